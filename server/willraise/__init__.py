@@ -1,0 +1,1 @@
+"""Flags calls and launch commands that will raise."""

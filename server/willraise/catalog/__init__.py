@@ -1,0 +1,1 @@
+"""Loads and matches catalog entries."""

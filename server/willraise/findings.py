@@ -1,0 +1,136 @@
+"""The plain data that analysis hands to the command line, the server and API users.
+
+Lines and columns count from 1, columns in code points, and ends are exclusive.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from enum import StrEnum
+from pathlib import Path
+
+
+class Severity(StrEnum):
+    """How sure a finding is."""
+
+    ERROR = "error"
+    WARNING = "warning"
+    HINT = "hint"
+
+
+class Kind(StrEnum):
+    """The kind of mistake, which is also the code of a finding with no catalog entry."""
+
+    INVALID_VALUE = "invalid-value"
+    CONFLICT = "conflict"
+    UNKNOWN_ARGUMENT = "unknown-argument"
+    MISSING_ARGUMENT = "missing-argument"
+    MISSING_IMPORT = "missing-import"
+
+
+@dataclass(frozen=True, slots=True, order=True)
+class Span:
+    """A stretch of one file."""
+
+    path: Path
+    line: int
+    column: int
+    end_line: int
+    end_column: int
+
+    def contains(self, line: int, column: int) -> bool:
+        """Whether a cursor at this position touches the span."""
+        return (self.line, self.column) <= (line, column) <= (self.end_line, self.end_column)
+
+    def overlaps(self, other: Span) -> bool:
+        """Whether the two spans touch."""
+        return (
+            self.path == other.path
+            and (self.line, self.column) <= (other.end_line, other.end_column)
+            and (other.line, other.column) <= (self.end_line, self.end_column)
+        )
+
+
+@dataclass(frozen=True, slots=True)
+class Edit:
+    """Replaces a span with text."""
+
+    span: Span
+    text: str
+
+
+@dataclass(frozen=True, slots=True)
+class Fix:
+    """A change that was checked to remove a finding. It is safe when the intent is plain."""
+
+    title: str
+    edits: tuple[Edit, ...]
+    preferred: bool = False
+    safe: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Related:
+    """Another place that explains a finding."""
+
+    span: Span
+    message: str
+
+
+@dataclass(frozen=True, slots=True)
+class Finding:
+    """A call or command that will raise, or a hint about one."""
+
+    span: Span
+    severity: Severity
+    code: str
+    """A catalog entry's code, or else the kind's."""
+    kind: Kind
+    exception: str
+    message: str
+    site: Span | None = None
+    """The `raise`, when there is source for it."""
+    written: tuple[Related, ...] = ()
+    """Where the values to blame were written, if not at `span`."""
+    trace: tuple[Related, ...] = ()
+    """The calls on the way down to `site`, outermost first."""
+    guard: str | None = None
+    """The source text of the check that fails, read from the installed library."""
+    accepted: tuple[str, ...] = ()
+    """Values that the check accepts, as the user would write them."""
+    assumptions: tuple[str, ...] = ()
+    """What a warning takes for granted. The message names these too."""
+    advice: str | None = None
+    """A remedy that is not an edit, such as an upgrade."""
+    url: str | None = None
+    """The page that explains the code."""
+    fixes: tuple[Fix, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Report:
+    """What checking one document gave."""
+
+    findings: tuple[Finding, ...] = ()
+    missing_libraries: tuple[str, ...] = ()
+    """Catalogued libraries that the document uses and the environment lacks."""
+    notices: tuple[str, ...] = ()
+    """Parts of the document that could not be checked, a line each."""
+
+
+@dataclass(frozen=True, slots=True)
+class Hover:
+    """An explanation of the text under the cursor."""
+
+    span: Span
+    markdown: str
+    plain: str
+
+
+@dataclass(frozen=True, slots=True)
+class Completion:
+    """An accepted value that can replace `span`."""
+
+    span: Span
+    text: str
+    detail: str = ""

@@ -1,0 +1,1 @@
+"""Finds launch commands in shell text, container files, Markdown and argv lists."""

@@ -1,0 +1,1 @@
+"""What the engine can't read from source."""
