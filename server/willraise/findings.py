@@ -26,6 +26,7 @@ class Kind(StrEnum):
     UNKNOWN_ARGUMENT = "unknown-argument"
     MISSING_ARGUMENT = "missing-argument"
     MISSING_IMPORT = "missing-import"
+    UNUSED_SUPPRESSION = "unused-suppression"
 
 
 @dataclass(frozen=True, slots=True, order=True)
@@ -37,6 +38,8 @@ class Span:
     column: int
     end_line: int
     end_column: int
+    cell: int = 0
+    """In results for a notebook, the cell that the lines count from; the first cell is 1."""
 
     def contains(self, line: int, column: int) -> bool:
         """Whether a cursor at this position touches the span."""
