@@ -1,0 +1,113 @@
+"""The catalog's folders, and the entries in them, read when they are first needed."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from functools import cached_property
+from pathlib import Path
+
+from willraise.catalog.entries import Entry
+from willraise.catalog.libraries import Library, read_library
+from willraise.catalog.matching import Evidence, best_entry
+from willraise.catalog.reading import read_entry
+from willraise.catalog.tables import BadFileError, Problem
+
+
+class Catalog:
+    """The built-in entries and the user's own."""
+
+    def __init__(self, built_in: Path, extra: Iterable[Path] = ()) -> None:
+        self.folders = (built_in, *dict.fromkeys(path for path in extra if path != built_in))
+        self._problems: list[Problem] = []
+        self._built_in_entries: dict[str, tuple[Entry, ...]] = {}
+
+    @classmethod
+    def load(cls, extra_paths: Iterable[Path] = ()) -> Catalog:
+        """Finds the built-in catalog, in the installed package or else in the checkout."""
+        here = Path(__file__).resolve().parent
+        packaged = here / "data"
+        return cls(packaged if packaged.is_dir() else here.parents[2] / "catalog", extra_paths)
+
+    @cached_property
+    def libraries(self) -> Mapping[str, Library]:
+        """The libraries that have a library.toml, by import name. The first file counts."""
+        libraries: dict[str, Library] = {}
+        for folder in self.folders:
+            for path in _files(folder, "library.toml"):
+                try:
+                    library = read_library(path)
+                except BadFileError as error:
+                    self._problems.append(error.problem)
+                else:
+                    libraries.setdefault(library.name, library)
+        return libraries
+
+    @property
+    def problems(self) -> tuple[Problem, ...]:
+        """The user's files that were left out, and the built-in ones among those read so far."""
+        _ = self.libraries, self.own_entries
+        return tuple(self._problems)
+
+    @property
+    def entries(self) -> tuple[Entry, ...]:
+        """Every entry, the built-in ones first."""
+        built_in = (entry for name in self.libraries for entry in self._built_in(name))
+        return (*built_in, *self.own_entries)
+
+    @cached_property
+    def own_entries(self) -> tuple[Entry, ...]:
+        """The entries under `catalog-paths`."""
+        entries: dict[str, Entry] = {}
+        for folder in self.folders[1:]:
+            if not folder.is_dir():
+                self._problems.append(Problem(folder, 1, "a catalog path must be a folder"))
+            for entry in self._read(_files(folder, "*.md")):
+                other = entries.get(entry.code) or self._built_in_with(entry.code)
+                if other is None:
+                    entries[entry.code] = entry
+                else:
+                    message = f"the code {entry.code} is taken by {other.path}"
+                    self._problems.append(Problem(entry.path, 1, message))
+        return tuple(entries.values())
+
+    def entries_of(self, library: str) -> tuple[Entry, ...]:
+        """The entries of the library with this import name."""
+        own = (entry for entry in self.own_entries if entry.library == library)
+        return (*self._built_in(library), *own)
+
+    def entry(self, code: str) -> Entry | None:
+        """The entry with a code."""
+        own = (entry for entry in self.own_entries if entry.code == code)
+        return self._built_in_with(code) or next(own, None)
+
+    def match(self, evidence: Evidence) -> Entry | None:
+        """The entry that explains a raise, if there is one."""
+        return best_entry(self.entries_of(evidence.library), evidence)
+
+    def _built_in_with(self, code: str) -> Entry | None:
+        # A built-in code starts with its library's name, so other libraries need not be read.
+        entries = self._built_in(code.partition("-")[0])
+        return next((entry for entry in entries if entry.code == code), None)
+
+    def _built_in(self, name: str) -> tuple[Entry, ...]:
+        library = self.libraries.get(name)
+        if library is None or library.folder.parent != self.folders[0]:
+            return ()
+        if name not in self._built_in_entries:
+            self._built_in_entries[name] = self._read(sorted(library.folder.glob("*.md")))
+        return self._built_in_entries[name]
+
+    def _read(self, paths: Iterable[Path]) -> tuple[Entry, ...]:
+        entries = []
+        for path in paths:
+            if path.name == "README.md":
+                continue
+            try:
+                entries.append(read_entry(path))
+            except BadFileError as error:
+                self._problems.append(error.problem)
+        return tuple(entries)
+
+
+def _files(folder: Path, pattern: str) -> list[Path]:
+    return sorted([*folder.glob(pattern), *folder.glob(f"*/{pattern}")])
