@@ -1,0 +1,239 @@
+"""Maps module names to files as the import system would, and files back to names."""
+
+from __future__ import annotations
+
+import re
+import sys
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+from willraise.sources.files import Files
+from willraise.sources.releases import FetchedReleases
+from willraise.sources.search_path import Entry, Origin, SearchPath
+
+_COMPILED_FILE = re.compile(r"([^.]+)(?:\.[^.]+)?\.(?:so|pyd)")
+
+# The standard library puts these into `sys.modules` under a second name.
+_ALIASES = {"os.path": "posixpath", "collections.abc": "_collections_abc"}
+
+
+@dataclass(frozen=True, slots=True)
+class ModuleFile:
+    """Where a module is. `path` is None if it is compiled, built in or a namespace package."""
+
+    name: str
+    path: Path | None
+    folders: tuple[Path, ...] = ()
+    compiled: bool = False
+    first_party: bool = False
+    stdlib: bool = False
+
+    def __hash__(self) -> int:
+        return hash(self.name)
+
+
+class Finder:
+    """Finds modules on one search path. Its answers hold until a folder's listing changes."""
+
+    def __init__(
+        self, root: Path, search_path: SearchPath, fetched: FetchedReleases, files: Files
+    ) -> None:
+        self.search_path = search_path
+        self._root = root
+        self._fetched = fetched
+        self._files = files
+        self._contents: dict[Path, dict[str, list[str]]] = {}
+        self._found: dict[tuple[str, Path | None], ModuleFile | None] = {}
+        self._children: dict[tuple[ModuleFile, str], ModuleFile | None] = {}
+        self._bases: dict[Path, Path] = {}
+        self._entries: dict[Path, tuple[Entry, ...]] = {}
+
+    def find(self, name: str, importer: ModuleFile | None) -> ModuleFile | None:
+        """The module that `import name` gives in the importer."""
+        return self._find(name, self._folder_of(importer))
+
+    def identify(self, path: Path) -> ModuleFile:
+        """The module that a file is."""
+        base, origin = self._library_holding(path) or (self._base_of(path.parent), Origin.PROJECT)
+        parts = [*path.parent.relative_to(base).parts, path.stem]
+        is_package = path.name == "__init__.py" and len(parts) > 1
+        # A dot in a script's name does not put it into a package.
+        name = ".".join(part.replace(".", "_") for part in (parts[:-1] if is_package else parts))
+        return _module(name, path, (path.parent,) if is_package else (), origin)
+
+    def is_installed(self, folder: Path) -> bool:
+        """Whether only an installer changes what is in a folder."""
+        holder = self._library_holding(folder / "__init__.py")
+        return holder is not None and holder.origin in (Origin.INSTALLED, Origin.STDLIB)
+
+    def _folder_of(self, importer: ModuleFile | None) -> Path | None:
+        if importer is None or not importer.first_party:
+            return None
+        if importer.path is not None:
+            return importer.path.parent
+        return importer.folders[0] if importer.folders else self._root
+
+    def _find(self, name: str, folder: Path | None) -> ModuleFile | None:
+        key = name, folder
+        if key in self._found:
+            return self._found[key]
+        parent_name, _, last = name.rpartition(".")
+        if not last or name.count(".") > 100:
+            return None
+        if "." not in name:
+            found = self._top_level(name, folder)
+        elif parent := self._find(parent_name, folder):
+            found = self._child(parent, last)
+            if found is None and parent.stdlib and name in _ALIASES:
+                found = self._find(_ALIASES[name], None)
+        else:
+            found = None
+        self._found[key] = found
+        return found
+
+    def _top_level(self, name: str, folder: Path | None) -> ModuleFile | None:
+        builtin = ModuleFile(name, None, compiled=True, stdlib=True)
+        if name in sys.builtin_module_names:
+            return builtin
+        entries = self.search_path.shared if folder is None else self._entries_for(folder)
+        found = self._search(name, name, entries)
+        if _is_regular(found):
+            return found
+        if placed := self._placed(name):
+            return placed
+        # Each build of Python chooses which modules it compiles into the interpreter.
+        if name in sys.stdlib_module_names:
+            return builtin
+        fetched = [Entry(site, Origin.INSTALLED) for site in self._fetched.providing(name)]
+        # A file in a package may also be run as a script, beside its neighbours.
+        beside = [] if folder is None else [Entry(folder, Origin.PROJECT)]
+        found = self._search(name, name, dict.fromkeys([*entries, *fetched, *beside]))
+        return found or self._above_placed(name)
+
+    def _child(self, parent: ModuleFile, last: str) -> ModuleFile | None:
+        key = parent, last
+        if key not in self._children:
+            name = f"{parent.name}.{last}"
+            entries = [Entry(folder, self._origin_in(parent, folder)) for folder in parent.folders]
+            self._children[key] = (
+                self._search(name, last, entries) or self._placed(name) or self._above_placed(name)
+            )
+        return self._children[key]
+
+    def _origin_in(self, package: ModuleFile, folder: Path) -> Origin:
+        # The portions of a namespace package may have different owners.
+        if len(package.folders) > 1:
+            holder = self._library_holding(folder / "__init__.py")
+            return holder.origin if holder else Origin.PROJECT
+        if package.first_party:
+            return Origin.PROJECT
+        return Origin.STDLIB if package.stdlib else Origin.INSTALLED
+
+    def _placed(self, name: str) -> ModuleFile | None:
+        place = self.search_path.placed.get(name)
+        if place is None:
+            return None
+        return self._search(name, place.folder.name, [Entry(place.folder.parent, place.origin)])
+
+    def _above_placed(self, name: str) -> ModuleFile | None:
+        """The namespace package that holds a module which an editable install placed."""
+        for placed, (place, origin) in self.search_path.placed.items():
+            if placed.startswith(name + "."):
+                depth = min(placed.count(".") - name.count("."), len(place.parents))
+                return _module(name, None, (place.parents[depth - 1],), origin)
+        return None
+
+    def _search(self, name: str, last: str, entries: Iterable[Entry]) -> ModuleFile | None:
+        portions: list[Entry] = []
+        for folder, origin in entries:
+            file_names = self._contents_of(folder).get(last, ())
+            if last in file_names and self._files.kind(folder / last) == "dir":
+                package = folder / last
+                if found := self._file(name, package, "__init__", (package,), origin):
+                    return found
+                portions.append(Entry(package, origin))
+            if file_names and (found := self._file(name, folder, last, (), origin)):
+                return found
+        if not portions:
+            return None
+        return _module(name, None, tuple(each.folder for each in portions), portions[0].origin)
+
+    def _file(
+        self, name: str, folder: Path, stem: str, folders: tuple[Path, ...], origin: Origin
+    ) -> ModuleFile | None:
+        names = [each for each in self._contents_of(folder).get(stem, ()) if each != stem]
+        # Source beside an extension is what the extension was compiled from, as with mypyc.
+        if f"{stem}.py" in names and self._files.kind(folder / f"{stem}.py") == "file":
+            return _module(name, folder / f"{stem}.py", folders, origin)
+        if any(self._files.kind(folder / each) == "file" for each in names):
+            return _module(name, None, folders, origin, compiled=True)
+        return None
+
+    def _contents_of(self, folder: Path) -> dict[str, list[str]]:
+        """The names in a folder that could be modules, by the module's name."""
+        contents = self._contents.get(folder)
+        if contents is None:
+            contents = self._contents[folder] = {}
+            for name in self._files.list(folder) or ():
+                stem, _, suffix = name.partition(".")
+                if suffix in ("", "py", "pyc") or _COMPILED_FILE.fullmatch(name):
+                    contents.setdefault(stem, []).append(name)
+        return contents
+
+    def _entries_for(self, folder: Path) -> tuple[Entry, ...]:
+        if folder not in self._entries:
+            self._entries[folder] = self.search_path.of_project(self._base_of(folder))
+        return self._entries[folder]
+
+    def _library_holding(self, path: Path) -> Entry | None:
+        origins = dict(self.search_path.shared)
+        below = path
+        for folder in path.parents:
+            origin = origins.get(folder)
+            if origin is Origin.PROJECT:
+                return None
+            # The examples and tests in a checkout are scripts, not part of the library.
+            if origin is Origin.CHECKOUT and below != path and not self._is_package(below):
+                return None
+            if origin is not None:
+                return Entry(folder, origin)
+            if self._fetched.is_site(folder):
+                return Entry(folder, Origin.INSTALLED)
+            below = folder
+        for place, origin in self.search_path.placed.values():
+            if origin is not Origin.PROJECT and path.with_suffix("").is_relative_to(place):
+                return Entry(place.parent, origin)
+        return None
+
+    def _base_of(self, folder: Path) -> Path:
+        """The folder that holds the outermost package around a folder, else the folder itself."""
+        if folder in self._bases:
+            return self._bases[folder]
+        base = folder
+        stops = {entry.folder for entry in self.search_path.of_project()} - {self._root}
+        for candidate in (folder, *folder.parents):
+            if candidate in stops or not candidate.name.isidentifier():
+                break
+            if self._is_package(candidate):
+                base = candidate.parent
+            # Inside the project, a package may have folders with no `__init__.py`.
+            elif self._root not in candidate.parents:
+                break
+        self._bases[folder] = base
+        return base
+
+    def _is_package(self, folder: Path) -> bool:
+        return self._files.kind(folder / "__init__.py") == "file"
+
+
+def _is_regular(module: ModuleFile | None) -> bool:
+    return module is not None and (module.path is not None or module.compiled)
+
+
+def _module(
+    name: str, path: Path | None, folders: tuple[Path, ...], origin: Origin, compiled: bool = False
+) -> ModuleFile:
+    return ModuleFile(
+        name, path, folders, compiled, origin is Origin.PROJECT, origin is Origin.STDLIB
+    )

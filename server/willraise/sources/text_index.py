@@ -1,0 +1,202 @@
+"""Which files of a package define or mention a name, from their text alone."""
+
+from __future__ import annotations
+
+import os
+import re
+import zlib
+from collections.abc import Iterator
+from pathlib import Path
+
+from willraise.errors import WillraiseError
+from willraise.sources.cache import cache_folder, load_entry, store_entry
+from willraise.sources.decoding import MAX_FILE_BYTES, read_regular_file
+from willraise.sources.distributions import metadata_in
+from willraise.sources.files import Files, stamp_of
+
+_FOLDER_NAME = "index-v1"
+_SKIPPED_FOLDERS = frozenset({"tests", "test", "__pycache__"})
+_MAX_FILES = 50_000
+
+# Searching a package's text costs about a fiftieth of listing every word in it.
+_SEARCHES_BEFORE_LISTING_WORDS = 50
+
+_DEFINITION = re.compile(rb"def[ \t]+([\w\x80-\xff]+)")
+_WORD_BYTES = bytes(
+    byte if byte >= 0x80 or chr(byte).isalnum() or chr(byte) == "_" else 0x20 for byte in range(256)
+)
+
+
+class TextIndex:
+    """The index of one package folder. Files are named by their path below it, with `/`.
+
+    An installed package is stamped as a whole and its answers are cached on disk. In any other
+    folder each file is stamped, and unsaved texts count.
+    """
+
+    def __init__(self, folder: Path, files: Files, installed: bool, cache: bool) -> None:
+        self.folder = folder
+        self._files = files
+        self._installed = installed
+        self._key = self._installation_key() if installed else ""
+        self._cached = installed and cache
+        self._texts: dict[str, bytes] | None = None
+        self._definitions: bytes | None = None
+        self._words: dict[bytes, list[str]] | None = None
+        self._mentions: dict[bytes, list[str]] = {}
+
+    def definitions(self, name: str) -> list[str]:
+        """The files that hold `def name`."""
+        word = name.encode("utf-8", "replace")
+        table = self._definition_table()
+        found = []
+        position = table.find(b" %s " % word)
+        while position >= 0:
+            start = table.rfind(b"\n", 0, position) + 1
+            found.append(os.fsdecode(table[start : table.index(b"\t", start)]))
+            position = table.find(b" %s " % word, table.index(b"\n", position))
+        unsaved = {file: word in _DEFINITION.findall(text) for file, text in self._unsaved()}
+        return _overlaid(found, unsaved)
+
+    def mentions(self, name: str) -> list[str]:
+        """The files that hold an identifier."""
+        word = name.encode("utf-8", "replace")
+        if word not in self._mentions:
+            self._mentions[word] = self._saved_mentions(word)
+        unsaved = {file: _holds_word(text, word) for file, text in self._unsaved()}
+        return _overlaid(self._mentions[word], unsaved)
+
+    def _definition_table(self) -> bytes:
+        """A line for each file: its name, a tab, and its functions between spaces."""
+        if self._definitions is None:
+            self._definitions = self._load("definitions")
+        if self._definitions is None:
+            self._definitions = b"".join(
+                b"%s\t %s \n"
+                % (os.fsencode(file), b" ".join(dict.fromkeys(_DEFINITION.findall(text))))
+                for file, text in self._read_all().items()
+            )
+            self._store("definitions", self._definitions)
+        return self._definitions
+
+    def _saved_mentions(self, word: bytes) -> list[str]:
+        if self._words is not None:
+            return self._words.get(word, [])
+        entry = f"mentions of {word!r}"
+        if (stored := self._load(entry)) is not None:
+            return [os.fsdecode(file) for file in stored.splitlines()]
+        if len(self._mentions) >= _SEARCHES_BEFORE_LISTING_WORDS and not self._cached:
+            return self._list_words().get(word, [])
+        found = [file for file, text in self._read_all().items() if _holds_word(text, word)]
+        self._store(entry, b"\n".join(map(os.fsencode, found)))
+        return found
+
+    def _list_words(self) -> dict[bytes, list[str]]:
+        self._definition_table()
+        self._words = {}
+        for file, text in self._read_all().items():
+            for word in set(text.translate(_WORD_BYTES).split()):
+                self._words.setdefault(word, []).append(file)
+        self._texts = None
+        return self._words
+
+    def _read_all(self) -> dict[str, bytes]:
+        if self._texts is None:
+            self._texts = {file: self._read(file) for file in sorted(self._source_files())}
+        return self._texts
+
+    def _read(self, file: str) -> bytes:
+        if not self._installed:
+            self._files.watch(self.folder / file)
+        try:
+            return read_regular_file(f"{self.folder}/{file}", MAX_FILE_BYTES)
+        except WillraiseError:
+            return b""
+
+    def _source_files(self) -> list[str]:
+        found: list[str] = []
+        pending = [""]
+        # Links are followed, but each folder is entered once.
+        entered = set()
+        while pending and len(found) < _MAX_FILES:
+            prefix = pending.pop()
+            folder = self.folder / prefix
+            if not self._installed:
+                self._files.list(folder)
+            try:
+                status = os.stat(folder)
+                if (status.st_dev, status.st_ino) in entered:
+                    continue
+                entered.add((status.st_dev, status.st_ino))
+                entries = sorted(os.scandir(folder), key=lambda entry: entry.name)
+            except OSError:
+                continue
+            for entry in entries:
+                if _is_source_name(entry.name):
+                    found.append(prefix + entry.name)
+                elif _is_package_name(entry.name) and os.path.isdir(entry.path):
+                    pending.append(f"{prefix}{entry.name}/")
+        return found
+
+    def _unsaved(self) -> Iterator[tuple[str, bytes]]:
+        for path, text in self._files.buffers.items():
+            if path.is_relative_to(self.folder) and _is_source_name(path.name):
+                parts = path.relative_to(self.folder).parts
+                if all(map(_is_package_name, parts[:-1])):
+                    yield "/".join(parts), text.encode("utf-8", "replace")
+
+    def _installation_key(self) -> str:
+        """An installer rewrites these, whichever of the package's files it changes."""
+        witnesses = [self.folder / "__init__.py"]
+        if metadata := metadata_in(self.folder.parent, self.folder.name, self._files):
+            witnesses.append(metadata / "RECORD")
+        self._files.list(self.folder)
+        stamps = [stamp_of(self.folder), *map(self._files.watch, witnesses)]
+        return f"{self.folder} {stamps}"
+
+    def _load(self, entry: str) -> bytes | None:
+        return load_entry(self._place(entry), f"{self._key} {entry}") if self._cached else None
+
+    def _store(self, entry: str, data: bytes) -> None:
+        if self._cached:
+            store_entry(self._place(entry), f"{self._key} {entry}", data)
+
+    def _place(self, entry: str) -> Path:
+        # Two entries that share a place are told apart by the key that is stored with them.
+        package = f"{self.folder.name}-{zlib.crc32(os.fsencode(self.folder)):08x}"
+        return cache_folder() / _FOLDER_NAME / package / f"{zlib.crc32(entry.encode()):08x}"
+
+
+def defines(text: str, name: str) -> bool:
+    """Whether one text holds `def name`."""
+    return name.encode("utf-8", "replace") in _DEFINITION.findall(text.encode("utf-8", "replace"))
+
+
+def mentions(text: str, name: str) -> bool:
+    """Whether one text holds an identifier."""
+    return _holds_word(text.encode("utf-8", "replace"), name.encode("utf-8", "replace"))
+
+
+def _holds_word(text: bytes, word: bytes) -> bool:
+    position = text.find(word)
+    while position >= 0:
+        end = position + len(word)
+        neighbours = text[max(position - 1, 0) : position] + text[end : end + 1]
+        if not neighbours.translate(_WORD_BYTES).strip():
+            return True
+        position = text.find(word, position + 1)
+    return False
+
+
+def _overlaid(saved: list[str], unsaved: dict[str, bool]) -> list[str]:
+    if not unsaved:
+        return saved
+    return sorted(file for file, holds in (dict.fromkeys(saved, True) | unsaved).items() if holds)
+
+
+def _is_source_name(name: str) -> bool:
+    return name.endswith(".py") and name.count(".") == 1 and name.isprintable() and " " not in name
+
+
+def _is_package_name(name: str) -> bool:
+    return name.isidentifier() and name not in _SKIPPED_FOLDERS
