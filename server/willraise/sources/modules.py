@@ -46,6 +46,8 @@ class Finder:
         self._contents: dict[Path, dict[str, list[str]]] = {}
         self._found: dict[tuple[str, Path | None], ModuleFile | None] = {}
         self._children: dict[tuple[ModuleFile, str], ModuleFile | None] = {}
+        self._identities: dict[Path, ModuleFile] = {}
+        self._origins = dict(search_path.shared)
         self._bases: dict[Path, Path] = {}
         self._entries: dict[Path, tuple[Entry, ...]] = {}
 
@@ -55,17 +57,22 @@ class Finder:
 
     def identify(self, path: Path) -> ModuleFile:
         """The module that a file is."""
+        if path not in self._identities:
+            self._identities[path] = self._identify(path)
+        return self._identities[path]
+
+    def is_installed(self, folder: Path) -> bool:
+        """Whether only an installer changes what is in a folder."""
+        holder = self._library_holding(folder / "__init__.py")
+        return holder is not None and holder.origin in (Origin.INSTALLED, Origin.STDLIB)
+
+    def _identify(self, path: Path) -> ModuleFile:
         base, origin = self._library_holding(path) or (self._base_of(path.parent), Origin.PROJECT)
         parts = [*path.parent.relative_to(base).parts, path.stem]
         is_package = path.name == "__init__.py" and len(parts) > 1
         # A dot in a script's name does not put it into a package.
         name = ".".join(part.replace(".", "_") for part in (parts[:-1] if is_package else parts))
         return _module(name, path, (path.parent,) if is_package else (), origin)
-
-    def is_installed(self, folder: Path) -> bool:
-        """Whether only an installer changes what is in a folder."""
-        holder = self._library_holding(folder / "__init__.py")
-        return holder is not None and holder.origin in (Origin.INSTALLED, Origin.STDLIB)
 
     def _folder_of(self, importer: ModuleFile | None) -> Path | None:
         if importer is None or not importer.first_party:
@@ -187,10 +194,9 @@ class Finder:
         return self._entries[folder]
 
     def _library_holding(self, path: Path) -> Entry | None:
-        origins = dict(self.search_path.shared)
         below = path
         for folder in path.parents:
-            origin = origins.get(folder)
+            origin = self._origins.get(folder)
             if origin is Origin.PROJECT:
                 return None
             # The examples and tests in a checkout are scripts, not part of the library.

@@ -1,10 +1,109 @@
-"""Function bodies, which may be parsed on first use."""
+"""Trees whose function bodies are parsed on first use. Most of a library's never are."""
 
 from __future__ import annotations
 
 import ast
+import weakref
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from willraise.sources.parsing import Parsed, parse_tolerantly
+from willraise.sources.skeleton import Body, skeleton_of
+from willraise.sources.syntax import parse_strictly, with_plain_line_ends
+
+Function = ast.FunctionDef | ast.AsyncFunctionDef
 
 
-def body_of(node: ast.FunctionDef | ast.AsyncFunctionDef) -> list[ast.stmt]:
-    """The statements of a function."""
-    return node.body
+def body_of(node: Function) -> list[ast.stmt]:
+    """The statements of a function, which are parsed now if they have not been."""
+    body = node.body
+    if type(body) is _WaitingBody:
+        body = node.body = body.statements()
+    return body
+
+
+def parse_outline(path: Path, text: str) -> Parsed:
+    """Parses all but the bodies of functions and methods, or everything when in doubt."""
+    source = with_plain_line_ends(text)
+    skeleton = skeleton_of(source)
+    tree = parse_strictly(skeleton.text) if skeleton else None
+    if skeleton is None or tree is None:
+        return parse_tolerantly(path, text)
+    parsed = Parsed(path, text, tree)
+    owner = weakref.ref(parsed)
+    for function in _functions(tree):
+        if body := skeleton.bodies.pop(function.lineno, None):
+            function.body = _WaitingBody(source, body, owner)
+    return parse_tolerantly(path, text) if skeleton.bodies else parsed
+
+
+class _WaitingBody(list[ast.stmt]):
+    """Stands in for a body. Code that reads it directly, such as `ast.walk`, gets the real one.
+
+    An empty stand-in would make such code take the function for one that does nothing.
+    """
+
+    __slots__ = ("_body", "_owner", "_source", "_statements")
+
+    def __init__(self, source: str, body: Body, owner: weakref.ref[Parsed]) -> None:
+        self._source = source
+        self._body = body
+        self._owner = owner
+        self._statements: list[ast.stmt] | None = None
+
+    def statements(self) -> list[ast.stmt]:
+        if self._statements is None:
+            self._statements = self._parse()
+            self.extend(self._statements)
+        return self._statements
+
+    def __iter__(self) -> Iterator[ast.stmt]:
+        return iter(self.statements())
+
+    def __reversed__(self) -> Iterator[ast.stmt]:
+        return reversed(self.statements())
+
+    def __len__(self) -> int:
+        return len(self.statements())
+
+    def __getitem__(self, index: Any) -> Any:
+        return self.statements()[index]
+
+    def __contains__(self, item: object) -> bool:
+        return item in self.statements()
+
+    def __add__(self, other: Any) -> Any:
+        return self.statements() + other
+
+    def __radd__(self, other: Any) -> Any:
+        return other + self.statements()
+
+    def _parse(self) -> list[ast.stmt]:
+        start, end, line = self._body
+        # Blank lines put the body on its own lines, at far less cost than renumbering its nodes.
+        padded = "if 1:" + "\n" * (line - 1) + self._source[start:end]
+        parsed = parse_tolerantly(Path(), padded)
+        match parsed.tree.body:
+            case [ast.If(body=statements)]:
+                broken = parsed.broken
+            case _:
+                statements = [ast.Pass(lineno=line, col_offset=0, end_lineno=line)]
+                broken = ((line, padded.count("\n") + 1),)
+        if broken and (owner := self._owner()):
+            owner.broken = tuple(sorted((*owner.broken, *broken)))
+            owner.broken_names |= parsed.broken_names
+        return statements
+
+
+def _functions(tree: ast.Module) -> Iterator[Function]:
+    pending: list[ast.AST] = list(tree.body)
+    while pending:
+        node = pending.pop()
+        if isinstance(node, Function):
+            yield node
+        if hasattr(node, "body") or isinstance(node, ast.Match):
+            for block in ("body", "orelse", "finalbody", "handlers", "cases"):
+                children = getattr(node, block, ())
+                if type(children) is list:
+                    pending += children

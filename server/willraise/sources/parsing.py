@@ -13,13 +13,14 @@ from willraise.sources.syntax import parse_or_locate, with_plain_line_ends
 from willraise.text import Text
 
 
-@dataclass(frozen=True, eq=False, repr=False)
+@dataclass(eq=False, repr=False)
 class Parsed:
     """A file's text and tree.
 
     `broken` holds the first and last line of each stretch that did not parse. The tree has `pass`
     in its place, or an unknown name for the condition of a block. `broken_names` are the
-    identifiers in those lines, any of which the lost code may bind or change.
+    identifiers in those lines, any of which the lost code may bind or change. In an outline, both
+    grow when a body that is parsed later turns out to be broken.
     """
 
     path: Path

@@ -14,6 +14,7 @@ from willraise.sources.distributions import canonical_name, locate
 from willraise.sources.environment import discover
 from willraise.sources.files import Files
 from willraise.sources.modules import Finder, ModuleFile
+from willraise.sources.outline import parse_outline
 from willraise.sources.parsing import Parsed, parse_tolerantly
 from willraise.sources.pins import read_pins
 from willraise.sources.releases import FetchedReleases
@@ -40,7 +41,7 @@ class Sources:
         self._cache = cache
         self._release_sites: tuple[Path, ...] = ()
         self._trees = Trees(self.files, parse_tolerantly)
-        self._outlines = self._trees
+        self._outlines = Trees(self.files, parse_outline)
         self._indexes: dict[Path, TextIndex] = {}
         self._views: dict[Path, Sources] = {}
         self._forget_lookups()
@@ -67,6 +68,8 @@ class Sources:
 
     def parse_outline(self, path: Path) -> Parsed | None:
         """Like `parse`, but a library's function bodies wait for `outline.body_of`."""
+        if path in self.files.buffers or self.identify(path).first_party:
+            return self.parse(path)
         return self._outlines.of_file(path)
 
     def version(self, distribution: str) -> str | None:
@@ -112,6 +115,8 @@ class Sources:
     def refresh(self) -> set[Path]:
         """Drops what has changed on disk since it was read, and returns those paths."""
         changed = self.files.changed()
+        for index in self._indexes.values():
+            changed |= index.changed()
         if not changed:
             return changed
         self._trees.forget(changed)

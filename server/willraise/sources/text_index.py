@@ -31,13 +31,15 @@ class TextIndex:
     """The index of one package folder. Files are named by their path below it, with `/`.
 
     An installed package is stamped as a whole and its answers are cached on disk. In any other
-    folder each file is stamped, and unsaved texts count.
+    folder the index stamps each file itself, so that a result which asked it one question does
+    not seem to depend on every file. Unsaved texts count in both.
     """
 
     def __init__(self, folder: Path, files: Files, installed: bool, cache: bool) -> None:
         self.folder = folder
         self._files = files
         self._installed = installed
+        self._scanned = Files()
         self._key = self._installation_key() if installed else ""
         self._cached = installed and cache
         self._texts: dict[str, bytes] | None = None
@@ -65,6 +67,10 @@ class TextIndex:
             self._mentions[word] = self._saved_mentions(word)
         unsaved = {file: _holds_word(text, word) for file, text in self._unsaved()}
         return _overlaid(self._mentions[word], unsaved)
+
+    def changed(self) -> set[Path]:
+        """The scanned files and folders that have changed, which make this index out of date."""
+        return self._scanned.changed()
 
     def _definition_table(self) -> bytes:
         """A line for each file: its name, a tab, and its functions between spaces."""
@@ -107,7 +113,7 @@ class TextIndex:
 
     def _read(self, file: str) -> bytes:
         if not self._installed:
-            self._files.watch(self.folder / file)
+            self._scanned.watch(self.folder / file)
         try:
             return read_regular_file(f"{self.folder}/{file}", MAX_FILE_BYTES)
         except WillraiseError:
@@ -122,7 +128,7 @@ class TextIndex:
             prefix = pending.pop()
             folder = self.folder / prefix
             if not self._installed:
-                self._files.list(folder)
+                self._scanned.list(folder)
             try:
                 status = os.stat(folder)
                 if (status.st_dev, status.st_ino) in entered:
