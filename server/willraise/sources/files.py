@@ -10,6 +10,7 @@ from typing import Literal
 
 from willraise.errors import WillraiseError
 from willraise.sources.decoding import MAX_FILE_BYTES, decode, read_regular_file
+from willraise.sources.journal import Journal
 
 Kind = Literal["file", "dir"]
 
@@ -24,6 +25,7 @@ class Files:
     def __init__(self) -> None:
         # Grows whenever an answer of `kind` or `list` may have changed.
         self.generation = 0
+        self.journal: Journal | None = None
         self._buffers: dict[Path, str] = {}
         self._stamps: dict[Path, Stamp] = {}
         self._listings: dict[Path, tuple[str, ...] | None] = {}
@@ -75,6 +77,8 @@ class Files:
         stamp = self._stamps.get(path)
         if stamp is None:
             stamp = self._stamps[path] = stamp_of(path)[:1]
+            if self.journal:
+                self.journal.used[path] = stamp
         if stamp[0] == "file":
             return "file"
         return "dir" if stamp[0] == "dir" else None
@@ -90,8 +94,14 @@ class Files:
         unsaved = {buffer.name for buffer in self._buffers if buffer.parent == path}
         return tuple(sorted(unsaved.union(names))) if unsaved else names
 
-    def watch(self, path: Path) -> Stamp:
+    def watch(self, path: Path, searched: bool = False) -> Stamp:
         """Records that a result depends on the content at a path, without reading it."""
+        stamp = self._stamp(path)
+        if self.journal:
+            (self.journal.searched if searched else self.journal.used)[path] = stamp
+        return stamp
+
+    def _stamp(self, path: Path) -> Stamp:
         # The earliest stamp is kept, since results may rest on what was there then.
         earlier = self._stamps.get(path)
         if earlier is not None and len(earlier) > 1:
