@@ -82,7 +82,7 @@ class Projects:
             folders = []
             for entry in entries:
                 path, is_folder = current / entry.name, entry.is_dir(follow_symlinks=False)
-                wanted = entry.name not in _SKIPPED_FOLDERS if is_folder else _is_checkable(path)
+                wanted = entry.name not in _SKIPPED_FOLDERS if is_folder else is_checkable(path)
                 if not wanted or project.excludes(path, folder=is_folder):
                     continue
                 if _is_ignored(in_force, path, is_folder):
@@ -94,7 +94,8 @@ class Projects:
             pending += reversed(folders)
 
 
-def _is_checkable(path: Path) -> bool:
+def is_checkable(path: Path) -> bool:
+    """Whether a path is a file of a kind that willraise reads."""
     # macOS leaves a binary `._name` beside each file that it copies to another file system.
     if path.name.startswith("._"):
         return False

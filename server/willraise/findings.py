@@ -109,6 +109,11 @@ class Finding:
     """The page that explains the code."""
     fixes: tuple[Fix, ...] = ()
 
+    def automatic_fix(self, *, unsafe: bool = False) -> Fix | None:
+        """The fix to apply without asking: a safe one, or with `unsafe` the preferred guess."""
+        allowed = [fix for fix in self.fixes if fix.safe or (unsafe and fix.preferred)]
+        return min(allowed, key=lambda fix: not fix.preferred, default=None)
+
 
 @dataclass(frozen=True, slots=True)
 class Report:

@@ -156,10 +156,9 @@ class Layout:
             fence = _FENCE.match(line := self.text.line(number))
             if fence and not opened and "`" not in line[fence.end() :]:
                 opened, first = fence["fence"], number
-            elif fence and opened and line[fence.end() :].strip() == "":
-                if fence["fence"].startswith(opened):
-                    opened = ""
-                    yield first, number
+            elif fence and opened and fence["fence"].startswith(opened):
+                opened = ""
+                yield first, number
         if opened:
             yield first, self.line_count
 

@@ -1,0 +1,90 @@
+"""The public functions. Import them from `willraise`."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Mapping
+from pathlib import Path
+
+from willraise.checking import about, check_source, open_workspace, read_source
+from willraise.discovery import Projects
+from willraise.errors import WillraiseError
+from willraise.findings import Report
+from willraise.stack import run_with_deep_stack
+
+
+def check_text(
+    text: str,
+    path: str | os.PathLike[str] = "untitled.py",
+    *,
+    python: str | os.PathLike[str] | None = None,
+    settings: Mapping[str, object] | None = None,
+    fixes: bool = True,
+) -> Report:
+    """Checks a text as if it were saved at `path`, which need not exist.
+
+    The path gives the language, the project and the modules that the text can import. `python`
+    is the environment to read libraries from, and `settings` go on top of the project's.
+    Raises WillraiseError if the text can't be checked.
+    """
+    file = Path(os.path.abspath(path))
+    project = _projects(python, settings).of_folder(file.parent)
+    source = text.removeprefix("\ufeff")
+    return run_with_deep_stack(
+        lambda: check_source(open_workspace(project), file, source, fixes=fixes)
+    )
+
+
+def check_path(
+    path: str | os.PathLike[str],
+    *,
+    python: str | os.PathLike[str] | None = None,
+    settings: Mapping[str, object] | None = None,
+    fixes: bool = True,
+) -> Report:
+    """Checks a file, or the files in a folder that `willraise check` would.
+
+    Raises WillraiseError if the path or the settings are wrong. A file in a folder that can't be
+    checked is named in the report's notices, and the others are still checked.
+    """
+    target = Path(os.path.abspath(path))
+    projects = _projects(python, settings)
+    if os.path.isdir(target):
+        return run_with_deep_stack(lambda: _check_folder(target, projects, fixes))
+    text = read_source(target).text
+    project = projects.of_folder(target.parent)
+    return run_with_deep_stack(
+        lambda: check_source(open_workspace(project), target, text, fixes=fixes)
+    )
+
+
+def _projects(
+    python: str | os.PathLike[str] | None, settings: Mapping[str, object] | None
+) -> Projects:
+    overrides = dict(settings or {})
+    if python is not None:
+        overrides["python"] = os.path.abspath(python) if os.path.lexists(python) else str(python)
+    return Projects(Path.cwd(), overrides)
+
+
+def _check_folder(folder: Path, projects: Projects, fixes: bool) -> Report:
+    project = projects.of_folder(folder)
+    workspace = open_workspace(project)
+    reports: list[Report] = []
+    notices: list[str] = []
+    for file in projects.files(folder, notices.append):
+        if projects.of_folder(file.parent) is not project:
+            project = projects.of_folder(file.parent)
+            workspace = open_workspace(project)
+        try:
+            report = check_source(workspace, file, read_source(file).text, fixes=fixes)
+        except WillraiseError as error:
+            notices.append(about(file, str(error)))
+            continue
+        reports.append(report)
+        notices += (about(file, notice) for notice in report.notices)
+    return Report(
+        tuple(finding for report in reports for finding in report.findings),
+        tuple(sorted({name for report in reports for name in report.missing_libraries})),
+        tuple(notices),
+    )

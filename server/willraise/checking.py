@@ -1,0 +1,71 @@
+"""Checks one file of any kind, notebooks included, for the command line and the API."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from willraise import ipynb
+from willraise.documents import Document, Language, language_of
+from willraise.errors import WillraiseError
+from willraise.findings import Finding, Kind, Report
+from willraise.settings import check_codes
+from willraise.sources import decoding
+
+if TYPE_CHECKING:
+    from willraise.analysis import Workspace
+    from willraise.discovery import Project
+
+
+def open_workspace(project: Project) -> Workspace:
+    """Raises WillraiseError for a wrong environment, or an ignored code that doesn't exist."""
+    from willraise.analysis import Workspace
+
+    settings = project.settings
+    workspace = Workspace(project.root, settings)
+    named = {*settings.ignore, *(code for _, codes in settings.per_file_ignores for code in codes)}
+    # Listing the codes reads the whole catalog, so that is left until one is not found.
+    if not all(code in {*Kind} or workspace.catalog.entry(code) for code in named):
+        check_codes(settings, [entry.code for entry in workspace.catalog.entries])
+    return workspace
+
+
+def read_source(path: Path) -> decoding.Decoded:
+    """A file's text, and how to write it back."""
+    return decoding.read_file(path, language_of(path) is Language.PYTHON)
+
+
+def check_source(workspace: Workspace, path: Path, text: str, *, fixes: bool) -> Report:
+    """The findings in a file's text, in the order of their places."""
+    if ipynb.is_notebook(path):
+        report = _check_notebook(workspace, path, text, fixes)
+    elif language := language_of(path, text):
+        report = workspace.check(Document(path, text, language), fixes=fixes)
+    else:
+        raise WillraiseError(
+            "not Python, a notebook, shell, a Dockerfile, YAML or Markdown, going by its name"
+        )
+    return replace(report, findings=tuple(sorted(report.findings, key=_place)))
+
+
+def about(path: Path, message: str) -> str:
+    """A message that names its file, once."""
+    return message if str(path) in message else f"{path}: {message}"
+
+
+def _check_notebook(workspace: Workspace, path: Path, text: str, fixes: bool) -> Report:
+    from willraise.notebooks import Notebook
+
+    notebook = Notebook(path, ipynb.read_cells(text))
+    reports = [workspace.check(document, fixes=fixes) for document in notebook.documents]
+    return Report(
+        tuple(notebook.cell_finding(f) for report in reports for f in report.findings),
+        tuple(dict.fromkeys(name for report in reports for name in report.missing_libraries)),
+        tuple(notice for report in reports for notice in report.notices),
+    )
+
+
+def _place(finding: Finding) -> tuple[int, int, int, str, str]:
+    span = finding.span
+    return span.cell, span.line, span.column, finding.code, finding.message

@@ -1,0 +1,56 @@
+"""What `willraise check` says on standard error after the findings."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Sequence
+
+from willraise.checking import about
+from willraise.cli.outcomes import Outcome
+from willraise.cli.places import Places
+from willraise.cli.terminal import counted, say
+from willraise.findings import Finding, Severity
+
+
+def print_problems(outcomes: Sequence[Outcome], failures: Sequence[str], places: Places) -> None:
+    """Says what was not checked, each thing once, so that silence can't pass for a clean result."""
+    reports = [(outcome.path, outcome.report) for outcome in outcomes if outcome.report]
+    notices = [about(path, notice) for path, report in reports for notice in report.notices]
+    missing = sorted({name for _, report in reports for name in report.missing_libraries})
+    for line in dict.fromkeys([*notices, *map(_missing_library, missing), *failures]):
+        say(f"willraise: {places.shortened(line)}")
+
+
+def print_totals(
+    outcomes: Sequence[Outcome],
+    findings: Sequence[Finding],
+    fixed: int,
+    *,
+    failed: bool,
+    diff: bool,
+) -> None:
+    """Says how much was checked, found and fixed."""
+    checked = sum(outcome.report is not None for outcome in outcomes)
+    if not checked:
+        if not failed:
+            say("No files to check.")
+        return
+    if fixed:
+        say(f"{'Would apply' if diff else 'Applied'} {counted(fixed, 'fix', 'fixes')}.")
+    counts = Counter(finding.severity for finding in findings)
+    found = [counted(counts[severity], severity) for severity in Severity if counts[severity]]
+    listed = " and ".join(filter(None, (", ".join(found[:-1]), *found[-1:])))
+    say(f"Found {listed or 'nothing that will raise'} in {counted(checked, 'file')}.")
+    safe = sum(finding.automatic_fix(unsafe=False) is not None for finding in findings)
+    guesses = sum(finding.automatic_fix(unsafe=True) is not None for finding in findings) - safe
+    if safe and guesses and not diff:
+        say(f"--fix repairs {safe}, and {guesses} more with --unsafe-fixes.")
+    elif (safe or guesses) and not diff:
+        say(f"--fix{'' if safe else ' --unsafe-fixes'} repairs {safe or guesses}.")
+
+
+def _missing_library(name: str) -> str:
+    return (
+        f"{name} is not installed in the environment, so only the catalog was used for it; "
+        f"pass --python, or run `willraise sources add {name}==VERSION`"
+    )

@@ -1,0 +1,40 @@
+"""Gives the engine, which recurses as deeply as the code that it reads, the stack to do so."""
+
+from __future__ import annotations
+
+import sys
+import threading
+from collections.abc import Callable
+from typing import TypeVar
+
+_STACK_BYTES = 256 * 1024 * 1024
+_RECURSION_LIMIT = 20_000
+
+T = TypeVar("T")
+
+
+def run_with_deep_stack(work: Callable[[], T]) -> T:
+    """Calls `work` on a thread with a large stack, and returns or raises what it does."""
+    results: list[T] = []
+    errors: list[BaseException] = []
+
+    def call() -> None:
+        try:
+            results.append(work())
+        except BaseException as error:
+            errors.append(error)
+
+    limit = sys.getrecursionlimit()
+    sys.setrecursionlimit(max(limit, _RECURSION_LIMIT))
+    size = threading.stack_size(_STACK_BYTES)
+    # A daemon, so that Ctrl-C in the waiting thread ends the process.
+    thread = threading.Thread(target=call, name="willraise", daemon=True)
+    try:
+        thread.start()
+    finally:
+        threading.stack_size(size)
+    thread.join()
+    sys.setrecursionlimit(limit)
+    if errors:
+        raise errors[0]
+    return results[0]
