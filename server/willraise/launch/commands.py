@@ -2,22 +2,104 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from enum import Enum, auto
 
 from willraise.findings import Span
+from willraise.launch.mapped import UNKNOWN, Mapped, Origin
+
+Images = Mapping[str, Sequence[str]]
+"""The entry point of each known image, by the image's name without a tag."""
+
+
+class Layout(Enum):
+    """What separates a word from its neighbours."""
+
+    SHELL = auto()
+    """Blanks and continuations; the word has its own quotes."""
+    SPLIT = auto()
+    """Blanks inside a variable's value."""
+    COMMAS = auto()
+    """A list in JSON, YAML or Python."""
+    ITEMS = auto()
+    """A YAML list with one item on each line."""
 
 
 @dataclass(frozen=True, slots=True)
 class Word:
     """One element of argv, after quote removal and expansion."""
 
-    value: str | None
-    """None when it is not known."""
+    content: Mapped
     span: Span
     """The word in the command, where a finding sits."""
+    place: Origin | None = None
+    """The text that makes this word and no other, quotes included."""
+    layout: Layout = Layout.SHELL
     many: bool = False
-    """Whether an unknown word can be any number of words, as `"$@"` can."""
+    """Whether an unknown word stands for any number of words, as `"$@"` does."""
+    loose: bool = False
+    """Whether an unknown part has no quotes, so that the shell may split or drop it."""
+
+    @classmethod
+    def unknown(cls, origin: Origin, *, many: bool = False) -> Word:
+        return cls(Mapped.derived(UNKNOWN, origin), origin.span, many=many)
+
+    @property
+    def text(self) -> str:
+        """The value, with `UNKNOWN` for the parts that are not known."""
+        return self.content.text
+
+    @property
+    def value(self) -> str | None:
+        """None unless all of it is known."""
+        return self.content.value
+
+    def locate(self, start: int, end: int) -> Span:
+        """Where part of the value stands in the command; the whole word if it is elsewhere."""
+        if not 0 <= start < end <= len(self.content):
+            return self.span
+        span = self.content.extent(start, end).span
+        inside = (
+            span.path == self.span.path
+            and self.span.contains(span.line, span.column)
+            and self.span.contains(span.end_line, span.end_column)
+        )
+        return span if inside else self.span
+
+    def written(self, start: int = 0, end: int | None = None) -> Span | None:
+        """Where part of the value was written, if that is outside the command's word."""
+        if not self.content[start:end]:
+            return None
+        span = self.content.extent(start, end).span
+        return None if span.overlaps(self.span) else span
+
+    def tail(self, start: int) -> Word:
+        """The value from an offset on, such as what follows the sign in `--name=value`."""
+        return replace(self, content=self.content[start:], place=None)
+
+
+@dataclass(frozen=True, slots=True)
+class Container:
+    """The other machine or image that a command runs in, with its own libraries and files."""
+
+    image: str | None = None
+    tag: str | None = None
+
+    @classmethod
+    def of(cls, reference: str) -> Container:
+        """Reads `registry/name:tag@digest`, any part of which may be unknown."""
+        name = reference.partition("@")[0]
+        tag = ""
+        if ":" in name.rpartition("/")[2]:
+            name, _, tag = name.rpartition(":")
+        name = name.removeprefix("docker.io/")
+        return cls(None if UNKNOWN in name else name, tag if tag and UNKNOWN not in tag else None)
+
+    def entry_point(self, images: Images, origin: Origin) -> tuple[Word, ...]:
+        """The words that the image puts before its arguments."""
+        words = images.get(self.image or "", ())
+        return tuple(Word(Mapped.derived(word, origin), origin.span) for word in words)
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,6 +107,19 @@ class Command:
     """A program and its arguments, with wrappers such as `nohup` taken off."""
 
     words: tuple[Word, ...]
-    span: Span
-    environment: Mapping[str, str | None] = field(default_factory=dict)
-    """The variables that the file sets for it; None for an unknown value."""
+    environment: Mapping[str, Word | None] = field(default_factory=dict)
+    """The variables that the file sets for it. None is for one that the file unsets."""
+    directory: str | None = "."
+    """Where it runs, from where the file starts; None if that is not known."""
+    container: Container | None = None
+    handled: bool = False
+    """Whether the file expects that it may fail, as in `command || true`."""
+    stray_blanks: Origin | None = None
+    """Blanks after a backslash, which end the command where it was meant to go on."""
+
+    @property
+    def span(self) -> Span:
+        first, last = self.words[0].span, self.words[-1].span
+        if last.path != first.path or last < first:
+            return first
+        return replace(first, end_line=last.end_line, end_column=last.end_column)

@@ -1,0 +1,203 @@
+"""The commands of Compose services and Kubernetes containers."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+
+import yaml
+
+from willraise.launch.commands import Command, Container, Layout, Word
+from willraise.launch.mapped import UNKNOWN, Mapped, Origin
+from willraise.launch.quoting import Quoting
+from willraise.launch.shell import Shell
+from willraise.launch.shell_words import Literal, Unreadable, WordReader
+from willraise.text import Text
+
+MAX_MERGED = 50
+MAX_CONTAINER_TEXT = 2_000_000
+
+_BLANK = "\ue000"
+"""Stands in for a template's expression, as a character that YAML takes for plain text."""
+_EXPRESSION = re.compile(r"\{\{[^\r\n]{0,500}?\}\}|\{%[^\r\n]{0,500}?%\}")
+_TEMPLATE_LINE = re.compile(
+    rf"(?:^|(?<=\r))[ \t]*{_BLANK}[ \t{_BLANK}]*(?=[\r\n]|\Z)", re.MULTILINE
+)
+_SEPARATOR = re.compile(r"(?:^|(?<=\r))---(?=\s)", re.MULTILINE)
+_BLANKS = re.compile(f"{_BLANK}+")
+_COMPOSE_VARIABLE = re.compile(r"(?<!\$)\$(?:\{(?:[^{}]|\{[^{}]*\})*\}|[A-Za-z_]\w*)")
+_KUBERNETES_VARIABLE = re.compile(r"\$\([A-Za-z_][\w.-]*\)|\$\{[A-Za-z_]\w*\}")
+_DOUBLED_DOLLAR = re.compile(r"\$\$")
+_QUOTING = {'"': Quoting.JSON, "'": Quoting.YAML_SINGLE, None: Quoting.YAML_PLAIN}
+
+
+def read_manifests(file: Text, shell: Shell) -> None:
+    text = _EXPRESSION.sub(lambda match: _BLANK * len(match[0]), file.text)
+    template_lines = [match.start() for match in _TEMPLATE_LINE.finditer(text)]
+    text = _TEMPLATE_LINE.sub(lambda match: " " * len(match[0]), text)
+    starts = [0, *(match.start() for match in _SEPARATOR.finditer(text))]
+    masked = Text(file.path, text)
+    for start, end in zip(starts, [*starts[1:], len(text)], strict=True):
+        if not re.search("command|args|entrypoint", text[start:end]):
+            continue
+        try:
+            root = yaml.compose(text[start:end], yaml.SafeLoader)
+        except (yaml.YAMLError, RecursionError, ValueError):
+            continue
+        for command in _Manifest(masked, start, template_lines).commands(root, shell):
+            shell.run_command(command)
+
+
+def scalar_content(node: yaml.ScalarNode, file: Text, offset: int = 0) -> Mapped:
+    """A scalar's value, mapped into the file whose text from `offset` on was parsed."""
+    start, end = offset + node.start_mark.index, offset + node.end_mark.index
+    properties = re.compile(r"(?:[&!]\S*\s+)*(?:[|>][^\r\n]*[\r\n]+|[\"'])?").match(
+        file.text, start
+    )
+    quoting = (_QUOTING[node.style],) if node.style in _QUOTING else ()
+    inside = Origin(file, min(properties.end() if properties else start, end), end, quoting)
+    return Mapped.aligned(node.value, inside, escapes=node.style == '"')
+
+
+class _Manifest:
+    """One YAML document. Aliases are followed but never copied, so they can't multiply."""
+
+    def __init__(self, file: Text, offset: int, template_lines: list[int]) -> None:
+        self._file = file
+        self._offset = offset
+        self._template_lines = template_lines
+        self._characters = 0
+
+    def commands(self, root: yaml.Node | None, shell: Shell) -> Iterator[Command]:
+        for node, compose in _containers(root):
+            try:
+                yield self._command(_fields(node), compose, shell)
+            except Unreadable:
+                continue
+
+    def _command(self, fields: dict[str, yaml.Node], compose: bool, shell: Shell) -> Command:
+        program_key, arguments_key = ("entrypoint", "command") if compose else ("command", "args")
+        container, words = Container(), []
+        if isinstance(image := fields.get("image"), yaml.ScalarNode) and "build" not in fields:
+            container = Container.of(self._word(image, compose).text)
+            words = list(container.entry_point(shell.images, self._origin(image)))
+        present = [fields[key] for key in (program_key, arguments_key) if key in fields]
+        if not present or ("extends" in fields and program_key not in fields):
+            raise Unreadable
+        if program_key in fields:
+            words = []
+        for node in present:
+            words += self._words(node, compose)
+        if arguments_key not in fields and not compose and len(words) < 4:
+            # A bare program is usually completed by an overlay.
+            words.append(Word.unknown(self._origin(present[-1]), many=True))
+        environment = dict(self._environment(fields, compose))
+        return Command(self._before_templates(words, present), environment, None, container)
+
+    def _before_templates(self, words: list[Word], nodes: list[yaml.Node]) -> tuple[Word, ...]:
+        """A line such as `{{ if }}` can add or drop anything that follows it."""
+        origins = [self._origin(node) for node in nodes]
+        start, end = min(origin.start for origin in origins), max(origin.end for origin in origins)
+        cut = next((line for line in self._template_lines if line >= start), None)
+        if cut is None or self._file.text[end:cut].strip():
+            return tuple(words)
+        kept = []
+        for word in words:
+            if word.place and word.place.end > cut:
+                break
+            kept.append(word)
+        return (*kept, Word.unknown(origins[-1], many=True))
+
+    def _words(self, node: yaml.Node, compose: bool) -> list[Word]:
+        if isinstance(node, yaml.SequenceNode):
+            layout = Layout.COMMAS if node.flow_style else Layout.ITEMS
+            return [replace(self._word(item, compose), layout=layout) for item in node.value]
+        if not compose or node.tag.endswith(":null"):
+            raise Unreadable
+        # Compose splits a string by the shell's quoting rules, and runs no shell.
+        content = self._word(node, compose).content
+        flat = Mapped(re.sub(r"(?<!\\)\n", " ", content.text), content.origins)
+        written = WordReader(flat).command(0)
+        if written.end < len(flat):
+            raise Unreadable
+        words = []
+        for raw in written.words:
+            literals = [part for part in raw.parts if isinstance(part, Literal)]
+            value = Mapped.join(part.content for part in literals)
+            if len(literals) < len(raw.parts) or not raw.parts:
+                value = Mapped.derived(UNKNOWN, raw.origin)
+            loose = value.value is None and not any(part.quoted for part in literals)
+            words.append(Word(value, raw.origin.span, raw.origin, loose=loose))
+        return words
+
+    def _word(self, node: yaml.Node, compose: bool) -> Word:
+        origin = self._origin(node)
+        self._characters += 1 + origin.end - origin.start
+        if not isinstance(node, yaml.ScalarNode) or self._characters > MAX_CONTAINER_TEXT:
+            raise Unreadable
+        content = scalar_content(node, self._file, self._offset).substitute(_BLANKS, UNKNOWN)
+        content = content.substitute(
+            _COMPOSE_VARIABLE if compose else _KUBERNETES_VARIABLE, UNKNOWN
+        )
+        return Word(content.substitute(_DOUBLED_DOLLAR, "$"), origin.span, origin)
+
+    def _environment(
+        self, fields: dict[str, yaml.Node], compose: bool
+    ) -> Iterator[tuple[str, Word]]:
+        node = fields.get("environment" if compose else "env")
+        for name, value in _fields(node).items():
+            known = isinstance(value, yaml.ScalarNode) and value.value
+            yield name, self._word(value, compose) if known else Word.unknown(self._origin(value))
+        for item in node.value if isinstance(node, yaml.SequenceNode) else ():
+            unknown, entry = Word.unknown(self._origin(item)), _fields(item)
+            if "name" in entry:
+                word = self._word(entry["value"], compose) if "value" in entry else unknown
+                yield self._word(entry["name"], compose).text, word
+            else:
+                word = self._word(item, compose)
+                name, sign, _ = word.text.partition("=")
+                yield name, word.tail(len(name) + 1) if sign else unknown
+
+    def _origin(self, node: yaml.Node) -> Origin:
+        return Origin(
+            self._file, self._offset + node.start_mark.index, self._offset + node.end_mark.index
+        )
+
+
+def _containers(root: yaml.Node | None) -> Iterator[tuple[yaml.Node, bool]]:
+    """Each container's node, and whether it is a Compose service."""
+    for service in _fields(_fields(root).get("services")).values():
+        yield service, True
+    seen: set[int] = set()
+    pending = [(root, False)]
+    while pending:
+        node, is_container = pending.pop()
+        if node is None or id(node) in seen:
+            continue
+        seen.add(id(node))
+        if isinstance(node, yaml.SequenceNode):
+            pending += [(item, is_container) for item in reversed(node.value)]
+        elif is_container:
+            yield node, False
+        elif isinstance(node, yaml.MappingNode):
+            pending += [
+                (value, key.value in ("containers", "initContainers"))
+                for key, value in reversed(node.value)
+            ]
+
+
+def _fields(node: yaml.Node | None) -> dict[str, yaml.Node]:
+    """A mapping's entries, with those that it merges in through `<<`."""
+    fields: dict[str, yaml.Node] = {}
+    pending = [node]
+    for _ in range(MAX_MERGED):
+        if not pending:
+            break
+        current = pending.pop(0)
+        for key, value in reversed(current.value) if isinstance(current, yaml.MappingNode) else ():
+            if key.value == "<<":
+                pending += value.value if isinstance(value, yaml.SequenceNode) else [value]
+            elif isinstance(key.value, str):
+                fields.setdefault(key.value, value)
+    return dict(reversed(fields.items()))

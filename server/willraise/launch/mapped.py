@@ -1,0 +1,138 @@
+"""Text that remembers where each of its characters was written, and inside which quotes."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from willraise.findings import Span
+from willraise.launch.quoting import Quoting
+from willraise.text import Text
+
+UNKNOWN = "\0"
+"""Stands for any text that is not known. No real argument can hold this character."""
+
+_ESCAPE = re.compile(
+    r"\\(?:x[0-9a-fA-F]{2}|u[0-9a-fA-F]{4}|U[0-9a-fA-F]{8}|N\{[^}]*\}|[0-7]{1,3}|.)", re.DOTALL
+)
+_ESCAPED_LINE_BREAK = re.compile(r"\\(?:\r\n|\r|\n)")
+
+
+def common_length(one: str, other: str) -> int:
+    """How many characters two texts start with in common."""
+    pairs = enumerate(zip(one, other, strict=False))
+    return next((index for index, (a, b) in pairs if a != b), min(len(one), len(other)))
+
+
+class Origin(NamedTuple):
+    """A stretch of a file, by offsets."""
+
+    file: Text
+    start: int
+    end: int
+    quoting: tuple[Quoting, ...] = ()
+    """The quotes around it, innermost first."""
+    editable: bool = True
+    """False when it is not the text itself, or when something else uses it too."""
+
+    @property
+    def span(self) -> Span:
+        return self.file.span(self.start, self.end)
+
+
+@dataclass(frozen=True, slots=True)
+class Mapped:
+    """A string with one origin for each character."""
+
+    text: str = ""
+    origins: tuple[Origin, ...] = ()
+
+    @classmethod
+    def of_file(cls, file: Text, start: int = 0, end: int | None = None) -> Mapped:
+        """Part of a file, with every line break read as a line feed."""
+        text = file.text[start:end]
+        origins = [
+            Origin(file, index, index + 1 + file.text.startswith("\r\n", index))
+            for index in range(start, start + len(text))
+            if not (index > start and file.text.startswith("\r\n", index - 1))
+        ]
+        return cls(text.replace("\r\n", "\n").replace("\r", "\n"), tuple(origins))
+
+    @classmethod
+    def derived(cls, text: str, origin: Origin) -> Mapped:
+        """Text that the code at `origin` stands for but does not spell."""
+        return cls(text, (origin._replace(editable=False),) * len(text))
+
+    @classmethod
+    def aligned(cls, value: str, origin: Origin, *, escapes: bool) -> Mapped:
+        """Finds the characters of a decoded literal in its source, which `origin` covers."""
+        source, position = origin.file.text, origin.start
+        origins: list[Origin] = []
+        while len(origins) < len(value) and position < origin.end:
+            wanted, end = value[len(origins)], position + 1
+            if escapes and (skipped := _ESCAPED_LINE_BREAK.match(source, position)):
+                position = skipped.end()
+                continue
+            if escapes and (escape := _ESCAPE.match(source, position)):
+                kept = wanted == "\\" and escape[0] != "\\\\"
+                end = end if kept else escape.end()
+            elif source[position] != wanted and not (wanted + source[position]).isspace():
+                position = end
+                continue
+            origins.append(origin._replace(start=position, end=end))
+            position = end
+        if len(origins) < len(value):
+            return cls.derived(value, origin)
+        return cls(value, tuple(origins))
+
+    @classmethod
+    def join(cls, pieces: Iterable[Mapped]) -> Mapped:
+        listed = list(pieces)
+        origins = tuple(origin for piece in listed for origin in piece.origins)
+        return cls("".join(piece.text for piece in listed), origins)
+
+    @property
+    def value(self) -> str | None:
+        """The text, if all of it is known."""
+        return None if UNKNOWN in self.text else self.text
+
+    def __len__(self) -> int:
+        return len(self.text)
+
+    def __getitem__(self, part: slice) -> Mapped:
+        return Mapped(self.text[part], self.origins[part])
+
+    def __add__(self, other: Mapped) -> Mapped:
+        return Mapped(self.text + other.text, self.origins + other.origins)
+
+    def extent(self, start: int = 0, end: int | None = None) -> Origin:
+        """The stretch of the file from one character up to another. It must not be empty."""
+        first, last = self.origins[start], self.origins[(len(self) if end is None else end) - 1]
+        if last.file is not first.file or last.end < first.start:
+            return first._replace(editable=False)
+        return first._replace(end=last.end, editable=first.editable and last.editable)
+
+    def quoted(self, quoting: Quoting) -> Mapped:
+        """The same text, known to sit inside one more kind of quotes."""
+        origins = (
+            Origin(file, start, end, (quoting, *outer), editable)
+            for file, start, end, outer, editable in self.origins
+        )
+        return Mapped(self.text, tuple(origins))
+
+    def frozen(self) -> Mapped:
+        """The same text, which no fix may change where it was written."""
+        return Mapped(self.text, tuple(origin._replace(editable=False) for origin in self.origins))
+
+    def substitute(self, pattern: re.Pattern[str], text: str) -> Mapped:
+        """Replaces every match with text that stands for it."""
+        pieces, position = [], 0
+        for match in pattern.finditer(self.text):
+            pieces += [
+                self[position : match.start()],
+                self.derived(text, self.extent(*match.span())),
+            ]
+            position = match.end()
+        return self.join([*pieces, self[position:]]) if pieces else self

@@ -1,0 +1,457 @@
+"""Follows a shell script far enough to know the arguments of the commands that it starts."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING
+
+from willraise.launch import shell_builtins, shell_syntax
+from willraise.launch.commands import Command, Container, Images, Word
+from willraise.launch.mapped import UNKNOWN, Mapped
+from willraise.launch.shell_conditions import decide, matches, negate
+from willraise.launch.shell_expansion import Expander, forget_arithmetic_targets
+from willraise.launch.shell_state import POSITIONAL, State, Variable, join
+from willraise.launch.shell_words import RawWord, SimpleCommand, Unreadable, WordReader
+from willraise.launch.wrappers import inline_script, unwrap
+
+if TYPE_CHECKING:
+    from tree_sitter import Node
+
+MAX_STEPS = 100_000
+MAX_DEPTH = 60
+MAX_PASSES = 64
+
+_TEMPLATE = re.compile(r"\$?\{\{[^{}\n]{0,500}\}\}|\{%[^\n]{0,500}?%\}")
+_GIVES_UP = re.compile(r"\b(?:exit|return)\b(?![ \t]+0)|\b(?:die|fail|fatal|abort|false)\b")
+_SIMPLE = frozenset(
+    {"command", "declaration_command", "unset_command", "variable_assignment"}
+    | {"variable_assignments"}
+)
+
+
+class _OutOfSteps(Exception):
+    pass
+
+
+@dataclass(frozen=True, slots=True)
+class _Paths:
+    """The states in which a statement ends with success and with failure. None if it can't."""
+
+    passed: State | None
+    failed: State | None
+
+    @classmethod
+    def of(cls, state: State | None, result: bool | None = None) -> _Paths:
+        return cls(None if result is False else state, None if result else state)
+
+    def either(self) -> State | None:
+        return self.passed if self.passed is self.failed else join([self.passed, self.failed])
+
+
+@dataclass(slots=True)
+class _Jumps:
+    """The states that left through `return`, `break` and `continue`."""
+
+    states: dict[str, list[State | None]] = field(default_factory=dict)
+    shadowed: dict[str, Variable | None] | None = None
+
+
+class Shell:
+    """Collects the commands of one document, within one budget of steps."""
+
+    def __init__(self, images: Images) -> None:
+        self.images = images
+        self.commands: list[Command] = []
+        self.container: Container | None = None
+        self.handled = False
+        self.rehearsing = False
+        self.jumps = _Jumps()
+        self.uncalled: dict[tuple[_Script, int], Node] = {}
+        self._steps = 0
+        self._depth = 0
+
+    def run_script(self, text: Mapped) -> None:
+        """Adds the commands of a script that starts with nothing known."""
+        with suppress(_OutOfSteps, Unreadable):
+            self.run_nested(text.substitute(_TEMPLATE, UNKNOWN), State())
+            while self.uncalled:
+                (script, _), body = self.uncalled.popitem()
+                script.call(body, None, State(directory=None, functions=dict(script.functions)))
+
+    def run_command(self, command: Command) -> None:
+        """Adds a command that no shell has read, such as a container's."""
+        with suppress(_OutOfSteps, Unreadable):
+            self.launch(command)
+
+    def run_nested(self, text: Mapped, state: State) -> None:
+        self.spend(20 + len(text) // 16)
+        with self.deeper(), self.setting(jumps=_Jumps()):
+            _Script(self, text).run(state)
+
+    def launch(self, written: Command) -> None:
+        command = None if self.rehearsing else unwrap(written, self.images)
+        if command is None:
+            return
+        inline = inline_script(command)
+        if inline is None:
+            self.commands.append(command)
+            return
+        text, arguments = inline
+        state = State({POSITIONAL: Variable(arguments)}, directory=command.directory)
+        for name, value in command.environment.items():
+            state.variables[name] = Variable((value,) if value else (), exported=True)
+        with self.setting(container=command.container, handled=command.handled):
+            self.run_nested(text, state)
+
+    def spend(self, steps: int) -> None:
+        self._steps += steps
+        if self._steps > MAX_STEPS:
+            raise _OutOfSteps
+
+    @contextmanager
+    def deeper(self) -> Iterator[None]:
+        if self._depth >= MAX_DEPTH:
+            raise Unreadable
+        with self.setting(_depth=self._depth + 1):
+            yield
+
+    @contextmanager
+    def setting(self, **values: object) -> Iterator[None]:
+        before = {name: getattr(self, name) for name in values}
+        vars(self).update(values)
+        try:
+            yield
+        finally:
+            vars(self).update(before)
+
+
+class _Script:
+    """The statements of one text. A statement may change the state that it is given."""
+
+    def __init__(self, shell: Shell, text: Mapped) -> None:
+        self.functions: dict[str, tuple[_Script, Node]] = {}
+        self._shell = shell
+        self._text = text
+        self._reader = WordReader(text)
+        self._expander = Expander(text.text, shell.spend, shell.run_nested)
+        self._commands: dict[int, SimpleCommand] = {}
+
+    def run(self, state: State) -> None:
+        self._sequence(shell_syntax.top_statements(self._text.text), state)
+
+    def call(self, body: Node, arguments: Sequence[Word] | None, state: State) -> State | None:
+        self._shell.uncalled.pop((self, body.start_byte), None)
+        shadowed = {POSITIONAL: state.variables.pop(POSITIONAL, None)}
+        if arguments is not None:
+            state.variables[POSITIONAL] = Variable(tuple(arguments))
+        jumps = _Jumps(shadowed=shadowed)
+        with self._shell.setting(jumps=jumps):
+            end = self._statement(body, state).either()
+        after = join([end, *(left for states in jumps.states.values() for left in states)])
+        if after is not None:
+            _restore(after, shadowed)
+        return after
+
+    def _statement(self, node: Node, state: State) -> _Paths:
+        self._shell.spend(4 + len(state.variables) // 8)
+        try:
+            with self._shell.deeper():
+                return self._dispatch(node, state)
+        except Unreadable:
+            state.forget_all()
+            return _Paths.of(state)
+
+    def _dispatch(self, node: Node, state: State) -> _Paths:
+        if node.type in _SIMPLE and not node.has_error:
+            return self._simple_commands(node, state)
+        match node.type:
+            case "compound_statement" if node.children[0].type == "((":
+                forget_arithmetic_targets(self._source(node), state)
+                return _Paths.of(state)
+            case "compound_statement" | "do_group" | "else_clause":
+                return self._sequence(node.children, state)
+            case "subshell" | "pipeline":
+                for part in [node.children] if node.type == "subshell" else _apart(node):
+                    with self._shell.setting(jumps=_Jumps()):
+                        self._sequence(part, state.copy())
+                return _Paths.of(state)
+            case "redirected_statement":
+                return self._redirected(node, state)
+            case "negated_command":
+                paths = self._sequence(node.children, state)
+                return _Paths(paths.failed, paths.passed)
+            case "list" if len(node.children) >= 3:
+                return self._list(node, state)
+            case "test_command":
+                return _Paths.of(state, self._test(node, state))
+            case "if_statement":
+                return _Paths.of(self._if(node, state))
+            case "case_statement":
+                return _Paths.of(self._case(node, state))
+            case "for_statement" | "c_style_for_statement" | "while_statement":
+                return _Paths.of(self._loop(node, state))
+            case "function_definition":
+                name, body = self._source(_field(node, "name")), _field(node, "body")
+                if name not in self.functions:
+                    self._shell.uncalled[self, body.start_byte] = body
+                self.functions[name] = state.functions[name] = (self, body)
+                return _Paths.of(state, True)
+        raise Unreadable
+
+    def _sequence(self, nodes: Sequence[Node], state: State | None) -> _Paths:
+        paths = _Paths.of(state, True)
+        broken_line = -1
+        for position, node in enumerate(nodes):
+            if not node.is_named or node.type == "comment":
+                continue
+            if (state := paths.either()) is None:
+                break
+            if node.is_error or node.start_point.row == broken_line:
+                broken_line = node.end_point.row
+                state.forget_all()
+            elif position + 1 < len(nodes) and nodes[position + 1].type == "&":
+                with self._shell.setting(jumps=_Jumps()):
+                    self._statement(node, state.copy())
+            else:
+                paths = self._statement(node, state)
+                continue
+            paths = _Paths.of(state)
+        return paths
+
+    def _redirected(self, node: Node, state: State) -> _Paths:
+        body = node.child_by_field_name("body")
+        paths = self._statement(body, state) if body else _Paths.of(state)
+        after = paths.either()
+        for redirect in node.children_by_field_name("redirect"):
+            # The grammar puts what follows `<<END` on its line inside the redirection.
+            for child in redirect.named_children:
+                if after and (child.type in _SIMPLE or child.type in ("pipeline", "list")):
+                    after = join([self._statement(child, after.copy()).either(), after])
+                    paths = _Paths.of(after)
+        return paths
+
+    def _list(self, node: Node, state: State) -> _Paths:
+        left, right = node.children[0], node.children[-1]
+        if any(child.type == "&&" for child in node.children):
+            first = self._statement(left, state)
+            second = self._sequence([right], _copy(first.passed))
+            return _Paths(second.passed, _copy(join([first.failed, second.failed])))
+        first = self._tried([left], [right], state)
+        second = self._sequence([right], _copy(first.failed))
+        return _Paths(_copy(join([first.passed, second.passed])), second.failed)
+
+    def _tried(self, nodes: Sequence[Node], handlers: Sequence[Node], state: State) -> _Paths:
+        """Runs statements whose failure is handled, unless the handlers end in failure too."""
+        gives_up = any(_GIVES_UP.search(self._source(handler)) for handler in handlers)
+        with self._shell.setting(handled=self._shell.handled or not gives_up):
+            return self._sequence(nodes, state)
+
+    def _if(self, node: Node, state: State | None) -> State | None:
+        clauses = [child for child in node.children if child.type in ("elif_clause", "else_clause")]
+        own = node.children[: node.children.index(clauses[0])] if clauses else node.children
+        ends = []
+        for children in (own, *(clause.children for clause in clauses)):
+            if state is None:
+                break
+            then = next((i for i, child in enumerate(children) if child.type == "then"), 0)
+            condition, body = children[:then], children[then:]
+            negated = any(child.type == "negated_command" for child in condition)
+            paths = self._tried(condition, body if negated else clauses, state)
+            ends.append(self._sequence(body, _copy(paths.passed)).either())
+            state = paths.failed
+        return join([*ends, state])
+
+    def _case(self, node: Node, state: State) -> State | None:
+        subject = self._scalar(self._reader.word(_field(node, "value").start_byte), state)
+        ends = []
+        for item in (child for child in node.children if child.type == "case_item"):
+            if item.child_by_field_name("fallthrough"):
+                raise Unreadable
+            close = next((i for i, child in enumerate(item.children) if child.type == ")"), 0)
+            patterns = item.children_by_field_name("value")
+            results = [self._matches(subject, pattern, state) for pattern in patterns]
+            if any(result is not False for result in results):
+                ends.append(self._sequence(item.children[close:], state.copy()).either())
+            if any(results):
+                return join(ends)
+        return join([*ends, state])
+
+    def _matches(self, subject: Word, pattern: Node, state: State) -> bool | None:
+        if "(" in self._source(pattern):
+            return None
+        written = self._reader.word(pattern.start_byte)
+        return matches(subject, self._scalar(written, state), written)
+
+    def _test(self, node: Node, state: State) -> bool | None:
+        source = self._source(node)
+        if node.has_error or re.search(r"[(<>]|&&|\|\|", source):
+            return None
+        written = self._command(node.start_byte).words[1:-1]
+        if not source.startswith("[["):
+            return decide(self._expander.words(written, state))
+        words = [self._scalar(raw, state) for raw in written]
+        signs = [raw.source for raw in written if raw.source in ("=", "==", "!=")]
+        if not signs:
+            return decide(words)
+        if len(words) != 3 or written[1].source != signs[0]:
+            return None
+        result = matches(words[0], words[2], written[2])
+        return negate(result) if signs == ["!="] else result
+
+    def _loop(self, node: Node, state: State) -> State | None:
+        body = _field(node, "body")
+        if node.type == "for_statement":
+            return self._for(node, body, state)
+        if node.type == "c_style_for_statement":
+            forget_arithmetic_targets(self._text.text[node.start_byte : body.start_byte], state)
+            return self._repeat(lambda start: (start.copy(), start), body, state)
+
+        def test(start: State) -> tuple[State | None, State | None]:
+            paths = self._tried(node.children_by_field_name("condition"), [], start)
+            if node.children[0].type == "until":
+                return _copy(paths.failed), paths.passed
+            return _copy(paths.passed), paths.failed
+
+        return self._repeat(test, body, state)
+
+    def _for(self, node: Node, body: Node, state: State) -> State | None:
+        name = self._source(_field(node, "variable"))
+        written = self._command(node.start_byte).words
+        values = self._expander.words(written[3:], state)
+        listed = len(written) > 2 and written[0].source == "for" and written[2].source == "in"
+        if not listed or len(values) > MAX_PASSES or any(v.many or v.loose for v in values):
+            state.assign(name, (Word.unknown(written[0].origin),))
+            return self._repeat(lambda start: (start.copy(), start), body, state)
+        ends: list[State | None] = []
+        current: State | None = state
+        for value in values:
+            if current is not None:
+                current.assign(name, (value,))
+                current = self._pass(body, current, ends)
+        return join([current, *ends])
+
+    def _repeat(
+        self, test: Callable[[State], tuple[State | None, State | None]], body: Node, state: State
+    ) -> State | None:
+        """Runs a loop of unknown length once, after forgetting what its passes change."""
+        with self._shell.setting(rehearsing=True):
+            while True:
+                after = self._pass(body, test(state.copy())[0], [])
+                merged = join([state, after]) or state
+                changed = [n for n, v in state.variables.items() if _differs(v, merged, n)]
+                state = merged.copy()
+                for name in changed:
+                    state.forget(name)
+                if not changed:
+                    break
+        inside, outside = test(state)
+        ends = [outside]
+        self._pass(body, inside, ends)
+        return join(ends)
+
+    def _pass(self, body: Node, state: State | None, ends: list[State | None]) -> State | None:
+        outer = self._shell.jumps
+        jumps = _Jumps(shadowed=outer.shadowed)
+        with self._shell.setting(jumps=jumps):
+            end = self._sequence([body], state).either()
+        ends += jumps.states.get("break", [])
+        outer.states.setdefault("return", []).extend(jumps.states.get("return", []))
+        return join([end, *jumps.states.get("continue", [])])
+
+    def _simple_commands(self, node: Node, state: State) -> _Paths:
+        # The grammar sometimes takes several lines for one command.
+        paths, start = _Paths.of(state), node.start_byte
+        while start < min(node.end_byte, len(self._text)) and (current := paths.either()):
+            command = self._command(start)
+            paths = self._simple(command, current)
+            if not self._text.text.startswith("\n", command.end):
+                break
+            start = command.end + 1
+        return paths
+
+    def _simple(self, command: SimpleCommand, state: State) -> _Paths:
+        count = next((i for i, raw in enumerate(command.words) if not raw.assigns), None)
+        prefixes, written = command.words[:count], command.words[count:]
+        if count is None:
+            for raw in prefixes:
+                shell_builtins.assign(raw, self._expander, state)
+            return _Paths.of(state)
+        if written[0].source in shell_builtins.DECLARATIONS:
+            shell_builtins.declare(written, self._expander, state, self._shell.jumps.shadowed)
+            return _Paths.of(state, True)
+        words = self._expander.words(written, state)
+        names = [raw.assigns.name for raw in prefixes if raw.assigns]
+        shadowed = {name: state.variables.get(name) for name in names}
+        for raw in prefixes:
+            shell_builtins.assign(raw, self._expander, state, export=True)
+        paths = self._execute(words, command, state) if words else _Paths.of(state)
+        for end in (paths.passed, paths.failed):
+            if end is not None:
+                _restore(end, shadowed)
+        return paths
+
+    def _execute(self, words: list[Word], written: SimpleCommand, state: State) -> _Paths:
+        program, shell = words[0].text, self._shell
+        if program in state.functions:
+            if state.functions[program] is None:
+                state.forget_all()
+                return _Paths.of(state)
+            script, body = state.functions[program]
+            return _Paths.of(script.call(body, words[1:], state))
+        if program in ("true", ":", "false"):
+            return _Paths.of(state, program != "false")
+        if program in ("test", "["):
+            return _Paths.of(state, decide(words[1 : -1 if program == "[" else None]))
+        if program in ("return", "break", "continue", "exit"):
+            if program in ("break", "continue") and len(words) > 1:
+                raise Unreadable
+            shell.jumps.states.setdefault(program, []).append(None if program == "exit" else state)
+            return _Paths(None, None)
+        if shell_builtins.run_builtin(words, state):
+            return _Paths.of(state)
+        if UNKNOWN in program and state.functions and "/" not in program:
+            state.forget_all()
+        command = Command(tuple(words), state.environment(), state.directory, shell.container)
+        shell.launch(replace(command, handled=shell.handled, stray_blanks=written.stray_blanks))
+        return _Paths.of(None if program == "exec" and len(words) > 1 else state)
+
+    def _command(self, start: int) -> SimpleCommand:
+        if start not in self._commands:
+            self._commands[start] = self._reader.command(start)
+        return self._commands[start]
+
+    def _scalar(self, raw: RawWord, state: State) -> Word:
+        return self._expander.scalar(raw.parts, raw.origin, state)
+
+    def _source(self, node: Node) -> str:
+        return self._text.text[node.start_byte : node.end_byte]
+
+
+def _apart(node: Node) -> list[list[Node]]:
+    return [[child] for child in node.named_children]
+
+
+def _field(node: Node, name: str) -> Node:
+    child = node.child_by_field_name(name)
+    if child is None:
+        raise Unreadable
+    return child
+
+
+def _copy(state: State | None) -> State | None:
+    return state.copy() if state else None
+
+
+def _differs(variable: Variable, state: State, name: str) -> bool:
+    return name not in state.variables or state.variables[name].texts != variable.texts
+
+
+def _restore(state: State, shadowed: dict[str, Variable | None]) -> None:
+    for name, variable in shadowed.items():
+        if variable is None:
+            state.variables.pop(name, None)
+        else:
+            state.variables[name] = variable

@@ -1,0 +1,21 @@
+"""Reads the commands of a text, for the tests of launch commands."""
+
+from pathlib import Path
+
+from willraise.documents import Document, Language
+from willraise.launch import Command, find_commands
+
+IMAGES = {"acme/server": ("acme", "serve")}
+
+
+def commands(text: str, language: Language = Language.SHELL) -> list[Command]:
+    found = find_commands(Document(Path("/project/file"), text, language), IMAGES)
+    return [command for command in found if command.words[0].text == "acme"]
+
+
+def argvs(text: str, language: Language = Language.SHELL) -> list[list[str]]:
+    """The arguments of each `acme` command: `?` is an unknown part, `*` any number of words."""
+    return [
+        ["*" if word.many else word.text.replace("\0", "?") for word in command.words[1:]]
+        for command in commands(text, language)
+    ]
