@@ -12,7 +12,7 @@ from willraise.errors import WillraiseError
 
 
 def replace_file(path: Path, old: bytes, new: bytes) -> None:
-    """Replaces the bytes of a file, or of the file that a link leads to, if it still holds `old`."""
+    """Replaces the bytes of a file, or of a link's target, if it still holds `old`."""
     try:
         _replace(Path(os.path.realpath(path)), old, new)
     except OSError as error:

@@ -94,11 +94,11 @@ class Files:
         unsaved = {buffer.name for buffer in self._buffers if buffer.parent == path}
         return tuple(sorted(unsaved.union(names))) if unsaved else names
 
-    def watch(self, path: Path, searched: bool = False) -> Stamp:
+    def watch(self, path: Path) -> Stamp:
         """Records that a result depends on the content at a path, without reading it."""
         stamp = self._stamp(path)
         if self.journal:
-            (self.journal.searched if searched else self.journal.used)[path] = stamp
+            self.journal.used[path] = stamp
         return stamp
 
     def _stamp(self, path: Path) -> Stamp:

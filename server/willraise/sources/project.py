@@ -165,7 +165,10 @@ class Sources:
             return (module,) if text and in_text(text, word) else ()
         found = []
         for folder in folders:
-            for file in in_index(self._index_of(folder), word):
+            answer = in_index(self._index_of(folder), word)
+            if self.files.journal:
+                self.files.journal.searches[folder, in_text.__name__, word] = answer
+            for file in answer:
                 path = folder / file
                 name = f"{top_name}/{file}".removesuffix(".py").removesuffix("/__init__")
                 found.append(

@@ -113,7 +113,9 @@ class TextIndex:
 
     def _read(self, file: str) -> bytes:
         if not self._installed:
-            self._scanned.watch(self.folder / file)
+            stamp = self._scanned.watch(self.folder / file)
+            if self._files.journal:
+                self._files.journal.searched[self.folder / file] = stamp
         try:
             return read_regular_file(f"{self.folder}/{file}", MAX_FILE_BYTES)
         except WillraiseError:
@@ -129,6 +131,8 @@ class TextIndex:
             folder = self.folder / prefix
             if not self._installed:
                 self._scanned.list(folder)
+                if self._files.journal:
+                    self._files.list(folder)
             try:
                 status = os.stat(folder)
                 if (status.st_dev, status.st_ino) in entered:
