@@ -1,0 +1,62 @@
+"""What the user asks to fetch, and what a fetched release asks for in turn."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+
+from packaging.requirements import InvalidRequirement, Requirement
+
+from willraise.errors import WillraiseError
+from willraise.sources.distributions import canonical_name, metadata_in
+from willraise.sources.files import Files
+from willraise.sources.releases import Release
+
+_REQUIRES = re.compile(r"^Requires-Dist:[ \t]*(.*)", re.M | re.I)
+_LINUX = {
+    "sys_platform": "linux",
+    "platform_system": "Linux",
+    "os_name": "posix",
+    "platform_machine": "x86_64",
+    "extra": "",
+}
+
+
+def parse_requirement(text: str) -> Requirement:
+    """A name with an optional version, as typed. A build's local label is left out."""
+    try:
+        requirement = Requirement(text)
+    except InvalidRequirement:
+        requirement = None
+    if requirement is None or requirement.url:
+        raise WillraiseError(f"{text!r} is not of the form NAME or NAME==VERSION")
+    specifier = re.sub(r"\+[\w.-]+", "", str(requirement.specifier))
+    return Requirement(canonical_name(requirement.name) + specifier)
+
+
+def required_by(release: Release, name: str) -> Requirement | None:
+    """What a release asks of a distribution on Linux, or failing that under any condition."""
+    mentions = [each for each in _requirements(release) if canonical_name(each.name) == name]
+    if not mentions:
+        return None
+    chosen = next(filter(_applies, mentions), mentions[0])
+    return parse_requirement(f"{name}{chosen.specifier}")
+
+
+def _requirements(release: Release) -> Iterator[Requirement]:
+    files = Files()
+    metadata = metadata_in(release.site, release.name, files)
+    text = files.read_text(metadata / "METADATA") if metadata else None
+    headers = (text or "").replace("\r\n", "\n").partition("\n\n")[0]
+    for line in _REQUIRES.findall(headers):
+        try:
+            yield Requirement(line)
+        except InvalidRequirement:
+            continue
+
+
+def _applies(requirement: Requirement) -> bool:
+    try:
+        return requirement.marker is None or requirement.marker.evaluate(_LINUX)
+    except (ValueError, KeyError):
+        return False

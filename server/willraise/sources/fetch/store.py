@@ -1,0 +1,264 @@
+"""Adds, lists and removes fetched releases. A release appears and goes in one rename."""
+
+from __future__ import annotations
+
+import contextlib
+import json
+import os
+import shutil
+import tempfile
+import threading
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+from packaging.requirements import Requirement
+
+from willraise.errors import Cancelled, WillraiseError
+from willraise.sources.cache import write_atomically
+from willraise.sources.distributions import canonical_name
+from willraise.sources.fetch.requirements import parse_requirement, required_by
+from willraise.sources.fetch.unpacking import measure
+from willraise.sources.files import Files
+from willraise.sources.pins import read_pins
+from willraise.sources.releases import (
+    MANIFEST_NAME,
+    SITE_NAME,
+    FetchedReleases,
+    Release,
+    store_folder,
+)
+
+if TYPE_CHECKING:
+    from willraise.sources.fetch.fetcher import Fetcher
+
+_WORK_PREFIX = ".work-"
+_ABANDONED_AFTER_SECONDS = 6 * 3600
+
+
+class Progress(NamedTuple):
+    """How far one download has come. `expected` is None until the size is known."""
+
+    name: str
+    version: str
+    received: int
+    expected: int | None
+
+
+@dataclass
+class Outcome:
+    """The releases that were fetched, those that were there already, and what could not be had."""
+
+    added: list[Release] = field(default_factory=list)
+    present: list[Release] = field(default_factory=list)
+    problems: list[str] = field(default_factory=list)
+
+
+def add_sources(
+    requirements: Sequence[str],
+    *,
+    root: Path,
+    libraries: Mapping[str, Sequence[str]],
+    prefix: Path | None = None,
+    progress: Callable[[Progress], None] | None = None,
+    cancelled: Callable[[], bool] | None = None,
+) -> Outcome:
+    """Fetches the Python files of releases such as "name==1.0", and of their dependencies.
+
+    `libraries` maps each catalogued distribution to the dependencies that its analysis reads.
+    With no requirements, the ones that the project at `root` pins are fetched. A bare name means
+    the pinned version, else the newest. `prefix` is the environment whose pip settings count.
+    The callbacks may be called from other threads. Bad arguments raise WillraiseError; a release
+    that can't be had is a line in the outcome's problems, and the rest are still fetched.
+    """
+    pins = read_pins(root, Files())
+    needs = {canonical_name(name): needed for name, needed in libraries.items()}
+    wanted = [parse_requirement(text) for text in requirements or sorted(needs.keys() & pins)]
+    if not wanted:
+        raise WillraiseError(
+            f"no lock or requirements file in {root} pins a version of "
+            f"{' or '.join(sorted(needs)) or 'a catalogued library'}; name one as NAME==VERSION"
+        )
+    with contextlib.closing(_Session(pins, prefix, progress, cancelled)) as session:
+        for requirement in wanted:
+            if release := session.obtain(requirement):
+                session.obtain_dependencies(release, needs.get(release.name, ()))
+        return session.outcome
+
+
+def list_sources() -> list[Release]:
+    """The fetched releases, by name and then newest first."""
+    return FetchedReleases(Files(), lambda name: None).all()
+
+
+def remove_sources(requirement: str) -> list[Release]:
+    """Deletes the fetched releases that match "name" or "name==1.0", and returns them."""
+    wanted = parse_requirement(requirement)
+    releases = [release for release in list_sources() if _meets(release, wanted)]
+    if not releases:
+        raise WillraiseError(f"{wanted} has not been fetched")
+    for release in releases:
+        with _work_folder() as work:
+            release.folder.rename(work / "old")
+        with contextlib.suppress(OSError):
+            release.folder.parent.rmdir()
+    return releases
+
+
+class _Session:
+    def __init__(
+        self,
+        pins: dict[str, str],
+        prefix: Path | None,
+        progress: Callable[[Progress], None] | None,
+        cancelled: Callable[[], bool] | None,
+    ) -> None:
+        self.outcome = Outcome()
+        self._pins = pins
+        self._prefix = prefix
+        self._progress = progress
+        self._cancelled = cancelled
+        self._progress_lock = threading.Lock()
+        self._fetcher: Fetcher | None = None
+
+    def close(self) -> None:
+        if self._fetcher:
+            self._fetcher.close()
+
+    def obtain(self, requirement: Requirement, any_will_do: bool = False) -> Release | None:
+        """Fetches a release unless it is there. With `any_will_do`, it need not be the newest."""
+        requirement = self._narrowed_to_pin(requirement)
+        is_exact = any(
+            each.operator == "==" and "*" not in each.version for each in requirement.specifier
+        )
+        if (is_exact or any_will_do) and (release := self._present(requirement)):
+            return release
+        fetcher = self._connected()
+        try:
+            return self._fetch(fetcher, requirement)
+        except WillraiseError as error:
+            self.outcome.problems.append(str(error))
+            return None
+
+    def obtain_dependencies(self, release: Release, names: Sequence[str]) -> None:
+        """Fetches each at the version that the release, or an earlier dependency, asks for."""
+        obtained = [release]
+        for name in (parse_requirement(each).name for each in names):
+            asked = (required_by(each, name) for each in obtained)
+            requirement = next(filter(None, asked), Requirement(name))
+            if dependency := self.obtain(requirement, any_will_do=True):
+                obtained.append(dependency)
+        versions = release.dependencies | {each.name: each.version for each in obtained[1:]}
+        if versions != release.dependencies:
+            with _writing():
+                _write_manifest(replace(release, dependencies=versions), release.folder)
+
+    def _narrowed_to_pin(self, requirement: Requirement) -> Requirement:
+        pin = self._pins.get(requirement.name, "").partition("+")[0]
+        with contextlib.suppress(ValueError):
+            if pin and requirement.specifier.contains(pin, prereleases=True):
+                return Requirement(f"{requirement.name}=={pin}")
+        return requirement
+
+    def _present(self, requirement: Requirement) -> Release | None:
+        for release in list_sources():
+            # A release that has lost files would make imports seem to be missing.
+            if _meets(release, requirement) and measure(release.site) == (
+                release.files,
+                release.size,
+            ):
+                known = (*self.outcome.added, *self.outcome.present)
+                if all(each.folder != release.folder for each in known):
+                    self.outcome.present.append(release)
+                return release
+        return None
+
+    def _connected(self) -> Fetcher:
+        if self._fetcher is None:
+            from willraise.sources.fetch.fetcher import Fetcher
+
+            self._fetcher = Fetcher(self._prefix)
+        return self._fetcher
+
+    def _fetch(self, fetcher: Fetcher, requirement: Requirement) -> Release:
+        self._poll()
+        wheel = fetcher.find(requirement)
+        version = wheel.version.public
+        if present := self._present(Requirement(f"{wheel.name}=={version}")):
+            return present
+
+        def report(received: int, expected: int | None) -> None:
+            self._poll()
+            if self._progress:
+                with self._progress_lock:
+                    self._progress(Progress(wheel.name, version, received, expected))
+
+        report(0, None)
+        folder = store_folder() / wheel.name / version
+        with _work_folder() as work:
+            staged = work / "new"
+            staged.mkdir()
+            files, size = fetcher.fetch(wheel, staged / SITE_NAME, report, self._poll)
+            release = Release(wheel.name, version, folder, files, size, {})
+            _write_manifest(release, staged)
+            _move_into_place(staged, folder, work / "old")
+        self.outcome.added.append(release)
+        return release
+
+    def _poll(self) -> None:
+        if self._cancelled and self._cancelled():
+            raise Cancelled
+
+
+def _meets(release: Release, requirement: Requirement) -> bool:
+    if release.name != requirement.name:
+        return False
+    try:
+        return requirement.specifier.contains(release.version, prereleases=True)
+    except ValueError:
+        return False
+
+
+def _write_manifest(release: Release, folder: Path) -> None:
+    manifest = {"files": release.files, "size": release.size, "dependencies": release.dependencies}
+    write_atomically(folder / MANIFEST_NAME, json.dumps(manifest, indent=2).encode())
+
+
+def _move_into_place(staged: Path, folder: Path, discarded: Path) -> None:
+    folder.parent.mkdir(exist_ok=True)
+    with contextlib.suppress(FileNotFoundError):
+        folder.rename(discarded)
+    try:
+        staged.rename(folder)
+    except OSError:
+        # Another process may have put the same release there in the meantime.
+        if not (folder / MANIFEST_NAME).is_file():
+            raise
+
+
+@contextlib.contextmanager
+def _work_folder() -> Iterator[Path]:
+    """A hidden folder in the store, deleted afterwards or, after a kill, by a later run."""
+    store = store_folder()
+    with _writing():
+        store.mkdir(parents=True, exist_ok=True)
+        for abandoned in store.glob(_WORK_PREFIX + "*"):
+            with contextlib.suppress(OSError):
+                if time.time() - os.path.getmtime(abandoned) > _ABANDONED_AFTER_SECONDS:
+                    shutil.rmtree(abandoned)
+        work = Path(tempfile.mkdtemp(prefix=_WORK_PREFIX, dir=store))
+        try:
+            yield work
+        finally:
+            shutil.rmtree(work, ignore_errors=True)
+
+
+@contextlib.contextmanager
+def _writing() -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        cause = (error.strerror or str(error)).lower()
+        raise WillraiseError(f"can't write to {store_folder()}: {cause}") from None
