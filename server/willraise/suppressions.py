@@ -73,7 +73,7 @@ def _suppressions(layout: Layout) -> Iterator[_Suppression]:
             line, column = text.position(start)
             if text.line(line)[: column - 1].strip(" \t\f>"):
                 statement = layout.statement(line)
-                lines = statement if line == statement[1] else layout.extent(line)
+                lines = statement if statement[0] < line == statement[1] else layout.extent(line)
             else:
                 lines = layout.extent(layout.next_code_line(line))
             codes = tuple((match["codes"] or "").replace(",", " ").split())
