@@ -48,6 +48,7 @@ class Finder:
         self._children: dict[tuple[ModuleFile, str], ModuleFile | None] = {}
         self._identities: dict[Path, ModuleFile] = {}
         self._origins = dict(search_path.shared)
+        self._names_by_place = {place: name for name, (place, _) in search_path.placed.items()}
         self._bases: dict[Path, Path] = {}
         self._entries: dict[Path, tuple[Entry, ...]] = {}
 
@@ -67,12 +68,27 @@ class Finder:
         return holder is not None and holder.origin in (Origin.INSTALLED, Origin.STDLIB)
 
     def _identify(self, path: Path) -> ModuleFile:
-        base, origin = self._library_holding(path) or (self._base_of(path.parent), Origin.PROJECT)
-        parts = [*path.parent.relative_to(base).parts, path.stem]
-        is_package = path.name == "__init__.py" and len(parts) > 1
+        if placed := self._placed_holding(path):
+            prefix, (base, origin) = placed
+        else:
+            prefix = ""
+            holder = self._library_holding(path)
+            base, origin = holder or (self._base_of(path.parent), Origin.PROJECT)
+        below = (path.parent / path.stem).relative_to(base).parts
         # A dot in a script's name does not put it into a package.
-        name = ".".join(part.replace(".", "_") for part in (parts[:-1] if is_package else parts))
-        return _module(name, path, (path.parent,) if is_package else (), origin)
+        parts = [*filter(None, [prefix]), *(part.replace(".", "_") for part in below)]
+        if path.name == "__init__.py" and len(parts) > 1:
+            return _module(".".join(parts[:-1]), path, (path.parent,), origin)
+        return _module(".".join(parts), path, (), origin)
+
+    def _placed_holding(self, path: Path) -> tuple[str, Entry] | None:
+        """The name and place of the editable module or package that a file belongs to."""
+        if not self._names_by_place:
+            return None
+        for place in (path.parent / path.stem, *path.parents):
+            if name := self._names_by_place.get(place):
+                return name, self.search_path.placed[name]
+        return None
 
     def _folder_of(self, importer: ModuleFile | None) -> Path | None:
         if importer is None or not importer.first_party:
@@ -207,9 +223,6 @@ class Finder:
             if self._fetched.is_site(folder):
                 return Entry(folder, Origin.INSTALLED)
             below = folder
-        for place, origin in self.search_path.placed.values():
-            if origin is not Origin.PROJECT and path.with_suffix("").is_relative_to(place):
-                return Entry(place.parent, origin)
         return None
 
     def _base_of(self, folder: Path) -> Path:

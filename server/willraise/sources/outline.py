@@ -33,8 +33,11 @@ def parse_outline(path: Path, text: str) -> Parsed:
     parsed = Parsed(path, text, tree)
     owner = weakref.ref(parsed)
     for function in _functions(tree):
-        if body := skeleton.bodies.pop(function.lineno, None):
+        body = skeleton.bodies.get(function.lineno)
+        if body and function.body[0].lineno == body.line:
             function.body = _WaitingBody(source, body, owner)
+            del skeleton.bodies[function.lineno]
+    # A stub that is not the body of a function was cut from something else.
     return parse_tolerantly(path, text) if skeleton.bodies else parsed
 
 

@@ -44,6 +44,7 @@ class Sources:
         self._outlines = Trees(self.files, parse_outline)
         self._indexes: dict[Path, TextIndex] = {}
         self._views: dict[Path, Sources] = {}
+        self._pins: dict[str, str] | None = None
         self._forget_lookups()
 
     def find(self, name: str, importer: ModuleFile | None = None) -> ModuleFile | None:
@@ -136,7 +137,7 @@ class Sources:
         self._generation = self.files.generation
         self._finder: Finder | None = None
         self._fetched = FetchedReleases(self.files, self.pinned)
-        self._pins: dict[str, str] | None = None
+        self._pins = None
         self._versions: dict[str, str | None] = {}
 
     def _current_finder(self) -> Finder:

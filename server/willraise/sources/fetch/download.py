@@ -10,12 +10,12 @@ from bisect import bisect_right, insort
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import IO, TypeVar
+from typing import IO, TypeVar, cast
 
 import httpx2
 from unearth import Link
 from unearth.collector import is_secure_origin
-from unearth.fetchers import PyPIClient
+from unearth.fetchers import Fetcher, PyPIClient
 
 from willraise.errors import WillraiseError
 
@@ -41,8 +41,8 @@ def open_wheel(client: PyPIClient, link: Link, scratch: Path, report: Report) ->
         if not link.file_path.is_file():
             raise WillraiseError(f"{link.file_path} is not a file")
         return link.file_path.open("rb")
-    # Only a whole file can be checked against the index's hash, which an open connection needs.
-    try_ranges = is_secure_origin(client, link)
+    # Over a connection that is not trusted, only the index's hash of the whole file vouches for it.
+    try_ranges = is_secure_origin(cast(Fetcher, client), link)
     size = _retried(lambda: _size_or_download(client, link, scratch, report, try_ranges))
     return scratch.open("rb") if size is None else Parts(client, link, size, report)
 

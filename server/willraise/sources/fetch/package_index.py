@@ -10,6 +10,7 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from typing import cast
 from urllib.parse import quote
 
 import httpx2
@@ -18,7 +19,7 @@ from packaging.version import InvalidVersion, Version
 from unearth import Link, PackageFinder
 from unearth.auth import MultiDomainBasicAuth
 from unearth.collector import collect_links_from_location
-from unearth.fetchers import PyPIClient
+from unearth.fetchers import Fetcher, PyPIClient
 
 from willraise.errors import WillraiseError
 from willraise.sources.distributions import canonical_name
@@ -105,7 +106,9 @@ def _wheels(
     for place, is_folder_of_files in (*pages, *((each, True) for each in settings.find_links)):
         try:
             location = _link_to(place)
-            links = list(collect_links_from_location(client, location, is_folder_of_files))
+            links = list(
+                collect_links_from_location(cast(Fetcher, client), location, is_folder_of_files)
+            )
         except (httpx2.HTTPError, httpx2.InvalidURL, OSError, ValueError, AttributeError) as error:
             cause = str(error) or type(error).__name__
             problems.append(without_passwords(f"can't read {place} ({cause})"))
