@@ -14,7 +14,7 @@ CUT = {
     "flush text": 'def f():\n    a = """\ndef g():\n    x\n"""\nb = 2\n',
     "continued string": "def f():\n    a = 'x\\\ny'\n    b\n",
     "quotes in comments": "def f():  # '''\n    a  # \"\n# flush\n    b = '#'  # it's\n",
-    "header": "def f(\n    a=')',  # (:\n    b=(1, 2),\n) -> dict[\n    a, b\n]:\n    a\n    b\n",
+    "header": "def f(\n    a=')',  # (:\n    b=(1, 2),\n) -> dict[a, b]:\n    a\n    b\n",
     "nested": "if a:\n  try:\n    def f():\n      def g():\n        a\n        b\n  finally: c\n",
     "def in a docstring": '"""\ndef f():\n    a\n    b\n"""\ndef g():\n    a\n    b;\n',
     "windows": "def f():\r\n    a\r\n    b\r\nc\r\n",
@@ -29,6 +29,7 @@ IN_DOUBT = {
     "form feed": "def f():\n    a\n\f    b\n",
     "one line": "def f(): return {1:\n    2,\n    3: 4}\ndef g(): a\n",
     "dictionary": "def f(): return {1:\n    2,\n    3: 4\n}\n",
+    "long return type": "def f() -> dict[\n    a, b\n]:\n    a\n    b\n",
     "lambda": "def f(): return [lambda:\n    2,\n    3]\n",
 }
 

@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 from willraise.sources.syntax import parse_strictly
 
-# CPython's own limit.
-_MAX_BRACKET_DEPTH = 200
+# Past a line that seems to start a statement, the search for closing brackets ends at this depth.
+_MAX_BRACKET_DEPTH = 20
 
 _TRIPLE_QUOTED = r'''"""(?:[^"\\]++|\\.|"(?!""))*+"""|\'\'\'(?:[^'\\]++|\\.|'(?!''))*+\'\'\''''
 # A string that is not closed ends with its line.
