@@ -1,0 +1,125 @@
+"""Watches each project's environment, and tells the user what it has and what it lacks."""
+
+from __future__ import annotations
+
+import asyncio
+import contextlib
+import logging
+from collections.abc import Callable
+
+from lsprotocol import types
+
+from willraise.lsp.fetching import Fetcher
+from willraise.lsp.results import Result
+from willraise.lsp.session import Session
+from willraise.lsp.uris import uri_of
+from willraise.lsp.worker import IsCancelled, Priority
+from willraise.lsp.workspaces import ProjectStatus
+
+STATUS = "willraise/status"
+
+_POLL_SECONDS = 2
+_SETTLE_SECONDS = 0.02
+_WATCHED = "**/{*.py,*.pth,*.toml,*.yaml,*.yml,config.json,*_config.json,*_index.json,pyvenv.cfg}"
+
+logger = logging.getLogger(__name__)
+
+
+class Environments:
+    """Looks at the disk every few seconds, and at once when the client says that it changed.
+
+    Polling goes on even where the client watches files, since it watches only its own folders.
+    """
+
+    def __init__(
+        self, session: Session, results: Callable[[], list[Result]], recheck: Callable[[], None]
+    ) -> None:
+        self._session = session
+        self._results = results
+        self._recheck = recheck
+        self._fetcher = Fetcher(session, self._fetched)
+        self._woken = asyncio.Event()
+        self._statuses: list[ProjectStatus] = []
+        self._sent: object = None
+
+    async def watch(self) -> None:
+        """Runs for as long as the session lasts."""
+        while True:
+            # A poll that took over from a long check would make it start again, every time.
+            priority = Priority.BACKGROUND if self._woken.is_set() else Priority.IDLE
+            self._woken.clear()
+            try:
+                await self._look(priority)
+            except Exception:
+                logger.exception("Could not look for changes on disk")
+            with contextlib.suppress(TimeoutError):
+                await asyncio.wait_for(self._woken.wait(), _POLL_SECONDS)
+                await asyncio.sleep(_SETTLE_SECONDS)
+
+    def wake(self) -> None:
+        """Looks at the disk now."""
+        self._woken.set()
+
+    def registration(self) -> types.Registration:
+        """What to ask the client to watch."""
+        options = types.DidChangeWatchedFilesRegistrationOptions(
+            [types.FileSystemWatcher(_WATCHED)]
+        )
+        return types.Registration("files", types.WORKSPACE_DID_CHANGE_WATCHED_FILES, options)
+
+    def announce(self) -> None:
+        """Says what is new after a check: missing libraries once, and the status if it differs."""
+        results = self._results()
+        for result in results:
+            if result.project:
+                for name in result.missing:
+                    self._fetcher.offer(name, result.project)
+        if not (self._session.abilities.status and self._statuses):
+            return
+        projects = [
+            {
+                "uri": uri_of(status.folder),
+                "environment": status.environment,
+                "python": status.python,
+                "libraries": dict(status.libraries),
+                "missing": sorted(
+                    {n for r in results if r.project == status.folder for n in r.missing}
+                ),
+                "problems": list(status.problems),
+            }
+            for status in self._statuses
+        ]
+        if projects != self._sent:
+            self._sent = projects
+            self._session.connection.notify(STATUS, {"projects": projects})
+
+    async def fetch_missing(self) -> None:
+        """Fetches the sources of every library that an open document lacks."""
+        missing = {(name, r.project) for r in self._results() if r.project for name in r.missing}
+        if not missing:
+            message = "no open document uses a library that is missing."
+            self._session.connection.show(message, types.MessageType.Info)
+        for name, project in sorted(missing):
+            await self._fetcher.fetch(name, project)
+
+    async def _look(self, priority: Priority) -> None:
+        session = self._session
+        paths = [snapshot.path for snapshot in session.buffers.snapshots.values()]
+
+        def look(_: IsCancelled) -> tuple[bool, list[ProjectStatus]]:
+            return session.workspaces.refresh(paths), session.workspaces.statuses(paths)
+
+        changed, statuses = await session.analyse(priority, look)
+        if changed:
+            self._recheck()
+        shown = {problem for status in self._statuses for problem in status.problems}
+        for problem in dict.fromkeys(p for s in statuses for p in s.problems if p not in shown):
+            logger.error("%s", problem)
+            session.connection.show(problem)
+        self._statuses = statuses
+        self.announce()
+
+    async def _fetched(self) -> None:
+        await self._session.analyse(Priority.EDITED, lambda _: self._session.workspaces.reopen())
+        self._recheck()
+        self.wake()

@@ -1,0 +1,72 @@
+"""Applies a document's safe fixes in memory, round after round, as `willraise check --fix` does."""
+
+from __future__ import annotations
+
+from difflib import SequenceMatcher
+
+from lsprotocol import types
+
+from willraise.analysis import Workspace
+from willraise.documents import Document
+from willraise.findings import Edit, Finding, Span
+from willraise.layout import Layout
+from willraise.lsp.snapshots import Buffer, Snapshot
+from willraise.lsp.worker import IsCancelled
+from willraise.text import Text
+
+_MOST_ROUNDS = 20
+
+
+def fix_all(
+    workspace: Workspace, snapshot: Snapshot, cancelled: IsCancelled
+) -> dict[Buffer, list[types.TextEdit]]:
+    """The edits to the snapshot's buffers. This runs on saving, so no other file changes."""
+    fixed = snapshot
+    for _ in range(_MOST_ROUNDS):
+        edits: list[Edit] = []
+        for document in fixed.documents:
+            report = workspace.check(document, cancelled=cancelled)
+            _choose(fixed, document, report.findings, edits)
+        if not edits:
+            break
+        fixed = fixed.applying(edits)
+    pairs = zip(snapshot.buffers, fixed.buffers, strict=True)
+    return {old: _differences(old, new) for old, new in pairs if old.text != new.text}
+
+
+def _choose(
+    snapshot: Snapshot, document: Document, findings: tuple[Finding, ...], edits: list[Edit]
+) -> None:
+    """Adds at most one fix for each statement, because each was checked alone."""
+    layout = Layout(document)
+    statements = set()
+    for finding in findings:
+        fix = finding.automatic_fix(unsafe=False)
+        if fix is None or not snapshot.allows(fix):
+            continue
+        if (statement := layout.statement(finding.span.line)) in statements:
+            continue
+        is_local = all(edit.span.path == snapshot.path for edit in fix.edits)
+        if is_local and not any(new.span.overlaps(old.span) for new in fix.edits for old in edits):
+            statements.add(statement)
+            edits += fix.edits
+
+
+def _differences(old: Buffer, new: Buffer) -> list[types.TextEdit]:
+    before, after = _lines(old), _lines(new)
+    return [
+        types.TextEdit(
+            old.positions.range(Span(old.path, start + 1, 1, end + 1, 1)),
+            "".join(after[new_start:new_end]),
+        )
+        for kind, start, end, new_start, new_end in SequenceMatcher(
+            None, before, after
+        ).get_opcodes()
+        if kind != "equal"
+    ]
+
+
+def _lines(buffer: Buffer) -> list[str]:
+    text = buffer.content
+    starts = Text(buffer.path, text).starts
+    return [text[start:end] for start, end in zip(starts, [*starts[1:], len(text)], strict=True)]

@@ -1,0 +1,124 @@
+"""What checking a snapshot gave."""
+
+from __future__ import annotations
+
+import logging
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from willraise.documents import Document
+from willraise.errors import WillraiseError
+from willraise.findings import Finding, Related, Span
+from willraise.lsp.snapshots import Snapshot
+from willraise.lsp.worker import IsCancelled
+from willraise.lsp.workspaces import Workspaces
+from willraise.text import Text
+
+logger = logging.getLogger(__name__)
+
+Found = tuple[Document, Finding]
+
+
+@dataclass(frozen=True, eq=False)
+class Result:
+    """The findings in a snapshot's documents, without their fixes."""
+
+    snapshot: Snapshot
+    project: Path | None = None
+    found: tuple[Found, ...] = ()
+    thorough_only: tuple[Found, ...] = ()
+    """Those of `found` that the quick pass doesn't see."""
+    missing: tuple[str, ...] = ()
+    notices: tuple[str, ...] = ()
+    refusal: str | None = None
+    """Why the document could not be checked at all."""
+
+    def keeping(self, earlier: Result | None) -> Result:
+        """A quick result, plus the earlier thorough findings on lines that have not changed.
+
+        Without them, each keystroke would hide those findings until the next pause.
+        """
+        if earlier is None or not earlier.thorough_only:
+            return self
+        taken = {finding.span for _, finding in self.found}
+        kept = tuple(item for item in _moved(earlier, self) if item[1].span not in taken)
+        return replace(self, found=self.found + kept, thorough_only=kept)
+
+    def after(self, quick: Result) -> Result:
+        """A thorough result that knows what it adds to the quick one of the same snapshot."""
+        seen = {finding.span for _, finding in quick.found}
+        return replace(self, thorough_only=tuple(i for i in self.found if i[1].span not in seen))
+
+
+def check(
+    workspaces: Workspaces, snapshot: Snapshot, thorough: bool, cancelled: IsCancelled
+) -> Result:
+    """Checks a snapshot on the worker's thread. A failure costs only this result."""
+    result = Result(snapshot)
+    try:
+        workspace = workspaces.of(snapshot) if snapshot.documents else None
+        if workspace is None:
+            return result
+        for document in snapshot.documents:
+            report = workspace.check(document, fixes=False, thorough=thorough, cancelled=cancelled)
+            result = Result(
+                snapshot,
+                workspaces.project_of(snapshot.path),
+                found=result.found + tuple((document, finding) for finding in report.findings),
+                missing=result.missing + report.missing_libraries,
+                notices=result.notices + report.notices,
+            )
+    except WillraiseError as error:
+        return replace(result, refusal=str(error))
+    except Exception:
+        logger.exception("Could not check %s", snapshot.path)
+    return result
+
+
+def _moved(earlier: Result, later: Result) -> Iterator[Found]:
+    for document in later.snapshot.documents:
+        found = [item for item in earlier.thorough_only if item[0].language is document.language]
+        if found:
+            change = _Change(found[0][0], document)
+            yield from ((document, change.finding(f)) for _, f in found if change.spares(f.span))
+
+
+class _Change:
+    """The one run of lines that differs between two versions of a document."""
+
+    def __init__(self, old: Document, new: Document) -> None:
+        self._path = old.path
+        before, after = _lines(old), _lines(new)
+        self._same_head = _common_length(before, after)
+        tails = [lines[self._same_head :][::-1] for lines in (before, after)]
+        self._last_changed = len(before) - _common_length(*tails)
+        self._shift = len(after) - len(before)
+
+    def spares(self, span: Span) -> bool:
+        return span.end_line <= self._same_head or span.line > self._last_changed
+
+    def finding(self, finding: Finding) -> Finding:
+        return replace(
+            finding,
+            span=self._span(finding.span),
+            site=finding.site and self._span(finding.site),
+            written=tuple(Related(self._span(r.span), r.message) for r in finding.written),
+            trace=tuple(Related(self._span(r.span), r.message) for r in finding.trace),
+            fixes=(),
+        )
+
+    def _span(self, span: Span) -> Span:
+        if span.path != self._path or span.line <= self._last_changed:
+            return span
+        return replace(span, line=span.line + self._shift, end_line=span.end_line + self._shift)
+
+
+def _common_length(first: list[str], second: list[str]) -> int:
+    pairs = enumerate(zip(first, second, strict=False))
+    return next((i for i, (a, b) in pairs if a != b), min(len(first), len(second)))
+
+
+def _lines(document: Document) -> list[str]:
+    text = Text(document.path, document.text)
+    return [text.line(number + 1) for number in range(len(text.starts))]

@@ -1,0 +1,34 @@
+"""The paths that URIs stand for."""
+
+from __future__ import annotations
+
+import os
+from pathlib import Path
+
+from pygls.uris import from_fs_path, to_fs_path
+
+
+def path_of(uri: str) -> Path | None:
+    """The absolute path of a `file:` URI, the same however the client spells it."""
+    try:
+        path = to_fs_path(uri)
+    except ValueError:
+        return None
+    if not path or "\0" in path:
+        return None
+    # Away from Windows, `c:/name` would otherwise be relative to wherever the server started.
+    return Path(os.path.normpath(os.path.join(os.sep, path)))
+
+
+def uri_of(path: Path) -> str:
+    """The URI of a file that the client has not named."""
+    try:
+        return from_fs_path(str(path)) or path.as_uri()
+    except UnicodeError:
+        return path.as_uri()
+
+
+def identity(uri: str) -> str:
+    """What two spellings of one URI have in common."""
+    path = path_of(uri)
+    return uri if path is None else str(path)
