@@ -132,7 +132,7 @@ def _read_table(file: Path) -> Mapping[str, object]:
 
 
 def _updated(settings: Settings, table: Mapping[str, object], root: Path, origin: str) -> Settings:
-    changes = {}
+    changes: dict[str, Any] = {}
     for name, given in table.items():
         if name not in _READERS:
             suggestion = nearest(name, _READERS)
