@@ -28,7 +28,7 @@ const command = (title) => pick(`>${title}`, title);
 const open = (name) => pick(name, name);
 
 async function takeQuickFix(title) {
-  await command("Quick Fix...");
+  await page.keyboard.press("Control+Period");
   await page.locator(".action-widget .monaco-list-row.focused", { hasText: title }).waitFor();
   await page.keyboard.press("Enter");
   await error.waitFor({ state: "detached" });

@@ -55,7 +55,7 @@ async def test_settings_take_effect_without_a_restart(tmp_path):
 
         uri = session.open("main.py", BAD)
         await session.diagnostics(uri, 1)
-        configure(python="lax")
+        configure(python="lax", trace={"server": "off"})
         await session.diagnostics(uri, 0)
 
         configure(ignor=["invalid-value"])

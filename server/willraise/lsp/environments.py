@@ -37,7 +37,7 @@ class Environments:
         self._session = session
         self._results = results
         self._recheck = recheck
-        self._fetcher = Fetcher(session, self._fetched)
+        self._fetcher = Fetcher(session, self.wake)
         self._woken = asyncio.Event()
         self._statuses: list[ProjectStatus] = []
         self._sent: object = None
@@ -118,8 +118,3 @@ class Environments:
             session.connection.show(problem)
         self._statuses = statuses
         self.announce()
-
-    async def _fetched(self) -> None:
-        await self._session.analyse(Priority.EDITED, lambda _: self._session.workspaces.reopen())
-        self._recheck()
-        self.wake()

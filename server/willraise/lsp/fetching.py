@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import threading
-from collections.abc import Awaitable, Callable
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
@@ -23,7 +23,7 @@ _FETCH = "Fetch sources"
 class Fetcher:
     """The only part of the server that uses the network, and only when the user says so."""
 
-    def __init__(self, session: Session, on_fetched: Callable[[], Awaitable[None]]) -> None:
+    def __init__(self, session: Session, on_fetched: Callable[[], None]) -> None:
         self._session = session
         self._on_fetched = on_fetched
         self._offered: set[str] = set()
@@ -54,7 +54,7 @@ class Fetcher:
             f"{each.name} {each.version}" for each in (*outcome.added, *outcome.present)
         ]:
             connection.show(f"fetched {', '.join(releases)}.", types.MessageType.Info)
-            await self._on_fetched()
+            self._on_fetched()
 
     async def _download(self, library: str, project: Path) -> Outcome:
         session, loop, stop = self._session, asyncio.get_running_loop(), threading.Event()

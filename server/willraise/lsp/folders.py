@@ -14,6 +14,8 @@ from willraise.lsp.uris import path_of, uri_of
 
 _SECTION = "willraise"
 _MODES = ("openFilesOnly", "workspace")
+_CLIENT_SETTINGS = ("path", "trace")
+"""Clients keep these in the same section, for their own use."""
 _ANSWER_SECONDS = 3
 
 
@@ -37,6 +39,8 @@ class Options:
                 return cls(problem=f"settings must be an object, not {layer!r:.80}")
             if isinstance(layer, dict):
                 merged.update({k: v for k, v in layer.items() if v not in (None, "", [], {})})
+        for name in _CLIENT_SETTINGS:
+            merged.pop(name, None)
         fallback, mode = merged.pop("fallbackPython", None), merged.pop("diagnosticMode", None)
         options = cls(merged, fallback if isinstance(fallback, str) else None)
         if mode is None:
@@ -94,8 +98,8 @@ class Folders:
     def push(self, settings: object) -> None:
         """Keeps settings that the client sent unasked. `update` must follow."""
         # Clients that answer questions may send every tool's settings, or none, as a signal.
-        if isinstance(settings, dict):
-            self._pushed = settings.get(_SECTION) if self._asks else settings
+        is_signal = self._asks and not (isinstance(settings, dict) and _SECTION in settings)
+        self._pushed = None if is_signal else settings
 
     async def update(self) -> None:
         """Works out each folder's settings again, asking the client if it can be asked."""

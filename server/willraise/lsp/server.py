@@ -101,7 +101,7 @@ class _Server:
         registrations = [self._environments.registration()] if session.abilities.watches else []
         if session.abilities.registers_configuration:
             method = types.WORKSPACE_DID_CHANGE_CONFIGURATION
-            registrations.append(types.Registration("settings", method, {"section": "willraise"}))
+            registrations.append(types.Registration("settings", method, {}))
         if registrations:
             params = types.RegistrationParams(registrations)
             session.spawn(session.connection.request(types.CLIENT_REGISTER_CAPABILITY, params))

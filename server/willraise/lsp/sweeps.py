@@ -129,7 +129,7 @@ class Sweeps:
         folders = [f for f, options in layout.folders.items() if options.diagnostic_mode in modes]
         if not folders:
             return {}
-        if listing.layout is not layout or listing.expires < time.monotonic():
+        if listing.folders != folders or listing.expires < time.monotonic():
             listing = await self._session.analyse(Priority.IDLE, partial(_list, layout, folders))
         self._listing = listing
         return listing.paths
@@ -181,7 +181,7 @@ class _Checked:
 
 @dataclass(frozen=True)
 class _Listing:
-    layout: Layout | None = None
+    folders: list[Path] = field(default_factory=list)
     paths: dict[Path, None] = field(default_factory=dict)
     expires: float = 0
 
@@ -196,4 +196,4 @@ def _list(layout: Layout, folders: list[Path], cancelled: IsCancelled) -> _Listi
             if not is_notebook(path) and layout.around(path) == folder:
                 paths[path] = None
     now = time.monotonic()
-    return _Listing(layout, paths, now + (now - started) / _LISTING_SHARE)
+    return _Listing(folders, paths, now + (now - started) / _LISTING_SHARE)

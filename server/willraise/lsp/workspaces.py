@@ -98,10 +98,6 @@ class Workspaces:
                 changed = True
         return changed
 
-    def reopen(self) -> None:
-        """Forgets every project, for changes that `refresh` can't see."""
-        self._projects.clear()
-
     def statuses(self, open_paths: Iterable[Path]) -> list[ProjectStatus]:
         """The status of each folder's project, and of each open document's."""
         return [self._project(home).status() for home in self._in_use(open_paths)]
