@@ -2,10 +2,32 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from willraise.catalog.tables import Table, read_catalog_file
+
+_NAME = r"[A-Za-z_]\w*"
+_PATH = rf"{_NAME}(\.{_NAME})+"
+
+
+@dataclass(frozen=True, slots=True)
+class EntryPoint:
+    """A public callable whose keywords are among a release's facts."""
+
+    paths: tuple[str, ...]
+    """Its dotted paths. Facts go by the first."""
+    like: str | None = None
+    """The entry point whose keywords, entries and parts it shares."""
+    unless: str | None = None
+    """A keyword that makes it ignore the others."""
+    checked_in: tuple[str, ...] = ()
+    """The methods that check a class's options, if its constructor doesn't."""
+    passed_to: tuple[str, ...] = ()
+    """Class methods that check the instance that they get as their first argument."""
+    parts: Mapping[str, str] = field(default_factory=dict)
+    """Options whose dict holds the keywords of another entry point."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -21,6 +43,7 @@ class Library:
     source_dependencies: tuple[str, ...]
     """The distributions whose source the analysis of this one reads."""
     folder: Path
+    entry_points: tuple[EntryPoint, ...] = ()
 
 
 def read_library(path: Path) -> Library:
@@ -36,6 +59,26 @@ def read_library(path: Path) -> Library:
         releases=table.texts("releases", r"\d+(\.\d+)*", "versions"),
         source_dependencies=table.texts("source-dependencies", r"[\w.-]+", "distribution names"),
         folder=path.parent,
+        entry_points=tuple(_read_entry_point(each) for each in table.tables("entry-points")),
     )
     table.finish()
     return library
+
+
+def _read_entry_point(table: Table) -> EntryPoint:
+    entry_point = EntryPoint(
+        paths=table.texts("paths", _PATH, "dotted paths"),
+        like=table.optional_text("like"),
+        unless=table.optional_text("unless"),
+        checked_in=table.texts("checked-in", _NAME, "method names"),
+        passed_to=table.texts("passed-to", _PATH, "dotted paths"),
+        parts=table.mapping("parts"),
+    )
+    table.finish()
+    if not entry_point.paths:
+        table.fail("paths", "is missing")
+    if not all(
+        name.isidentifier() and isinstance(to, str) for name, to in entry_point.parts.items()
+    ):
+        table.fail("parts", "must map a keyword to a dotted path")
+    return entry_point

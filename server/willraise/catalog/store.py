@@ -7,10 +7,12 @@ from functools import cached_property
 from pathlib import Path
 
 from willraise.catalog.entries import Entry
+from willraise.catalog.facts import Facts, facts_path, read_facts
 from willraise.catalog.libraries import Library, read_library
 from willraise.catalog.matching import Evidence, best_entry
 from willraise.catalog.reading import read_entry
 from willraise.catalog.tables import BadFileError, Problem
+from willraise.findings import Kind
 
 
 class Catalog:
@@ -20,6 +22,7 @@ class Catalog:
         self.folders = (built_in, *dict.fromkeys(path for path in extra if path != built_in))
         self._problems: list[Problem] = []
         self._built_in_entries: dict[str, tuple[Entry, ...]] = {}
+        self._facts: dict[Path, Facts] = {}
 
     @classmethod
     def load(cls, extra_paths: Iterable[Path] = ()) -> Catalog:
@@ -83,6 +86,22 @@ class Catalog:
     def match(self, evidence: Evidence) -> Entry | None:
         """The entry that explains a raise, if there is one."""
         return best_entry(self.entries_of(evidence.library), evidence)
+
+    def page_of(self, kind: Kind) -> Path:
+        """The Markdown page for findings that have no entry."""
+        return self.folders[0] / "kinds" / f"{kind}.md"
+
+    def facts(self, library: Library, version: str) -> Facts:
+        """What was extracted from a release; empty if nothing was."""
+        path = facts_path(library, version)
+        if path not in self._facts:
+            self._facts[path] = Facts()
+            try:
+                if version in library.releases and path.exists():
+                    self._facts[path] = read_facts(path, library)
+            except BadFileError as error:
+                self._problems.append(error.problem)
+        return self._facts[path]
 
     def _built_in_with(self, code: str) -> Entry | None:
         # A built-in code starts with its library's name, so other libraries need not be read.
