@@ -61,6 +61,11 @@ def test_real_modules_are_the_same_even_to_code_that_reads_bodies_directly(name)
     assert dump(parse_outline(path, text).tree) == dump(ast.parse(text))
 
 
+def test_a_waiting_body_is_not_equal_to_an_empty_one():
+    first, second = parse_outline(Path("a.py"), "\ndef f():\n a\n b\n" * 2).tree.body
+    assert (first.body == [], second.body != []) == (False, True)
+
+
 def test_a_body_that_turns_out_broken_costs_one_statement(tmp_path):
     sources = project(tmp_path, {f"{SITE}/lib.py": "\ndef f():\n    a = ?\n    return 1\n"})
     parsed = sources.parse_outline(sources.find("lib").path)

@@ -76,6 +76,12 @@ class _WaitingBody(list[ast.stmt]):
     def __contains__(self, item: object) -> bool:
         return item in self.statements()
 
+    def __eq__(self, other: object) -> bool:
+        return self.statements() == other
+
+    def __ne__(self, other: object) -> bool:
+        return self.statements() != other
+
     def __add__(self, other: Any) -> Any:
         return self.statements() + other
 

@@ -118,6 +118,7 @@ class Sources:
         changed = self.files.changed()
         for index in self._indexes.values():
             changed |= index.changed()
+            index.rest()
         if not changed:
             return changed
         self._trees.forget(changed)

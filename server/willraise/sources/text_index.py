@@ -46,6 +46,7 @@ class TextIndex:
         self._definitions: bytes | None = None
         self._words: dict[bytes, list[str]] | None = None
         self._mentions: dict[bytes, list[str]] = {}
+        self._searches = 0
 
     def definitions(self, name: str) -> list[str]:
         """The files that hold `def name`."""
@@ -72,6 +73,11 @@ class TextIndex:
         """The scanned files and folders that have changed, which make this index out of date."""
         return self._scanned.changed()
 
+    def rest(self) -> None:
+        """Lets go of the package's text if the disk cache will answer most later questions."""
+        if self._cached:
+            self._texts = None
+
     def _definition_table(self) -> bytes:
         """A line for each file: its name, a tab, and its functions between spaces."""
         if self._definitions is None:
@@ -86,14 +92,14 @@ class TextIndex:
         return self._definitions
 
     def _saved_mentions(self, word: bytes) -> list[str]:
-        if self._words is not None:
-            return self._words.get(word, [])
         entry = f"mentions of {word!r}"
         if (stored := self._load(entry)) is not None:
             return [os.fsdecode(file) for file in stored.splitlines()]
-        if len(self._mentions) >= _SEARCHES_BEFORE_LISTING_WORDS and not self._cached:
-            return self._list_words().get(word, [])
-        found = [file for file, text in self._read_all().items() if _holds_word(text, word)]
+        self._searches += 1
+        if self._searches > _SEARCHES_BEFORE_LISTING_WORDS:
+            found = (self._words or self._list_words()).get(word, [])
+        else:
+            found = [file for file, text in self._read_all().items() if _holds_word(text, word)]
         self._store(entry, b"\n".join(map(os.fsencode, found)))
         return found
 
