@@ -1,0 +1,374 @@
+"""Reading, writing and deleting attributes."""
+
+from __future__ import annotations
+
+import types
+
+from willraise.engine import (
+    branching,
+    builtin_members,
+    calls,
+    effects,
+    handlers,
+    modules,
+    mutations,
+    reflection,
+    sharing,
+)
+from willraise.engine.arguments import Arguments
+from willraise.engine.builtin_classes import OBJECT, class_of
+from willraise.engine.joins import join
+from willraise.engine.raising import Raised, error
+from willraise.engine.run import Run
+from willraise.engine.values import (
+    NONE,
+    OPEN,
+    Bound,
+    Box,
+    Builtin,
+    Class,
+    ClassMethod,
+    Const,
+    Deferred,
+    Function,
+    Instance,
+    Maybe,
+    Module,
+    Property,
+    StaticMethod,
+    Super,
+    Union,
+    Unknown,
+    Value,
+)
+
+_ABSENT = Const("absent")
+
+
+def get(run: Run, target: Value, name: str) -> Value:
+    """`target.name`."""
+    if type(target) is Instance:
+        value = target.slots.get(name)
+        if type(value) is Const and "__getattribute__" not in target.cls.notes:
+            return value
+    elif type(target) is Union:
+        return branching.each_option(run, target, lambda option: get(run, option, name))
+    value = find(run, target, name)
+    if value is None:
+        raise missing(run, target, name)
+    if type(value) is Maybe:
+        run.doubts += 1
+        return value.value
+    return value
+
+
+def probe(run: Run, target: Value, name: str) -> Value | None:
+    """An attribute as `hasattr` sees it: None if it is absent, a `Maybe` if it may be."""
+    if type(target) is Instance:
+        value = target.slots.get(name)
+        direct = value is not None and type(value) is not Maybe and not isinstance(value, Deferred)
+        if direct and "__getattribute__" not in target.cls.notes:
+            return value
+    unsure = False
+
+    def read(option: Value) -> Value:
+        nonlocal unsure
+        value = find(run, option, name)
+        if value is None:
+            raise missing(run, option, name)
+        if type(value) is Maybe:
+            unsure = True
+            return value.value
+        return value
+
+    def absent() -> Value:
+        return _ABSENT
+
+    options = target.options if type(target) is Union else (target,)
+    outcomes = handlers.outcomes(
+        run, lambda: branching.any_of(run, options, read), (AttributeError,), absent
+    )
+    values = [value for value in outcomes if value is not _ABSENT]
+    if not values:
+        return None
+    return Maybe(values[0]) if unsure or len(outcomes) > 1 else values[0]
+
+
+def find(run: Run, target: Value, name: str) -> Value | None:
+    """An attribute of a value that is no union: None if it is absent, a `Maybe` if it may be."""
+    if type(target) is Instance:
+        if "__getattribute__" in target.cls.notes:
+            return _through_hooks(run, target, name)
+        value = find_plainly(run, target, name)
+        if value is None or type(value) is Maybe:
+            return _or_fallback(run, target, name, value)
+        return value
+    if type(target) is Module:
+        return modules.attribute(run, target, name)
+    if type(target) is Class:
+        return _of_class(run, target, name)
+    if type(target) is Unknown:
+        return _of_unknown(run, target, name)
+    if type(target) is Super:
+        return _of_super(run, target, name)
+    return reflection.attribute(run, target, name)
+
+
+def find_plainly(run: Run, target: Instance, name: str) -> Value | None:
+    """An instance's attribute as `object.__getattribute__` finds it."""
+    own: Value | None = target.slots.get(name)
+    if own is not None and type(own) is not Maybe:
+        return sharing.forced(run, own)
+    if name in ("__class__", "__dict__"):
+        return target.cls if name == "__class__" else reflection.namespace_view(run, target)
+    found = member(run, target.cls, name)
+    if found is not None and type(found) is not Maybe:
+        inherited = bind(run, found, target, target.cls, name)
+        if type(own) is Maybe:
+            return join(own.value, inherited)
+        if inherited is found and _may_be_set(run, target, name):
+            return Unknown(why="may have been assigned")
+        return inherited
+    if own is not None:
+        return own
+    if found is not None:
+        return Maybe(Bound(_unknown_member(name), target) if target.cls.scope else found.value)
+    return Maybe(_unknown_member(name)) if _may_be_set(run, target, name) else None
+
+
+def member(run: Run, cls: Class, name: str, after: Class | None = None) -> Value | None:
+    """A class's member, unbound: None if it is absent, a `Maybe` if it can't be told."""
+    mro = cls.mro if after is None else cls.mro[cls.mro.index(after) + 1 :]
+    unsure = False
+    for base in mro:
+        value: Value | None = base.slots.get(name)
+        if value is None:
+            if base.namespace is not None:
+                value = base.namespace.get(run, name)
+            elif base.host is not None:
+                value = builtin_members.member(base.host, name)
+        if value is not None:
+            if type(value) is Maybe:
+                return Maybe(_unknown_member(name))
+            return sharing.forced(run, value) if isinstance(value, Deferred) else value
+        if base.foreign and (name[:2] != "__" or name not in _PLAIN_IF_UNKNOWN):
+            return Maybe(_unknown_member(name))
+        unsure = unsure or OPEN in base.slots
+    return Maybe(_unknown_member(name)) if unsure and name not in _PLAIN_IF_UNKNOWN else None
+
+
+_PLAIN_IF_UNKNOWN = frozenset(
+    "__new__ __getattribute__ __setattr__ __delattr__ __init_subclass__ __get__ __set__"
+    " __set_name__ __getattr__".split()
+)
+"""The hooks that a class with no source is taken not to have."""
+
+
+def special(run: Run, target: Value, name: str) -> Value | None:
+    """A method such as `__len__`, looked up on the class and bound. A `Maybe` if unsure."""
+    cls = class_of(target)
+    if cls is None:
+        return Maybe(_unknown_member(name))
+    found = member(run, cls, name)
+    if found is None or type(found) is Maybe:
+        return found
+    return bind(run, found, target, cls, name)
+
+
+def bind(run: Run, found: Value, target: Value | None, cls: Class, name: str = "") -> Value:
+    """A class's member as seen through an instance, or with None through the class."""
+    if type(found) is Function or (type(found) is Builtin and found.method):
+        return found if target is None else Bound(found, target)
+    if type(found) is Property:
+        if target is None:
+            return found
+        value = calls.call(run, found.getter, Arguments([target]))
+        if found.cached and type(target) is Instance:
+            run.state.write(target, name, value)
+        return value
+    if type(found) is StaticMethod:
+        return found.function
+    if type(found) is ClassMethod:
+        return Bound(found.function, cls)
+    if type(found) is Instance:
+        getter = member(run, found.cls, "__get__")
+        if getter is not None:
+            return calls.call(run, getter, Arguments([found, target or NONE, cls]))
+        if found.cls.scope is not None and any(base.foreign for base in found.cls.mro):
+            return Unknown(why="may be a descriptor")
+    elif type(found) is Union:
+        return branching.each_option(run, found, lambda one: bind(run, one, target, cls, name))
+    elif type(found) is Unknown and found.cls is None and found.name is None:
+        # It may be a method behind an unknown decorator, which would be given the instance.
+        unknown = _unknown_member(name)
+        unknown.why = found.why
+        return unknown if target is None else Bound(unknown, target)
+    return found
+
+
+def put(run: Run, target: Value, name: str, value: Value) -> None:
+    """`target.name = value`."""
+    if type(target) is Union:
+
+        def put_in(option: Value) -> Value:
+            put(run, option, name, value)
+            return NONE
+
+        branching.each_option(run, target, put_in)
+    elif type(target) is Instance:
+        hook = member(run, target.cls, "__setattr__")
+        if hook is not None and hook is not builtin_members.member(object, "__setattr__"):
+            calls.call(run, hook, Arguments([target, Const(name), value]))
+        else:
+            put_plainly(run, target, name, value)
+    elif type(target) in (Class, Module, Function, Builtin):
+        assert isinstance(target, Box)
+        run.state.write(target, name, value)
+    elif type(target) is Const and target.value is None:
+        raise missing(run, target, name)
+    else:
+        effects.store_in_unknown(run, target, name, value)
+
+
+def put_plainly(run: Run, target: Instance, name: str, value: Value) -> None:
+    """Sets an instance's attribute as `object.__setattr__` does."""
+    found = None if name in target.slots else member(run, target.cls, name)
+    if type(found) is Property and not found.cached:
+        if found.setter is None:
+            message = f"property {name!r} of {target.cls.name!r} object has no setter"
+            raise error(run, AttributeError, message, value.deps)
+        calls.call(run, found.setter, Arguments([target, value]))
+        return
+    if type(found) is Instance and (setter := member(run, found.cls, "__set__")) is not None:
+        calls.call(run, setter, Arguments([found, target, value]))
+        return
+    if name in ("__class__", "__dict__"):
+        effects.forget(run, target)
+        return
+    if type(found) is Unknown and found.cls is None:
+        value = Unknown(value.deps, why="assigned through an unknown descriptor")
+    run.state.write(target, name, value)
+
+
+def delete(run: Run, target: Value, name: str) -> None:
+    """`del target.name`."""
+    if type(target) is Instance and name in target.slots:
+        run.state.write(target, name, None)
+    elif isinstance(target, Box):
+        run.doubts += 1
+        run.state.write(target, name, Maybe(Unknown(why="deleted")))
+    else:
+        effects.store_in_unknown(run, target, name, Unknown())
+
+
+def missing(run: Run, target: Value, name: str) -> Raised:
+    """The error for an attribute that isn't there."""
+    if type(target) is Module:
+        owner = f"module {target.name!r}"
+    elif type(target) is Class:
+        owner = f"type object {target.name!r}"
+    else:
+        cls = class_of(target)
+        owner = f"{cls.name if cls else 'super'!r} object"
+    raised = error(run, AttributeError, f"{owner} has no attribute {name!r}", target.deps)
+    raised.subject = name
+    return raised
+
+
+def _unknown_member(name: str) -> Unknown:
+    value = Unknown(why=f"the attribute {name} is not known")
+    value.label = name
+    return value
+
+
+def _may_be_set(run: Run, target: Instance, name: str) -> bool:
+    if OPEN in target.slots:
+        return True
+    if run.state.owns(target) or not target.published:
+        return False
+    scopes = (base.scope for base in target.cls.mro if base.scope is not None)
+    return any(mutations.storing_functions(scope.module, name) for scope in scopes)
+
+
+def _or_fallback(run: Run, target: Instance, name: str, found: Value | None) -> Value | None:
+    hook = member(run, target.cls, "__getattr__")
+    if hook is None:
+        return found
+    if found is not None:
+        return found if OPEN not in target.slots else Maybe(_unknown_member(name))
+    return calls.call(run, hook, Arguments([target, Const(name)]))
+
+
+def _through_hooks(run: Run, target: Instance, name: str) -> Value:
+    def ask(hook: str) -> Value:
+        function = member(run, target.cls, hook) or Unknown()
+        return calls.call(run, function, Arguments([target, Const(name)]))
+
+    if member(run, target.cls, "__getattr__") is None:
+        return ask("__getattribute__")
+    return handlers.attempt(
+        run, lambda: ask("__getattribute__"), (AttributeError,), lambda: ask("__getattr__")
+    )
+
+
+def _of_class(run: Run, cls: Class, name: str) -> Value | None:
+    if name[:2] == "__" and name not in cls.slots:
+        fact = reflection.class_attribute(run, cls, name)
+        if fact is not None:
+            return fact
+    found = member(run, cls, name)
+    if found is not None:
+        return found if type(found) is Maybe else bind(run, found, None, cls, name)
+    found = special(run, cls, name)
+    if found is not None:
+        return found
+    hook = member(run, cls.metaclass, "__getattr__") if cls.metaclass else None
+    if hook is not None:
+        return calls.call(run, hook, Arguments([cls, Const(name)]))
+    return Maybe(_unknown_member(name)) if name[:1] == "_" and "__" in name else None
+
+
+def _of_unknown(run: Run, target: Unknown, name: str) -> Value | None:
+    cls = target.cls
+    if cls is not None and (target.exact or not run.strict):
+        if name == "__class__" and target.exact:
+            return cls
+        found = member(run, cls, name)
+        if type(found) in (Function, Builtin, StaticMethod, ClassMethod):
+            assert found is not None
+            if target.exact or reflection.is_final(run, cls, name):
+                return bind(run, found, target, cls, name)
+        elif type(found) is Property and target.exact and not found.cached:
+            return bind(run, found, target, cls, name)
+        elif found is None and target.exact and cls.host not in (None, types.ModuleType):
+            return None
+    if target.name is not None:
+        dotted = f"{target.name}.{name}"
+        model = modules.modelled(dotted)
+        if model is not None:
+            return sharing.forced(run, model)
+        return Maybe(modules.external(dotted, target.native))
+    value = Unknown(target.deps, why=target.why)
+    value.label, value.native = name, target.native
+    if target.aliases:
+        value.aliases = target.aliases
+    return Maybe(value)
+
+
+def _of_super(run: Run, proxy: Super, name: str) -> Value | None:
+    receiver = proxy.receiver
+    on_class = type(receiver) is Class and proxy.start in receiver.mro
+    cls = receiver if on_class else class_of(receiver)
+    if type(cls) is not Class or proxy.start not in cls.mro:
+        cls = proxy.start
+    if type(receiver) is Unknown and not (receiver.cls and receiver.exact):
+        # A subclass may put another base after this one.
+        following = cls.mro[cls.mro.index(proxy.start) + 1 :]
+        if following[:1] == (OBJECT,) or run.strict or member(run, cls, name, proxy.start) is None:
+            return Maybe(_unknown_member(name))
+    found = member(run, cls, name, after=proxy.start)
+    if found is None:
+        return None
+    if type(found) is Maybe:
+        return Maybe(Bound(found.value, receiver))
+    return bind(run, found, None if on_class else receiver, cls, name)

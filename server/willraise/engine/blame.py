@@ -1,0 +1,109 @@
+"""Choosing the argument that a finding sits on."""
+
+from __future__ import annotations
+
+import ast
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from willraise.engine import containers
+from willraise.engine.arguments import Arguments
+from willraise.engine.origins import NO_DEPS, Deps, Written, written
+from willraise.engine.values import Bound, Value, plain
+from willraise.engine.verdicts import Verdict
+from willraise.findings import Kind
+
+
+class Operand(NamedTuple):
+    """One argument of the user's operation. `key` is its position or keyword."""
+
+    key: int | str
+    node: ast.AST | None
+    value_deps: Deps
+    name_deps: Deps = NO_DEPS
+
+
+@dataclass
+class Blame:
+    """Where a finding sits, and which of the user's values cause it."""
+
+    node: ast.AST | None
+    """An argument's value, or its `ast.keyword` if the name is wrong. None for the callee."""
+    kind: Kind
+    culprits: list[Written]
+    """The written values that decide the raise, those of the blamed argument first."""
+    operands: list[Operand]
+    """The arguments that take part, the blamed one first."""
+
+
+def operands_of(node: ast.AST, arguments: Arguments) -> list[Operand]:
+    """A call's arguments with their syntax."""
+    args = node.args if isinstance(node, ast.Call) else []
+    keywords = node.keywords if isinstance(node, ast.Call) else []
+    starred = next((i for i, arg in enumerate(args) if isinstance(arg, ast.Starred)), len(args))
+    by_name = {keyword.arg: keyword for keyword in keywords}
+    operands = [
+        Operand(index, args[min(index, starred)] if args else None, containers.deep_deps(value))
+        for index, value in enumerate(arguments.args)
+    ]
+    for name, value in arguments.keywords.items():
+        keyword = by_name.get(name) or by_name.get(None)
+        deps = containers.deep_deps(plain(value))
+        operands.append(Operand(name, keyword, deps, arguments.name_deps(name)))
+    return operands
+
+
+def assign_blame(
+    verdict: Verdict, operands: list[Operand], callee: Value | None
+) -> Blame:
+    """Finds the operand that the likeliest suspects were written for."""
+    root = verdict.root
+    suspects = next((deps for deps in verdict.suspects if written(deps)), NO_DEPS)
+    suspects = frozenset(written(suspects))
+    involved = [o for o in operands if suspects & (o.value_deps | o.name_deps)]
+    if root.kind is Kind.MISSING_ARGUMENT:
+        involved = [o for o in involved if root.deps & o.value_deps]
+    mentioned = frozenset(written(verdict.mentioned))
+    involved.sort(key=lambda operand: _rank(operand, verdict.message, mentioned), reverse=True)
+    deciding = frozenset(written(verdict.deciding)) if root.kind is None else suspects
+    others = [o for o in operands if deciding & o.value_deps and o not in involved]
+    own = suspects & (involved[0].value_deps | involved[0].name_deps) if involved else suspects
+    culprits = [*written(own), *written((suspects | deciding) - own)]
+    kind = root.kind or _kind(involved + others, culprits, callee, deciding)
+    if not involved:
+        return Blame(None, kind, culprits, others)
+    return Blame(_narrowed(involved[0], own), kind, culprits, involved + others)
+
+
+def _rank(operand: Operand, message: str, mentioned: Deps) -> tuple[bool, bool, int]:
+    """An argument that the message shows or names comes first, and then the last one."""
+    named = isinstance(operand.key, str) and operand.key in message.replace("-", "_")
+    position = getattr(operand.node, "lineno", 0) * 10_000 + getattr(operand.node, "col_offset", 0)
+    return named, bool(mentioned & operand.value_deps), position
+
+
+def _kind(
+    operands: list[Operand], culprits: list[Written], callee: Value | None, deciding: Deps
+) -> Kind:
+    from_data = any(culprit.data for culprit in culprits)
+    receiver = containers.deep_deps(callee.receiver) if type(callee) is Bound else NO_DEPS
+    constants = [c for c in culprits if c in receiver and c in deciding and c.value is not None]
+    if from_data or len(operands) + len(constants) > 1:
+        return Kind.CONFLICT
+    return Kind.INVALID_VALUE
+
+
+def _narrowed(operand: Operand, own: Deps) -> ast.AST | None:
+    """The operand's node, or the one literal inside a container display that is to blame."""
+    node = operand.node
+    if isinstance(node, ast.keyword):
+        if node.arg is not None and own & operand.name_deps and not own & operand.value_deps:
+            return node
+        node = node.value
+    if node is None:
+        return None
+    is_display = isinstance(node, ast.Dict | ast.List | ast.Tuple | ast.Set | ast.Call)
+    inside = set(ast.walk(node)) if is_display else set()
+    literals = [c.node for c in written(own) if c.node in inside and c.node is not node]
+    leaves = [n for n in literals if not isinstance(n, ast.Dict | ast.List | ast.Tuple | ast.Call)]
+    return leaves[0] if len(leaves) == 1 else node

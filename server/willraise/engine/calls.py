@@ -1,0 +1,217 @@
+"""The one call protocol, for functions, methods, classes and callable objects."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Callable
+
+from willraise.engine import (
+    attributes,
+    binding,
+    branching,
+    classes,
+    effects,
+    expressions,
+    generators,
+    names,
+    sharing,
+    statements,
+)
+from willraise.engine.arguments import Arguments
+from willraise.engine.builtin_classes import class_of
+from willraise.engine.frames import NORMAL, RESULT, RETURN, Frame
+from willraise.engine.raising import Raised, error
+from willraise.engine.run import BRANCH_CALL_STEPS, MAX_DEPTH, SIDE_CALL_STEPS, OutOfSteps, Run
+from willraise.engine.syntax import is_generator
+from willraise.engine.values import (
+    NONE,
+    Bound,
+    Box,
+    Builtin,
+    Class,
+    Const,
+    Deferred,
+    Function,
+    Maybe,
+    StaticMethod,
+    TypeForm,
+    Union,
+    Unknown,
+    Value,
+    is_none,
+)
+from willraise.sources.outline import body_of
+
+MAX_RECURSION = 8
+MAX_SPECULATIVE_RECURSION = 2
+
+
+def call(run: Run, callee: Value, arguments: Arguments) -> Value:
+    """Calls any value."""
+    if type(callee) is Bound:
+        if type(callee.function) is Unknown:
+            return effects.call_unknown(run, callee.function, arguments, callee.receiver)
+        callee, arguments = callee.function, arguments.after(callee.receiver)
+    if type(callee) is Function:
+        return call_function(run, callee, arguments)
+    if type(callee) is Builtin:
+        return _call_model(run, callee.model, arguments)
+    if type(callee) is Class:
+        return classes.construct(run, callee, arguments)
+    if type(callee) is Union:
+        return branching.each_option(run, callee, lambda option: call(run, option, arguments))
+    if type(callee) is Bound:
+        return call(run, callee, arguments)
+    if type(callee) is StaticMethod:
+        return call(run, callee.function, arguments)
+    if type(callee) is TypeForm:
+        origin = callee.origin
+        return call(run, origin if type(origin) is Class else Unknown(), arguments)
+    if type(callee) is Maybe:
+        return call(run, callee.value, arguments)
+    if type(callee) is Unknown and not (callee.cls and callee.exact):
+        return effects.call_unknown(run, callee, arguments)
+    method = attributes.special(run, callee, "__call__")
+    if method is None:
+        cls = class_of(callee)
+        raise error(run, TypeError, f"{cls and cls.name!r} object is not callable", callee.deps)
+    if type(method) is Maybe:
+        return effects.call_unknown(run, Unknown(why="an unknown __call__"), arguments, callee)
+    return call(run, method, arguments)
+
+
+def invoke(run: Run, callee: Value, /, *args: Value, **keywords: Value) -> Value:
+    """`callee(*args, **keywords)`, for models."""
+    return call(run, callee, Arguments(list(args), keywords))
+
+
+def invoke_method(run: Run, target: Value, name: str, /, *args: Value, **keywords: Value) -> Value:
+    """`target.name(*args, **keywords)`, for models."""
+    return call(run, attributes.get(run, target, name), Arguments(list(args), keywords))
+
+
+def call_function(run: Run, function: Function, arguments: Arguments) -> Value:
+    """Calls a function that has source, or forgets what it can write if that is too costly."""
+    if function.intercept is not None:
+        result = function.intercept(run, function, arguments)
+        if result is not None:
+            return result
+    frame = new_frame(run, function, arguments)
+    node = function.node
+    if type(node) is ast.AsyncFunctionDef or is_generator(frame.module, node):
+        return generators.suspended(run, frame)
+    active = run.active.get(node, 0)
+    allowed = MAX_SPECULATIVE_RECURSION if run.speculation > 1 else MAX_RECURSION
+    if run.depth >= MAX_DEPTH or active > allowed:
+        return effects.skip(run, function, arguments, "recursion")
+    if not _is_fed(run, function, arguments):
+        budget = SIDE_CALL_STEPS
+    elif run.speculation:
+        budget = BRANCH_CALL_STEPS
+    else:
+        return enter(run, frame)
+    if run.limit - run.steps <= budget:
+        return enter(run, frame)
+    key = (node, budget)
+    result = None if key in run.notes else within(run, budget, lambda: enter(run, frame))
+    if result is None:
+        run.notes[key] = "too costly"
+        return effects.skip(run, function, arguments, "over budget")
+    return result
+
+
+def new_frame(run: Run, function: Function, arguments: Arguments) -> Frame:
+    """The frame of a call, with the arguments bound."""
+    scope, node = function.scope, function.node
+    module = scope.module
+    signature = module.cache.get(node)
+    if signature is None:
+        signature = module.cache[node] = binding.signature_of(node)
+
+    def default(name: str) -> Value:
+        value = function.defaults[name]
+        return sharing.forced(run, value) if isinstance(value, Deferred) else value
+
+    slots = binding.bind(run, function.qualname, signature, arguments, default, (scope, node))
+    frame = Frame(run.state, module, names.enclosing(scope), slots)
+    frame.function = function
+    frame.cls = scope.cls
+    return frame
+
+
+def enter(run: Run, frame: Frame) -> Value:
+    """Runs a function's body in its frame, and joins the ways in which it returns."""
+    assert frame.function is not None
+    node = frame.function.node
+    caller, call_node, guard, handling = run.frame, run.node, run.guard, run.handling
+    speculation = run.speculation
+    frame.caller, frame.call_node = caller, call_node
+    base = len(run.state.pending)
+    run.frame = frame
+    run.depth += 1
+    run.active[node] = run.active.get(node, 0) + 1
+    ended: int | Raised
+    try:
+        if isinstance(node, ast.Lambda):
+            run.step()
+            return expressions.evaluate(run, node.body, frame)
+        try:
+            ended = statements.execute_block(run, body_of(node), frame)
+        except Raised as raised:
+            if len(run.state.pending) == base:
+                raise
+            ended = raised
+        if len(run.state.pending) > base:
+            if ended == NORMAL:
+                run.state.write(frame, RESULT, NONE)
+            ended = branching.settle(run, base, RETURN, ended)
+            if isinstance(ended, Raised):
+                raise ended
+        result: Value = frame.slots.get(RESULT, NONE)
+        return result
+    finally:
+        run.frame, run.node, run.guard, run.handling = caller, call_node, guard, handling
+        run.speculation = speculation
+        run.depth -= 1
+        run.active[node] -= 1
+
+
+def within(run: Run, budget: int, action: Callable[[], Value]) -> Value | None:
+    """Runs an action with a budget of its own. If that runs out, undoes it and returns None."""
+    state = run.state
+    mark, pending, catches = state.mark(), len(state.pending), len(run.catches)
+    frame, guard, speculation, limit = run.frame, run.guard, run.speculation, run.limit
+    run.limit = min(limit, run.steps + budget)
+    try:
+        return action()
+    except OutOfSteps:
+        if run.steps > limit:
+            raise
+        del state.pending[pending:], run.catches[catches:]
+        state.suspend(mark)
+        run.frame, run.guard, run.speculation = frame, guard, speculation
+        return None
+    finally:
+        run.limit = limit
+
+
+def _call_model(run: Run, model: Callable[[Run, Arguments], Value], arguments: Arguments) -> Value:
+    run.step()
+    return model(run, arguments)
+
+
+def _is_fed(run: Run, function: Function, arguments: Arguments) -> bool:
+    """Whether anything flows into a call that could make it worth following far."""
+    owner = run.state.identity
+    if function.scope.owner == owner:
+        return True
+    for value in (*arguments.args, *arguments.keywords.values()):
+        if type(value) is Const:
+            if value.deps and not is_none(value):
+                return True
+        elif isinstance(value, Box):
+            if value.owner == owner or type(value) is Class:
+                return True
+        elif type(value) is not Unknown:
+            return True
+    return False

@@ -1,0 +1,299 @@
+"""Watching the user's own operations, and turning their certain raises into failures."""
+
+from __future__ import annotations
+
+import ast
+import logging
+import re
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from willraise.engine import blame, calls, classes, containers, effects, handlers, names, statements, verdicts
+from willraise.engine.arguments import Arguments
+from willraise.engine.frames import NORMAL, Frame, Guard
+from willraise.engine.origins import DEFAULTED, Written
+from willraise.engine.raising import Raised
+from willraise.engine.run import OPERATION_STEPS, SIDE_CALL_STEPS, Observer, OutOfSteps, Run, Stop
+from willraise.engine.state import Mark
+from willraise.engine.syntax import bound_names, last_name
+from willraise.engine.values import Bound, Class, Function, Module, Unknown, Value
+from willraise.findings import Kind
+
+log = logging.getLogger("willraise")
+
+UNIT_STEPS = 6_000_000
+"""Once a unit has used this much, its further operations get only a small budget."""
+MAX_MISTAKES_PER_CALL = 5
+
+_PROBES = re.compile(
+    r"(?i)version|hasattr|signature|find_spec|available|installed|supports?_|\bhas_|\bis_|_ge_|_lt_"
+)
+"""Matches conditions that ask what the environment can do, to pick code that suits it."""
+_PATCHERS = frozenset({"patch", "object", "multiple", "setattr", "setitem", "delattr", "reload"})
+
+
+@dataclass
+class Failure:
+    """One of the user's operations that will raise."""
+
+    node: ast.AST
+    frame: Frame
+    verdict: verdicts.Verdict
+    blame: blame.Blame
+    callee: Value | None = None
+    on_some_passes = False
+    """Whether it is in a loop, under a condition that may pick the passes that work."""
+
+
+class _Start(NamedTuple):
+    mark: Mark
+    pending: int
+    catches: int
+    guard: Guard | None
+    handling: Raised | None
+    speculation: int
+    room: int
+
+
+class Checker:
+    """Runs the operations of checked frames. After a failure, evaluation goes on."""
+
+    def __init__(self, run: Run, module: Module, observers: Sequence[Observer] = ()) -> None:
+        run.checker = self
+        self.run = run
+        self.module = module
+        self.text = module.parsed.text if module.parsed else ""
+        self.observers = observers
+        self.failures: list[Failure] = []
+        self.loops = 0
+        """How many loops enclose the current statement."""
+        self.succeeded: set[ast.AST] = set()
+        self.call_sites: dict[ast.AST, list[list[tuple[Value, bool]]]] = {}
+        """For each call that was reached, the clauses of the handlers around it."""
+        self.patched = False
+        """Whether the code has replaced something in a way that we can't follow."""
+        self.busy = False
+
+    def execute(self, statement: ast.stmt, frame: Frame) -> int:
+        """Runs a statement. A fault of ours costs that statement alone."""
+        run = self.run
+        start = self._start()
+        try:
+            return statements.execute(run, statement, frame)
+        except (Raised, OutOfSteps):
+            raise
+        except Exception as problem:
+            self._log(problem, statement)
+            self._undo(start, frame)
+        for node in ast.walk(statement):
+            if isinstance(node, ast.Name) and node.id in frame.slots:
+                effects.forget(run, frame.slots[node.id])
+        for name in bound_names([statement]):
+            names.write(run, frame, name, Unknown(why="its statement could not be analysed"))
+        return NORMAL
+
+    def perform(
+        self, node: ast.AST, frame: Frame, action: Callable[[], Value], values: Sequence[Value] = ()
+    ) -> Value:
+        """Runs an operation other than a call, whose operands are `values`."""
+        result = self._attempt(node, frame, action, lambda: _operands(node, values), None)
+        if isinstance(result, Value):
+            return result
+        if result is not None:
+            self.failures.append(result)
+        for value in values:
+            effects.forget(self.run, value)
+        self.run.doubts += 1
+        return Unknown(why="the result of an operation that fails or was given up")
+
+    def call(self, node: ast.expr, frame: Frame, callee: Value, arguments: Arguments) -> Value:
+        """Runs a call. If it fails, it is tried again without the mistake, to find the others."""
+        run = self.run
+        if isinstance(node, ast.Call):
+            self.call_sites[node] = [catch.clauses() for catch in run.catches]
+            self.patched |= _is_patch(node)
+            for observe in self.observers:
+                observe(run, node, callee, arguments)
+        given = arguments
+        for attempt in range(MAX_MISTAKES_PER_CALL):
+            try:
+                result = self._call_once(node, frame, callee, arguments)
+            except Raised:
+                if not attempt:
+                    raise
+                break
+            if isinstance(result, Value) and not attempt:
+                return result
+            if not isinstance(result, Failure) or (attempt and not _is_independent(result)):
+                break
+            self.failures.append(result)
+            remaining = _without(arguments, result)
+            if remaining is None:
+                break
+            arguments = remaining
+        return self._give_up(callee, given)
+
+    def is_muted(self, culprits: Sequence[Written]) -> bool:
+        """Whether an unknown condition of the user's may be what keeps these values away."""
+        for guard in _unknown_guards(self.run.guard):
+            if not guard.deps.isdisjoint(culprits):
+                return True
+            if isinstance(guard.node, ast.expr) and _PROBES.search(ast.unparse(guard.node)):
+                return True
+        return self.patched
+
+    def _call_once(
+        self, node: ast.expr, frame: Frame, callee: Value, arguments: Arguments
+    ) -> Value | Failure | None:
+        return self._attempt(
+            node,
+            frame,
+            lambda: calls.call(self.run, callee, arguments),
+            lambda: blame.operands_of(node, arguments),
+            callee,
+        )
+
+    def _attempt(
+        self,
+        node: ast.AST,
+        frame: Frame,
+        action: Callable[[], Value],
+        operands: Callable[[], list[blame.Operand]],
+        callee: Value | None,
+    ) -> Value | Failure | None:
+        """The operation's value, or its failure, or None if it was given up."""
+        if self.busy:
+            return action()
+        run = self.run
+        start = self._start()
+        run.limit = run.steps + (OPERATION_STEPS if run.steps < UNIT_STEPS else SIDE_CALL_STEPS)
+        run.speculation, run.node, run.comparisons, self.busy = 0, node, [], True
+        try:
+            result = action()
+            self.succeeded.add(node)
+            return result
+        except Raised as raised:
+            run.frame, run.guard, run.handling = frame, start.guard, start.handling
+            run.limit = run.steps + OPERATION_STEPS
+            if handlers.is_handled(run, raised, run.catches):
+                raise
+            verdict = verdicts.judge(run, raised, frame, start.guard)
+            if verdict is None:
+                run.explain(f"not reported: {raised.exception} in {raised.frame.module.name}")
+                raise
+            self._undo(start, frame)
+            return self._failure(node, frame, verdict, operands(), callee)
+        except (OutOfSteps, Stop) as problem:
+            run.explain(f"gave up: {problem!r}")
+        except Exception as problem:
+            self._log(problem, node)
+        finally:
+            run.limit, run.speculation = run.steps + start.room, start.speculation
+            self.busy = False
+        self._undo(start, frame)
+        return None
+
+    def _failure(
+        self,
+        node: ast.AST,
+        frame: Frame,
+        verdict: verdicts.Verdict,
+        operands: list[blame.Operand],
+        callee: Value | None,
+    ) -> Failure | None:
+        found = blame.assign_blame(verdict, operands, callee)
+        if self.is_muted(found.culprits):
+            return None
+        failure = Failure(node, frame, verdict, found, callee)
+        failure.on_some_passes = bool(self.loops) and any(_unknown_guards(self.run.guard))
+        return failure
+
+    def _give_up(self, callee: Value, arguments: Arguments) -> Value:
+        run = self.run
+        run.doubts += 1
+        values = arguments.values()
+        function = callee.function if type(callee) is Bound else callee
+        if type(function) is Function or type(callee) is Bound:
+            values.append(callee)
+        seen: set[int] = set()
+        for value in values:
+            effects.forget(run, value, seen)
+        cls = callee if type(callee) is Class and classes.makes_itself(callee) else None
+        return Unknown(cls=cls, why="the result of a call that fails or was given up")
+
+    def _start(self) -> _Start:
+        run, state = self.run, self.run.state
+        return _Start(
+            state.mark(),
+            len(state.pending),
+            len(run.catches),
+            run.guard,
+            run.handling,
+            run.speculation,
+            run.limit - run.steps,
+        )
+
+    def _undo(self, start: _Start, frame: Frame) -> None:
+        run = self.run
+        del run.state.pending[start.pending :], run.catches[start.catches :]
+        run.state.suspend(start.mark)
+        run.frame, run.guard, run.handling = frame, start.guard, start.handling
+        run.speculation = start.speculation
+
+    def _log(self, problem: Exception, node: ast.AST) -> None:
+        place = f"{self.module.file.path}:{getattr(node, 'lineno', 0)}"
+        if isinstance(problem, RecursionError | Stop):
+            log.debug("gave up at %s: %r", place, problem)
+        else:
+            log.exception("internal failure at %s", place)
+
+
+def _unknown_guards(guard: Guard | None) -> Iterator[Guard]:
+    while guard is not None:
+        if guard.outcome is None:
+            yield guard
+        guard = guard.parent
+
+
+def _is_patch(call: ast.Call) -> bool:
+    if last_name(call) not in _PATCHERS:
+        return False
+    return re.search(r"patch|reload", ast.unparse(call.func)) is not None
+
+
+def _operands(node: ast.AST, values: Sequence[Value]) -> list[blame.Operand]:
+    parts: list[ast.AST | None] = [None] * len(values)
+    if isinstance(node, ast.Subscript) and len(values) > 1:
+        parts[1] = node.slice
+    return [
+        blame.Operand(index, part, containers.deep_deps(value))
+        for index, (part, value) in enumerate(zip(parts, values, strict=True))
+        if part is not None
+    ]
+
+
+def _is_independent(failure: Failure) -> bool:
+    """Whether a further failure of a call would be there however the first is repaired."""
+    if failure.blame.node is None or failure.blame.kind is Kind.MISSING_ARGUMENT:
+        return False
+    return failure.blame.kind is Kind.UNKNOWN_ARGUMENT or not DEFAULTED <= failure.verdict.deciding
+
+
+def _without(arguments: Arguments, failure: Failure) -> Arguments | None:
+    """The arguments with the blamed one unknown or left out; None if no other could be wrong."""
+    if not failure.blame.operands or failure.blame.node is None:
+        return None
+    operand = failure.blame.operands[0]
+    args, keywords = list(arguments.args), dict(arguments.keywords)
+    if isinstance(operand.key, int):
+        if failure.blame.kind is Kind.UNKNOWN_ARGUMENT:
+            return None
+        args[operand.key] = Unknown(why="already reported")
+    elif operand.name_deps.intersection(failure.blame.culprits[:1]):
+        del keywords[operand.key]
+    else:
+        keywords[operand.key] = Unknown(why="already reported")
+    rest = arguments.with_args(args)
+    rest.keywords = keywords
+    return rest if any(value.deps for value in rest.values()) else None

@@ -1,0 +1,375 @@
+"""Defining classes, calling them, and asking what inherits from what."""
+
+from __future__ import annotations
+
+import ast
+import re
+
+from willraise.engine import (
+    attributes,
+    branching,
+    builtin_members,
+    calls,
+    conditions,
+    containers,
+    expressions,
+    handlers,
+    namespaces,
+    sharing,
+    statements,
+)
+from willraise.engine.arguments import Arguments
+from willraise.engine.builtin_classes import (
+    OBJECT,
+    TYPE,
+    boolean,
+    class_of,
+    foreign_class,
+    has_unknown_bases,
+)
+from willraise.engine.frames import Frame
+from willraise.engine.raising import error
+from willraise.engine.run import BRANCH_CALL_STEPS, Run
+from willraise.engine.syntax import source_of, statements_in
+from willraise.engine.values import (
+    NONE,
+    OPEN,
+    TRUE,
+    Builtin,
+    Class,
+    Const,
+    Function,
+    Instance,
+    Maybe,
+    Seq,
+    TypeForm,
+    Union,
+    Unknown,
+    Value,
+    is_exact,
+    plain,
+)
+from willraise.findings import Kind
+
+_REWRITES = re.compile(r"""["'.]__(?:init|new)__["']?\]?\s*=|["']__(?:init|new)__["']""")
+_MAY_BE_ALIAS = re.compile(r"Error$|Exception|Number|Sequence|Mapping|Iterable|Like$|Type|_")
+"""The names under which a module may keep a builtin class, an ABC or a tuple of classes."""
+
+
+def define(run: Run, node: ast.ClassDef, frame: Frame) -> Value:
+    """Runs a class statement, apart from its decorators."""
+    arguments = expressions.arguments_of(run, node.bases, node.keywords, frame)
+    given = [*arguments.args, *arguments.more]
+    cls = create(run, frame.prefix + node.name, frame.module.name, given)
+    cls.node = node
+    scope = cls.scope = Frame(run.state, frame.module, frame, {})
+    scope.local, scope.cls, scope.prefix = False, cls, f"{cls.qualname}."
+    if frame.namespace is not None:
+        cls.namespace = namespaces.Namespace(node.body, scope)
+        cls.namespace.on_value = lambda run, name, value: _name_lazily(run, cls, name, value)
+    else:
+        scope.checked, scope.caller, scope.call_node = frame.checked, frame.caller, frame.call_node
+        run.frame = scope
+        try:
+            statements.execute_block(run, node.body, scope)
+        finally:
+            run.frame = frame
+        cls.slots.update(scope.slots)
+        for name, value in scope.slots.items():
+            _set_name(run, cls, name, value)
+    run.node = node
+    return finish(run, cls, {name: plain(value) for name, value in arguments.keywords.items()})
+
+
+def create(run: Run, name: str, module: str, bases: list[Value]) -> Class:
+    """A class with no members yet."""
+    known = [base.origin if type(base) is TypeForm else base for base in bases]
+    parents = tuple(base if type(base) is Class else foreign_class(base) for base in known)
+    cls = Class(run.state, name, module, parents or (OBJECT,))
+    cls.mro = (cls, *_linearised(cls.bases))
+    cls.notes["type bases"] = bases
+    for base in parents:
+        if base.metaclass and (cls.metaclass is None or cls.metaclass in base.metaclass.mro):
+            cls.metaclass = base.metaclass
+    return cls
+
+
+def finish(run: Run, cls: Class, keywords: dict[str, Value]) -> Value:
+    """Lets the metaclass and the bases do their work on a new class."""
+    metaclass = keywords.pop("metaclass", None)
+    if metaclass is not None and metaclass is not TYPE:
+        cls.metaclass = metaclass if type(metaclass) is Class else foreign_class(metaclass)
+    if any(base.host is None and defines(base, "__getattribute__") for base in cls.mro):
+        cls.notes["__getattribute__"] = True
+    owners = (*cls.mro[1:], *(cls.metaclass.mro if cls.metaclass else ()))
+    hook = next((owner.on_subclass for owner in owners if owner.on_subclass), None)
+    if hook is not None:
+        return hook(run, cls, keywords) or cls
+    if cls.metaclass is not None:
+        _allow_for_metaclass(run, cls, cls.metaclass)
+    initialise_subclass(run, cls, keywords)
+    return cls
+
+
+def initialise_subclass(run: Run, cls: Class, keywords: dict[str, Value]) -> None:
+    """Runs the `__init_subclass__` of the bases. If that fails, anything may have been added."""
+    hook = attributes.member(run, cls, "__init_subclass__", after=cls)
+    if hook is None or type(getattr(hook, "function", hook)) is not Function:
+        return
+    bound = attributes.bind(run, hook, None, cls)
+
+    def initialise() -> Value:
+        return handlers.attempt(
+            run,
+            lambda: calls.call(run, bound, Arguments([], keywords)),
+            (BaseException,),
+            lambda: NONE,
+        )
+
+    if calls.within(run, BRANCH_CALL_STEPS // 10, initialise) is None:
+        cls.slots[OPEN] = TRUE
+
+
+def construct(run: Run, cls: Class, arguments: Arguments) -> Value:
+    """Calls a class."""
+    if cls.metaclass is not None:
+        hook = attributes.member(run, cls.metaclass, "__call__")
+        if type(hook) is Function:
+            return calls.call(run, hook, arguments.after(cls))
+    return instantiate(run, cls, arguments)
+
+
+def instantiate(run: Run, cls: Class, arguments: Arguments) -> Value:
+    """Calls a class as `type.__call__` does."""
+    run.step()
+    for base in cls.mro:
+        if base.construct is not None and (base is cls or base.host is None):
+            return base.construct(run, cls, arguments)
+    new = attributes.member(run, cls, "__new__")
+    plain_new = new is None or new is builtin_members.member(object, "__new__")
+    if plain_new:
+        made: Value = new_instance(run, cls)
+    else:
+        assert new is not None
+        made = calls.call(run, attributes.bind(run, new, None, cls), arguments.after(cls))
+
+    def initialise(instance: Value) -> Value:
+        actual = class_of(instance)
+        if actual is None or cls not in actual.mro:
+            return instance
+        init = attributes.member(run, actual, "__init__")
+        if init is not builtin_members.member(object, "__init__"):
+            assert init is not None
+            bound = attributes.bind(run, plain(init), instance, actual, "__init__")
+            calls.call(run, bound, arguments)
+        elif plain_new and (arguments.args or any(type(v) is not Maybe for v in arguments.keywords.values())):
+            deps = arguments.deps.union(*arguments.key_deps.values())
+            raised = error(run, TypeError, f"{cls.name}() takes no arguments", deps)
+            raised.kind = Kind.UNKNOWN_ARGUMENT
+            raise raised
+        return instance
+
+    return branching.any_of(run, containers.options_of(made), initialise)
+
+
+def new_instance(run: Run, cls: Class) -> Instance:
+    """An instance with no attributes."""
+    instance = Instance(run.state, cls)
+    if (run.frame.checked or run.frame.module.users) and run.node is not None:
+        instance.deps = expressions.origin(run.frame, run.node, None)
+    return instance
+
+
+def makes_itself(cls: Class) -> bool:
+    """Whether calling the class, if that returns, surely gives an instance of that very class."""
+    if cls.host is not None or has_unknown_bases(cls) or cls.construct is opaque_constructor:
+        return False
+    if any(base.scope and defines(base, "__call__") for base in getattr(cls.metaclass, "mro", ())):
+        return False
+    return not any(base.scope and defines(base, "__new__") for base in cls.mro)
+
+
+def opaque_constructor(run: Run, cls: Class, arguments: Arguments) -> Value:
+    """Constructs an instance of a class whose constructor can't be trusted to be its source."""
+    calls.call(run, Unknown(why=f"{cls.name} is rewritten by its metaclass"), arguments)
+    return Unknown(arguments.deps, why=f"{cls.name} is rewritten by its metaclass")
+
+
+def is_instance(run: Run, value: Value, classes: Value) -> bool | None:
+    """`isinstance(value, classes)`."""
+    if type(value) is Union:
+        each = branching.each_option(run, value, lambda v: boolean(is_instance(run, v, classes)))
+        return conditions.truth(run, each)
+    outcomes = [_is_instance_of(run, value, cls) for cls in alternatives(classes)]
+    return True if True in outcomes else None if None in outcomes else False
+
+
+def is_subclass(run: Run, cls: Class, parent: Value) -> bool | None:
+    """`issubclass(cls, parent)`."""
+    outcomes = [_inherits(run, cls, one) for one in alternatives(parent)]
+    return True if True in outcomes else None if None in outcomes else False
+
+
+def alternatives(classes: Value) -> list[Value]:
+    """The classes in a tuple or a union type."""
+    if type(classes) is Seq and is_exact(classes.items):
+        return [cls for item in classes.items for cls in alternatives(item)]
+    if type(classes) is TypeForm and getattr(classes.origin, "name", "") in ("UnionType", "Union"):
+        return list(classes.args)
+    return [classes]
+
+
+def defines(cls: Class, name: str) -> bool:
+    """Whether the class's own body binds a name."""
+    return name in cls.slots or (cls.namespace is not None and name in cls.namespace.binders)
+
+
+def member_names(cls: Class) -> list[str]:
+    """The names that the class's own body binds, in order."""
+    lazy = cls.namespace.binders if cls.namespace is not None else {}
+    return [name for name in dict.fromkeys((*lazy, *cls.slots)) if name.isidentifier()]
+
+
+def own_member(run: Run, cls: Class, name: str) -> Value | None:
+    """What the class's own body binds to a name."""
+    value: Value | None = cls.slots.get(name)
+    if value is None and cls.namespace is not None:
+        value = cls.namespace.get(run, name)
+    if type(value) is Maybe:
+        return Unknown(why="bound on one path")
+    return value and sharing.forced(run, value)
+
+
+def annotations(cls: Class) -> dict[str, ast.AnnAssign]:
+    """The annotated names of the class's own body, in order."""
+    body = statements_in(cls.node.body) if cls.node is not None else ()
+    return {
+        statement.target.id: statement
+        for statement in body
+        if isinstance(statement, ast.AnnAssign) and isinstance(statement.target, ast.Name)
+    }
+
+
+def annotation_value(run: Run, cls: Class, name: str) -> Value:
+    """An entry of `__annotations__`: a string if the module postpones annotations."""
+    assert cls.scope is not None
+    key = f"annotation of {name}"
+    if "annotations" not in cls.notes:
+        cls.notes["annotations"] = annotations(cls)
+    node = cls.notes["annotations"][name].annotation
+    parsed = cls.scope.module.parsed
+    if "postponed" not in cls.notes:
+        cls.notes["postponed"] = bool(parsed and "from __future__ import annotations" in parsed.text)
+    if cls.notes["postponed"]:
+        if key not in cls.notes:
+            cls.notes[key] = Const(ast.unparse(node))
+        text: Value = cls.notes[key]
+        return text
+    return evaluate_in(run, cls, node)
+
+
+def evaluate_in(run: Run, cls: Class, node: ast.expr) -> Value:
+    """An expression, such as an annotation, as the class's body would evaluate it."""
+    assert cls.scope is not None
+    outer = cls.scope.parent
+    scope = Frame(None, cls.scope.module, outer, {})
+    scope.local, scope.cls = False, cls
+    if cls.namespace is None:
+        scope.slots.update((k, v) for k, v in cls.slots.items() if type(v) in (Class, TypeForm))
+
+        def compute() -> Value:
+            return expressions.evaluate(run, node, scope)
+
+        return handlers.attempt(run, compute, (Exception,), Unknown, doubts=False)
+    kept: dict[ast.expr, sharing.Later] = cls.notes.setdefault("expressions", {})
+    if node not in kept:
+        assert cls.node is not None
+        line = getattr(node, "lineno", 0)
+        scope.namespace = cls.namespace
+        scope.position = sum((s.end_lineno or 0) < line for s in cls.node.body)
+        kept[node] = sharing.Later(scope, lambda inner: expressions.evaluate(inner, node, scope))
+    return kept[node].force(run)
+
+
+def _linearised(bases: tuple[Class, ...]) -> list[Class]:
+    """The C3 order of the ancestors, or a plain one if the bases allow none."""
+    lists = [list(base.mro) for base in bases] + [list(bases)]
+    order: list[Class] = []
+    while lists := [classes for classes in lists if classes]:
+        heads = (classes[0] for classes in lists)
+        free = (head for head in heads if not any(head in classes[1:] for classes in lists))
+        head = next(free, lists[0][0])
+        order.append(head)
+        lists = [[cls for cls in classes if cls is not head] for classes in lists]
+    return order
+
+
+def _allow_for_metaclass(run: Run, cls: Class, metaclass: Class) -> None:
+    hooks = [attributes.member(run, metaclass, n) for n in ("__new__", "__init__", "__prepare__")]
+    functions = [getattr(hook, "function", hook) for hook in hooks]
+    sources = [source_of(f.scope.module, f.node) for f in functions if type(f) is Function]
+    unknown = has_unknown_bases(metaclass)
+    if sources or unknown:
+        cls.slots[OPEN] = TRUE
+    if unknown or any(_REWRITES.search(source) for source in sources):
+        cls.construct = opaque_constructor
+
+
+def _set_name(run: Run, cls: Class, name: str, value: Value) -> None:
+    if type(value) is Instance:
+        hook = attributes.member(run, value.cls, "__set_name__")
+        if type(hook) is Function or type(hook) is Builtin:
+            calls.invoke(run, hook, value, cls, Const(name))
+
+
+def _name_lazily(run: Run, cls: Class, name: str, value: Value) -> None:
+    def tell(inner: Run) -> Value:
+        _set_name(inner, cls, name, value)
+        return NONE
+
+    if type(value) is Instance and not value.published and cls.scope is not None:
+        if attributes.member(run, value.cls, "__set_name__") is not None:
+            sharing.evaluate(run, cls.scope, tell, keep_writes=True)
+
+
+def _is_instance_of(run: Run, value: Value, parent: Value) -> bool | None:
+    if parent is OBJECT:
+        return True
+    actual = class_of(value)
+    if type(parent) is Class and parent.metaclass is not None and actual is not parent:
+        hook = attributes.member(run, parent.metaclass, "__instancecheck__")
+        if type(hook) is Function:
+            return conditions.truth(run, calls.invoke(run, hook, parent, value))
+    if actual is None:
+        return True if type(value) is Class and parent is TYPE else None
+    if type(value) is Builtin and type(parent) is Class and parent.name.endswith(("function", "method")):
+        return None
+    outcome = _inherits(run, actual, parent)
+    if outcome is False and type(value) is Unknown and not value.exact:
+        return None
+    if outcome is False and type(value) is Instance and any(defines(b, "__class__") for b in actual.mro):
+        return None
+    return outcome
+
+
+def _inherits(run: Run, cls: Class, parent: Value) -> bool | None:
+    if type(parent) is Unknown and parent.name is not None:
+        if foreign_class(parent) in cls.mro:
+            return True
+        # A compiled class is no ancestor of a class whose ancestors are all known.
+        concrete = parent.native and not _MAY_BE_ALIAS.search(parent.label or "_")
+        return False if concrete and not any(base.foreign for base in cls.mro) else None
+    if type(parent) is not Class:
+        return None
+    if parent in cls.mro or (parent.node and any(base.node is parent.node for base in cls.mro)):
+        return True
+    recognises = parent.notes.get("recognises")
+    if recognises is not None:
+        verdict: bool | None = recognises(run, cls)
+        return verdict
+    if parent.metaclass is not None:
+        if type(attributes.member(run, parent.metaclass, "__subclasscheck__")) is Function:
+            return None
+    if parent.abstract or has_unknown_bases(cls) or "unknown bases" in parent.notes:
+        return None
+    return False

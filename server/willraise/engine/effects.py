@@ -1,0 +1,306 @@
+"""Forgetting what code that isn't followed can write."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable
+
+from willraise.engine import containers, names, writes
+from willraise.engine.arguments import Arguments
+from willraise.engine.frames import Frame
+from willraise.engine.origins import Written
+from willraise.engine.run import Run
+from willraise.engine.syntax import MUTATORS
+from willraise.engine.values import (
+    CONTENT,
+    OPEN,
+    TRUE,
+    Bound,
+    Box,
+    Class,
+    Const,
+    Entries,
+    Function,
+    Instance,
+    Items,
+    Iterator,
+    Many,
+    Maybe,
+    Seq,
+    Table,
+    Union,
+    Unknown,
+    Value,
+    is_none,
+    plain,
+)
+
+_NATIVE_WRITERS = re.compile(
+    r"(?:push|pop|pushpop|shuffle|insort\w*|heapify|heapreplace|into|setitem|delitem|attr|next"
+    r"|exec|eval|iadd|iconcat|ior|patch\w*|apply\w*)$"
+)
+"""The names of compiled functions that do change the objects that they are given."""
+
+
+def call_unknown(
+    run: Run, callee: Unknown, arguments: Arguments, receiver: Value | None = None
+) -> Value:
+    """Calls something that has no source or isn't known."""
+    run.step()
+    run.doubts += 1
+    values = arguments.values()
+    label = callee.label or ""
+    if run.trace is not None and any(value.deps for value in values):
+        run.explain(f"unknown callee {callee.name or label}: {callee.why}")
+    result = Unknown(callee.deps | arguments.deps, why=callee.why or "an unknown callee")
+    if callee.native and not _NATIVE_WRITERS.search(label):
+        result.native = True
+        for value in values:
+            if type(value) in (Function, Bound, Iterator):
+                forget(run, value)
+        return result
+    if receiver is not None:
+        values.append(receiver)
+    result.aliases = mutable_boxes([*values, *callee.aliases])
+    if label in writes.READERS and callee.name is None and receiver is None:
+        return result
+    if label in MUTATORS and receiver is None:
+        for value in (*values, *callee.aliases):
+            _escape(run, value)
+        return result
+    values += [box for box in callee.aliases if type(box) is not Seq and type(box) is not Table]
+    summary = None
+    if _reachable(run, values):
+        summary = _summary_by_name(run, callee)
+    _apply(run, summary or writes.Writes(), values)
+    return result
+
+
+def skip(run: Run, function: Function, arguments: Arguments, why: str) -> Value:
+    """Stands in for a call of a function that has source."""
+    run.doubts += 1
+    run.explain(f"skipped {function.qualname}: {why}")
+    values = arguments.values()
+    result = Unknown(arguments.deps, why=f"{function.qualname} was skipped: {why}")
+    result.aliases = mutable_boxes(values)
+    if result.aliases or any(type(value) in (Function, Bound) for value in values):
+        _apply(run, writes.of_function(run, function.scope.module, function.node), values)
+    if function.qualname.endswith(".__init__"):
+        forget(run, arguments.args[0] if arguments.args else Unknown())
+    _forget_captured(run, function, set())
+    return result
+
+
+def store_in_unknown(run: Run, target: Value, name: str | None, value: Value) -> None:
+    """Assigns to an attribute, or with None an item, of an object that isn't known."""
+    run.doubts += 1
+    _escape(run, value)
+    aliases = target.aliases if type(target) is Unknown else ()
+    if name is None:
+        for box in aliases:
+            _escape(run, box)
+        return
+    for instance in (*run.escaped, *aliases):
+        if type(instance) is Instance and (name in instance.slots or instance in aliases):
+            _forget_slot(run, instance, name)
+
+
+def forget(run: Run, value: Value, seen: set[int] | None = None) -> None:
+    """Makes unknown everything that can be changed through a value."""
+    if type(value) is Const:
+        return
+    seen = set() if seen is None else seen
+    if id(value) in seen:
+        return
+    seen.add(id(value))
+    children: Iterable[Value] = ()
+    if type(value) is Unknown:
+        children = value.aliases
+    elif type(value) is Union:
+        children = value.options
+    elif type(value) is Bound:
+        children = (value.function, value.receiver)
+    elif type(value) is Function:
+        _forget_captured(run, value, seen)
+    elif type(value) is Iterator and not value.view:
+        children = [*value.slots.get(CONTENT, ()), *(value.frame.slots.values() if value.frame else ())]
+        run.state.write(value, CONTENT, (Many(Unknown(why="an iterator that was passed on")),))
+        if value.frame is not None and value.frame.function is not None:
+            _forget_captured(run, value.frame.function, seen)
+    elif type(value) is Class:
+        if run.state.owns(value) and not run.frame.checked:
+            run.state.write(value, OPEN, TRUE)
+    elif isinstance(value, Seq | Table | Instance) and _is_within_reach(run, value):
+        children = containers.children_of(value)
+        _forget_content(run, value)
+    for child in children:
+        forget(run, plain(child), seen)
+
+
+def unknown_content(box: Box) -> Items | Entries:
+    """The content of a list, a table or an iterator of which nothing is known."""
+    anything = Unknown(box.deps, why="changed by code that isn't followed")
+    return containers.with_other_keys({}, anything) if type(box) is Table else (Many(anything),)
+
+
+def mutable_boxes(values: Iterable[Value]) -> tuple[Box, ...]:
+    """The objects among `values` that a write could change."""
+    boxes: dict[Box, None] = {}
+    for value in values:
+        for option in containers.options_of(value):
+            if type(option) is Unknown:
+                boxes.update(dict.fromkeys(option.aliases))
+            elif type(option) is Seq and option.kind is tuple:
+                boxes.update(dict.fromkeys(mutable_boxes(map(plain, option.items[:20]))))
+            elif isinstance(option, Seq | Table | Instance) and not option.published:
+                boxes[option] = None
+    return tuple(boxes)
+
+
+def _is_within_reach(run: Run, box: Box) -> bool:
+    """Whether a box is this run's or the user's. Libraries' shared objects are left alone."""
+    if not box.published and box.owner == run.state.identity:
+        return True
+    if type(box) is Seq and box.kind is tuple:
+        return True
+    if run.frame.checked and type(box) is not Instance:
+        return True
+    return any(isinstance(dep, Written) for dep in box.deps)
+
+
+def _forget_content(run: Run, box: Seq | Table | Instance) -> None:
+    write = run.state.write
+    if isinstance(box, Instance):
+        for name in list(box.slots):
+            if name.isidentifier():
+                _forget_slot(run, box, name)
+        write(box, OPEN, TRUE)
+    elif box.kind not in (tuple, frozenset):
+        write(box, CONTENT, unknown_content(box))
+
+
+def _forget_slot(run: Run, box: Instance, name: str) -> None:
+    old = box.slots.get(name)
+    new = Unknown(why=f"{name} may be assigned by code that isn't followed")
+    if old is not None:
+        new.deps, new.aliases = old.deps, mutable_boxes([plain(old)])
+    run.state.write(box, name, new if old is not None and type(old) is not Maybe else Maybe(new))
+
+
+def _escape(run: Run, value: Value) -> None:
+    """Notes that an object is kept where we can't see it."""
+    for option in containers.options_of(value):
+        if type(option) is Instance:
+            run.escaped[option] = None
+            if option.payload is not None:
+                forget(run, option.payload)
+        elif type(option) is not Unknown:
+            _apply(run, writes.Writes(), [option])
+
+
+def _summary_by_name(run: Run, callee: Unknown) -> writes.Writes | None:
+    """What a method can write, going by the library's own methods of that name."""
+    module = run.frame.module
+    if callee.label is None or module.users or run.frame.checked or callee.name is not None:
+        everything = writes.Writes()
+        everything.everything = True
+        return everything
+    return writes.of_name(run, module, callee.label)
+
+
+def _reachable(run: Run, values: list[Value]) -> list[Instance]:
+    """The instances that can be reached from these values."""
+    found: list[Instance] = []
+    seen: set[int] = set()
+    stack = list(values)
+    while stack:
+        value = stack.pop()
+        if type(value) is Const or id(value) in seen:
+            continue
+        seen.add(id(value))
+        if type(value) is Bound:
+            stack += [value.function, value.receiver]
+        elif type(value) is Unknown:
+            stack += value.aliases
+        elif not isinstance(value, Box) or _is_within_reach(run, value):
+            stack += containers.children_of(value)
+            if type(value) is Instance:
+                found.append(value)
+    return found
+
+
+def _apply(run: Run, summary: writes.Writes, values: list[Value]) -> None:
+    """Forgets the containers among `values`, and what `summary` writes in the instances."""
+    values = [option for value in values for option in containers.options_of(value)]
+    if not any(isinstance(value, Box | Bound) or getattr(value, "aliases", ()) for value in values):
+        return
+    total = writes.Writes()
+    total.add(summary)
+    for value in values:
+        function = value.function if type(value) is Bound else value
+        if type(function) is Function:
+            _forget_captured(run, function, set())
+            if type(value) is Bound:
+                total.add(writes.of_function(run, function.scope.module, function.node))
+    if total.everything:
+        if run.trace is not None and (instances := _reachable(run, values)):
+            run.explain(f"forgot all of {instances[:3]}")
+        seen: set[int] = set()
+        for value in values:
+            forget(run, value, seen)
+        return
+    for instance in _reachable(run, values):
+        run.escaped[instance] = None
+        for name in total.changed.intersection(instance.slots):
+            _forget_containers(run, plain(instance.slots[name]))
+        for name in total.stored:
+            if name in instance.slots or _may_gain(instance, name):
+                _forget_slot(run, instance, name)
+    for value in values:
+        _forget_containers(run, value)
+
+
+def _may_gain(instance: Instance, name: str) -> bool:
+    return OPEN not in instance.slots and name[:2] != "__"
+
+
+def _forget_containers(run: Run, value: Value, depth: int = 6) -> None:
+    """Forgets a container and those inside it. The instances in them stay as they are."""
+    if type(value) is Iterator:
+        forget(run, value)
+    elif type(value) is Instance and value.payload is not None and not is_none(value.payload):
+        _forget_containers(run, value.payload, depth)
+    elif type(value) is Union or (isinstance(value, Seq | Table) and _is_within_reach(run, value)):
+        children = containers.children_of(value)
+        if isinstance(value, Seq | Table):
+            _forget_content(run, value)
+        for child in children if depth else ():
+            if type(child) is Instance:
+                run.escaped[child] = None
+            elif type(child) is not Const:
+                _forget_containers(run, child, depth - 1)
+
+
+def _forget_captured(run: Run, function: Function, seen: set[int]) -> None:
+    """Forgets the variables of enclosing scopes that a function may change."""
+    scope: Frame | None = names.enclosing(function.scope)
+    if scope is None or not run.state.owns(scope):
+        return
+    module = function.scope.module
+    if module.users or scope.checked:
+        summary = writes.of_function(run, module, function.node)
+    else:
+        summary = writes.direct(module, function.node)
+    while scope is not None:
+        for name in summary.variables.intersection(scope.slots):
+            captured = plain(scope.slots[name])
+            if type(captured) is Instance and not summary.everything:
+                if id(captured) not in seen:
+                    seen.add(id(captured))
+                    _apply(run, writes.of_function(run, module, function.node), [captured])
+            elif type(captured) is not Class:
+                forget(run, captured, seen)
+        for name in summary.rebound:
+            if name in scope.slots or scope.parent is None:
+                run.state.write(scope, name, Unknown(why=f"{function.qualname} may rebind it"))
+        scope = scope.parent

@@ -1,0 +1,447 @@
+"""Evaluating expressions."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Callable
+from typing import Any
+
+from willraise.engine import (
+    attributes,
+    binding,
+    branching,
+    calls,
+    comparisons,
+    comprehensions,
+    conditions,
+    containers,
+    definitions,
+    generators,
+    iteration,
+    names,
+    operators,
+    strings,
+    subscripts,
+)
+from willraise.engine.arguments import Arguments
+from willraise.engine.builtin_classes import boolean, unknown_of
+from willraise.engine.frames import NORMAL, Frame, Guard
+from willraise.engine.joins import join_all, join_entries
+from willraise.engine.origins import NO_DEPS, Deps, Written
+from willraise.engine.run import Run
+from willraise.engine.values import (
+    NONE,
+    OTHER_KEYS,
+    Const,
+    Deferred,
+    Entries,
+    Instance,
+    Items,
+    Many,
+    Maybe,
+    Seq,
+    Table,
+    Union,
+    Unknown,
+    Value,
+    deps_of,
+    is_exact,
+    plain,
+    string_of,
+    with_deps,
+)
+from willraise.findings import Kind
+
+SYMBOLS: dict[type, str] = {
+    **{ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Div: "/", ast.FloorDiv: "//", ast.Mod: "%"},
+    **{ast.Pow: "**", ast.LShift: "<<", ast.RShift: ">>", ast.MatMult: "@"},
+    **{ast.BitOr: "|", ast.BitXor: "^", ast.BitAnd: "&"},
+    **{ast.USub: "-", ast.UAdd: "+", ast.Invert: "~"},
+    **{ast.Eq: "==", ast.NotEq: "!=", ast.Lt: "<", ast.LtE: "<=", ast.Gt: ">", ast.GtE: ">="},
+    **{ast.Is: "is", ast.IsNot: "is not", ast.In: "in", ast.NotIn: "not in"},
+}
+
+
+def evaluate(run: Run, node: ast.expr, frame: Frame) -> Value:
+    """An expression's value. It raises `Raised` if the expression certainly raises."""
+    return _EVALUATORS.get(type(node), _unsupported)(run, node, frame)
+
+
+def perform(
+    run: Run, node: ast.AST, frame: Frame, action: Callable[..., Value], *operands: Any
+) -> Value:
+    """`action(run, *operands)` as the operation at `node`, which is checked if the frame is."""
+    run.node = node
+    if frame.checked and run.checker is not None:
+        values = [operand for operand in operands if isinstance(operand, Value)]
+        return run.checker.perform(node, frame, lambda: action(run, *operands), values)
+    return action(run, *operands)
+
+
+def perform_call(
+    run: Run, node: ast.expr, frame: Frame, callee: Value, arguments: Arguments
+) -> Value:
+    """A call as the operation at `node`."""
+    run.node = node
+    if frame.checked and run.checker is not None:
+        return run.checker.call(node, frame, callee, arguments)
+    return calls.call(run, callee, arguments)
+
+
+def origin(frame: Frame, node: ast.AST, value: object) -> Deps:
+    """The deps of what is written at `node`: none in a library."""
+    module = frame.module
+    if not (frame.checked or module.users) or module.parsed is None:
+        return NO_DEPS
+    key = ("origin", node)
+    deps: Deps | None = module.cache.get(key)
+    if deps is None:
+        deps = module.cache[key] = frozenset({Written((module.parsed, node), value)})
+    return deps
+
+
+def arguments_of(
+    run: Run, args: list[ast.expr], keywords: list[ast.keyword], frame: Frame
+) -> Arguments:
+    """The arguments of a call or of a class statement."""
+    values = []
+    for arg in args:
+        if type(arg) is ast.Starred:
+            arguments = _positional(_elements(run, args, frame, values))
+            break
+        values.append(evaluate(run, arg, frame))
+    else:
+        arguments = Arguments(values)
+    marked = frame.checked or frame.module.users
+    for keyword in keywords:
+        value = evaluate(run, keyword.value, frame)
+        if keyword.arg is None:
+            perform(run, keyword.value, frame, _spread_keywords, arguments, value)
+            continue
+        if type(arguments.keywords.get(keyword.arg, NONE)) is not Maybe:
+            if keyword.arg in arguments.keywords:
+                perform(run, keyword, frame, _repeated, keyword.arg, arguments.name_deps(keyword.arg))
+        arguments.keywords[keyword.arg] = value
+        if marked:
+            arguments.key_deps[keyword.arg] = origin(frame, keyword, keyword.arg)
+    return arguments
+
+
+def as_table(run: Run, mapping: Value) -> Entries:
+    """The entries of anything that can follow `**`."""
+    inner = containers.unwrapped(mapping)
+    if type(inner) is Table:
+        return inner.entries
+    if type(mapping) is Union and all(type(option) is Table for option in mapping.options):
+        tables = [as_table(run, option) for option in mapping.options]
+        for other in tables[1:]:
+            tables[0] = join_entries(tables[0], other)
+        return tables[0]
+    if type(mapping) is not Instance:
+        run.doubts += 1
+        return containers.with_other_keys({}, Unknown(mapping.deps))
+    entries: Entries = {}
+    keys = iteration.elements(run, calls.invoke_method(run, mapping, "keys"))
+    found = iteration.map_items(run, keys, lambda key: _pair(run, mapping, key))
+    for item in found:
+        pair = plain(item)
+        assert type(pair) is Seq
+        containers.put(run, entries, pair.items[0], pair.items[1], pair is item)
+    return entries
+
+
+def _pair(run: Run, mapping: Value, key: Value) -> Value:
+    return containers.make_tuple(run, (key, subscripts.get_item(run, mapping, key)))
+
+
+def _positional(items: Items) -> Arguments:
+    if is_exact(items):
+        return Arguments(list(items))
+    count = next(index for index, item in enumerate(items) if type(item) in (Maybe, Many))
+    arguments = Arguments(list(items[:count]))
+    arguments.more = items[count:]
+    return arguments
+
+
+def _spread_keywords(run: Run, arguments: Arguments, mapping: Value) -> Value:
+    for hashed, entry in as_table(run, mapping).items():
+        name = string_of(entry.key)
+        if hashed is OTHER_KEYS or name is None:
+            arguments.more_keywords = True
+            continue
+        earlier = arguments.keywords.get(name)
+        if earlier is not None and type(earlier) is not Maybe:
+            if entry.certain:
+                _repeated(run, name, entry.key.deps | arguments.name_deps(name))
+            continue
+        value = entry.value if earlier is None else join_all((plain(earlier), entry.value))
+        arguments.keywords[name] = value if entry.certain else Maybe(value)
+        if entry.key.deps:
+            arguments.key_deps[name] = entry.key.deps
+    return NONE
+
+
+def _repeated(run: Run, name: str, deps: Deps) -> Value:
+    message = f"got multiple values for keyword argument {name!r}"
+    raise binding.argument_error(run, message, Kind.CONFLICT, name, deps)
+
+
+def _elements(run: Run, nodes: list[ast.expr], frame: Frame, done: list[Value]) -> Items:
+    """The elements of a display, of which `done` are evaluated already."""
+    items = list(done)
+    for node in nodes[len(done) :]:
+        if type(node) is not ast.Starred:
+            items.append(evaluate(run, node, frame))
+            continue
+        value = evaluate(run, node.value, frame)
+        spread = perform(run, node, frame, _spread, value)
+        items += spread.items if type(spread) is Seq else (Many(spread),)
+    return containers.bounded(tuple(items))
+
+
+def _spread(run: Run, value: Value) -> Value:
+    items = iteration.elements(run, value)
+    if iteration.is_unordered(value):
+        items = tuple(item if type(item) in (Maybe, Many) else Maybe(item) for item in items)
+    return Seq(run.state, tuple, items)
+
+
+def _unsupported(run: Run, node: ast.expr, frame: Frame) -> Value:
+    return Unknown(why=f"{type(node).__name__} is not supported")
+
+
+def _constant(run: Run, node: ast.Constant, frame: Frame) -> Value:
+    if frame.checked or frame.module.users:
+        return Const(node.value, origin(frame, node, node.value))
+    return Const(node.value)
+
+
+def _name(run: Run, node: ast.Name, frame: Frame) -> Value:
+    value: Value | None = frame.slots.get(node.id)
+    if value is None or type(value) is Maybe or isinstance(value, Deferred):
+        return names.read(run, frame, node.id)
+    return value
+
+
+def _attribute(run: Run, node: ast.Attribute, frame: Frame) -> Value:
+    target = evaluate(run, node.value, frame)
+    if frame.checked:
+        return perform(run, node, frame, attributes.get, target, node.attr)
+    run.node = node
+    return attributes.get(run, target, node.attr)
+
+
+def _call(run: Run, node: ast.Call, frame: Frame) -> Value:
+    callee = evaluate(run, node.func, frame)
+    arguments = arguments_of(run, node.args, node.keywords, frame)
+    if frame.checked:
+        return perform_call(run, node, frame, callee, arguments)
+    run.node = node
+    return calls.call(run, callee, arguments)
+
+
+def _subscript(run: Run, node: ast.Subscript, frame: Frame) -> Value:
+    target, index = evaluate(run, node.value, frame), evaluate(run, node.slice, frame)
+    return perform(run, node, frame, subscripts.get_item, target, index)
+
+
+def _slice(run: Run, node: ast.Slice, frame: Frame) -> Value:
+    parts = (node.lower, node.upper, node.step)
+    bounds = [NONE if part is None else evaluate(run, part, frame) for part in parts]
+    known = [bound.value for bound in bounds if type(bound) is Const]
+    if len(known) < len(bounds):
+        return unknown_of(slice, deps_of(bounds))
+    return Const(slice(*known), deps_of(bounds))
+
+
+def _binary(run: Run, node: ast.BinOp, frame: Frame) -> Value:
+    left, right = evaluate(run, node.left, frame), evaluate(run, node.right, frame)
+    return perform(run, node, frame, operators.binary, SYMBOLS[type(node.op)], left, right)
+
+
+def _unary(run: Run, node: ast.UnaryOp, frame: Frame) -> Value:
+    if type(node.op) is ast.Not:
+        return boolean(*conditions.decide(run, node, frame))
+    number = node.operand.value if type(node.operand) is ast.Constant else None
+    if type(node.op) is ast.USub and isinstance(number, int | float):
+        return Const(-number, origin(frame, node, -number))
+    operand = evaluate(run, node.operand, frame)
+    return perform(run, node, frame, operators.unary, SYMBOLS[type(node.op)], operand)
+
+
+def _compare(run: Run, node: ast.Compare, frame: Frame) -> Value:
+    left = evaluate(run, node.left, frame)
+    if type(node.left) is ast.Name and node.left.id == "__name__" and frame.checked:
+        left = Const("__main__")
+    return _chain(run, node, 0, left, frame)
+
+
+def _chain(run: Run, node: ast.Compare, index: int, left: Value, frame: Frame) -> Value:
+    right = evaluate(run, node.comparators[index], frame)
+    symbol = SYMBOLS[type(node.ops[index])]
+    result = perform(run, node, frame, comparisons.compare, symbol, left, right)
+    if index + 1 == len(node.ops):
+        return result
+    outcome = conditions.truth(run, result)
+    if outcome is None:
+        rest = branching.either(
+            run, lambda: _chain(run, node, index + 1, right, frame), lambda: Const(False)
+        )
+        return with_deps(rest, result.deps)
+    return with_deps(_chain(run, node, index + 1, right, frame), result.deps) if outcome else result
+
+
+def _boolean(run: Run, node: ast.BoolOp, frame: Frame, start: int = 0) -> Value:
+    conjunction = type(node.op) is ast.And
+    passed = NO_DEPS
+    for index in range(start, len(node.values) - 1):
+        part = node.values[index]
+        value = evaluate(run, part, frame)
+        outcome = conditions.truth(run, value)
+        if outcome is None:
+            return _unknown_operand(run, node, index, value, frame)
+        if outcome != conjunction:
+            return value
+        passed = passed | value.deps if value.deps else passed
+    last = evaluate(run, node.values[-1], frame)
+    return with_deps(last, passed) if conjunction or not last.deps else last
+
+
+def _unknown_operand(run: Run, node: ast.BoolOp, index: int, value: Value, frame: Frame) -> Value:
+    conjunction = type(node.op) is ast.And
+
+    def go_on() -> Value:
+        run.guard = Guard(run.guard, frame, node.values[index], None, value.deps)
+        conditions.narrow(run, node.values[index], frame, conjunction)
+        return _boolean(run, node, frame, index + 1)
+
+    def stop() -> Value:
+        if type(value) is Unknown and value.cls is not None and value.cls.host is bool:
+            return Const(not conjunction, value.deps)
+        options = containers.options_of(value)
+        return join_all(
+            o for o in options if type(o) is not Const or bool(o.value) != conjunction
+        )
+
+    return branching.either(run, go_on, stop)
+
+
+def _conditional(run: Run, node: ast.IfExp, frame: Frame) -> Value:
+    results: list[Value] = []
+
+    def arm(part: ast.expr) -> int:
+        value = evaluate(run, part, frame)
+        assert run.guard is not None
+        results.append(value if value.deps else with_deps(value, run.guard.deps))
+        return NORMAL
+
+    guard = run.guard
+    conditions.branch(run, node.test, frame, lambda: arm(node.body), lambda: arm(node.orelse))
+    run.guard = guard
+    return join_all(results)
+
+
+def _joined(run: Run, node: ast.JoinedStr, frame: Frame) -> Value:
+    parts = [
+        Const(part.value) if type(part) is ast.Constant else evaluate(run, part, frame)
+        for part in node.values
+    ]
+    unions = [index for index, part in enumerate(parts) if type(part) is Union]
+    if len(unions) == 1:
+        index = unions[0]
+        options = containers.options_of(parts[index])
+        return join_all(strings.concatenate([*parts[:index], o, *parts[index + 1 :]]) for o in options)
+    result = strings.concatenate(parts)
+    return with_deps(result, origin(frame, node, string_of(result)))
+
+
+def _formatted(run: Run, node: ast.FormattedValue, frame: Frame) -> Value:
+    value = evaluate(run, node.value, frame)
+    spec = Const("") if node.format_spec is None else evaluate(run, node.format_spec, frame)
+    run.node = node
+    if node.conversion != -1:
+        value = strings.to_str(run, value) if node.conversion == ord("s") else strings.to_repr(run, value)
+    return perform(run, node, frame, strings.format_value, value, spec)
+
+
+def _list(run: Run, node: ast.List, frame: Frame) -> Value:
+    return Seq(run.state, list, _elements(run, node.elts, frame, []), origin(frame, node, None))
+
+
+def _tuple(run: Run, node: ast.Tuple, frame: Frame) -> Value:
+    return Seq(run.state, tuple, _elements(run, node.elts, frame, []), origin(frame, node, None))
+
+
+def _set(run: Run, node: ast.Set, frame: Frame) -> Value:
+    items = _elements(run, node.elts, frame, [])
+    result = perform(run, node, frame, containers.make_set, items)
+    result.deps = origin(frame, node, None)
+    return result
+
+
+def _dict(run: Run, node: ast.Dict, frame: Frame) -> Value:
+    entries: Entries = {}
+    for key_node, value_node in zip(node.keys, node.values, strict=True):
+        if key_node is None:
+            containers.put_all(run, entries, as_table(run, evaluate(run, value_node, frame)))
+            continue
+        key = evaluate(run, key_node, frame)
+        value = evaluate(run, value_node, frame)
+        run.node = key_node
+        containers.put(run, entries, key, value)
+    run.step(len(entries) // 16)
+    return Table(run.state, dict, entries, origin(frame, node, None))
+
+
+def _lambda(run: Run, node: ast.Lambda, frame: Frame) -> Value:
+    return definitions.make_function(run, node, frame)
+
+
+def _named(run: Run, node: ast.NamedExpr, frame: Frame) -> Value:
+    value = evaluate(run, node.value, frame)
+    names.write(run, frame.host or frame, node.target.id, value)
+    return value
+
+
+def _await(run: Run, node: ast.Await, frame: Frame) -> Value:
+    value = evaluate(run, node.value, frame)
+    return perform(run, node.value, frame, generators.awaited, value)
+
+
+def _yield(run: Run, node: ast.Yield | ast.YieldFrom, frame: Frame) -> Value:
+    value = NONE if node.value is None else evaluate(run, node.value, frame)
+    return generators.do_yield(run, frame, value, each=type(node) is ast.YieldFrom)
+
+
+def _comprehension(run: Run, node: Any, frame: Frame) -> Value:
+    return comprehensions.evaluate(run, node, frame)
+
+
+_EVALUATORS: dict[type, Callable[[Run, Any, Frame], Value]] = {
+    ast.Constant: _constant,
+    ast.Name: _name,
+    ast.Attribute: _attribute,
+    ast.Call: _call,
+    ast.Subscript: _subscript,
+    ast.Slice: _slice,
+    ast.BinOp: _binary,
+    ast.UnaryOp: _unary,
+    ast.Compare: _compare,
+    ast.BoolOp: _boolean,
+    ast.IfExp: _conditional,
+    ast.JoinedStr: _joined,
+    ast.FormattedValue: _formatted,
+    ast.List: _list,
+    ast.Tuple: _tuple,
+    ast.Set: _set,
+    ast.Dict: _dict,
+    ast.Lambda: _lambda,
+    ast.NamedExpr: _named,
+    ast.Await: _await,
+    ast.Yield: _yield,
+    ast.YieldFrom: _yield,
+    ast.ListComp: _comprehension,
+    ast.SetComp: _comprehension,
+    ast.DictComp: _comprehension,
+    ast.GeneratorExp: _comprehension,
+}

@@ -1,0 +1,169 @@
+"""Import statements. A name is bound at once, and its module is read when the name is."""
+
+from __future__ import annotations
+
+import ast
+
+from willraise.engine import attributes, modules, names
+from willraise.engine.frames import NORMAL, Frame
+from willraise.engine.raising import Raised, error
+from willraise.engine.run import Run
+from willraise.engine.values import Deferred, Maybe, Module, Unknown, Value
+from willraise.findings import Kind
+
+
+class Imported(Deferred):
+    """A module, or with `name` an attribute of one."""
+
+    def __init__(self, importer: Module, source: str | None, name: str | None = None) -> None:
+        self.importer = importer
+        self.source = source
+        self.name = name
+        self.module: Value | None = None
+        self.busy = False
+
+    def force(self, run: Run) -> Value:
+        found = self.find(run)
+        if found is None:
+            return modules.external(f"{self.source}.{self.name}", native=False)
+        return found.value if type(found) is Maybe else found
+
+    def find(self, run: Run) -> Value | None:
+        """The imported value: None if it is certainly absent, a `Maybe` if it may be."""
+        if self.source is None:
+            return Maybe(Unknown(why="a relative import outside a package"))
+        if self.module is None:
+            self.module = modules.load(run, self.source, self.importer)
+        module = self.module
+        if self.name is None:
+            return module
+        if type(module) is not Module:
+            return Maybe(attributes.get(run, module, self.name))
+        if self.busy or module is self.importer:
+            child = modules.submodule(run, module, self.name)
+            if child is not None or self.busy:
+                return child or Maybe(Unknown(why="a circular import"))
+        self.busy = True
+        try:
+            return modules.attribute(run, module, self.name)
+        finally:
+            self.busy = False
+
+
+def execute_import(run: Run, node: ast.Import, frame: Frame) -> int:
+    """Runs `import a.b` or `import a.b as c`."""
+    for alias in node.names:
+        source = alias.name if alias.asname else alias.name.partition(".")[0]
+        imported = _imported(frame.module, alias, source, None)
+        if frame.checked or run.catches:
+            _verify(run, frame, alias, alias.name, None)
+        names.write(run, frame, alias.asname or source, imported)
+    return NORMAL
+
+
+def execute_import_from(run: Run, node: ast.ImportFrom, frame: Frame) -> int:
+    """Runs `from a import b`."""
+    source = modules.absolute_name(frame.module, node)
+    found = source is None or not (frame.checked or run.catches)
+    found = found or _verify(run, frame, node, source or "", None)
+    for alias in node.names:
+        if alias.name == "*":
+            continue
+        imported = _imported(frame.module, alias, source, alias.name)
+        if found and source is not None and (frame.checked or run.catches):
+            _verify(run, frame, alias, source, imported)
+        names.write(run, frame, alias.asname or alias.name, imported)
+    return NORMAL
+
+
+def _imported(module: Module, alias: ast.alias, source: str | None, name: str | None) -> Imported:
+    imported: Imported | None = module.cache.get(alias)
+    if imported is None:
+        imported = module.cache[alias] = Imported(module, source, name)
+    return imported
+
+
+def _verify(run: Run, frame: Frame, node: ast.AST, source: str, name: Imported | None) -> bool:
+    """Raises if an import certainly fails, and notes a doubt if it may. True if it succeeds."""
+    outcome = [False]
+
+    def verify() -> Value:
+        run.node = node
+        outcome[0] = _has_name(run, name) if name else _has_module(run, frame, source)
+        if not outcome[0]:
+            run.doubts += 1
+        return Unknown()
+
+    if frame.checked and run.checker is not None:
+        run.checker.perform(node, frame, verify)
+    else:
+        verify()
+    return outcome[0]
+
+
+def _has_module(run: Run, frame: Frame, source: str) -> bool:
+    importer = frame.module
+    module = modules.load(run, source, importer)
+    if type(module) is Module:
+        # Another package may be there and still fail to load, for want of a driver for instance.
+        own = module.package == importer.package and not module.file.compiled
+        return own or module.file.stdlib or frame.checked
+    missing = source
+    parent: Value = module
+    while type(parent) is not Module and "." in missing:
+        parent = modules.load(run, missing.rpartition(".")[0], importer)
+        if type(parent) is not Module:
+            missing = missing.rpartition(".")[0]
+    if type(parent) is Module and frame.checked and _lists_its_submodules(run, parent):
+        raised = error(run, ModuleNotFoundError, f"No module named {missing!r}")
+        raise _missing(raised, missing, parent)
+    return False
+
+
+def _lists_its_submodules(run: Run, package: Module) -> bool:
+    """Whether a library package has just the submodules that are in its folder."""
+    if package.file.first_party or package.file.stdlib or not package.file.folders:
+        return False
+    name = package.name
+    while name:
+        ancestor = modules.load(run, name)
+        if type(ancestor) is not Module:
+            return False
+        if modules.namespace_of(run, ancestor) is None:
+            if "." not in name:
+                return False
+        elif ancestor.parsed and any(
+            hook in ancestor.parsed.text for hook in ("sys.modules[", "meta_path", "__path__")
+        ):
+            return False
+        name = name.rpartition(".")[0]
+    return True
+
+
+def _has_name(run: Run, imported: Imported) -> bool:
+    if not run.frame.checked and imported.source and not _is_cheap(run, imported):
+        return False
+    found = imported.find(run)
+    if found is not None:
+        return type(found) is not Maybe
+    module = imported.module
+    assert type(module) is Module
+    if module.file.stdlib and run.frame.checked:
+        return False  # The program may be meant for another Python, or another platform.
+    message = f"cannot import name {imported.name!r} from {module.name!r}"
+    raise _missing(error(run, ImportError, message), imported.name or "", module)
+
+
+def _is_cheap(run: Run, imported: Imported) -> bool:
+    module = modules.load(run, imported.source or "", imported.importer)
+    return type(module) is Module and (
+        module.file.stdlib or module.package == imported.importer.package
+    )
+
+
+def _missing(raised: Raised, name: str, module: Module) -> Raised:
+    raised.kind, raised.subject = Kind.MISSING_IMPORT, name
+    if module.namespace is not None:
+        raised.declared = (module.namespace.scope, ast.Module([], []))
+        raised.candidates = tuple(module.namespace.binders)
+    return raised

@@ -1,0 +1,315 @@
+"""Loops: unrolled over what is known, and otherwise run until nothing more can change."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Callable
+from typing import Any
+
+from willraise.engine import branching, conditions, effects, expressions, iteration, statements
+from willraise.engine.frames import BREAK, CONTINUE, NORMAL, Frame, Guard
+from willraise.engine.joins import common_start, join
+from willraise.engine.origins import NO_DEPS
+from willraise.engine.raising import Raised
+from willraise.engine.run import Run
+from willraise.engine.state import Mark
+from willraise.engine.syntax import bound_names, can_jump
+from willraise.engine.values import (
+    CONTENT,
+    OTHER_KEYS,
+    Const,
+    Entries,
+    Entry,
+    Failing,
+    Items,
+    Iterator,
+    Many,
+    Maybe,
+    Seq,
+    Table,
+    Unknown,
+    Value,
+    plain,
+)
+
+MAX_PASSES = 2000
+MAX_CHECKED_PASSES = 64
+MAX_WIDENINGS = 4
+_LEFT = -1
+"""The signal of a path that has left the current loop by `break`."""
+
+
+def execute_for(run: Run, node: ast.For | ast.AsyncFor, frame: Frame) -> int:
+    """Runs a `for` statement."""
+    iterable = expressions.evaluate(run, node.iter, frame)
+    if type(node) is ast.AsyncFor:
+        effects.forget(run, iterable)
+        iterable = Unknown(iterable.deps, why="an asynchronous iterable")
+
+    def one_pass(item: Value) -> int:
+        statements.assign(run, node.target, item, frame)
+        return _body(run, node, frame)
+
+    def passes() -> int:
+        signal = for_each(run, node.iter, frame, iterable, one_pass, node)
+        if type(iterable) is Iterator and not iterable.view and can_jump(frame.module, node):
+            effects.forget(run, iterable)
+        return signal
+
+    return _with_else(run, node, frame, passes)
+
+
+def execute_while(run: Run, node: ast.While, frame: Frame) -> int:
+    """Runs a `while` statement."""
+
+    def one_pass() -> int:
+        return conditions.branch(
+            run, node.test, frame, lambda: _body(run, node, frame), lambda: NORMAL
+        )
+
+    def passes() -> int:
+        base = len(run.state.pending)
+        for _ in range(MAX_CHECKED_PASSES if frame.checked else MAX_PASSES // 4):
+            outcome, deps = conditions.decide(run, node.test, frame)
+            if outcome is False:
+                return NORMAL
+            if outcome is None:
+                break
+            run.guard = Guard(run.guard, frame, node.test, True, deps)
+            if signal := _body(run, node, frame):
+                return signal
+            if len(run.state.pending) > base + 1:
+                break
+        _repeat(run, frame, node, one_pass)
+        if type(node.test) is ast.Constant and node.test.value:
+            raise Raised(run, Unknown(why="a loop that ends only by a jump"))
+        return NORMAL
+
+    return _with_else(run, node, frame, passes)
+
+
+def for_each(
+    run: Run,
+    source: ast.expr,
+    frame: Frame,
+    iterable: Value,
+    one_pass: Callable[[Value], int],
+    node: ast.For | ast.AsyncFor | None,
+) -> int:
+    """Runs `one_pass` on each element until it gives a signal. `node` is None in a comprehension."""
+    items = _items(run, source, frame, iterable)
+    watched = iterable if type(iterable) is Seq and iterable.kind is list else None
+    if node is not None and len(items) > 8 and watched is None:
+        items = _without_misses(node, frame, items)
+    limit = MAX_CHECKED_PASSES if frame.checked else MAX_PASSES
+    unordered = iteration.is_unordered(iterable) and node and can_jump(frame.module, node)
+    index = 0
+    while index < len(items):
+        item = items[index]
+        index += 1
+        run.step()
+        if type(item) is Failing:
+            raise item.raised
+        if index > limit:
+            item, items = Many(Unknown(iterable.deps, why="a long loop")), ()
+        if type(item) is Maybe or type(item) is Many or unordered:
+            _uncertain_pass(run, source, frame, item, one_pass, node)
+        elif signal := one_pass(item):
+            return signal
+        if watched is not None and items and watched.items is not items:
+            items = watched.items
+    return NORMAL
+
+
+def _items(run: Run, source: ast.expr, frame: Frame, iterable: Value) -> Items:
+    def stream(run: Run, value: Value) -> Value:
+        return Seq(None, tuple, iteration.stream(run, value))
+
+    if type(iterable) is Seq:
+        return iterable.items
+    found = expressions.perform(run, source, frame, stream, iterable)
+    return found.items if type(found) is Seq else (Many(found),)
+
+
+def _without_misses(node: ast.For | ast.AsyncFor, frame: Frame, items: Items) -> Items:
+    """Speeds up `for _, table in pairs: if key in table: ...` by dropping the passes that miss.
+
+    The last pass stays, since it leaves the loop's variables as they are afterwards.
+    """
+    test = node.body[0]
+    if len(node.body) > 1 or type(test) is not ast.If or test.orelse:
+        return items
+    compare, target = test.test, node.target
+    if type(compare) is not ast.Compare or [type(op) for op in compare.ops] != [ast.In]:
+        return items
+    targets = [getattr(part, "id", None) for part in getattr(target, "elts", ())]
+    key_name, table_name = (getattr(n, "id", "") for n in (compare.left, compare.comparators[0]))
+    key = frame.slots.get(key_name)
+    if type(key) is not Const or type(key.value) is not str or table_name not in targets:
+        return items
+    if key_name in targets or type(test.body[-1]) is not ast.Return or len(test.body) > 1:
+        return items
+    position, text, other = targets.index(table_name), key.value, OTHER_KEYS
+    kept = []
+    for item in items[:-1]:
+        pair = item.value if type(item) is Maybe else item
+        if type(pair) is Seq and len(parts := pair.slots[CONTENT]) == len(targets):
+            table = parts[position]
+            if type(table) is Table:
+                entries = table.slots[CONTENT]
+                if text not in entries and other not in entries:
+                    continue
+        kept.append(item)
+    return (*kept, items[-1])
+
+
+def _uncertain_pass(
+    run: Run,
+    source: ast.expr,
+    frame: Frame,
+    item: Value,
+    one_pass: Callable[[Value], int],
+    node: ast.stmt | None,
+) -> None:
+    def guarded() -> int:
+        run.guard = Guard(run.guard, frame, source, None, NO_DEPS)
+        return one_pass(plain(item))
+
+    if type(item) is Many:
+        _repeat(run, frame, node, guarded)
+    else:
+        branching.fork(run, guarded, lambda: NORMAL)
+
+
+def _body(run: Run, node: ast.For | ast.AsyncFor | ast.While, frame: Frame) -> int:
+    base, guard = len(run.state.pending), run.guard
+    checker = run.checker if frame.checked else None
+    if checker is not None:
+        checker.loops += 1
+    ended: int | Raised
+    try:
+        ended = statements.execute_block(run, node.body, frame)
+    except Raised as raised:
+        if len(run.state.pending) == base:
+            raise
+        ended = raised
+    finally:
+        if checker is not None:
+            checker.loops -= 1
+    if len(run.state.pending) > base:
+        ended = branching.settle(run, base, CONTINUE, ended)
+        if isinstance(ended, Raised):
+            raise ended
+        run.frame = frame
+    if frame.checked and len(run.state.pending) > base:
+        run.guard = Guard(guard, frame, node, None, run.guard.within if run.guard else NO_DEPS)
+    elif not can_jump(frame.module, node):
+        run.guard = guard
+    return NORMAL if ended == CONTINUE else ended
+
+
+def _with_else(
+    run: Run, node: ast.For | ast.AsyncFor | ast.While, frame: Frame, passes: Callable[[], int]
+) -> int:
+    state = run.state
+    base, speculation = len(state.pending), run.speculation
+    ended: int | Raised
+    try:
+        ended = passes()
+    except Raised as raised:
+        ended = raised
+    left = [path for path in state.pending[base:] if path.signal == BREAK]
+    for path in left:
+        path.signal = _LEFT
+    if ended == BREAK:
+        ended = NORMAL
+    elif ended == NORMAL and node.orelse:
+        try:
+            ended = statements.execute_block(run, node.orelse, frame)
+        except Raised as raised:
+            ended = raised
+    if left:
+        ended = branching.settle(run, base, _LEFT, ended)
+        run.frame, run.speculation = frame, speculation
+    if isinstance(ended, Raised):
+        raise ended
+    return ended
+
+
+def _repeat(run: Run, frame: Frame, node: ast.stmt | None, one_pass: Callable[[], int]) -> None:
+    """Runs any number of passes: once, and again for as long as that makes more unknown."""
+    state = run.state
+    if node is not None:
+        key = ("assigned", node)
+        if key not in frame.module.cache:
+            frame.module.cache[key] = sorted(set(bound_names([node])))
+        for name in frame.module.cache[key]:
+            if name in frame.slots:
+                state.write(frame, name, _vague(plain(frame.slots[name])))
+    for _ in range(MAX_WIDENINGS):
+        mark = state.mark()
+        found = len(run.checker.failures) if run.checker else 0
+        branching.fork(run, one_pass, lambda: NORMAL)
+        if not _widen(run, mark) or node is None:
+            return
+        if run.checker is not None:
+            del run.checker.failures[found:]
+
+
+def _widen(run: Run, mark: Mark) -> bool:
+    """Makes what a pass changed stand for any number of passes. True if that says less."""
+    state = run.state
+    changed = False
+    for (box, key), old in state.written_since(mark).items():
+        new = box.slots.get(key)
+        if new is old or not state.existed_at(box, mark):
+            continue
+        if key == CONTENT:
+            widen: Any = _widened_entries if type(box) is Table else _widened_items
+            new, more = widen(() if old is None else old, () if new is None else new)
+        elif old is None and type(box) is Frame:
+            continue
+        else:
+            more = not _is_vague(old) or (type(new) is Maybe and type(old) is not Maybe)
+            vague = _vague(plain(new)) if new is not None else Unknown()
+            new = Maybe(vague) if type(new) is Maybe or new is None else vague
+        state.write(box, key, new)
+        changed |= more
+    return changed
+
+
+def _widened_items(old: Items, new: Items) -> tuple[Items, bool]:
+    shared = common_start(old, new)
+    if shared == len(new) == len(old):
+        return new, False
+    if shared == len(old):
+        added = tuple(Many(plain(item)) for item in new[shared:])
+        was_open = bool(old) and type(old[-1]) is Many
+        if was_open and _is_vague(plain(old[-1])) and not effects.mutable_boxes(map(plain, added)):
+            return old, False
+        return old + added, not was_open
+    anything = Unknown(why="changed in a loop")
+    anything.aliases = effects.mutable_boxes(map(plain, new))
+    return (Many(anything),), not (len(old) == 1 and type(old[0]) is Many)
+
+
+def _widened_entries(old: Entries, new: Entries) -> tuple[Entries, bool]:
+    widened, changed = dict(new), False
+    for key, entry in new.items():
+        before = old.get(key)
+        if before is None or before.value is not entry.value:
+            if entry.value is not entry.key:
+                widened[key] = Entry(entry.key, _vague(entry.value), entry.certain)
+                changed |= before is None or not _is_vague(before.value)
+            changed |= before is None
+        changed |= before is not None and before.certain != entry.certain
+    return widened, changed
+
+
+def _vague(value: Value) -> Value:
+    return join(value, Unknown(why="changed in a loop"))
+
+
+def _is_vague(value: Value | None) -> bool:
+    value = value and plain(value)
+    return type(value) is Unknown and value.cls is None and value.name is None

@@ -1,0 +1,176 @@
+"""Finds, in a module's text, the code that changes a name after it is first bound.
+
+Library function bodies are parsed only when they are called, so this searches the text. A match
+in a comment or on another object of the same name only makes a value unknown.
+"""
+
+from __future__ import annotations
+
+import ast
+import re
+from collections import Counter
+from collections.abc import Iterator
+
+from willraise.engine.syntax import DEFINITIONS, MUTATORS, bound_names, changed_names, is_main_guard, last_name, parameters_of, statements_in
+from willraise.engine.values import Module
+
+_ASSIGNS = r"\s*(?:[-+*/|&^%]|//)?=(?!=)"
+_CHANGE = re.compile(
+    rf"(?:\[[^\n]*\])+{_ASSIGNS}|(?:\[[^\n]*\])*\.(?:{'|'.join(MUTATORS)})\(|\s*[-+|&^]=(?!=)"
+)
+_STORE = re.compile(rf"{_ASSIGNS}|\s*:[^=\n]+=(?!=)|(?:\s*,\s*[\w.]+)+\)?\s*=(?!=)")
+_DECLARATION = re.compile(r"^[ \t]+(?:global|nonlocal)[ \t]+((?:[\w, \t]|\\\r?\n)+)", re.MULTILINE)
+_ON_CLASS = re.compile(r"(?:cls|klass|__class__|type\(\w+\)|\b_?[A-Z]\w*)(?:\.|, .)$")
+_CONSTRUCTORS = frozenset({"__init__", "__post_init__", "__new__", "__set_name__"})
+
+Definition = ast.FunctionDef | ast.AsyncFunctionDef
+
+
+def container_changes(text: str, name: str) -> Iterator[int]:
+    """The offsets at which a container called `name` is changed in place."""
+    for start in _occurrences(text, name):
+        line = text[text.rfind("\n", 0, start) + 1 : start]
+        if _CHANGE.match(text, start + len(name)) or line.lstrip().startswith("del "):
+            yield start
+
+
+def changing_functions(module: Module, name: str, within: ast.AST | None) -> list[Definition]:
+    """The functions that change a container called `name`, other than constructors."""
+    if module.parsed is None:
+        return []
+    key = ("changes", name, within)
+    if key not in module.cache:
+        offsets = container_changes(module.parsed.text, name)
+        module.cache[key] = _functions_at(module, offsets, within)
+    functions: list[Definition] = module.cache[key]
+    return functions
+
+
+def storing_functions(module: Module, name: str, on_class: bool = False) -> list[Definition]:
+    """The functions that assign an attribute called `name`, other than constructors on `self`.
+
+    With `on_class`, only assignments to something that looks like a class count.
+    """
+    if module.parsed is None:
+        return []
+    key = ("stores", name, on_class)
+    if key not in module.cache:
+        text = module.parsed.text
+        offsets = [
+            start
+            for start in _occurrences(text, name)
+            if (text[start - 1] == "." and _STORE.match(text, start + len(name)))
+            or (text[start - 1] in "\"'" and "setattr" in text[max(start - 60, 0) : start])
+        ]
+        if on_class:
+            offsets = [o for o in offsets if _ON_CLASS.search(text[max(o - 80, 0) : o])]
+        module.cache[key] = _functions_at(module, iter(offsets), None)
+    functions: list[Definition] = module.cache[key]
+    return functions
+
+
+def rebinding_functions(module: Module, name: str) -> list[Definition]:
+    """The functions that declare `name` global or nonlocal."""
+    if module.parsed is None:
+        return []
+    if "declarations" not in module.cache:
+        text = module.parsed.text
+        offsets: dict[str, list[int]] = {}
+        if "global " in text or "nonlocal " in text:
+            for match in _DECLARATION.finditer(text):
+                for word in re.findall(r"\w+", match[1]):
+                    offsets.setdefault(word, []).append(match.start(1))
+        module.cache["declarations"] = offsets
+    found = module.cache["declarations"].get(name)
+    return _functions_at(module, iter(found), None) if found else []
+
+
+def fills_once(module: Module, function: Definition, name: str) -> bool:
+    """Whether a function of no inputs only computes `name` the first time that it is needed."""
+    if len(parameters_of(function)) > 1 or module.parsed is None:
+        return False
+    if parameters_of(function) and parameters_of(function)[0].arg not in ("self", "cls"):
+        return function.name == "__getattr__"
+    lines = module.parsed.lines
+    text = "\n".join(map(lines.line, range(function.lineno, (function.end_lineno or 0) + 1)))
+    return re.search(rf"if (not )?(\w+\.)?{re.escape(name)}( is (not )?None)?:", text) is not None
+
+
+def unsettled_globals(body: list[ast.stmt]) -> set[str]:
+    """The globals of a user's module that its functions may find in more than one state."""
+    variables = Counter(
+        name
+        for statement in body
+        if isinstance(statement, ast.Assign | ast.AnnAssign | ast.AugAssign | ast.For)
+        for name in set(bound_names([statement]))
+    )
+    unsettled = {name for name, count in variables.items() if count > 1}
+    for statement in filter(is_main_guard, body):
+        unsettled.update(bound_names([statement]))
+        unsettled.update(name for name in changed_names(statement) if name in variables)
+    mutable = {
+        name
+        for statement in body
+        if isinstance(statement, ast.Assign | ast.AnnAssign)
+        and not isinstance(statement.value, ast.Constant | ast.JoinedStr | ast.Tuple | ast.Name)
+        for name in bound_names([statement])
+    }
+    if mutable:
+        unsettled.update(mutable.intersection(_handed_on(body)))
+    return unsettled
+
+
+def _handed_on(body: list[ast.stmt]) -> Iterator[str]:
+    """The names that a function gives another name, or passes to the module's own code."""
+    definitions = [s for s in statements_in(body) if isinstance(s, (*DEFINITIONS, ast.ClassDef))]
+    nodes = [node for definition in definitions for node in ast.walk(definition)]
+    own = {node.name for node in nodes if isinstance(node, (*DEFINITIONS, ast.ClassDef))}
+    for node in nodes:
+        values: list[ast.expr | None] = []
+        if isinstance(node, ast.Assign | ast.AnnAssign | ast.Return):
+            values = [node.value]
+        elif isinstance(node, ast.Call) and last_name(node) in own:
+            values = [*node.args, *(keyword.value for keyword in node.keywords if keyword.arg)]
+        yield from (value.id for value in values if isinstance(value, ast.Name))
+
+
+def _occurrences(text: str, name: str) -> Iterator[int]:
+    start = text.find(name)
+    while start >= 0:
+        before, after = text[start - 1 : start], text[start + len(name) : start + len(name) + 1]
+        if not (before.isalnum() or before == "_" or after.isalnum() or after == "_"):
+            yield start
+        start = text.find(name, start + len(name))
+
+
+def _functions_at(
+    module: Module, offsets: Iterator[int], within: ast.AST | None
+) -> list[Definition]:
+    assert module.parsed is not None
+    text = module.parsed.text
+    functions = []
+    for offset in offsets:
+        line, _ = module.parsed.lines.position(offset)
+        if within is not None and not (
+            getattr(within, "lineno", 0) <= line <= getattr(within, "end_lineno", 0)
+        ):
+            continue
+        function = _function_at(module.parsed.tree.body, line)
+        if function is None or function in functions:
+            continue
+        if function.name in _CONSTRUCTORS and text[max(offset - 5, 0) : offset] == "self.":
+            continue
+        functions.append(function)
+    return functions
+
+
+def _function_at(body: list[ast.stmt], line: int) -> Definition | None:
+    around = [s for s in body if s.lineno <= line <= (s.end_lineno or 0)]
+    for statement in statements_in(around):
+        if not statement.lineno <= line <= (statement.end_lineno or 0):
+            continue
+        if isinstance(statement, DEFINITIONS):
+            return statement
+        if isinstance(statement, ast.ClassDef):
+            return _function_at(statement.body, line)
+    return None

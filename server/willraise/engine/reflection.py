@@ -1,0 +1,165 @@
+"""The attributes that functions, classes and other built-in kinds of object have by nature."""
+
+from __future__ import annotations
+
+import re
+
+from willraise.engine import attributes, classes, containers, effects, registry, sharing
+from willraise.engine.arguments import Arguments
+from willraise.engine.builtin_classes import class_of, has_unknown_bases, unknown_of
+from willraise.engine.origins import Assumption
+from willraise.engine.run import Run
+from willraise.engine.values import (
+    NONE,
+    OPEN,
+    Bound,
+    Box,
+    Builtin,
+    Class,
+    ClassMethod,
+    Const,
+    Function,
+    Instance,
+    Maybe,
+    Property,
+    StaticMethod,
+    TypeForm,
+    Unknown,
+    Value,
+)
+
+
+def attribute(run: Run, target: Value, name: str) -> Value | None:
+    """An attribute of a constant, a container, a function or the like."""
+    if type(target) is Function or type(target) is Builtin:
+        return _of_function(run, target, name)
+    if type(target) is Bound:
+        if name in ("__self__", "__func__"):
+            return target.receiver if name == "__self__" else target.function
+        if type(target.function) is Unknown:
+            return attributes.find(run, target.function, name)
+        return Maybe(Unknown()) if name == "__call__" else attributes.find(run, target.function, name)
+    if type(target) is StaticMethod or type(target) is ClassMethod:
+        if name in ("__func__", "__wrapped__"):
+            return target.function
+        return Maybe(Unknown(why="an attribute of a method"))
+    if type(target) is Property:
+        return _of_property(target, name)
+    if type(target) is TypeForm:
+        return _of_type_form(run, target, name)
+    cls = class_of(target)
+    if name == "__class__" and cls is not None:
+        return cls
+    return attributes.special(run, target, name)
+
+
+def class_attribute(run: Run, cls: Class, name: str) -> Value | None:
+    """An attribute that every class has; None for other names."""
+    if name in ("__name__", "__qualname__", "__module__"):
+        facts = {"__name__": cls.name, "__qualname__": cls.qualname, "__module__": cls.module}
+        return unknown_of(str) if "unknown bases" in cls.notes else Const(facts[name])
+    if name in ("__mro__", "__bases__"):
+        if has_unknown_bases(cls):
+            return unknown_of(tuple)
+        return containers.make_tuple(run, cls.mro if name == "__mro__" else cls.bases)
+    if name == "__class__":
+        return class_of(cls) or Unknown()
+    if name == "__dict__":
+        return namespace_view(run, cls)
+    if name == "__annotations__" and cls.node is not None:
+        return containers.make_dict(
+            run, {key: classes.annotation_value(run, cls, key) for key in classes.annotations(cls)}
+        )
+    return Unknown(why="a docstring") if name == "__doc__" else None
+
+
+def namespace_view(run: Run, box: Instance | Class) -> Value:
+    """An object's `__dict__`, which a model provides."""
+    view = registry.ATTRIBUTES.get("builtins.vars")
+    if type(view) is Builtin:
+        return view.model(run, Arguments([box]))
+    effects.forget(run, box)
+    return unknown_of(dict)
+
+
+def is_final(run: Run, cls: Class, name: str) -> bool:
+    """Whether a method can be assumed not to be overridden, there being one of that name."""
+    owner = next((b for b in cls.mro if name in b.slots or _binds(b, name)), None)
+    if owner is None or owner.scope is None or cls.scope is None:
+        return False
+    pattern = re.compile(rf"\bdef {name}\b|\.{name}\s*=[^=]|^\s+{name}\s*=[^=]", re.MULTILINE)
+    module = cls.scope.module
+    if module.parsed is None:
+        return False
+    if not cls.notes.get("inferred"):
+        if len(pattern.findall(module.parsed.text)) > (owner.scope.module is module):
+            return False
+        others = set(run.program.sources.definitions(module.file, name))
+        if others - {module.file, owner.scope.module.file}:
+            return False
+    return run.assume(Assumption(f"no subclass overrides {cls.name}.{name}")) is not None
+
+
+def _binds(cls: Class, name: str) -> bool:
+    return cls.namespace is not None and name in cls.namespace.binders
+
+
+def _of_function(run: Run, function: Function | Builtin, name: str) -> Value | None:
+    own: Value | None = function.slots.get(name)
+    if own is not None:
+        return own if type(own) is Maybe else sharing.forced(run, own)
+    if isinstance(function, Function):
+        qualname, module = function.qualname, function.scope.module.name
+    else:
+        module, _, qualname = function.name.rpartition(".")
+    facts = {"__name__": qualname.rpartition(".")[2], "__qualname__": qualname}
+    if name in facts:
+        return Const(facts[name])
+    if name == "__module__" and isinstance(function, Function):
+        return Const(module)
+    if name == "__call__":
+        return function
+    if name == "__get__":
+        return Builtin("function.__get__", lambda _, arguments: _bound(function, arguments))
+    if name == "__wrapped__" and isinstance(function, Function) and OPEN not in function.slots:
+        return None
+    value = Unknown(why=f"the attribute {name} of a function")
+    value.label = name
+    return value if name in ("__doc__", "__dict__", "__code__", "__defaults__") else Maybe(value)
+
+
+def _bound(function: Box, arguments: Arguments) -> Value:
+    receiver = arguments.get(0)
+    if type(receiver) is Const and receiver.value is None:
+        return function
+    return Bound(function, receiver) if type(receiver) in (Instance, Class) and receiver else Unknown()
+
+
+def _of_property(target: Property, name: str) -> Value:
+    if name == "fget":
+        return target.getter
+    if name == "fset":
+        return target.setter or NONE
+    if name not in ("getter", "setter", "deleter"):
+        return Maybe(Unknown(why="an attribute of a property"))
+
+    def replace(_: Run, arguments: Arguments) -> Value:
+        function = arguments.get(0) or Unknown()
+        getter = function if name == "getter" else target.getter
+        return Property(getter, function if name == "setter" else target.setter, target.cached)
+
+    return Builtin(f"property.{name}", replace)
+
+
+def _of_type_form(run: Run, form: TypeForm, name: str) -> Value | None:
+    hook = registry.METHODS.get((TypeForm, name))
+    if type(hook) is Builtin:
+        value = hook.model(run, Arguments([form]))
+        return None if value is NONE else value
+    if name == "__args__":
+        return containers.make_tuple(run, form.args)
+    if name == "__origin__":
+        return form.origin
+    if type(form.origin) is Class and name[:2] != "__":
+        return attributes.find(run, form.origin, name)
+    return Maybe(Unknown(why="an attribute of a type"))

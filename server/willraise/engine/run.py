@@ -1,0 +1,148 @@
+"""One evaluation, and what all evaluations in a workspace share."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
+
+from willraise.engine.frames import Frame, Guard
+from willraise.engine.origins import DEFAULTED, Assumption, Deps
+from willraise.engine.state import Delta, State
+from willraise.engine.values import Instance, Intercept, Module, Table, Value
+from willraise.errors import Cancelled
+
+if TYPE_CHECKING:
+    from willraise.engine.arguments import Arguments
+    from willraise.engine.checking import Checker
+    from willraise.engine.handlers import Catch
+    from willraise.engine.raising import Raised
+    from willraise.sources import ModuleFile, Sources
+
+OPERATION_STEPS = 600_000
+"""The budget of one operation in the user's code, such as a call. A step is one statement."""
+SIDE_CALL_STEPS = 1_500
+"""The budget of a call that none of the user's values flow into."""
+BRANCH_CALL_STEPS = 30_000
+"""The budget of a call that is made only if an unknown condition holds."""
+SHARED_STEPS = 400_000
+"""The budget of one top-level statement of a library."""
+MAX_DEPTH = 80
+MAX_ITEMS = 10_000
+"""The longest container whose elements are kept."""
+MAX_SIZE = 1_000_000
+"""The most characters in a string, or bits in an integer, that is computed."""
+
+_POLL_INTERVAL = 512
+
+
+class OutOfSteps(Exception):
+    """The budget is used up. Whoever set it gives up on the call."""
+
+
+class Stop(Exception):
+    """Nothing that follows can be predicted, so the user's whole operation is given up."""
+
+
+class Comparison(NamedTuple):
+    """A test of a value that the user wrote. Fixes are derived from these.
+
+    `operator` is the way Python writes it, with `subject` on the left. A lookup counts as `in`.
+    """
+
+    subject: Value
+    operator: str
+    other: Value
+    frame: Frame | None
+
+
+Observer: TypeAlias = Callable[["Run", ast.Call, Value, "Arguments"], None]
+"""Sees each call in a checked frame just before it is made."""
+
+
+@dataclass
+class Program:
+    """The modules of one environment, evaluated on demand and shared by all runs."""
+
+    sources: Sources
+    intercepts: dict[str, Intercept] = field(default_factory=dict)
+    """Hooks that come from the catalog, beside those of the models."""
+    unfollowed: dict[str, frozenset[str]] = field(default_factory=dict)
+    """For a top-level package, the packages whose source isn't read on its behalf."""
+    cancelled: Callable[[], bool] | None = None
+    modules: dict[ModuleFile, Module] = field(default_factory=dict)
+    cache: dict[Hashable, Any] = field(default_factory=dict)
+    """Results that depend on libraries only."""
+
+
+class Run:
+    """The state of one evaluation: of a unit of the user's file, or of a library's statement."""
+
+    checker: Checker | None = None
+    nesting = 0
+    """How many runs are waiting for this one, if it evaluates shared code."""
+    strict = False
+    """Whether to assume nothing: what would rest on an assumption is unknown."""
+    folders: tuple[Path, ...] = ()
+    """Where the program's relative paths are looked up."""
+    trace: Callable[[str], None] | None = None
+    """Receives a line for each call that is given up, for developers."""
+
+    def __init__(self, program: Program, frame: Frame, steps: int = OPERATION_STEPS) -> None:
+        self.program = program
+        self.state = State()
+        self.frame = frame
+        self.node: ast.AST | None = None
+        """The operation in `frame` that is under way."""
+        self.guard: Guard | None = None
+        self.steps = 0
+        self.limit = steps
+        self.depth = 0
+        self.speculation = 0
+        """How many unknown conditions enclose this point, within the user's operation."""
+        self.active: dict[ast.AST, int] = {}
+        """How many calls of each function are under way."""
+        self.doubts = 0
+        """Counts the operations that might have raised without our knowing."""
+        self.catches: list[Catch] = []
+        self.dropped: list[tuple[Raised, Delta]] = []
+        """The paths that raised under an unknown condition, inside a `try`."""
+        self.handling: Raised | None = None
+        self.assumed: set[Assumption] = set()
+        self.comparisons: list[Comparison] = []
+        self.escaped: dict[Instance, None] = {}
+        self.environ = Table(self.state, dict, {})
+        """The environment variables that the program has set."""
+        self.notes: dict[Hashable, Any] = {}
+        """For models: whatever lives as long as the run and is not undone with a branch."""
+
+    def step(self, count: int = 1) -> None:
+        """Pays for work."""
+        before = self.steps
+        self.steps = before + count
+        if self.steps > self.limit:
+            raise OutOfSteps
+        if before % _POLL_INTERVAL + count >= _POLL_INTERVAL:
+            cancelled = self.program.cancelled
+            if cancelled is not None and cancelled():
+                raise Cancelled
+
+    def assume(self, assumption: Assumption) -> Deps | None:
+        """Notes an assumption and returns it as deps; None if this run assumes nothing."""
+        if self.strict:
+            return None
+        self.assumed.add(assumption)
+        return frozenset({assumption})
+
+    def compared(self, subject: Value, operator: str, other: Value) -> None:
+        """Notes a test of a value, if it may be one of the user's."""
+        if subject.deps and subject.deps is not DEFAULTED and self.checker is not None:
+            self.comparisons.append(Comparison(subject, operator, other, self.frame))
+
+    def explain(self, reason: str) -> None:
+        """Tells a developer why something became unknown here."""
+        if self.trace is not None:
+            line = getattr(self.node, "lineno", 0)
+            self.trace(f"{self.frame.module.name}:{line}: {reason}")

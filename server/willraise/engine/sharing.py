@@ -1,0 +1,253 @@
+"""Evaluating library code once, for every run to use.
+
+A shared value is the state just after import. Whatever any function may have changed since then
+is made unknown before a run sees it.
+"""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Callable
+
+from willraise.engine import containers, mutations
+from willraise.engine.frames import Frame
+from willraise.engine.origins import Assumption, Shared
+from willraise.engine.raising import Raised
+from willraise.engine.run import SHARED_STEPS, OutOfSteps, Run, Stop
+from willraise.engine.syntax import parameters_of
+from willraise.engine.values import (
+    CONTENT,
+    OTHER_KEYS,
+    Bound,
+    Box,
+    Class,
+    Const,
+    Deferred,
+    Entry,
+    Function,
+    Instance,
+    Iterator,
+    Many,
+    Module,
+    Seq,
+    Table,
+    Union,
+    Unknown,
+    Value,
+    plain,
+    with_deps,
+)
+
+MAX_NESTING = 60
+"""How many shared evaluations may wait on one another."""
+
+
+class Later(Deferred):
+    """A value that is computed on first use, apart from any run, and kept."""
+
+    def __init__(self, scope: Frame, compute: Callable[[Run], Value], name: str = "") -> None:
+        self.scope = scope
+        self.compute = compute
+        self.name = name
+        self.value: Value | None = None
+        self.busy = False
+
+    def force(self, run: Run) -> Value:
+        if self.value is None:
+            if self.busy:
+                return Unknown(why="defined in terms of itself")
+            self.busy = True
+            try:
+                value, assumed = evaluate(run, self.scope, self.compute)
+            finally:
+                self.busy = False
+            if self.name:
+                publish(value, self.scope.module, self.name)
+            self.value = resting_on(value, assumed)
+        return forced(run, self.value)
+
+
+class Assumed(Deferred):
+    """A shared value that was computed under assumptions, which a run may not share."""
+
+    def __init__(self, value: Value, assumptions: frozenset[Assumption]) -> None:
+        self.value = with_deps(value, frozenset(assumptions))
+        self.assumptions = assumptions
+
+    def force(self, run: Run) -> Value:
+        changed = run.environ.entries
+        if run.strict or any(
+            a.variable and (a.variable in changed or OTHER_KEYS in changed)
+            for a in self.assumptions
+        ):
+            return Unknown(why="depends on the environment at import")
+        run.assumed |= self.assumptions
+        return self.value
+
+
+class Rebound(Deferred):
+    """A variable or attribute that functions assign, so that its value at import says nothing.
+
+    A function that fills it on first use is the exception: it may as well be the first user.
+    """
+
+    def __init__(self, initial: Value, filler: ast.AST | None) -> None:
+        self.initial = initial
+        self.filler = filler
+
+    def force(self, run: Run) -> Value:
+        function = run.frame.function
+        if function is not None and function.node is self.filler:
+            return self.initial
+        return Unknown(why="rebound elsewhere")
+
+
+def forced(run: Run, value: Value) -> Value:
+    """The value in a slot."""
+    while isinstance(value, Deferred):
+        value = value.force(run)
+    return value
+
+
+def evaluate(
+    run: Run, scope: Frame, compute: Callable[[Run], Value], keep_writes: bool = False
+) -> tuple[Value, frozenset[Assumption]]:
+    """Runs `compute` in a run of its own, which sees nothing that `run` has done.
+
+    Returns the result, unknown if it raised, and the assumptions made.
+    """
+    inner = Run(run.program, scope, SHARED_STEPS)
+    inner.nesting = run.nesting + 1
+    inner.trace = run.trace
+    if inner.nesting > MAX_NESTING:
+        return Unknown(why="imports nested too deeply"), frozenset()
+    with run.state.shared_unwritten():
+        try:
+            value = compute(inner)
+        except (Raised, OutOfSteps, Stop) as problem:
+            inner.explain(f"top-level evaluation ended in {problem!r}")
+            value = Unknown(why="its definition could not be evaluated")
+        finally:
+            if not keep_writes:
+                inner.state.restore_shared()
+    return value, frozenset(inner.assumed)
+
+
+def resting_on(value: Value, assumptions: frozenset[Assumption]) -> Value:
+    """A slot's content for a shared value that was computed under `assumptions`."""
+    if assumptions and type(value) in (Const, Seq, Table, Union):
+        return Assumed(value, assumptions)
+    return value
+
+
+def rebound(value: Value, module: Module, name: str, by: list[mutations.Definition]) -> Value:
+    """A slot's content for a shared variable that the functions `by` assign."""
+    if not by:
+        return value
+    once = len(by) == 1 and type(value) is Const and mutations.fills_once(module, by[0], name)
+    return Rebound(value, by[0] if once else None)
+
+
+def publish(value: Value, module: Module, name: str, within: ast.AST | None = None) -> None:
+    """Forgets what functions can change in an object that `module` keeps as `name`."""
+    if type(value) is Union:
+        for option in value.options:
+            publish(option, module, name, within)
+    elif type(value) is Bound:
+        publish(value.receiver, module, name, within)
+    elif isinstance(value, Box) and not value.published and value.owner:
+        value.published = True
+        if type(value) is Seq or type(value) is Table:
+            _publish_container(value, module, name, within)
+        elif type(value) is Instance:
+            _publish_instance(value, module, name)
+        elif type(value) is Function:
+            _publish_closure(value)
+        elif type(value) is Iterator:
+            value.slots[CONTENT] = (Many(Unknown(why="a shared iterator")),)
+        elif type(value) is Class and value.namespace is None and value.scope is not None:
+            _publish_attributes(value, [value.scope.module])
+
+
+def _publish_container(box: Seq | Table, module: Module, name: str, within: ast.AST | None) -> None:
+    if type(box) is Seq:
+        children = [plain(item) for item in box.items]
+    else:
+        assert type(box) is Table
+        children = [entry.value for entry in box.entries.values()]
+    for child in children:
+        if isinstance(child, Box):
+            publish(child, module, name, within)
+    if box.kind in (tuple, frozenset):
+        return
+    box.deps = box.deps | {Shared(module.file, name)}
+    if children and not mutations.changing_functions(module, name, within):
+        return
+    box.registry = (module, name)
+    unknown = Unknown(why=f"{name} is changed at run time")
+    if type(box) is Seq:
+        box.slots[CONTENT] = (*box.items, Many(unknown))
+        return
+    assert type(box) is Table
+    # Functions and classes are registered once; plain values are settings, which get replaced.
+    settings = box.kind is dict
+    entries = {
+        key: Entry(entry.key, Unknown(why=unknown.why))
+        if settings and type(entry.value) is Const and not _holds_names(box)
+        else entry
+        for key, entry in box.entries.items()
+    }
+    box.slots[CONTENT] = containers.with_other_keys(entries, unknown)
+
+
+def _holds_names(table: Table) -> bool:
+    """Whether every value is a dotted path, as in a registry that imports on demand."""
+    return all(
+        type(entry.value) is Const and "." in str(entry.value.value).strip("0123456789.e-")
+        for entry in table.entries.values()
+    )
+
+
+def _publish_instance(instance: Instance, module: Module, name: str) -> None:
+    if instance.payload is not None:
+        publish(instance.payload, module, name)
+    modules = [base.scope.module for base in instance.cls.mro if base.scope is not None]
+    _publish_attributes(instance, list(dict.fromkeys([*modules, module])))
+
+
+def _publish_attributes(box: Box, modules: list[Module]) -> None:
+    for key, value in list(box.slots.items()):
+        if not isinstance(value, Value) or not key.isidentifier():
+            continue
+        if isinstance(value, Box):
+            changers = (m for m in modules if mutations.changing_functions(m, key, None))
+            publish(value, next(changers, modules[0]), key)
+        for module in modules:
+            if functions := mutations.storing_functions(module, key):
+                box.slots[key] = rebound(value, module, key, functions)
+                break
+
+
+def _publish_closure(function: Function) -> None:
+    frame: Frame | None = function.scope
+    while frame is not None and frame.local and not frame.published:
+        frame.published = True
+        within = frame.function.node if frame.function else None
+        for key, value in list(frame.slots.items()):
+            if isinstance(value, Box) and not _is_passed_in(frame, key):
+                publish(value, frame.module, key, within)
+            elif type(value) is Function:
+                publish(value, frame.module, key)
+            if mutations.rebinding_functions(frame.module, key):
+                frame.slots[key] = Rebound(value, None)
+        frame = frame.parent
+
+
+def _is_passed_in(frame: Frame, name: str) -> bool:
+    """Whether a closure's variable is a parameter that the closure doesn't change."""
+    if frame.function is None:
+        return False
+    node = frame.function.node
+    if not any(arg.arg == name for arg in parameters_of(node)):
+        return False
+    return not mutations.changing_functions(frame.module, name, node)

@@ -1,0 +1,222 @@
+"""What a function can write, read off its syntax and that of the functions that it names."""
+
+from __future__ import annotations
+
+import ast
+from dataclasses import dataclass, field
+
+from willraise.engine import modules
+from willraise.engine.run import Run
+from willraise.engine.syntax import (
+    DEFINITIONS,
+    MUTATORS,
+    FunctionNode,
+    body_nodes,
+    last_name,
+    parameters_of,
+    root_name,
+    statements_in,
+)
+from willraise.engine.values import Module
+
+MAX_FUNCTIONS = 120
+MAX_DEFINING_FILES = 12
+MAX_CALL_DEPTH = 4
+
+READERS = frozenset(
+    "len isinstance issubclass getattr hasattr str repr int float bool list tuple set frozenset"
+    " dict sorted min max sum any all enumerate zip range print type id format abs round super"
+    " get keys values items copy join index count startswith endswith split lower upper strip"
+    " replace encode decode debug info warning warn error exception critical log cast".split()
+)
+"""Functions and methods of these names are taken to change none of their arguments."""
+
+
+@dataclass
+class Writes:
+    """The attributes and variables that some code may change."""
+
+    stored: set[str] = field(default_factory=set)
+    """Attributes that are assigned."""
+    changed: set[str] = field(default_factory=set)
+    """Attributes that hold a container that is changed in place."""
+    variables: set[str] = field(default_factory=set)
+    """Variables whose object is changed or passed on."""
+    rebound: set[str] = field(default_factory=set)
+    """Variables declared global or nonlocal."""
+    passed: set[str] = field(default_factory=set)
+    """Attributes whose value is passed to a call."""
+    calls: set[str] = field(default_factory=set)
+    """The names of the functions that are given something from outside."""
+    changes_parameter = False
+    everything = False
+
+    def add(self, other: Writes) -> None:
+        """Takes in what other code writes."""
+        self.stored |= other.stored
+        self.changed |= other.changed
+        self.passed |= other.passed
+        self.changes_parameter |= other.changes_parameter
+        self.everything |= other.everything
+
+
+def of_function(run: Run, module: Module, node: FunctionNode) -> Writes:
+    """What a call of the function can write."""
+    key = ("all writes", node)
+    if key not in module.cache:
+        module.cache[key] = _closure(run, [(module, node)])
+    writes: Writes = module.cache[key]
+    return writes
+
+
+def of_name(run: Run, module: Module, name: str) -> Writes | None:
+    """What the functions of this name in the module's package can write; None if it has none."""
+    cache = module.cache if module.users else run.program.cache
+    key = ("writes of", module.package, name)
+    if key not in cache:
+        functions = _named(run, module, name, anywhere=True)
+        if functions is None:
+            cache[key] = Writes()
+            cache[key].everything = True
+        else:
+            cache[key] = _closure(run, functions) if functions else None
+    writes: Writes | None = cache[key]
+    return writes
+
+
+def direct(module: Module, node: FunctionNode) -> Writes:
+    """What a function's own body writes."""
+    key = ("writes", node)
+    if key not in module.cache:
+        module.cache[key] = _read(node)
+    writes: Writes = module.cache[key]
+    return writes
+
+
+def defined_in(run: Run, module: Module, name: str) -> list[FunctionNode]:
+    """The functions and methods of this name in a module."""
+    if "definitions" not in module.cache:
+        index: dict[str, list[FunctionNode]] = {}
+        namespace = modules.namespace_of(run, module)
+        blocks = [namespace.body] if namespace else []
+        while blocks:
+            for statement in statements_in(blocks.pop()):
+                if isinstance(statement, DEFINITIONS):
+                    index.setdefault(statement.name, []).append(statement)
+                elif isinstance(statement, ast.ClassDef):
+                    blocks.append(statement.body)
+        module.cache["definitions"] = index
+    found: list[FunctionNode] = module.cache["definitions"].get(name, [])
+    return found
+
+
+def _named(
+    run: Run, module: Module, name: str, anywhere: bool
+) -> list[tuple[Module, FunctionNode]] | None:
+    """The functions that a name may mean, or None if there are too many."""
+    near = [(module, node) for node in defined_in(run, module, name)]
+    if (near and not anywhere) or module.file.path is None:
+        return near
+    files = run.program.sources.definitions(module.file, name)
+    if len(files) > MAX_DEFINING_FILES:
+        return None
+    others = [modules.module_of(run, file) for file in files if file != module.file]
+    return near + [(other, node) for other in others for node in defined_in(run, other, name)]
+
+
+def _closure(run: Run, functions: list[tuple[Module, FunctionNode]]) -> Writes:
+    total = Writes()
+    seen = {node for _, node in functions}
+    home = functions[0][0]
+    for depth in range(MAX_CALL_DEPTH + 1):
+        following = []
+        for module, node in functions:
+            writes = direct(module, node)
+            total.add(writes)
+            if module is home:
+                total.variables |= writes.variables
+                total.rebound |= writes.rebound
+            for name in sorted(writes.calls) if depth < MAX_CALL_DEPTH else ():
+                for callee in _named(run, module, name, anywhere=False) or ():
+                    if callee[1] not in seen:
+                        seen.add(callee[1])
+                        following.append(callee)
+        functions = following
+        if len(seen) > MAX_FUNCTIONS:
+            total.everything = True
+        if total.everything:
+            break
+    if total.changes_parameter:
+        total.changed |= total.passed
+    return total
+
+
+def _read(function: FunctionNode) -> Writes:
+    writes = Writes()
+    nodes = [node for part in body_nodes(function) for node in ast.walk(part)]
+    parameters = {arg.arg for arg in parameters_of(function)}
+    local = {n.id for n in nodes if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Store)}
+    aliases: dict[str, set[str]] = {}
+    for node in nodes:
+        if isinstance(node, ast.Assign | ast.For | ast.NamedExpr):
+            value = node.iter if isinstance(node, ast.For) else node.value
+            targets = node.targets if isinstance(node, ast.Assign) else [node.target]
+            if isinstance(value, ast.Attribute | ast.Subscript | ast.Name | ast.BoolOp):
+                read = {part.attr for part in ast.walk(value) if isinstance(part, ast.Attribute)}
+                for name in filter(None, map(root_name, targets)):
+                    aliases.setdefault(name, set()).update(read)
+
+    def change(target: ast.expr) -> None:
+        while isinstance(target, ast.Subscript):
+            target = target.value
+        if isinstance(target, ast.Attribute):
+            writes.changed.add(target.attr)
+        elif isinstance(target, ast.Name):
+            writes.changed |= aliases.get(target.id, set())
+            writes.changes_parameter |= target.id in parameters
+        elif last_name(target) == "vars":
+            writes.everything = True
+
+    def is_outside(value: ast.expr) -> bool:
+        name = root_name(value)
+        return name is not None and (name in aliases or name in parameters or name not in local)
+
+    for node in nodes:
+        if isinstance(node, ast.Global | ast.Nonlocal):
+            writes.rebound.update(node.names)
+        elif isinstance(node, ast.Attribute | ast.Subscript) and not isinstance(node.ctx, ast.Load):
+            writes.variables.add(root_name(node) or "")
+            if isinstance(node, ast.Attribute):
+                writes.stored.add(node.attr)
+            else:
+                change(node)
+        elif isinstance(node, ast.AugAssign) and isinstance(node.value, ast.List | ast.Set | ast.Dict):
+            change(node.target)
+        elif isinstance(node, ast.Call):
+            name = last_name(node)
+            receiver = node.func.value if isinstance(node.func, ast.Attribute) else None
+            if name in MUTATORS and receiver is not None:
+                change(receiver)
+                writes.variables.add(root_name(receiver) or "")
+            elif name in ("setattr", "delattr", "__setattr__"):
+                _read_setattr(node, writes, is_outside(node.args[0]) if node.args else True)
+            elif name not in READERS:
+                given = [*node.args, *(keyword.value for keyword in node.keywords)]
+                outside = [value for value in given if is_outside(value)]
+                if outside or receiver is None or is_outside(receiver) or last_name(receiver) == "super":
+                    writes.calls.add(name)
+                writes.passed.update(v.attr for v in outside if isinstance(v, ast.Attribute))
+                writes.variables.update(v.id for v in outside if isinstance(v, ast.Name))
+                if receiver is not None:
+                    writes.variables.add(root_name(receiver) or "")
+    writes.variables -= local - writes.rebound
+    writes.everything |= "__dict__" in writes.changed or "__dict__" in writes.stored
+    return writes
+
+
+def _read_setattr(call: ast.Call, writes: Writes, outside: bool) -> None:
+    name = call.args[-2] if len(call.args) > 1 and last_name(call) != "delattr" else None
+    if isinstance(name, ast.Constant) and isinstance(name.value, str):
+        writes.stored.add(name.value)
+    elif outside:
+        writes.everything = True
