@@ -63,5 +63,3 @@ class Arguments:
     def after(self, receiver: Value) -> Arguments:
         """The same with a receiver in front."""
         return self.with_args([receiver, *self.args])
-
-

@@ -157,7 +157,10 @@ def _fill(
     default: Callable[[str], Value],
     values: dict[str, Value],
 ) -> None:
-    for kind, group in (("positional", signature.positional), ("keyword-only", signature.keyword_only)):
+    for kind, group in (
+        ("positional", signature.positional),
+        ("keyword-only", signature.keyword_only),
+    ):
         missing = []
         by_position = bool(arguments.more) and kind == "positional"
         for parameter in group:
@@ -188,7 +191,9 @@ def defaulted(value: Value) -> Value:
 
 def _missing(run: Run, name: str, kind: str, parameters: list[str]) -> Raised:
     quoted = [repr(parameter) for parameter in parameters]
-    listed = " and ".join(quoted) if len(quoted) < 3 else f"{', '.join(quoted[:-1])}, and {quoted[-1]}"
+    listed = (
+        " and ".join(quoted) if len(quoted) < 3 else f"{', '.join(quoted[:-1])}, and {quoted[-1]}"
+    )
     count = f"{len(quoted)} required {kind} argument{'s' if len(quoted) > 1 else ''}"
     message = f"{name}() missing {count}: {listed}"
     return argument_error(run, message, Kind.MISSING_ARGUMENT, parameters[0], DEFAULTED)

@@ -53,9 +53,7 @@ def operands_of(node: ast.AST, arguments: Arguments) -> list[Operand]:
     return operands
 
 
-def assign_blame(
-    verdict: Verdict, operands: list[Operand], callee: Value | None
-) -> Blame:
+def assign_blame(verdict: Verdict, operands: list[Operand], callee: Value | None) -> Blame:
     """Finds the operand that the likeliest suspects were written for."""
     root = verdict.root
     suspects = next((deps for deps in verdict.suspects if written(deps)), NO_DEPS)

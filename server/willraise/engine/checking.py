@@ -9,7 +9,17 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from willraise.engine import blame, calls, classes, containers, effects, handlers, names, statements, verdicts
+from willraise.engine import (
+    blame,
+    calls,
+    classes,
+    containers,
+    effects,
+    handlers,
+    names,
+    statements,
+    verdicts,
+)
 from willraise.engine.arguments import Arguments
 from willraise.engine.frames import NORMAL, Frame, Guard
 from willraise.engine.origins import DEFAULTED, Written

@@ -15,6 +15,7 @@ from willraise.engine import (
     expressions,
     handlers,
     namespaces,
+    operators,
     sharing,
     statements,
 )
@@ -22,6 +23,7 @@ from willraise.engine.arguments import Arguments
 from willraise.engine.builtin_classes import (
     OBJECT,
     TYPE,
+    UNION_TYPE,
     boolean,
     class_of,
     foreign_class,
@@ -94,6 +96,14 @@ def create(run: Run, name: str, module: str, bases: list[Value]) -> Class:
     return cls
 
 
+def create_permanent(dotted: str, bases: list[Class]) -> Class:
+    """A class for a model that has several bases, and no members yet."""
+    module, _, name = dotted.rpartition(".")
+    cls = Class(None, name, module, tuple(bases) or (OBJECT,))
+    cls.mro = (cls, *_linearised(cls.bases))
+    return cls
+
+
 def finish(run: Run, cls: Class, keywords: dict[str, Value]) -> Value:
     """Lets the metaclass and the bases do their work on a new class."""
     metaclass = keywords.pop("metaclass", None)
@@ -106,7 +116,7 @@ def finish(run: Run, cls: Class, keywords: dict[str, Value]) -> Value:
     if hook is not None:
         return hook(run, cls, keywords) or cls
     if cls.metaclass is not None:
-        _allow_for_metaclass(run, cls, cls.metaclass)
+        allow_for_metaclass(run, cls, cls.metaclass)
     initialise_subclass(run, cls, keywords)
     return cls
 
@@ -145,9 +155,16 @@ def instantiate(run: Run, cls: Class, arguments: Arguments) -> Value:
     for base in cls.mro:
         if base.construct is not None and (base is cls or base.host is None):
             return base.construct(run, cls, arguments)
+    return by_new_and_init(run, cls, arguments)
+
+
+def by_new_and_init(run: Run, cls: Class, arguments: Arguments) -> Value:
+    """Calls a class's `__new__` and `__init__`."""
     new = attributes.member(run, cls, "__new__")
     plain_new = new is None or new is builtin_members.member(object, "__new__")
     if plain_new:
+        if "before instance" in cls.notes:
+            cls.notes["before instance"](run, cls)
         made: Value = new_instance(run, cls)
     else:
         assert new is not None
@@ -162,7 +179,9 @@ def instantiate(run: Run, cls: Class, arguments: Arguments) -> Value:
             assert init is not None
             bound = attributes.bind(run, plain(init), instance, actual, "__init__")
             calls.call(run, bound, arguments)
-        elif plain_new and (arguments.args or any(type(v) is not Maybe for v in arguments.keywords.values())):
+        elif plain_new and (
+            arguments.args or any(type(v) is not Maybe for v in arguments.keywords.values())
+        ):
             deps = arguments.deps.union(*arguments.key_deps.values())
             raised = error(run, TypeError, f"{cls.name}() takes no arguments", deps)
             raised.kind = Kind.UNKNOWN_ARGUMENT
@@ -214,9 +233,18 @@ def alternatives(classes: Value) -> list[Value]:
     """The classes in a tuple or a union type."""
     if type(classes) is Seq and is_exact(classes.items):
         return [cls for item in classes.items for cls in alternatives(item)]
-    if type(classes) is TypeForm and getattr(classes.origin, "name", "") in ("UnionType", "Union"):
-        return list(classes.args)
-    return [classes]
+    if type(classes) is TypeForm and classes.origin in (UNION_TYPE, *operators.TYPING_UNION):
+        return [cls for item in classes.args for cls in alternatives(item)]
+    return [classes.origin if type(classes) is TypeForm and not classes.args else classes]
+
+
+def is_compiled_class(value: Unknown) -> bool:
+    """Whether a name in compiled code, used as a type, is a class of its own and no alias.
+
+    Aliases are capitalised by convention, while names such as `dtype` and `ndarray` are not.
+    """
+    label = value.label or ""
+    return value.native and value.name is not None and label.isalpha() and label.islower()
 
 
 def defines(cls: Class, name: str) -> bool:
@@ -235,9 +263,8 @@ def own_member(run: Run, cls: Class, name: str) -> Value | None:
     value: Value | None = cls.slots.get(name)
     if value is None and cls.namespace is not None:
         value = cls.namespace.get(run, name)
-    if type(value) is Maybe:
-        return Unknown(why="bound on one path")
-    return value and sharing.forced(run, value)
+    value = value and sharing.forced(run, value)
+    return Unknown(why="bound on one path") if type(value) is Maybe else value
 
 
 def annotations(cls: Class) -> dict[str, ast.AnnAssign]:
@@ -259,7 +286,9 @@ def annotation_value(run: Run, cls: Class, name: str) -> Value:
     node = cls.notes["annotations"][name].annotation
     parsed = cls.scope.module.parsed
     if "postponed" not in cls.notes:
-        cls.notes["postponed"] = bool(parsed and "from __future__ import annotations" in parsed.text)
+        cls.notes["postponed"] = bool(
+            parsed and "from __future__ import annotations" in parsed.text
+        )
     if cls.notes["postponed"]:
         if key not in cls.notes:
             cls.notes[key] = Const(ast.unparse(node))
@@ -304,7 +333,8 @@ def _linearised(bases: tuple[Class, ...]) -> list[Class]:
     return order
 
 
-def _allow_for_metaclass(run: Run, cls: Class, metaclass: Class) -> None:
+def allow_for_metaclass(run: Run, cls: Class, metaclass: Class) -> None:
+    """Makes unknown what a metaclass's own hooks, which aren't run, may have changed."""
     hooks = [attributes.member(run, metaclass, n) for n in ("__new__", "__init__", "__prepare__")]
     functions = [getattr(hook, "function", hook) for hook in hooks]
     sources = [source_of(f.scope.module, f.node) for f in functions if type(f) is Function]
@@ -342,12 +372,20 @@ def _is_instance_of(run: Run, value: Value, parent: Value) -> bool | None:
             return conditions.truth(run, calls.invoke(run, hook, parent, value))
     if actual is None:
         return True if type(value) is Class and parent is TYPE else None
-    if type(value) is Builtin and type(parent) is Class and parent.name.endswith(("function", "method")):
+    if (
+        type(value) is Builtin
+        and type(parent) is Class
+        and parent.name.endswith(("function", "method"))
+    ):
         return None
     outcome = _inherits(run, actual, parent)
     if outcome is False and type(value) is Unknown and not value.exact:
         return None
-    if outcome is False and type(value) is Instance and any(defines(b, "__class__") for b in actual.mro):
+    if (
+        outcome is False
+        and type(value) is Instance
+        and any(defines(b, "__class__") for b in actual.mro)
+    ):
         return None
     return outcome
 

@@ -91,7 +91,9 @@ def identical(left: Value, right: Value) -> bool | None:
     if type(left) is Const and type(right) is Const:
         if left.value is right.value:
             return True
-        return None if type(left.value) is type(right.value) and left.value == right.value else False
+        return (
+            None if type(left.value) is type(right.value) and left.value == right.value else False
+        )
     if _is_vague(left) or _is_vague(right):
         if type(left) is Unknown and type(right) is Unknown and left.name:
             return True if left.name == right.name else None
@@ -122,12 +124,16 @@ def equal(run: Run, left: Value, right: Value) -> bool | None:
 
 def contains(run: Run, container: Value, item: Value) -> bool | None:
     """`item in container`."""
+    if type(container) is Iterator and container.keys_of is not None:
+        container = container.keys_of
     if type(container) is Table:
         found = containers.find(run, container, item)
         return None if type(found) is Maybe else found is not None
     if type(container) is Const and isinstance(container.value, str | bytes | range):
         item = containers.unwrapped(item)
-        if type(item) is not Const or (type(container.value) is range and type(item.value) is not int):
+        if type(item) is not Const or (
+            type(container.value) is range and type(item.value) is not int
+        ):
             return None
         result = host.compute(run, lambda: item.value in container.value, item.deps)
         return conditions.truth(run, result)
@@ -241,7 +247,11 @@ def equal_builtins(run: Run, left: Value, right: Value) -> bool | None:
     if type(left) is Iterator and left.view or type(right) is Iterator and right.view:
         return None
     if type(left) is not type(right):
-        return None if Builtin in (type(left), type(right)) and Bound in (type(left), type(right)) else False
+        return (
+            None
+            if Builtin in (type(left), type(right)) and Bound in (type(left), type(right))
+            else False
+        )
     run.depth += 1
     try:
         if run.depth > MAX_DEPTH + _MAX_NESTING:

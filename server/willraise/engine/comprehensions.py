@@ -39,7 +39,9 @@ def evaluate(run: Run, node: Comprehension, frame: Frame) -> Value:
     """The list, set, dict or generator that a comprehension makes."""
     source = expressions.evaluate(run, node.generators[0].iter, frame)
     if type(node) is ast.GeneratorExp:
-        generator = Iterator(run.state, generators.GENERATOR, lambda run: _lazily(run, node, frame, source))
+        generator = Iterator(
+            run.state, generators.GENERATOR, lambda run: _lazily(run, node, frame, source)
+        )
         generator.shuffled = iteration.is_unordered(source)
         return generator
     results = Seq(run.state, list, (), expressions.origin(frame, node, None))

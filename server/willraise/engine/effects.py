@@ -123,7 +123,10 @@ def forget(run: Run, value: Value, seen: set[int] | None = None) -> None:
     elif type(value) is Function:
         _forget_captured(run, value, seen)
     elif type(value) is Iterator and not value.view:
-        children = [*value.slots.get(CONTENT, ()), *(value.frame.slots.values() if value.frame else ())]
+        children = [
+            *value.slots.get(CONTENT, ()),
+            *(value.frame.slots.values() if value.frame else ()),
+        ]
         run.state.write(value, CONTENT, (Many(Unknown(why="an iterator that was passed on")),))
         if value.frame is not None and value.frame.function is not None:
             _forget_captured(run, value.frame.function, seen)

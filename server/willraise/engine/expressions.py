@@ -120,7 +120,9 @@ def arguments_of(
             continue
         if type(arguments.keywords.get(keyword.arg, NONE)) is not Maybe:
             if keyword.arg in arguments.keywords:
-                perform(run, keyword, frame, _repeated, keyword.arg, arguments.name_deps(keyword.arg))
+                perform(
+                    run, keyword, frame, _repeated, keyword.arg, arguments.name_deps(keyword.arg)
+                )
         arguments.keywords[keyword.arg] = value
         if marked:
             arguments.key_deps[keyword.arg] = origin(frame, keyword, keyword.arg)
@@ -319,9 +321,7 @@ def _unknown_operand(run: Run, node: ast.BoolOp, index: int, value: Value, frame
         if type(value) is Unknown and value.cls is not None and value.cls.host is bool:
             return Const(not conjunction, value.deps)
         options = containers.options_of(value)
-        return join_all(
-            o for o in options if type(o) is not Const or bool(o.value) != conjunction
-        )
+        return join_all(o for o in options if type(o) is not Const or bool(o.value) != conjunction)
 
     return branching.either(run, go_on, stop)
 
@@ -350,7 +350,9 @@ def _joined(run: Run, node: ast.JoinedStr, frame: Frame) -> Value:
     if len(unions) == 1:
         index = unions[0]
         options = containers.options_of(parts[index])
-        return join_all(strings.concatenate([*parts[:index], o, *parts[index + 1 :]]) for o in options)
+        return join_all(
+            strings.concatenate([*parts[:index], o, *parts[index + 1 :]]) for o in options
+        )
     result = strings.concatenate(parts)
     return with_deps(result, origin(frame, node, string_of(result)))
 
@@ -360,7 +362,11 @@ def _formatted(run: Run, node: ast.FormattedValue, frame: Frame) -> Value:
     spec = Const("") if node.format_spec is None else evaluate(run, node.format_spec, frame)
     run.node = node
     if node.conversion != -1:
-        value = strings.to_str(run, value) if node.conversion == ord("s") else strings.to_repr(run, value)
+        value = (
+            strings.to_str(run, value)
+            if node.conversion == ord("s")
+            else strings.to_repr(run, value)
+        )
     return perform(run, node, frame, strings.format_value, value, spec)
 
 

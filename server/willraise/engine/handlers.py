@@ -89,7 +89,9 @@ def outcomes(
     It is meant for actions that write nothing that matters before they raise. Without `doubts`,
     only what is seen to raise counts, and not what unknown code might.
     """
-    wanted = containers.make_tuple(run, (c if isinstance(c, Class) else host_class(c) for c in caught))
+    wanted = containers.make_tuple(
+        run, (c if isinstance(c, Class) else host_class(c) for c in caught)
+    )
     frame, node, guard, speculation = run.frame, run.node, run.guard, run.speculation
     doubted, dropped = run.doubts, len(run.dropped)
     run.catches.append(Catch(lambda: [(wanted, True)]))
@@ -332,7 +334,9 @@ def _dispatch(run: Run, raised: Raised, clauses: list[_Clause]) -> int:
         if match is None:
             rest = clauses[index + 1 :]
             return branching.fork(
-                run, lambda: clause.enter(raised), lambda: _dispatch(run, raised, rest)  # noqa: B023
+                run,
+                lambda: clause.enter(raised),
+                lambda: _dispatch(run, raised, rest),  # noqa: B023
             )
     raise raised
 

@@ -54,6 +54,7 @@ def module_of(run: Run, file: ModuleFile) -> Module:
     module = run.program.modules.get(file)
     if module is None:
         module = run.program.modules[file] = Module(file)
+    module.imported = True
     return module
 
 
@@ -200,7 +201,9 @@ def _has_compiled_star(run: Run, module: Module) -> bool:
     return any(type(source) is Module and source.file.compiled for source in sources)
 
 
-def _from_stars(run: Run, module: Module, namespace: namespaces.Namespace, name: str) -> Value | None:
+def _from_stars(
+    run: Run, module: Module, namespace: namespaces.Namespace, name: str
+) -> Value | None:
     key = ("searching", name)
     if key in module.cache:
         return None

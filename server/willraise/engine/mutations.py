@@ -11,7 +11,16 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 
-from willraise.engine.syntax import DEFINITIONS, MUTATORS, bound_names, changed_names, is_main_guard, last_name, parameters_of, statements_in
+from willraise.engine.syntax import (
+    DEFINITIONS,
+    MUTATORS,
+    bound_names,
+    changed_names,
+    is_main_guard,
+    last_name,
+    parameters_of,
+    statements_in,
+)
 from willraise.engine.values import Module
 
 _ASSIGNS = r"\s*(?:[-+*/|&^%]|//)?=(?!=)"

@@ -10,7 +10,13 @@ from willraise.engine.frames import Frame
 from willraise.engine.joins import join
 from willraise.engine.origins import Assumption
 from willraise.engine.run import Run
-from willraise.engine.syntax import DEFINITIONS, bound_names, changed_names, is_main_guard, statements_in
+from willraise.engine.syntax import (
+    DEFINITIONS,
+    bound_names,
+    changed_names,
+    is_main_guard,
+    statements_in,
+)
 from willraise.engine.values import NONE, Maybe, Unknown, Value
 
 END = 1 << 30

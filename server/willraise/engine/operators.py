@@ -104,7 +104,9 @@ def unary(run: Run, symbol: str, operand: Value) -> Value:
         return host.compute(run, lambda: function(operand.value), operand.deps)
     if type(operand) is Union:
         return branching.each_option(run, operand, lambda one: unary(run, symbol, one))
-    method = attributes.special(run, operand, name) if type(operand) is not Unknown else Maybe(operand)
+    method = (
+        attributes.special(run, operand, name) if type(operand) is not Unknown else Maybe(operand)
+    )
     if type(method) is Maybe:
         run.doubts += 1
         return Unknown(operand.deps)
@@ -183,13 +185,19 @@ def union_of_types(run: Run, origin: Value, members: list[Value]) -> Value:
             key = part if type(part) in (Seq, Table, Union) else containers.key_of(run, part)
             flat.setdefault(part if key is containers.Inexact.KEY else key, part)
     parts = tuple(flat.values())
-    if any(type(part) is TypeForm and type(part.origin) is not Class for part in parts):
+    if any(_is_from_typing(part) for part in parts):
         origin = TYPING_UNION[0] if TYPING_UNION else origin
     return parts[0] if len(parts) == 1 else TypeForm(origin, parts)
 
 
 TYPING_UNION: list[Value] = []
 """Holds `typing.Union` once its model has registered it."""
+
+
+def _is_from_typing(part: Value) -> bool:
+    if type(part) is TypeForm:
+        return part.from_typing or type(part.origin) is not Class or part.origin.scope is not None
+    return type(part) is Instance
 
 
 def _is_type_union(left: Value, right: Value) -> bool:
@@ -223,7 +231,9 @@ def _declines(value: Value) -> bool:
 
 
 def _is_set_like(value: Value) -> bool:
-    return value.kind is not dict if type(value) is Table else type(value) is Iterator and value.view
+    return (
+        value.kind is not dict if type(value) is Table else type(value) is Iterator and value.view
+    )
 
 
 def _of_constants(run: Run, symbol: str, left: Const, right: Const) -> Value:
@@ -267,7 +277,9 @@ def _repeated(run: Run, sequence: Seq, count: Value) -> Value | None:
 
 def _with_unknown(run: Run, symbol: str, left: Value, right: Value) -> Value:
     deps = left.deps | right.deps
-    classes = [class_of(value) if getattr(value, "exact", True) else None for value in (left, right)]
+    classes = [
+        class_of(value) if getattr(value, "exact", True) else None for value in (left, right)
+    ]
     first, second = (cls.host if cls else None for cls in classes)
     if symbol == "+" and first is second and first in (list, tuple):
         assert first is not None

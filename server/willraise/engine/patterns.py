@@ -23,6 +23,7 @@ from willraise.engine.syntax import bound_names
 from willraise.engine.values import (
     Class,
     Const,
+    Instance,
     Maybe,
     Seq,
     Table,
@@ -90,11 +91,18 @@ def _match(
         return _match_sequence(run, pattern, subject, frame, captures)
     if isinstance(pattern, ast.MatchMapping):
         if type(subject) is not Table or subject.kind is not dict:
-            return False if type(subject) in (Const, Seq, Table) else None
+            return False if type(subject) in (Const, Seq, Table) or _is_plain(subject) else None
         keys = [expressions.evaluate(run, key, frame) for key in pattern.keys]
         found = [containers.find(run, subject, key) for key in keys]
         return _match_all(run, zip(pattern.patterns, found, strict=True), frame, captures)
     return None
+
+
+def _is_plain(subject: Value) -> bool:
+    """Whether it is an instance of a class that can be neither a sequence nor a mapping."""
+    if type(subject) is not Instance or subject.cls.metaclass is not None:
+        return False
+    return all(base.scope and not classes.defines(base, "__len__") for base in subject.cls.mro[:-1])
 
 
 def _match_all(
@@ -113,7 +121,8 @@ def _match_all(
 def _match_sequence(
     run: Run, pattern: ast.MatchSequence, subject: Value, frame: Frame, captures: Captures
 ) -> bool | None:
-    if type(subject) is Const and not isinstance(subject.value, range) or type(subject) is Table:
+    is_scalar = type(subject) is Const and not isinstance(subject.value, range)
+    if is_scalar or type(subject) is Table or _is_plain(subject):
         return False
     if type(subject) is not Seq or not is_exact(subject.items) or subject.shuffled:
         return None

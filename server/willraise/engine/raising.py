@@ -26,6 +26,8 @@ class Raised(Exception):
     """The names that would have been accepted in place of `subject`."""
     declared: tuple[Frame, ast.AST] | None = None
     """The signature or field that is violated, which serves as the site if there is no `raise`."""
+    detail: object = None
+    """Whatever else the model that raised it knows of the mistake."""
     explicit = False
     """Whether it comes from a `raise` or `assert` statement."""
     remote = False
@@ -53,9 +55,7 @@ class Raised(Exception):
             raised = raised.cause
 
 
-def error(
-    run: Run, cls: type[BaseException] | Class, message: str, deps: Deps = NO_DEPS
-) -> Raised:
+def error(run: Run, cls: type[BaseException] | Class, message: str, deps: Deps = NO_DEPS) -> Raised:
     """An exception for the engine or a model to raise. `deps` are those of the values to blame."""
     exception = Instance(run.state, cls if isinstance(cls, Class) else host_class(cls))
     exception.slots["args"] = Seq(run.state, tuple, (Const(message, deps),))

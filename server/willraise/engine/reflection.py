@@ -38,7 +38,9 @@ def attribute(run: Run, target: Value, name: str) -> Value | None:
             return target.receiver if name == "__self__" else target.function
         if type(target.function) is Unknown:
             return attributes.find(run, target.function, name)
-        return Maybe(Unknown()) if name == "__call__" else attributes.find(run, target.function, name)
+        return (
+            Maybe(Unknown()) if name == "__call__" else attributes.find(run, target.function, name)
+        )
     if type(target) is StaticMethod or type(target) is ClassMethod:
         if name in ("__func__", "__wrapped__"):
             return target.function
@@ -132,7 +134,9 @@ def _bound(function: Box, arguments: Arguments) -> Value:
     receiver = arguments.get(0)
     if type(receiver) is Const and receiver.value is None:
         return function
-    return Bound(function, receiver) if type(receiver) in (Instance, Class) and receiver else Unknown()
+    return (
+        Bound(function, receiver) if type(receiver) in (Instance, Class) and receiver else Unknown()
+    )
 
 
 def _of_property(target: Property, name: str) -> Value:

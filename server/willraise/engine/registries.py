@@ -75,5 +75,7 @@ def _text(run: Run, file: ModuleFile) -> str:
 def _may_register(text: str, adders: list[str], key: str) -> bool:
     if re.search(rf"""["']{re.escape(key)}["']""", text, re.IGNORECASE):
         return True
-    call = rf"(?<!def )(?<![`\w])(?:{'|'.join(adders)})\b(?:\(\s*(?:\w+=)?(.)|[ \t]*\n\s*(class|def))"
+    call = (
+        rf"(?<!def )(?<![`\w])(?:{'|'.join(adders)})\b(?:\(\s*(?:\w+=)?(.)|[ \t]*\n\s*(class|def))"
+    )
     return any(match[2] or match[1] not in "\"')." for match in re.finditer(call, text))

@@ -13,6 +13,7 @@ from willraise.engine import (
     conditions,
     containers,
     definitions,
+    effects,
     expressions,
     handlers,
     imports,
@@ -28,7 +29,18 @@ from willraise.engine.frames import BREAK, CONTINUE, NORMAL, RESULT, RETURN, Fra
 from willraise.engine.raising import Raised
 from willraise.engine.run import Run
 from willraise.engine.syntax import bound_names, can_jump
-from willraise.engine.values import NONE, Class, Const, Seq, Unknown, Value, with_deps
+from willraise.engine.values import (
+    NONE,
+    Class,
+    Const,
+    Instance,
+    Seq,
+    Table,
+    Union,
+    Unknown,
+    Value,
+    with_deps,
+)
 
 
 def execute_block(run: Run, body: list[ast.stmt], frame: Frame) -> int:
@@ -104,6 +116,21 @@ def _unsupported(run: Run, node: ast.stmt, frame: Frame) -> int:
     for name in bound_names([node]):
         names.write(run, frame, name, Unknown(why=f"{type(node).__name__} is not supported"))
     return NORMAL
+
+
+def _pass(run: Run, node: ast.Pass, frame: Frame) -> int:
+    parsed = frame.module.parsed
+    if parsed is None or not any(first == node.lineno for first, _ in parsed.broken):
+        return NORMAL
+    # It stands for a statement that doesn't parse, which may change any name in it, or return.
+    for name in parsed.broken_names.intersection(frame.slots):
+        if type(frame.slots[name]) in (Const, Union, Seq, Table, Instance):
+            effects.forget(run, frame.slots[name])
+            names.write(run, frame, name, Unknown(why="named in a statement that does not parse"))
+    if frame.checked or frame.function is None:
+        return NORMAL
+    run.state.write(frame, RESULT, Unknown(why="a statement that does not parse"))
+    return branching.fork(run, lambda: RETURN, lambda: NORMAL)
 
 
 def _expression(run: Run, node: ast.Expr, frame: Frame) -> int:
@@ -264,7 +291,7 @@ _EXECUTORS: dict[type, Callable[[Run, Any, Frame], int]] = {
     ast.Delete: _delete,
     ast.Global: _global,
     ast.Nonlocal: _nonlocal,
-    ast.Pass: lambda *_: NORMAL,
+    ast.Pass: _pass,
     ast.Break: lambda *_: BREAK,
     ast.Continue: lambda *_: CONTINUE,
     ast.For: lambda run, node, frame: loops.execute_for(run, node, frame),

@@ -23,6 +23,7 @@ from willraise.engine.values import (
     Unknown,
     Value,
     is_exact,
+    is_none,
     plain,
     with_deps,
 )
@@ -40,7 +41,9 @@ def get_item(run: Run, target: Value, index: Value) -> Value:
         return with_deps(found, index.deps) if index.deps and not found.deps else found
     if type(target) is Union:
         return branching.each_option(run, target, lambda one: get_item(run, one, index))
-    if type(target) is Seq or (type(target) is Const and isinstance(target.value, str | bytes | range)):
+    if type(target) is Seq or (
+        type(target) is Const and isinstance(target.value, str | bytes | range)
+    ):
         if type(index) is Union:
             return branching.each_option(run, index, lambda one: get_item(run, target, one))
         return _of_sequence(run, target, containers.unwrapped(index))
@@ -130,6 +133,9 @@ def _of_type(run: Run, target: Class | TypeForm, index: Value) -> Value:
             if not any("__class_getitem__" in vars(b.host) for b in target.mro if b.host):
                 return calls.invoke(run, attributes.bind(run, hook, None, target), index)
     args = index.items if type(index) is Seq and index.kind is tuple else (index,)
+    if type(target) is TypeForm and target.from_typing and not target.args and is_exact(args):
+        args = tuple(host_class(type(None)) if is_none(arg) else arg for arg in args)
+        return TypeForm(target.origin, args or (index,), from_typing=True)
     if type(target) is TypeForm or not is_exact(args):
         return Unknown(why="a type with its variables filled in")
     return TypeForm(target, args)
@@ -144,7 +150,9 @@ def _of_sequence(run: Run, target: Seq | Const, index: Value) -> Value:
             return Unknown(deps, cls) if isinstance(target, Const) else _some_of(run, target)
         if isinstance(target, Const):
             return unknown_of(str, deps) if type(target.value) is str else Unknown(deps)
-        return _any_of(target.items) if class_of(index) is host_class(int) else _vague(target, index)
+        return (
+            _any_of(target.items) if class_of(index) is host_class(int) else _vague(target, index)
+        )
     if type(index) is not Const or not isinstance(index.value, int | slice):
         owner, given = class_of(target), class_of(index)
         if given is None or owner is None:

@@ -47,6 +47,8 @@ class Options:
     observers: Sequence[Observer] = ()
     strict: bool = False
     trace: Callable[[str], None] | None = None
+    last_line: int | None = None
+    """Statements that start after this line are of no interest."""
 
 
 @dataclass
@@ -68,7 +70,9 @@ class Body:
     parents: tuple[Definition | ast.ClassDef, ...]
 
 
-def bodies_of(block: list[ast.stmt], parents: tuple[Definition | ast.ClassDef, ...] = ()) -> Iterator[Body]:
+def bodies_of(
+    block: list[ast.stmt], parents: tuple[Definition | ast.ClassDef, ...] = ()
+) -> Iterator[Body]:
     """Every function in a block, at any depth."""
     for statement in statements_in(block):
         if isinstance(statement, DEFINITIONS):
@@ -116,7 +120,9 @@ def snippet_module(name: str) -> Module:
     return Module(ModuleFile(name, None))
 
 
-def run_snippet(run: Run, module: Module, code: ast.Module, variables: Mapping[str, Value]) -> Value:
+def run_snippet(
+    run: Run, module: Module, code: ast.Module, variables: Mapping[str, Value]
+) -> Value:
     """Runs statements with these variables. The result is that of a final expression."""
     frame = Frame(run.state, module, None, dict(variables))
     frame.local, frame.caller, frame.call_node = False, run.frame, run.node
@@ -137,6 +143,8 @@ def _check(run: Run, block: list[ast.stmt], options: Options) -> Outcome:
     frame = run.frame
     checker = Checker(run, frame.module, options.observers)
     frame.checked = True
+    if options.last_line is not None:
+        block = [statement for statement in block if statement.lineno <= options.last_line]
     with suppress(Raised, OutOfSteps, Stop):
         statements.execute_block(run, block, frame)
     failures = [
@@ -167,11 +175,18 @@ def _body_frame(run: Run, module: Module, body: Body) -> Frame:
             outer = Frame(run.state, module, outer, _enclosing_variables(module, parent))
     node = body.node
     parameters = parameters_of(node)
-    frame = Frame(run.state, module, outer, {arg.arg: Unknown(why="a parameter") for arg in parameters})
+    frame = Frame(
+        run.state, module, outer, {arg.arg: Unknown(why="a parameter") for arg in parameters}
+    )
     frame.function = Function(run.state, node, outer or frame, node.name)
     frame.cls = _owner(run, module, body)
     decorators = {last_name(decorator) for decorator in node.decorator_list}
-    if frame.cls and node.args.args and node.args.args[0].arg == "self" and "staticmethod" not in decorators:
+    if (
+        frame.cls
+        and node.args.args
+        and node.args.args[0].arg == "self"
+        and "staticmethod" not in decorators
+    ):
         receiver = frame.slots["self"] = Unknown(cls=frame.cls, why="the receiver")
         receiver.exact = False
     return frame
@@ -187,7 +202,9 @@ def _enclosing_variables(module: Module, function: Definition) -> dict[str, Valu
             source = modules.absolute_name(module, statement)
             for alias in statement.names:
                 if bound.count(alias.asname or alias.name) == 1:
-                    variables[alias.asname or alias.name] = imports.Imported(module, source, alias.name)
+                    variables[alias.asname or alias.name] = imports.Imported(
+                        module, source, alias.name
+                    )
         elif isinstance(statement, ast.Import):
             for alias in statement.names:
                 name = alias.asname or alias.name.partition(".")[0]

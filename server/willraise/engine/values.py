@@ -197,6 +197,7 @@ class Iterator(Box):
     frame: Frame | None = None
     """For a generator function or a coroutine, its frame with the arguments bound."""
     shuffled = False
+    keys_of: Table | None = None
     view = False
     """Whether it starts again each time, as `dict.keys()` does."""
 
@@ -308,9 +309,7 @@ class Bound(Value):
 class Property(Value):
     """A property. A cached one keeps its result in the instance, and can be assigned to."""
 
-    def __init__(
-        self, getter: Value, setter: Value | None = None, cached: bool = False
-    ) -> None:
+    def __init__(self, getter: Value, setter: Value | None = None, cached: bool = False) -> None:
         self.getter = getter
         self.setter = setter
         self.cached = cached
@@ -341,9 +340,11 @@ class Super(Value):
 class TypeForm(Value):
     """A subscripted type or a union of types, such as `list[int]` or `Literal["a"]`."""
 
-    def __init__(self, origin: Value, args: Items) -> None:
+    def __init__(self, origin: Value, args: Items, from_typing: bool = False) -> None:
         self.origin = origin
         self.args = args
+        self.from_typing = from_typing
+        """Whether it is spelt as `typing.List` is. With no `args` it is that bare alias."""
 
     def __repr__(self) -> str:
         return f"{self.origin}{list(self.args)}"
@@ -353,6 +354,7 @@ class Module(Box):
     """A module. The slots hold assignments made from outside, over what its source defines."""
 
     namespace: Namespace | None = None
+    imported = False
 
     def __init__(self, file: ModuleFile, parsed: Parsed | None = None) -> None:
         Box.__init__(self, None, {})

@@ -190,7 +190,9 @@ def _read(function: FunctionNode) -> Writes:
                 writes.stored.add(node.attr)
             else:
                 change(node)
-        elif isinstance(node, ast.AugAssign) and isinstance(node.value, ast.List | ast.Set | ast.Dict):
+        elif isinstance(node, ast.AugAssign) and isinstance(
+            node.value, ast.List | ast.Set | ast.Dict
+        ):
             change(node.target)
         elif isinstance(node, ast.Call):
             name = last_name(node)
@@ -203,7 +205,12 @@ def _read(function: FunctionNode) -> Writes:
             elif name not in READERS:
                 given = [*node.args, *(keyword.value for keyword in node.keywords)]
                 outside = [value for value in given if is_outside(value)]
-                if outside or receiver is None or is_outside(receiver) or last_name(receiver) == "super":
+                if (
+                    outside
+                    or receiver is None
+                    or is_outside(receiver)
+                    or last_name(receiver) == "super"
+                ):
                     writes.calls.add(name)
                 writes.passed.update(v.attr for v in outside if isinstance(v, ast.Attribute))
                 writes.variables.update(v.id for v in outside if isinstance(v, ast.Name))

@@ -1,1 +1,50 @@
-"""What the engine can't read from source."""
+"""What the engine can't read from source. Each model registers itself when it is imported."""
+
+from functools import cache, partial
+from importlib import import_module
+
+from willraise.engine import registry
+
+_TYPING = ("typing_forms", "typing_hints", "typing_records")
+
+MODELS: dict[str, tuple[str, ...]] = {
+    "builtins": ("builtins", "stdlib.opening"),
+    "_functools": ("stdlib.functools",),
+    "contextlib": ("stdlib.contextlib",),
+    "copy": ("stdlib.copy",),
+    "functools": ("stdlib.functools", "stdlib.caches", "stdlib.dispatchers"),
+    "importlib": ("stdlib.importlib",),
+    "importlib_metadata": ("stdlib.importlib",),
+    "json": ("stdlib.json",),
+    "logging": ("stdlib.logging",),
+    "os": ("stdlib.os", "stdlib.environ"),
+    "pathlib": ("stdlib.pathlib",),
+    "posixpath": ("stdlib.os",),
+    "pytest": ("stdlib.testing",),
+    "sys": ("stdlib.system",),
+    "unittest": ("stdlib.testing",),
+    "warnings": ("stdlib.logging", "typing_forms"),
+    "abc": ("abstract_classes",),
+    "collections": ("abstract_classes",),
+    "_collections_abc": ("abstract_classes",),
+    "numbers": ("abstract_classes",),
+    "typing": _TYPING,
+    "typing_extensions": _TYPING,
+    "types": ("typing_forms",),
+    "dataclasses": ("dataclass_methods",),
+    "enum": ("enums",),
+}
+"""For each top-level package, the modules here that model it. They load on its first use."""
+
+
+@cache
+def register() -> None:
+    """Makes the models available to the engine."""
+    for package, modules in MODELS.items():
+        registry.LOADERS[package] = partial(_load, modules)
+    registry.LOADERS.pop("builtins")()
+
+
+def _load(modules: tuple[str, ...]) -> None:
+    for module in modules:
+        import_module(f"{__name__}.{module}")

@@ -1,0 +1,113 @@
+"""Finds out whether a file handles an error wherever it calls the function that raises it."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Mapping
+from functools import cached_property
+
+from willraise.engine import handlers, units
+from willraise.engine.checking import Failure
+from willraise.engine.run import Program, Run
+from willraise.engine.syntax import DEFINITIONS, last_name
+from willraise.engine.values import Module
+
+_CONSTRUCTORS = ("__init__", "__post_init__", "__new__")
+_EXCUSING_DECORATORS = ("patch", "skip", "mock", "jit", "script", "kernel")
+_MAX_DEPTH = 4
+
+
+class Callers:
+    """The uses of each function in one file."""
+
+    def __init__(
+        self,
+        program: Program,
+        module: Module,
+        outcomes: Mapping[units.Body | None, units.Outcome],
+        options: units.Options,
+    ) -> None:
+        self._program = program
+        self._module = module
+        self._options = options
+        self._sites = {
+            node: (body, catches)
+            for body, outcome in outcomes.items()
+            for node, catches in outcome.call_sites.items()
+        }
+
+    def handle(self, failure: Failure, body: units.Body) -> bool:
+        """Whether the failure in a function is expected, or recovered from by all its callers."""
+        with units.running(self._program, self._module, self._options) as run:
+            return self._handle(run, failure, body, _MAX_DEPTH)
+
+    def _handle(self, run: Run, failure: Failure, body: units.Body, depth: int) -> bool:
+        if any(self._is_excused(node) for node in (*body.parents, body.node)):
+            return True
+        owner = body.parents[-1] if body.parents else None
+        is_constructor = body.node.name in _CONSTRUCTORS and owner is not None
+        uses = self._uses.get(owner.name if owner and is_constructor else body.node.name, [])
+        uses = [use for use in uses if not _is_within(use, body.node)]
+        return bool(uses and depth) and all(self._covers(run, failure, use, depth) for use in uses)
+
+    def _covers(self, run: Run, failure: Failure, use: ast.expr, depth: int) -> bool:
+        call = self._parents.get(use)
+        if isinstance(call, ast.keyword):
+            call = self._parents.get(call)
+        if not isinstance(call, ast.Call):
+            return False
+        if handlers.EXPECTS_ERRORS.search(last_name(call)) and call.func is not use:
+            return True
+        if call not in self._sites:
+            # Nothing reaches the call as far as we can see, or it is in a lambda.
+            return self._is_in_handler_or_lambda(call)
+        body, clauses = self._sites[call]
+        catches = [handlers.Catch(each.copy) for each in clauses]
+        if handlers.is_handled(run, failure.verdict.raised, catches):
+            return True
+        return body is not None and self._handle(run, failure, body, depth - 1)
+
+    def _is_in_handler_or_lambda(self, node: ast.AST) -> bool:
+        current: ast.AST | None = node
+        while current is not None and not isinstance(current, ast.Try | ast.With | ast.Lambda):
+            current = self._parents.get(current)
+        return current is not None
+
+    def _is_excused(self, node: units.Definition | ast.ClassDef) -> bool:
+        """Whether a decorator may catch the error, patch its cause away, or compile the body."""
+        for decorator in node.decorator_list:
+            callee = decorator.func if isinstance(decorator, ast.Call) else decorator
+            name = ast.unparse(callee).lower()
+            if handlers.EXPECTS_ERRORS.search(name) or any(w in name for w in _EXCUSING_DECORATORS):
+                return True
+            if last_name(decorator) in self._catching:
+                return True
+        return False
+
+    @cached_property
+    def _parents(self) -> dict[ast.AST, ast.AST]:
+        assert self._module.parsed is not None
+        nodes = ast.walk(self._module.parsed.tree)
+        return {child: node for node in nodes for child in ast.iter_child_nodes(node)}
+
+    @cached_property
+    def _uses(self) -> dict[str, list[ast.expr]]:
+        uses: dict[str, list[ast.expr]] = {}
+        for node in self._parents:
+            if isinstance(node, ast.Name | ast.Attribute) and isinstance(node.ctx, ast.Load):
+                uses.setdefault(last_name(node), []).append(node)
+        return uses
+
+    @cached_property
+    def _catching(self) -> set[str]:
+        """The file's own functions that hold an `except` clause."""
+        return {
+            node.name
+            for node in self._parents
+            if isinstance(node, DEFINITIONS)
+            and any(isinstance(part, ast.ExceptHandler) for part in ast.walk(node))
+        }
+
+
+def _is_within(node: ast.expr, function: units.Definition) -> bool:
+    return function.lineno <= node.lineno <= (function.end_lineno or 0)

@@ -1,0 +1,93 @@
+"""Keeps the engine's shared modules in step with the files."""
+
+from __future__ import annotations
+
+import os
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+from willraise import models
+from willraise.analysis.stand_ins import intercepts_for
+from willraise.catalog import Catalog
+from willraise.catalog.assumptions import read_assumptions
+from willraise.documents import Document
+from willraise.engine import units
+from willraise.engine.run import Observer, Program
+from willraise.engine.values import Module
+from willraise.sources import Sources
+
+RECURSION_LIMIT = 20_000
+
+
+class Evaluator:
+    """The engine for one environment."""
+
+    def __init__(self, sources: Sources, catalog: Catalog) -> None:
+        models.register()
+        sys.setrecursionlimit(max(sys.getrecursionlimit(), RECURSION_LIMIT))
+        self.sources = sources
+        self.assumptions = read_assumptions(catalog.folders)
+        self.program = Program(
+            sources, intercepts_for(self.assumptions), self.assumptions.unfollowed
+        )
+
+    def options(self, path: Path, observers: Sequence[Observer] = ()) -> units.Options:
+        """How the code in a file is run."""
+        trace = _print_trace if os.environ.get("WILLRAISE_TRACE") else None
+        folders = tuple(dict.fromkeys((path.parent, self.sources.root)))
+        return units.Options(folders, observers, trace=trace)
+
+    def forget_project(self) -> None:
+        """Drops the user's own modules, after one of them has changed."""
+        kept = {file: m for file, m in self.program.modules.items() if not file.first_party}
+        self.program.modules = kept
+
+    def forget_everything(self) -> None:
+        """Drops every module, after a library has changed."""
+        self.program.modules = {}
+        self.program.cache = {}
+
+    @contextmanager
+    def cancellable(self, cancelled: Callable[[], bool] | None) -> Iterator[None]:
+        """Makes evaluation poll `cancelled` for a while. None keeps the present test."""
+        outer = self.program.cancelled
+        self.program.cancelled = cancelled or outer
+        try:
+            yield
+        finally:
+            self.program.cancelled = outer
+
+    @contextmanager
+    def module_of(self, document: Document) -> Iterator[Module]:
+        """The module that a document's text is, which other modules see for that while too."""
+        file = self.sources.identify(document.path)
+        if not file.first_party:
+            saved = self.sources.parse_outline(document.path)
+            if saved is not None and saved.text == document.text:
+                yield self.program.modules.setdefault(file, Module(file, saved))
+            else:
+                yield Module(file, self.sources.parse_text(document.path, document.text))
+            return
+        known = self.program.modules.get(file)
+        if known is not None and known.parsed is not None and known.parsed.text == document.text:
+            yield known
+            return
+        if known is not None:
+            self.forget_project()
+        parsed = self.sources.parse_text(document.path, document.text)
+        module = self.program.modules[file] = Module(file, parsed)
+        try:
+            yield module
+        finally:
+            if not module.imported:
+                self.program.modules.pop(file, None)
+            elif self.sources.files.read_text(document.path) != document.text:
+                self.forget_project()
+
+
+def _print_trace(line: str) -> None:
+    import logging
+
+    logging.getLogger("willraise").warning("trace: %s", line)

@@ -1,0 +1,99 @@
+"""Runs the units of a Python file, and settles which failures stand and how sure they are."""
+
+from __future__ import annotations
+
+import dataclasses
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from willraise.analysis.callers import Callers
+from willraise.engine import units
+from willraise.engine.checking import Failure
+from willraise.engine.origins import Assumption
+from willraise.engine.run import Program
+from willraise.engine.values import Module
+
+
+@dataclass
+class Confirmed:
+    """A failure that stands. With assumptions it is a warning."""
+
+    failure: Failure
+    body: units.Body | None
+    """The function that it is in; None at the top level."""
+    assumptions: frozenset[Assumption]
+
+
+def check_module(
+    program: Program, module: Module, options: units.Options, graded: bool = True
+) -> list[Confirmed]:
+    """The failures in a module. Without `graded`, no time goes on telling errors from warnings."""
+    assert module.parsed is not None
+    top = units.check_top_level(program, module, options)
+    outcomes: dict[units.Body | None, units.Outcome] = {None: top}
+    for body in units.bodies_of(module.parsed.tree.body):
+        outcomes[body] = units.check_body(program, module, body, top, options)
+    if not any(outcome.failures for outcome in outcomes.values()):
+        return []
+    callers = Callers(program, module, outcomes, options)
+    inner = {f.node for outcome in outcomes.values() for f in outcome.failures if _is_own(f)}
+    confirmed = []
+    for unit, outcome in outcomes.items():
+        failures = [
+            failure
+            for failure in _distinct(outcome.failures)
+            if not _repeats(failure, inner) and not (unit and callers.handle(failure, unit))
+        ]
+        certain = _certain(program, module, unit, top, options, failures) if graded else []
+        for failure in failures:
+            verdict = failure.verdict
+            sure = not verdict.assumed or any(_same(failure, other) for other in certain)
+            named = frozenset() if sure else verdict.assumptions or verdict.assumed
+            confirmed.append(Confirmed(failure, unit, named))
+    return confirmed
+
+
+def _certain(
+    program: Program,
+    module: Module,
+    body: units.Body | None,
+    top: units.Outcome,
+    options: units.Options,
+    failures: Sequence[Failure],
+) -> list[Failure]:
+    """The failures that remain when nothing is assumed, if that is in question for any."""
+    doubtful = [f for f in failures if f.verdict.assumed and not f.verdict.assumptions]
+    if not doubtful:
+        return []
+    last = max(getattr(failure.node, "end_lineno", 0) for failure in doubtful)
+    strict = dataclasses.replace(options, strict=True, observers=(), last_line=last)
+    if body is None:
+        return units.check_top_level(program, module, strict).failures
+    return units.check_body(program, module, body, top, strict).failures
+
+
+def _distinct(failures: Sequence[Failure]) -> Iterator[Failure]:
+    """One failure for each mistake, however many passes of a loop make it."""
+    seen = set()
+    for failure in failures:
+        site = failure.verdict.site
+        key = (failure.node, failure.blame.node, site and site.node, *failure.blame.culprits[:1])
+        if key not in seen:
+            seen.add(key)
+            yield failure
+
+
+def _same(first: Failure, second: Failure) -> bool:
+    return first.node is second.node and first.blame.node is second.blame.node
+
+
+def _is_own(failure: Failure) -> bool:
+    return failure.frame.function is not None
+
+
+def _repeats(failure: Failure, inner: set[object]) -> bool:
+    """Whether a call fails only because of a mistake that is reported in the function called."""
+    raised = failure.verdict.raised
+    places = [place.node for place in failure.verdict.trace] + [link.node for link in raised.chain()]
+    passed_in = failure.blame.node is not None
+    return not passed_in and any(node in inner and node is not failure.node for node in places)

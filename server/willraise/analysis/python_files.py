@@ -1,0 +1,35 @@
+"""Checking Python documents."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from willraise.analysis.evaluator import Evaluator
+from willraise.analysis.python_checks import check_module
+from willraise.analysis.reports import Mistake, mistake_of
+from willraise.catalog import Catalog
+from willraise.documents import Document
+from willraise.engine.run import Observer
+
+
+class PythonFiles:
+    """Finds the mistakes in Python text."""
+
+    def __init__(self, evaluator: Evaluator, catalog: Catalog) -> None:
+        self.evaluator = evaluator
+        self.catalog = catalog
+
+    def mistakes(
+        self, document: Document, observers: Sequence[Observer] = (), graded: bool = True
+    ) -> list[Mistake]:
+        """The calls and other operations in a document that will raise, in reading order.
+
+        Without `graded`, which saves time, an error may come back as a warning.
+        """
+        evaluator = self.evaluator
+        options = evaluator.options(document.path, observers)
+        with evaluator.module_of(document) as module:
+            confirmed = check_module(evaluator.program, module, options, graded)
+            mistakes = [mistake_of(each, self.catalog) for each in confirmed]
+        distinct = {(m.finding.span, m.finding.message): m for m in mistakes}
+        return [distinct[key] for key in sorted(distinct)]

@@ -1,0 +1,257 @@
+"""The builtin functions that look at, test or convert values."""
+
+from __future__ import annotations
+
+import builtins
+from collections.abc import Callable
+from typing import Any
+
+from willraise.engine import (
+    attributes,
+    branching,
+    calls,
+    classes,
+    containers,
+    effects,
+    host,
+    iteration,
+    operators,
+    registry,
+    strings,
+)
+from willraise.engine.arguments import Arguments
+from willraise.engine.builtin_classes import boolean, class_of, host_class, unknown_of
+from willraise.engine.joins import join
+from willraise.engine.raising import Raised, error
+from willraise.engine.run import Run
+from willraise.engine.values import (
+    NONE,
+    Bound,
+    Builtin,
+    Class,
+    Const,
+    Function,
+    Instance,
+    Iterator,
+    Maybe,
+    Seq,
+    Table,
+    Union,
+    Unknown,
+    Value,
+    string_of,
+    with_deps,
+)
+from willraise.models.builtins.wrappers import builtin
+
+
+@builtin("len", spread=True)
+def length(run: Run, value: Value, /) -> Value:
+    """`len(value)`."""
+    if type(value) is Const:
+        return host.compute(run, lambda: len(value.value), value.deps)
+    if type(value) is Seq or type(value) is Table or (type(value) is Iterator and value.view):
+        least, most = containers.size_range(iteration.stream(run, value))
+        if least == most:
+            return Const(least, value.deps)
+        if most is not None and most - least < 4:
+            return Union(tuple(Const(size, value.deps) for size in range(least, most + 1)))
+        return unknown_of(int, value.deps)
+    method = _method(run, value, "__len__")
+    if method is None:
+        raise error(
+            run, TypeError, f"object of type {_type_name(value)!r} has no len()", value.deps
+        )
+    result = calls.invoke(run, method) if type(method) is not Maybe else Unknown()
+    return (
+        with_deps(result, value.deps)
+        if type(result) is not Unknown
+        else unknown_of(int, value.deps)
+    )
+
+
+@builtin("isinstance")
+def _isinstance(run: Run, value: Value, kinds: Value, /) -> Value:
+    if type(kinds) is Const or (type(kinds) is Seq and kinds.kind is list):
+        message = "isinstance() arg 2 must be a type, a tuple of types, or a union"
+        raise error(run, TypeError, message, kinds.deps)
+    return boolean(classes.is_instance(run, value, kinds), value.deps)
+
+
+@builtin("issubclass", spread=True)
+def _issubclass(run: Run, cls: Value, kinds: Value, /) -> Value:
+    if type(cls) is Class:
+        return boolean(classes.is_subclass(run, cls, kinds))
+    if type(cls) in (Const, Seq, Table, Function):
+        raise error(run, TypeError, "issubclass() arg 1 must be a class", cls.deps)
+    run.doubts += 1
+    return unknown_of(bool, cls.deps)
+
+
+@builtin("callable", spread=True)
+def _callable(run: Run, value: Value, /) -> Value:
+    if type(value) in (Function, Builtin, Class):
+        return Const(True)
+    if type(value) is Bound:
+        return boolean(type(value.function) is not Unknown or None)
+    method = _method(run, value, "__call__")
+    return boolean(None if type(method) is Maybe else method is not None, value.deps)
+
+
+@builtin("getattr")
+def _getattr(run: Run, target: Value, name: Value, default: Value | None = None, /) -> Value:
+    if type(name) is Union:
+        rest = () if default is None else (default,)
+        return branching.each_option(run, name, lambda one: _getattr(run, target, one, *rest))
+    text = string_of(name)
+    if text is None:
+        run.doubts += 1
+        result = Unknown(target.deps | name.deps, why="an attribute of unknown name")
+        result.native = getattr(target, "native", False)
+        result.aliases = effects.mutable_boxes([target]) if run.frame.module.users else ()
+        return result
+    if default is None:
+        try:
+            return attributes.get(run, target, text)
+        except Raised as raised:
+            if raised.subject == text:
+                raised.deps |= name.deps
+            raise
+    found = attributes.probe(run, target, text)
+    if found is None:
+        return with_deps(default, name.deps)
+    return join(found.value, default) if type(found) is Maybe else found
+
+
+@builtin("hasattr")
+def _hasattr(run: Run, target: Value, name: Value, /) -> Value:
+    text = string_of(name)
+    found = attributes.probe(run, target, text) if text is not None else Maybe(name)
+    return boolean(None if type(found) is Maybe else found is not None, target.deps | name.deps)
+
+
+@builtin("setattr")
+def _setattr(run: Run, target: Value, name: Value, value: Value, /) -> Value:
+    if type(name) is Union:
+        return branching.each_option(run, name, lambda one: _setattr(run, target, one, value))
+    text = string_of(name)
+    if text is None:
+        run.doubts += 1
+        run.explain("setattr with an unknown name")
+        effects.forget(run, target)
+    else:
+        attributes.put(run, target, text, value)
+    return NONE
+
+
+@builtin("delattr")
+def _delattr(run: Run, target: Value, name: Value, /) -> Value:
+    text = string_of(name)
+    if text is None:
+        return _setattr(run, target, Unknown(), Unknown())
+    attributes.delete(run, target, text)
+    return NONE
+
+
+@builtin("repr", spread=True)
+def _repr(run: Run, value: Value, /) -> Value:
+    return strings.to_repr(run, value)
+
+
+@builtin("format", spread=True)
+def _format(run: Run, value: Value, spec: Value | None = None, /) -> Value:
+    return strings.format_value(run, value, spec or Const(""))
+
+
+@builtin("hash", spread=True)
+def _hash(run: Run, value: Value, /) -> Value:
+    containers.key_of(run, value)
+    if type(value) is not Const:
+        run.doubts += 1
+    return unknown_of(int, value.deps)
+
+
+@builtin("id")
+def _id(run: Run, value: Value, /) -> Value:
+    return unknown_of(int)
+
+
+@builtin("pow")
+def _pow(run: Run, base: Value, exponent: Value, /) -> Value:
+    return operators.binary(run, "**", base, exponent)
+
+
+@builtin("exit", "quit")
+def _exit(run: Run, *status: Value) -> Value:
+    raised = Raised(run, calls.invoke(run, host_class(SystemExit), *status))
+    raised.explicit = True
+    raise raised
+
+
+@registry.function("builtins.print", "builtins.breakpoint", "builtins.help")
+def _print(run: Run, arguments: Arguments) -> Value:
+    return NONE
+
+
+@registry.function("builtins.input")
+def _input(run: Run, arguments: Arguments) -> Value:
+    run.doubts += 1
+    return unknown_of(str, why="typed by the user")
+
+
+@registry.function("builtins.exec", "builtins.eval", "builtins.locals", "builtins.globals")
+def _dynamic_scope(run: Run, arguments: Arguments) -> Value:
+    """Code that we don't see gets at the variables. In the user's code, all of them are lost."""
+    run.doubts += 1
+    for value in arguments.values():
+        effects.forget(run, value)
+    scope = run.frame if run.frame.module.users or run.frame.checked else None
+    while scope is not None and run.state.owns(scope):
+        for name, value in list(scope.slots.items()):
+            if type(value) in (Const, Seq, Table, Instance, Union) and name.isidentifier():
+                effects.forget(run, value)
+                run.state.write(scope, name, Unknown(why="reachable by exec or globals()"))
+        scope = scope.parent
+    return Unknown(why="made by exec, eval, locals or globals")
+
+
+def _numeric(function: Callable[..., Any], method_name: str | None, result: type | None) -> None:
+    def model(run: Run, arguments: Arguments) -> Value:
+        first = arguments.get(0)
+        if type(first) is Union:
+            rest = arguments.args[1:]
+            return branching.each_option(
+                run, first, lambda one: model(run, arguments.with_args([one, *rest]))
+            )
+        if type(first) is Instance and method_name is not None:
+            method = attributes.special(run, first, method_name)
+            if method is not None:
+                return calls.call(run, method, arguments.with_args(arguments.args[1:]))
+        digits = arguments.get(1, "ndigits")
+        if function is round and type(digits) is Const and type(digits.value) is int:
+            if abs(digits.value) > 1000:
+                return Unknown(arguments.deps)
+        return host.apply(run, function, arguments, result)
+
+    registry.function(f"builtins.{function.__name__}")(model)
+
+
+def _method(run: Run, value: Value, name: str) -> Value | None:
+    if type(value) is Unknown and not (value.cls and value.exact and not value.cls.host):
+        if value.cls is None or not value.exact or hasattr(value.cls.host, name):
+            run.doubts += 1
+            return Maybe(value)
+    return attributes.special(run, value, name)
+
+
+def _type_name(value: Value) -> str:
+    cls = class_of(value)
+    return cls.name if cls else "object"
+
+
+_numeric(abs, "__abs__", None)
+_numeric(round, "__round__", None)
+_numeric(divmod, "__divmod__", None)
+for _name in ("chr", "bin", "hex", "oct", "ascii"):
+    _numeric(getattr(builtins, _name), None, str)
+_numeric(ord, None, int)

@@ -1,0 +1,109 @@
+"""`vars(obj)` and `obj.__dict__`: a dict whose writes go through to the object."""
+
+from __future__ import annotations
+
+from willraise.engine import attributes, calls, classes, containers, effects, registry
+from willraise.engine.arguments import Arguments
+from willraise.engine.builtin_classes import host_class, model_class, unknown_of
+from willraise.engine.run import Run
+from willraise.engine.sharing import forced
+from willraise.engine.syntax import MUTATORS
+from willraise.engine.values import (
+    CONTENT,
+    OPEN,
+    OTHER_KEYS,
+    Builtin,
+    Class,
+    Const,
+    Entries,
+    Entry,
+    Instance,
+    Maybe,
+    Table,
+    Unknown,
+    Value,
+    plain,
+)
+from willraise.models.builtins.wrappers import as_model
+
+_OWNER = "<owner>"
+_MAX_CLASS_MEMBERS = 60
+
+
+@registry.function("builtins.vars")
+@as_model
+def _vars(run: Run, target: Value, /) -> Value:
+    if type(target) is Class:
+        return _class_dict(run, target)
+    if type(target) is not Instance or any(classes.defines(b, "__slots__") for b in target.cls.mro):
+        run.doubts += 1
+        result = unknown_of(dict, target.deps)
+        result.aliases = effects.mutable_boxes([target])
+        return result
+    view = Instance(run.state, _VIEW, target.deps)
+    view.slots[_OWNER] = target
+    view.payload = Table(run.state, dict, _entries(run, target))
+    return view
+
+
+def _entries(run: Run, instance: Instance) -> Entries:
+    entries: Entries = {
+        name: Entry(Const(name), forced(run, plain(value)), type(value) is not Maybe)
+        for name, value in instance.slots.items()
+        if name[0] != "<"
+    }
+    is_open = OPEN in instance.slots or any(base.foreign for base in instance.cls.mro)
+    return containers.with_other_keys(entries, Unknown()) if is_open else entries
+
+
+def _class_dict(run: Run, cls: Class) -> Value:
+    names = classes.member_names(cls)
+    few = len(names) <= _MAX_CLASS_MEMBERS
+    entries: Entries = {
+        name: Entry(Const(name), (classes.own_member(run, cls, name) if few else None) or Unknown())
+        for name in names
+    }
+    if classes.annotations(cls):
+        annotations = attributes.get(run, cls, "__annotations__")
+        entries["__annotations__"] = Entry(Const("__annotations__"), annotations)
+    for name in ("__module__", "__doc__", "__dict__", "__weakref__"):
+        entries.setdefault(name, Entry(Const(name), Unknown(), certain=False))
+    if OPEN in cls.slots or cls.scope is None:
+        entries = containers.with_other_keys(entries, Unknown())
+    return Table(run.state, dict, entries)
+
+
+def _through(name: str) -> Builtin:
+    """A dict method that works on the object's attributes as they are now."""
+
+    def method(run: Run, arguments: Arguments) -> Value:
+        view = arguments.args[0]
+        owner = view.slots.get(_OWNER) if type(view) is Instance else None
+        if type(view) is not Instance or type(owner) is not Instance:
+            return Unknown()
+        assert type(view.payload) is Table
+        before = _entries(run, owner)
+        run.state.write(view.payload, CONTENT, before)
+        result = calls.call(run, registry.METHODS[dict, name], arguments)
+        after = view.payload.entries
+        if name not in MUTATORS or after is before:
+            return result
+        if OTHER_KEYS in after and after[OTHER_KEYS] is not before.get(OTHER_KEYS):
+            effects.forget(run, owner)
+        for key in {**before, **after}:
+            entry = after.get(key)
+            if isinstance(key, str) and entry is not before.get(key):
+                value = entry and (entry.value if entry.certain else Maybe(entry.value))
+                run.state.write(owner, key, value)
+        return result
+
+    return Builtin(f"dict.{name}", method, method=True)
+
+
+_METHODS = "get pop setdefault update clear items keys values copy __getitem__ __setitem__"
+_VIEW = model_class(
+    "builtins.dict",
+    {name: _through(name) for name in (*_METHODS.split(), "__delitem__", "__contains__")},
+    host_class(dict),
+    complete=True,
+)
