@@ -56,18 +56,25 @@ def operands_of(node: ast.AST, arguments: Arguments) -> list[Operand]:
 def assign_blame(verdict: Verdict, operands: list[Operand], callee: Value | None) -> Blame:
     """Finds the operand that the likeliest suspects were written for."""
     root = verdict.root
-    suspects = next((deps for deps in verdict.suspects if written(deps)), NO_DEPS)
-    suspects = frozenset(written(suspects))
+    # The callee's own literals count as written too if it is the user's, but are not to blame.
+    receiver = containers.deep_deps(callee.receiver) if type(callee) is Bound else NO_DEPS
+    given = receiver.union(*(o.value_deps | o.name_deps for o in operands))
+    groups = [frozenset(w for w in written(deps) if w in given or w.data) for deps in verdict.suspects]
+    nearest = next((frozenset(found) for deps in verdict.suspects if (found := written(deps))), NO_DEPS)
+    passed_in = any(groups) and not (nearest.isdisjoint(given) and _is_own_mistake(nearest, verdict))
+    suspects = next(filter(None, groups), nearest) if passed_in else nearest
     involved = [o for o in operands if suspects & (o.value_deps | o.name_deps)]
     if root.kind is Kind.MISSING_ARGUMENT:
         involved = [o for o in involved if root.deps & o.value_deps]
     mentioned = frozenset(written(verdict.mentioned))
     involved.sort(key=lambda operand: _rank(operand, verdict.message, mentioned), reverse=True)
     deciding = frozenset(written(verdict.deciding)) if root.kind is None else suspects
+    if passed_in:
+        deciding = frozenset(w for w in written(deciding) if w in given or w.data)
     others = [o for o in operands if deciding & o.value_deps and o not in involved]
     own = suspects & (involved[0].value_deps | involved[0].name_deps) if involved else suspects
     culprits = [*written(own), *written((suspects | deciding) - own)]
-    kind = root.kind or _kind(involved + others, culprits, callee, deciding)
+    kind = root.kind or _kind(involved + others, culprits, receiver)
     if not involved:
         return Blame(None, kind, culprits, others)
     return Blame(_narrowed(involved[0], own), kind, culprits, involved + others)
@@ -80,13 +87,16 @@ def _rank(operand: Operand, message: str, mentioned: Deps) -> tuple[bool, bool, 
     return named, bool(mentioned & operand.value_deps), position
 
 
-def _kind(
-    operands: list[Operand], culprits: list[Written], callee: Value | None, deciding: Deps
-) -> Kind:
-    from_data = any(culprit.data for culprit in culprits)
-    receiver = containers.deep_deps(callee.receiver) if type(callee) is Bound else NO_DEPS
-    constants = [c for c in culprits if c in receiver and c in deciding and c.value is not None]
-    if from_data or len(operands) + len(constants) > 1:
+def _is_own_mistake(nearest: Deps, verdict: Verdict) -> bool:
+    """Whether the deciding values were written in a call on the way, as in a user's wrapper."""
+    calls = [place.node for place in verdict.trace if place.frame.module.users]
+    inside = {node for call in calls for node in ast.walk(call)}
+    return any(culprit.node in inside for culprit in written(nearest))
+
+
+def _kind(operands: list[Operand], culprits: list[Written], receiver: Deps) -> Kind:
+    constants = [culprit for culprit in culprits if culprit in receiver and culprit.value is not None]
+    if any(culprit.data for culprit in culprits) or len(operands) + len(constants) > 1:
         return Kind.CONFLICT
     return Kind.INVALID_VALUE
 
