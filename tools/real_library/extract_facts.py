@@ -28,6 +28,7 @@ from isolation import isolate
 Facts = dict[str, Any]
 _PLAIN = (type(None), bool, int, float, str)
 _BOUNDS = {"gt": 0, "ge": -1, "lt": 0, "le": 1}
+_POSITIONAL = 12
 _NONSENSE = "no_such_thing"
 
 
@@ -68,7 +69,9 @@ def _call_facts(entry_point: Facts, calls: dict[str, Facts], harness: Any) -> Fa
         if parameter.kind not in (parameter.VAR_KEYWORD, parameter.VAR_POSITIONAL):
             keywords[parameter.name] = _default(parameter)
     facts: Facts = {
-        "positional": [p.name for p in parameters if p.kind is p.POSITIONAL_OR_KEYWORD],
+        "positional": [p.name for p in parameters if p.kind is p.POSITIONAL_OR_KEYWORD][
+            :_POSITIONAL
+        ],
         "open": any(p.kind in (p.VAR_KEYWORD, p.VAR_POSITIONAL) for p in parameters),
         "keywords": keywords,
     }
@@ -157,7 +160,10 @@ def _raised(apply: Callable[..., object], keywords: Facts) -> str | None:
 
 def _flag_facts(parser: argparse.ArgumentParser) -> Iterator[Facts]:
     for action in parser._actions:
-        flag: Facts = {"names": action.option_strings, "dest": action.dest}
+        # A parser can accept spellings that the action leaves out of the help.
+        spellings = [name for name, each in parser._option_string_actions.items() if each is action]
+        names = list(dict.fromkeys([*action.option_strings, *spellings]))
+        flag: Facts = {"names": names, "dest": action.dest}
         if action.nargs is not None:
             flag["nargs"] = action.nargs
         if action.type in (int, float):
@@ -171,6 +177,7 @@ def _flag_facts(parser: argparse.ArgumentParser) -> Iterator[Facts]:
             flag["default"] = action.default
         if isinstance(action, argparse.BooleanOptionalAction):
             flag["action"] = "boolean"
+            flag["off"] = [name for name in names if not _stored_by(parser, action, name)]
         elif isinstance(action, argparse._StoreConstAction) and type(action.const) in _PLAIN:
             flag["const"] = action.const
         elif type(action) is not argparse._StoreAction:
@@ -178,6 +185,12 @@ def _flag_facts(parser: argparse.ArgumentParser) -> Iterator[Facts]:
         if action.required:
             flag["required"] = True
         yield flag
+
+
+def _stored_by(parser: argparse.ArgumentParser, action: argparse.Action, name: str) -> object:
+    namespace = argparse.Namespace()
+    action(parser, namespace, [], name)
+    return getattr(namespace, action.dest)
 
 
 def _layout(value: Any, depth: int = 0) -> str:

@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from willraise import models
+from willraise.analysis.catalog_calls import MissingLibraries
 from willraise.analysis.stand_ins import intercepts_for
 from willraise.catalog import Catalog
 from willraise.catalog.assumptions import read_assumptions
@@ -32,6 +33,7 @@ class Evaluator:
         self.program = Program(
             sources, intercepts_for(self.assumptions), self.assumptions.unfollowed
         )
+        self.program.missing = self.missing = MissingLibraries(sources, catalog)
 
     def options(self, path: Path, observers: Sequence[Observer] = ()) -> units.Options:
         """How the code in a file is run."""
@@ -43,11 +45,13 @@ class Evaluator:
         """Drops the user's own modules, after one of them has changed."""
         kept = {file: m for file, m in self.program.modules.items() if not file.first_party}
         self.program.modules = kept
+        self.missing.forget()
 
     def forget_everything(self) -> None:
         """Drops every module, after a library has changed."""
         self.program.modules = {}
         self.program.cache = {}
+        self.missing.forget()
 
     @contextmanager
     def cancellable(self, cancelled: Callable[[], bool] | None) -> Iterator[None]:

@@ -12,6 +12,7 @@ from itertools import pairwise
 from pathlib import Path
 
 from willraise.analysis.explain_logs import Frame, LoggedError
+from willraise.launch.mapped import common_length
 from willraise.sources import Sources
 
 _FILES_PARSED = 12
@@ -177,7 +178,7 @@ def _shared_start(piece: str, message: str, position: int) -> tuple[int, int] | 
     start = message.find(piece[:_LEAST_FIT], position)
     if start < 0:
         return None
-    length = len(os.path.commonprefix([piece, message[start:]]))
+    length = common_length(piece, message[start:])
     return start + length, length
 
 

@@ -6,8 +6,9 @@ import ast
 import re
 import textwrap
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+from willraise.analysis.catalog_mistakes import as_predicted, prediction_in
 from willraise.analysis.python_checks import Confirmed
 from willraise.catalog import Catalog, Entry, Evidence
 from willraise.engine.checking import Failure
@@ -39,14 +40,20 @@ def mistake_of(confirmed: Confirmed, catalog: Catalog) -> Mistake:
     failure = confirmed.failure
     parsed = failure.frame.module.parsed
     assert parsed is not None
-    option = _option(failure)
+    predicted = prediction_in(failure.verdict)
+    option = predicted.option if predicted else _option(failure)
     callee = _callee_name(failure.callee)
     entry = entry_for(catalog, failure.verdict, failure.blame.kind, option, callee)
+    entry = predicted.entry if predicted else entry
     span = _span(parsed.lines, failure)
     blame = failure.blame
     finding = finding_of(
         failure.verdict, span, blame.kind, blame.culprits, confirmed.assumptions, entry
     )
+    if predicted:
+        finding = as_predicted(finding, predicted)
+    if finding.url is None:
+        finding = replace(finding, url=catalog.page_of(finding.kind).as_uri())
     return Mistake(finding, failure, entry, option)
 
 

@@ -11,6 +11,8 @@ from typing import Any
 from willraise.catalog.libraries import Library
 from willraise.catalog.tables import FORMAT, BadFileError, read_catalog_file
 
+POSITIONAL_LIMIT = 12
+"""Only this many positional parameters are recorded as such."""
 _RELATIONS = ("gt", "ge", "lt", "le")
 
 
@@ -19,8 +21,8 @@ class Keyword:
     """One parameter of an entry point."""
 
     required: bool = False
-    has_plain_default: bool = False
     default: Any = None
+    """None too if it is not a plain constant."""
     choices: tuple[str, ...] = ()
     """The only strings that it accepts."""
     bounds: Mapping[str, float] = field(default_factory=dict)
@@ -53,6 +55,8 @@ class Flag:
     const: Any = None
     action: str | None = None
     """None if it stores its value or `const`, else `boolean` or `other`."""
+    off: tuple[str, ...] = ()
+    """The names that set a boolean to False."""
     required: bool = False
 
 
@@ -95,7 +99,6 @@ def _call(data: Mapping[str, Any], like: Call | None) -> Call:
             raise ValueError(name)
         keywords[name] = Keyword(
             required=keyword.get("required", False),
-            has_plain_default="default" in keyword,
             default=keyword.get("default"),
             choices=tuple(keyword.get("choices", ())),
             bounds={name: keyword[name] + 0 for name in _RELATIONS if name in keyword},
@@ -105,4 +108,4 @@ def _call(data: Mapping[str, Any], like: Call | None) -> Call:
 
 
 def _flag(data: dict[str, Any]) -> Flag:
-    return Flag(**data | {"names": tuple(data["names"]), "choices": tuple(data.get("choices", ()))})
+    return Flag(**data | {key: tuple(data.get(key, ())) for key in ("names", "choices", "off")})

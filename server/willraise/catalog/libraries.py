@@ -31,6 +31,24 @@ class EntryPoint:
 
 
 @dataclass(frozen=True, slots=True)
+class Server:
+    """The commands that the flags of a release's facts belong to."""
+
+    commands: tuple[str, ...]
+    entry_point: str | None
+    """The entry point whose keywords the flags set."""
+    model_option: str
+    positional_model: tuple[str, ...]
+    """The commands that also take the model with no flag."""
+    either_server: tuple[str, ...]
+    """The commands that start another server, with other flags, for some models."""
+    unless: tuple[str, ...]
+    """Flags that hand the command to something else."""
+    flexible: bool
+    """Whether flags can have underscores, and dots that name a key."""
+
+
+@dataclass(frozen=True, slots=True)
 class Library:
     """A catalogued library."""
 
@@ -43,7 +61,10 @@ class Library:
     source_dependencies: tuple[str, ...]
     """The distributions whose source the analysis of this one reads."""
     folder: Path
+    checkpoint: str | None = None
+    """The option that names the model's folder."""
     entry_points: tuple[EntryPoint, ...] = ()
+    server: Server | None = None
 
 
 def read_library(path: Path) -> Library:
@@ -52,6 +73,7 @@ def read_library(path: Path) -> Library:
     name = table.text("import-name")
     if not name.isidentifier():
         table.fail("import-name", "must be the name of a top-level package")
+    checkpoint = table.optional_text("checkpoint")
     library = Library(
         name=name,
         distribution=table.optional_text("distribution") or name,
@@ -59,10 +81,26 @@ def read_library(path: Path) -> Library:
         releases=table.texts("releases", r"\d+(\.\d+)*", "versions"),
         source_dependencies=table.texts("source-dependencies", r"[\w.-]+", "distribution names"),
         folder=path.parent,
+        checkpoint=checkpoint,
+        server=next((_read_server(each, checkpoint) for each in table.tables("server")), None),
         entry_points=tuple(_read_entry_point(each) for each in table.tables("entry-points")),
     )
     table.finish()
     return library
+
+
+def _read_server(table: Table, checkpoint: str | None) -> Server:
+    server = Server(
+        commands=table.texts("commands"),
+        entry_point=table.optional_text("entry-point"),
+        model_option=checkpoint or "model",
+        positional_model=table.texts("positional-model"),
+        either_server=table.texts("either-server"),
+        unless=table.texts("unless"),
+        flexible=table.flag("flexible"),
+    )
+    table.finish()
+    return server
 
 
 def _read_entry_point(table: Table) -> EntryPoint:

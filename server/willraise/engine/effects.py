@@ -47,6 +47,10 @@ def call_unknown(
 ) -> Value:
     """Calls something that has no source or isn't known."""
     run.step()
+    if callee.name is not None and not callee.native and run.program.missing is not None:
+        answer = run.program.missing.call(run, callee, arguments)
+        if answer is not None:
+            return answer
     run.doubts += 1
     values = arguments.values()
     label = callee.label or ""

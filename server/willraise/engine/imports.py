@@ -56,7 +56,9 @@ def execute_import(run: Run, node: ast.Import, frame: Frame) -> int:
         source = alias.name if alias.asname else alias.name.partition(".")[0]
         imported = _imported(frame.module, alias, source, None)
         if frame.checked or run.catches:
-            _verify(run, frame, alias, alias.name, None)
+            found = _verify(run, frame, alias, alias.name, None)
+            if not found:
+                _ask_about_missing(run, frame, alias, alias.name)
         names.write(run, frame, alias.asname or source, imported)
     return NORMAL
 
@@ -66,12 +68,16 @@ def execute_import_from(run: Run, node: ast.ImportFrom, frame: Frame) -> int:
     source = modules.absolute_name(frame.module, node)
     found = source is None or not (frame.checked or run.catches)
     found = found or _verify(run, frame, node, source or "", None)
+    if not found and source is not None and _ask_about_missing(run, frame, node, source):
+        source = None
     for alias in node.names:
         if alias.name == "*":
             continue
         imported = _imported(frame.module, alias, source, alias.name)
         if found and source is not None and (frame.checked or run.catches):
             _verify(run, frame, alias, source, imported)
+        elif source is not None:
+            _ask_about_missing(run, frame, alias, f"{source}.{alias.name}")
         names.write(run, frame, alias.asname or alias.name, imported)
     return NORMAL
 
@@ -99,6 +105,22 @@ def _verify(run: Run, frame: Frame, node: ast.AST, source: str, name: Imported |
     else:
         verify()
     return outcome[0]
+
+
+def _ask_about_missing(run: Run, frame: Frame, node: ast.AST, path: str) -> bool:
+    """Lets the catalog judge an import from a library with no source. True if it fails."""
+    missing, checker = run.program.missing, run.checker
+    if missing is None or checker is None or not frame.checked:
+        return False
+
+    def ask() -> Value:
+        run.node = node
+        missing.imported(run, path)
+        return Unknown()
+
+    earlier = len(checker.failures)
+    checker.perform(node, frame, ask)
+    return len(checker.failures) > earlier
 
 
 def _has_module(run: Run, frame: Frame, source: str) -> bool:

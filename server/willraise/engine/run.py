@@ -6,12 +6,12 @@ import ast
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, TypeAlias
 
 from willraise.engine.frames import Frame, Guard
 from willraise.engine.origins import DEFAULTED, Assumption, Deps
 from willraise.engine.state import Delta, State
-from willraise.engine.values import Instance, Intercept, Module, Table, Value
+from willraise.engine.values import Instance, Intercept, Module, Table, Unknown, Value
 from willraise.errors import Cancelled
 
 if TYPE_CHECKING:
@@ -62,6 +62,16 @@ Observer: TypeAlias = Callable[["Run", ast.Call, Value, "Arguments"], None]
 """Sees each call in a checked frame just before it is made."""
 
 
+class Missing(Protocol):
+    """Answers for the libraries that have no source. Either method may raise `Raised`."""
+
+    def call(self, run: Run, callee: Unknown, arguments: Arguments) -> Value | None:
+        """The result of calling an unknown that has a name; None to leave it unknown."""
+
+    def imported(self, run: Run, path: str) -> None:
+        """Sees the user's import of a module or name that was not found."""
+
+
 @dataclass
 class Program:
     """The modules of one environment, evaluated on demand and shared by all runs."""
@@ -72,6 +82,7 @@ class Program:
     unfollowed: dict[str, frozenset[str]] = field(default_factory=dict)
     """For a top-level package, the packages whose source isn't read on its behalf."""
     cancelled: Callable[[], bool] | None = None
+    missing: Missing | None = None
     modules: dict[ModuleFile, Module] = field(default_factory=dict)
     cache: dict[Hashable, Any] = field(default_factory=dict)
     """Results that depend on libraries only."""
