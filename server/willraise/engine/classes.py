@@ -357,9 +357,12 @@ def _name_lazily(run: Run, cls: Class, name: str, value: Value) -> None:
         _set_name(inner, cls, name, value)
         return NONE
 
-    if type(value) is Instance and not value.published and cls.scope is not None:
-        if attributes.member(run, value.cls, "__set_name__") is not None:
-            sharing.evaluate(run, cls.scope, tell, keep_writes=True)
+    if type(value) is not Instance or value.published or cls.scope is None:
+        return
+    if attributes.member(run, value.cls, "__set_name__") is not None:
+        result, _ = sharing.evaluate(run, cls.scope, tell, keep_writes=True)
+        if result is not NONE:
+            value.slots[OPEN] = TRUE
 
 
 def _is_instance_of(run: Run, value: Value, parent: Value) -> bool | None:

@@ -33,6 +33,9 @@ MODELS: dict[str, tuple[str, ...]] = {
     "types": ("typing_forms",),
     "dataclasses": ("dataclass_methods",),
     "enum": ("enums",),
+    "msgspec": ("msgspec_structs",),
+    "attr": ("attrs_classes",),
+    "attrs": ("attrs_classes",),
 }
 """For each top-level package, the modules here that model it. They load on its first use."""
 
