@@ -63,13 +63,16 @@ async def test_settings_take_effect_without_a_restart(tmp_path):
         (message,) = await until(lambda: session.client.messages)
         assert "unknown setting 'ignor'; did you mean 'ignore'?" in message.message
 
+        configure(ignore=["invalid-valeu"])
+        await until(lambda: "did you mean 'invalid-value'?" in session.client.messages[-1].message)
+
         configure()
         assert registrations[0][0].registrations[0].method == "workspace/didChangeWatchedFiles"
         (tmp_path / "willraise.toml").write_text('ignore = ["invalid-value"]')
         changes = [{"uri": (tmp_path / "willraise.toml").as_uri(), "type": 1}]
         session.notify("workspace/didChangeWatchedFiles", changes=changes)
         await session.diagnostics(uri, 0)
-        assert len(session.client.messages) == 1
+        assert len(session.client.messages) == 2
 
 
 async def test_a_deleted_environment_is_reported_and_its_return_is_noticed(tmp_path):
@@ -126,5 +129,5 @@ async def test_accepting_the_offer_fetches_the_sources_and_checks_against_them(t
         assert found.severity == types.DiagnosticSeverity.Error
         (question,) = asked
         assert [action.title for action in question.actions] == ["Fetch sources", "Not now"]
-        assert [m.message for m in session.client.messages] == ["willraise: fetched sglang 0.5.19."]
+        assert session.client.messages[-1].message == "willraise: fetched sglang 0.5.19."
         await until(lambda: session.statuses[-1].projects[0].libraries.sglang == "0.5.19")

@@ -16,7 +16,7 @@ from willraise.errors import WillraiseError
 from willraise.lsp.buffers import stamp
 from willraise.lsp.folders import Layout, Options
 from willraise.lsp.snapshots import Snapshot
-from willraise.settings import Settings, find_root, load_settings
+from willraise.settings import Settings, check_codes, find_root, load_settings
 from willraise.sources.environment import Environment, discover
 from willraise.sources.files import Files
 
@@ -172,6 +172,8 @@ class _OpenProject:
         self._problems = setup.problems
         try:
             self.workspace = Workspace(setup.root, setup.settings)
+            if setup.settings.ignore or setup.settings.per_file_ignores:
+                check_codes(setup.settings, [each.code for each in self.workspace.catalog.entries])
         except WillraiseError as error:
             self._problems = tuple(dict.fromkeys((*setup.problems, str(error))))
 
