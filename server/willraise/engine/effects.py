@@ -17,6 +17,7 @@ from willraise.engine.values import (
     TRUE,
     Bound,
     Box,
+    Builtin,
     Class,
     Const,
     Entries,
@@ -60,7 +61,7 @@ def call_unknown(
     if callee.native and not _NATIVE_WRITERS.search(label):
         result.native = True
         for value in values:
-            if type(value) in (Function, Bound, Iterator):
+            if type(value) in (Function, Builtin, Bound, Iterator):
                 forget(run, value)
         return result
     if receiver is not None:
@@ -126,6 +127,8 @@ def forget(run: Run, value: Value, seen: set[int] | None = None) -> None:
         children = (value.function, value.receiver)
     elif type(value) is Function:
         _forget_captured(run, value, seen)
+    elif type(value) is Builtin and "__wrapped__" in value.slots:
+        children = (value.slots["__wrapped__"],)
     elif type(value) is Iterator and not value.view:
         children = [
             *value.slots.get(CONTENT, ()),
@@ -245,6 +248,8 @@ def _apply(run: Run, summary: writes.Writes, values: list[Value]) -> None:
     total.add(summary)
     for value in values:
         function = value.function if type(value) is Bound else value
+        if type(function) is Builtin:
+            function = function.slots.get("__wrapped__", function)
         if type(function) is Function:
             _forget_captured(run, function, set())
             if type(value) is Bound:

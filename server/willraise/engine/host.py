@@ -13,6 +13,8 @@ from willraise.engine.origins import NO_DEPS, Deps
 from willraise.engine.raising import Raised
 from willraise.engine.run import MAX_ITEMS, MAX_SIZE, Run
 from willraise.engine.values import (
+    OPEN,
+    TRUE,
     Class,
     Const,
     Entries,
@@ -123,4 +125,6 @@ def translated(run: Run, problem: BaseException, deps: Deps = NO_DEPS) -> Raised
     exception = Instance(run.state, host_class(type(problem)))
     message = problem.args[0] if type(problem) is KeyError and problem.args else str(problem)
     exception.slots["args"] = Seq(run.state, tuple, (from_host(run, message, deps),))
+    if vars(problem) or isinstance(problem, UnicodeError):
+        exception.slots[OPEN] = TRUE
     return Raised(run, exception, deps)

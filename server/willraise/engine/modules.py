@@ -24,7 +24,13 @@ from willraise.engine.values import (
 )
 from willraise.sources import ModuleFile
 
-_DYNAMIC = re.compile(r"\b(?:globals|locals|vars)\(\)|sys\.modules|\bexec\(|\.__dict__\b")
+_DYNAMIC = re.compile(
+    r"\bglobals\(\)(?:\[[^\n]*\] *=[^=]|\.(?:update|setdefault)|[,)]| *$)|\bexec\("
+    r"|^\S*(?:.*= *)?(?:locals|vars)\(\)|^ +(?:locals|vars)\(\)[\[.]|sys\.modules(?:\[|\.get\()__name__"
+    r"|^\w.*\b_?(?:convert_|global_enum)\b|^@\S*global_enum|^[\w.]+\(.*__name__",
+    re.MULTILINE,
+)
+"""Matches code by which a module may bind names that its statements don't show."""
 
 
 class Provided(Deferred):
@@ -84,6 +90,8 @@ def resolve(run: Run, dotted: str) -> Value:
 def namespace_of(run: Run, module: Module) -> namespaces.Namespace | None:
     """The module's body, parsed on first use. None if it has no source."""
     if module.namespace is None and module.file.path is not None:
+        if module.file.stdlib and not module.users and registry.UNREAD & {module.package, module.name}:
+            return None
         if module.parsed is None:
             sources = run.program.sources
             parse = sources.parse if module.users else sources.parse_outline

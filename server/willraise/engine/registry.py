@@ -18,6 +18,8 @@ INTERCEPTS: dict[str, Intercept] = {}
 """Hooks on functions with source, by the defining module and qualified name."""
 METHODS: dict[tuple[type, str], Value] = {}
 """Members of builtin classes."""
+UNREAD: set[str] = set()
+"""The modules and packages of the standard library whose source says nothing that is certain."""
 LOADERS: dict[str, Callable[[], object]] = {}
 """What to call the first time that a top-level package is used, to register its models."""
 

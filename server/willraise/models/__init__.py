@@ -10,6 +10,8 @@ _TYPING = ("typing_forms", "typing_hints", "typing_records")
 MODELS: dict[str, tuple[str, ...]] = {
     "builtins": ("builtins", "stdlib.opening"),
     "_functools": ("stdlib.functools",),
+    "argparse": ("argparse_building", "argparse_parsing"),
+    "yaml": ("yaml",),
     "contextlib": ("stdlib.contextlib",),
     "copy": ("stdlib.copy",),
     "functools": ("stdlib.functools", "stdlib.caches", "stdlib.dispatchers"),

@@ -1,0 +1,228 @@
+"""`contextlib`."""
+
+from __future__ import annotations
+
+import ast
+import re
+from functools import partial
+
+from willraise.engine import branching, calls, containers, effects, generators, handlers, registry
+from willraise.engine.arguments import Arguments
+from willraise.engine.builtin_classes import model_class
+from willraise.engine.frames import Frame
+from willraise.engine.joins import join_slot
+from willraise.engine.run import Run
+from willraise.engine.state import Delta
+from willraise.engine.syntax import body_nodes, last_name, nodes_in, source_of
+from willraise.engine.values import (
+    CONTENT,
+    NONE,
+    Builtin,
+    Class,
+    Function,
+    Instance,
+    Iterator,
+    Maybe,
+    Seq,
+    Unknown,
+    Value,
+    is_exact,
+    is_none,
+    plain,
+)
+from willraise.models.stdlib.declaring import (
+    first_argument,
+    member_of,
+    nothing,
+    opaque,
+    optional,
+    slot_of,
+    unfollowed,
+    wrapper_of,
+)
+
+_PLAIN = model_class("contextlib.AbstractContextManager")
+_GENERATED = model_class("contextlib._GeneratorContextManager")
+_STACK = model_class("contextlib.ExitStack")
+
+_NEVER_SWALLOWS = re.compile(r"(?i)lock|catch_warnings|errstate|no_grad|_mode$|^patch|^open$")
+_STACK_MAY_SWALLOW = re.compile(r"\.push\(|enter_context\([^)]*(suppress|raises|ignor)")
+
+
+def plain_manager(run: Run, entered: Value, catches: Value = NONE) -> Instance:
+    """A context manager that gives `entered`, swallows `catches`, and does nothing else."""
+    manager = Instance(run.state, _PLAIN)
+    manager.slots.update({"<entered>": entered, handlers.CATCHES: catches})
+    return manager
+
+
+@registry.function("contextlib.nullcontext")
+def _nullcontext(run: Run, arguments: Arguments) -> Value:
+    return plain_manager(run, optional(arguments, 0, "enter_result"))
+
+
+@registry.function("contextlib.suppress")
+def _suppress(run: Run, arguments: Arguments) -> Value:
+    caught = containers.make_tuple(run, arguments.args) if arguments.exact else Unknown()
+    return plain_manager(run, NONE, caught)
+
+
+@registry.function("contextlib.contextmanager")
+def _contextmanager(run: Run, arguments: Arguments) -> Value:
+    function = plain(arguments.get(0, "func") or Unknown())
+
+    def make(run: Run, given: Arguments) -> Value:
+        generator = calls.call(run, function, given)
+        if type(generator) is not Iterator or generator.frame is None:
+            return plain_manager(run, Unknown(why="an unknown generator"), Unknown())
+        manager = Instance(run.state, _GENERATED)
+        manager.slots["<generator>"] = generator
+        manager.slots[handlers.CATCHES] = Unknown() if _shape(generator.frame)[0] else NONE
+        return manager
+
+    return wrapper_of(run, function, make)
+
+
+@member_of(_GENERATED, "__enter__")
+def _enter_generator(run: Run, arguments: Arguments) -> Value:
+    manager, state = arguments.args[0], run.state
+    mark = state.mark()
+    entered = generators.first_yield(run, slot_of(manager, "<generator>"))
+    written = state.written_since(mark).items()
+    before: Delta = run.notes.setdefault(manager, {})
+    before.update((slot, old) for slot, old in written if state.existed_at(slot[0], mark))
+    return entered
+
+
+@member_of(_GENERATED, "__exit__")
+def _leave_generator(run: Run, arguments: Arguments) -> Value:
+    """The code after the `yield` isn't run. It most often undoes what came before it."""
+    manager = arguments.args[0]
+    generator = slot_of(manager, "<generator>")
+    if type(generator) is not Iterator or generator.frame is None:
+        return Unknown()
+    frame = generator.frame
+    if not _shape(frame)[1]:
+        return NONE
+    before: Delta = run.notes.get(manager, {})
+    for (box, key), old in before.items():
+        if box is run.environ:
+            run.state.write(box, key, join_slot(box, key, old, box.slots[key]))
+        elif key == CONTENT:
+            run.state.write(box, key, effects.unknown_content(box))
+        elif key.isidentifier():
+            unknown = Unknown(why="changed when a context was left")
+            run.state.write(box, key, Maybe(unknown) if old is None else unknown)
+    assert frame.function is not None
+    given = Arguments([plain(value) for value in frame.slots.values()])
+    effects.skip(run, frame.function, given, "the code after its yield")
+    return NONE
+
+
+@member_of(_GENERATED, "__call__")
+def _decorate(run: Run, arguments: Arguments) -> Value:
+    manager, function = arguments.args[0], arguments.get(1) or Unknown()
+    generator = slot_of(manager, "<generator>")
+
+    def call(run: Run, given: Arguments) -> Value:
+        if not is_none(slot_of(manager, handlers.CATCHES)):
+            return unfollowed(run, given.after(function))
+        fresh = Instance(run.state, _GENERATED)
+        fresh.slots["<generator>"] = generator
+        _enter_generator(run, Arguments([fresh]))
+        try:
+            return calls.call(run, function, given)
+        finally:
+            _leave_generator(run, Arguments([fresh]))
+
+    return wrapper_of(run, function, call)
+
+
+def _shape(frame: Frame) -> tuple[bool, bool]:
+    """Whether a generator may swallow what is thrown in, and whether it goes on after yielding."""
+    assert frame.function is not None
+    key = ("context shape", frame.function.node)
+    if key not in frame.module.cache:
+        body = body_nodes(frame.function.node)
+        yields = [node for node in nodes_in(body) if isinstance(node, ast.Yield | ast.YieldFrom)]
+        swallows = any(isinstance(node, ast.YieldFrom) for node in yields) or any(
+            _may_swallow(node) and any(part in yields for part in nodes_in(node.body))
+            for node in nodes_in(body)
+            if isinstance(node, ast.Try | ast.TryStar | ast.With)
+        )
+        ends_there = len(yields) == 1 and getattr(body[-1], "value", None) is yields[0]
+        frame.module.cache[key] = (swallows, not ends_there)
+    shape: tuple[bool, bool] = frame.module.cache[key]
+    return shape
+
+
+def _may_swallow(node: ast.Try | ast.TryStar | ast.With) -> bool:
+    if isinstance(node, ast.With):
+        return not all(_NEVER_SWALLOWS.search(last_name(i.context_expr)) for i in node.items)
+    if any(isinstance(part, ast.Return) for part in nodes_in([*node.handlers, *node.finalbody])):
+        return True
+    endings = (handler.body[-1] for handler in node.handlers)
+    return not all(isinstance(last, ast.Raise) and last.exc is None for last in endings)
+
+
+def _new_stack(run: Run, cls: Class, arguments: Arguments) -> Value:
+    if cls is not _STACK:
+        return unfollowed(run, arguments)
+    frame = run.frame
+    source = source_of(frame.module, frame.function.node) if frame.function else ""
+    unsure = frame.checked or frame.module.users or _STACK_MAY_SWALLOW.search(source)
+    stack = Instance(run.state, cls)
+    stack.slots[handlers.CATCHES] = Unknown() if unsure else NONE
+    stack.slots["<exits>"] = containers.make_list(run, ())
+    return stack
+
+
+@member_of(_STACK, "enter_context")
+def _enter_context(run: Run, arguments: Arguments) -> Value:
+    manager = arguments.get(1, "cm")
+    if type(manager) is not Instance:
+        run.doubts += 1
+        return Unknown(why="entered an unknown context")
+    entered = calls.invoke_method(run, manager, "__enter__")
+
+    def leave(run: Run, _: Arguments) -> Value:
+        return calls.invoke_method(run, manager, "__exit__", Unknown(), Unknown(), Unknown())
+
+    _push(run, arguments.args[0], Builtin("leave", leave))
+    return entered
+
+
+@member_of(_STACK, "callback", "push")
+def _callback(run: Run, arguments: Arguments) -> Value:
+    given = Arguments(arguments.values()[1:])
+    _push(run, arguments.args[0], Builtin("callback", lambda run, _: unfollowed(run, given)))
+    function = arguments.get(1)
+    return function if type(function) is Function else Unknown()
+
+
+@member_of(_STACK, "__exit__", "close", "pop_all")
+def _close(run: Run, arguments: Arguments) -> Value:
+    exits = slot_of(arguments.args[0], "<exits>")
+    if type(exits) is Seq:
+        pending = exits.items
+        run.state.write(exits, CONTENT, ())
+        for leave in reversed(pending):
+            if is_exact((leave,)):
+                calls.invoke(run, leave)
+            else:
+                branching.perhaps(run, partial(calls.invoke, run, plain(leave)))
+    return Unknown()
+
+
+def _push(run: Run, stack: Value, leave: Value) -> None:
+    exits = slot_of(stack, "<exits>")
+    if type(exits) is Seq:
+        run.state.write(exits, CONTENT, (*exits.items, leave))
+
+
+member_of(_PLAIN, "__enter__")(lambda _, arguments: slot_of(arguments.args[0], "<entered>"))
+member_of(_PLAIN, "__exit__")(nothing)
+member_of(_STACK, "__enter__")(first_argument)
+_STACK.construct = _new_stack
+registry.attribute(_STACK, "contextlib.ExitStack")
+opaque("contextlib", "redirect_stdout redirect_stderr chdir")

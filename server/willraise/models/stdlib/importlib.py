@@ -1,0 +1,70 @@
+"""`importlib`, for names that are known."""
+
+from __future__ import annotations
+
+from willraise.engine import modules, registry
+from willraise.engine.arguments import Arguments
+from willraise.engine.builtin_classes import host_class, model_class
+from willraise.engine.run import Run
+from willraise.engine.values import TRUE, Const, Instance, Module, Value, string_of
+from willraise.models.stdlib.declaring import member_of, opaque, undecided
+
+_SPEC = model_class("importlib.machinery.ModuleSpec")
+_NOT_FOUND = model_class(
+    "importlib.metadata.PackageNotFoundError", {}, host_class(ModuleNotFoundError), complete=True
+)
+
+
+@registry.function("importlib.import_module")
+def _import_module(run: Run, arguments: Arguments) -> Value:
+    name = _absolute_name(arguments)
+    if name is None:
+        result = undecided(run, arguments)
+        result.native = False
+        return result
+    importer = run.frame.module
+    module = modules.load(run, name, importer)
+    if type(module) is not Module or not (module.file.stdlib or module.package == importer.package):
+        run.doubts += 1
+    return module
+
+
+@registry.function("importlib.util.find_spec")
+def _find_spec(run: Run, arguments: Arguments) -> Value:
+    """A package that is missing here may well be installed where the program runs."""
+    name = _absolute_name(arguments)
+    if name is None or run.program.sources.find(name, run.frame.module.file) is None:
+        return undecided(run, arguments)
+    spec = Instance(run.state, _SPEC)
+    spec.slots["name"] = Const(name)
+    return spec
+
+
+@registry.function("importlib.metadata.version", "importlib_metadata.version")
+def _version(run: Run, arguments: Arguments) -> Value:
+    name = string_of(arguments.get(0, "distribution_name"))
+    version = run.program.sources.version(name) if name else None
+    return undecided(run, arguments, str) if version is None else Const(version)
+
+
+def _absolute_name(arguments: Arguments) -> str | None:
+    name, package = string_of(arguments.get(0, "name")), string_of(arguments.get(1, "package"))
+    if name is None:
+        return None
+    rest = name.lstrip(".")
+    if level := len(name) - len(rest):
+        parts = package.split(".") if package else []
+        if level > len(parts):
+            return None
+        name = ".".join([*parts[: len(parts) - level + 1], *filter(None, [rest])])
+    return name if all(part.isidentifier() for part in name.split(".")) else None
+
+
+member_of(_SPEC, "__bool__")(lambda *_: TRUE)
+registry.attribute(_NOT_FOUND, "importlib.metadata.PackageNotFoundError")
+opaque("importlib", "reload invalidate_caches")
+opaque("importlib.util", "spec_from_file_location spec_from_loader module_from_spec LazyLoader")
+opaque("importlib.resources", "files as_file path read_text read_binary open_text open_binary")
+for _module in ("importlib.metadata", "importlib_metadata"):
+    opaque(_module, "entry_points distribution distributions metadata requires files")
+    opaque(_module, "packages_distributions")

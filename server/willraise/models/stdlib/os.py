@@ -1,0 +1,132 @@
+"""`os` and `os.path`."""
+
+from __future__ import annotations
+
+import os
+import types
+from collections.abc import Callable
+
+from willraise.engine import attributes, containers, modules, registry
+from willraise.engine.arguments import Arguments
+from willraise.engine.builtin_classes import host_class, model_class, unknown_of
+from willraise.engine.run import Run
+from willraise.engine.values import Class, Const, Maybe, Model, Value, string_of
+from willraise.models.stdlib import disk
+from willraise.models.stdlib.declaring import (
+    giving,
+    opaque,
+    pure,
+    silent_exit,
+    undecided,
+    varying,
+)
+
+PATH_LIKE = model_class("os.PathLike", complete=True)
+
+_PATH_MODULES = ("os.path", "posixpath")
+
+
+def kind_test(*kinds: str) -> Model:
+    """A model of a function that tells whether one of these kinds of thing is at a path."""
+
+    def model(run: Run, arguments: Arguments) -> Value:
+        place = disk.locate(run, next(iter(arguments.values()), None))
+        if place is None:
+            return unknown_of(bool, arguments.deps, "depends on the disk")
+        return Const(place.kind in kinds, place.deps)
+
+    return model
+
+
+def changing(run: Run, arguments: Arguments) -> Value:
+    """A model of a function that changes what is at the paths that it is given."""
+    for value in arguments.values():
+        disk.note_written(run, value)
+    return undecided(run, arguments)
+
+
+def listing(run: Run, folder: Value | None, entry: Callable[[str], object]) -> Value | None:
+    """A list with an entry for each name in a known folder, in no certain order."""
+    place = disk.locate(run, folder)
+    names = run.program.sources.files.list(place.path) if place and place.kind == "dir" else None
+    if place is None or names is None:
+        return None
+    result = containers.make_list(run, (Const(entry(n), place.deps) for n in names), place.deps)
+    result.shuffled = len(names) > 1
+    return result
+
+
+@registry.function("os.listdir")
+def _listdir(run: Run, arguments: Arguments) -> Value:
+    return listing(run, arguments.get(0, "path"), str) or undecided(run, arguments, list)
+
+
+@registry.function("os._exit", "os.abort", "os.execv", "os.execve", "os.execvp", "os.execvpe")
+def _leave(run: Run, arguments: Arguments) -> Value:
+    raised = silent_exit(run)
+    raised.remote = True
+    raise raised
+
+
+def _expanding(mark: str) -> Model:
+    def model(run: Run, arguments: Arguments) -> Value:
+        text = disk.text_of(arguments.get(0, "path"))
+        if text is None or mark in text:
+            return undecided(run, arguments, str if text else None)
+        return Const(text, arguments.deps)
+
+    return model
+
+
+def _absolute(run: Run, arguments: Arguments) -> Value:
+    path = arguments.get(0, "path")
+    text = disk.text_of(path)
+    if text is not None and os.path.isabs(text):
+        return Const(os.path.normpath(text), arguments.deps)
+    place = disk.locate(run, path)
+    if place is None:
+        return undecided(run, arguments, str if text else None)
+    return Const(str(place.path), place.deps)
+
+
+def _joined(run: Run, arguments: Arguments) -> Value:
+    is_text = any(string_of(value) is not None for value in arguments.args)
+    return pure(os.path.join, str if is_text else None)(run, arguments)
+
+
+def _has_fspath(run: Run, cls: Class) -> bool | None:
+    found = attributes.member(run, cls, "__fspath__")
+    return None if type(found) is Maybe else found is not None
+
+
+def _in_path_modules(model: Model, *names: str) -> None:
+    registry.function(*(f"{module}.{name}" for module in _PATH_MODULES for name in names))(model)
+
+
+PATH_LIKE.abstract = True
+PATH_LIKE.notes["recognises"] = _has_fspath
+registry.attribute(PATH_LIKE, "os.PathLike")
+registry.attribute(host_class(OSError), "os.error")
+registry.attribute(lambda run: modules.load(run, "posixpath"), "os.path")
+registry.function("os.fspath")(pure(os.fspath))
+registry.function("os.getcwd")(giving(str))
+registry.function("os.getpid")(giving(int))
+for _name in ("mkdir", "makedirs", "remove", "unlink", "rmdir", "rename", "replace", "symlink"):
+    registry.function(f"os.{_name}")(changing)
+for _name in ("sep", "pathsep", "linesep", "curdir", "pardir", "extsep", "devnull"):
+    _names = (f"{module}.{_name}" for module in ("os", *_PATH_MODULES))
+    registry.attribute(Const(getattr(os, _name)), *_names)
+varying(str, "os.name")
+
+for _name in ("basename", "dirname", "split", "splitext", "splitdrive", "normpath", "isabs"):
+    _in_path_modules(pure(getattr(os.path, _name)), _name)
+_in_path_modules(_joined, "join")
+_in_path_modules(_absolute, "abspath")
+_in_path_modules(_expanding("~"), "expanduser")
+_in_path_modules(_expanding("$"), "expandvars")
+_in_path_modules(kind_test("file", "dir"), "exists", "lexists")
+_in_path_modules(kind_test("file"), "isfile")
+_in_path_modules(kind_test("dir"), "isdir")
+for _module in _PATH_MODULES:
+    opaque(_module, os.path.__all__)
+opaque("os", (name for name in os.__all__ if not isinstance(getattr(os, name), types.ModuleType)))

@@ -1,0 +1,95 @@
+"""`pathlib`. A path is a constant of a host class that has no way to touch the disk."""
+
+from __future__ import annotations
+
+import fnmatch
+import os
+import pathlib
+from typing import Any
+
+from willraise.engine import calls, host, iteration, registry
+from willraise.engine.arguments import Arguments
+from willraise.engine.builtin_classes import host_class, unknown_of
+from willraise.engine.run import Run
+from willraise.engine.values import Builtin, Class, ClassMethod, Const, Seq, Value, string_of
+from willraise.models.stdlib import disk, opening
+from willraise.models.stdlib.declaring import giving, on_host, optional, undecided
+from willraise.models.stdlib.os import changing, kind_test, listing
+
+_PURE: Any = pathlib.PureWindowsPath if os.name == "nt" else pathlib.PurePosixPath
+_PATH: Any = type("Path", (_PURE,), {"__module__": "pathlib", "__slots__": ()})
+_CONCRETE: Any = type(type(pathlib.Path()).__name__, (_PATH,), {"__module__": "pathlib"})
+
+
+def _construct(run: Run, cls: Class, arguments: Arguments) -> Value:
+    kind = {_PATH: _CONCRETE, pathlib.PurePath: _PURE}.get(cls.host, cls.host)
+    assert kind is not None
+    return on_host(run, kind, arguments, kind)
+
+
+@registry.method(_PATH, "open")
+def _open(run: Run, arguments: Arguments) -> Value:
+    return opening.open_file(run, arguments)
+
+
+@registry.method(_PATH, "read_text")
+def _read_text(run: Run, arguments: Arguments) -> Value:
+    options = {"encoding": optional(arguments, 1, "encoding")}
+    file = opening.open_file(run, Arguments(arguments.args[:1], options))
+    text = calls.invoke_method(run, file, "read")
+    return text if type(text) is Const else unknown_of(str, text.deps, "a file's text")
+
+
+@registry.method(_PATH, "read_bytes")
+def _read_bytes(run: Run, arguments: Arguments) -> Value:
+    file = opening.open_file(run, Arguments([*arguments.args[:1], Const("rb")]))
+    return calls.invoke_method(run, file, "read")
+
+
+@registry.method(_PATH, "iterdir", "glob")
+def _entries(run: Run, arguments: Arguments) -> Value:
+    folder = arguments.get(0)
+    pattern = string_of(optional(arguments, 1, "pattern", Const("*")))
+    if type(folder) is not Const or not pattern or "/" in pattern or pattern.count("*") > 3:
+        return undecided(run, arguments)
+    found = listing(run, folder, folder.value.joinpath)
+    if type(found) is not Seq or "**" in pattern or len(arguments.values()) > 2:
+        return undecided(run, arguments)
+    if not all(type(item) is Const for item in found.items):
+        return undecided(run, arguments)
+    items = [i for i in found.items if type(i) is Const and fnmatch.fnmatch(i.value.name, pattern)]
+    result = iteration.iterator(run, items)
+    result.shuffled = len(items) > 1
+    return result
+
+
+@registry.method(_PATH, "expanduser")
+def _expanduser(run: Run, arguments: Arguments) -> Value:
+    text = disk.text_of(arguments.get(0))
+    if text is None or text.startswith("~"):
+        return undecided(run, arguments, _CONCRETE)
+    return arguments.args[0]
+
+
+@registry.method(_PATH, "resolve", "absolute")
+def _resolve(run: Run, arguments: Arguments) -> Value:
+    place = disk.locate(run, arguments.get(0))
+    if place is None or place.kind is None:
+        return undecided(run, arguments, _CONCRETE)
+    return Const(_CONCRETE(place.path), place.deps)
+
+
+_KINDS = (pathlib.PurePath, pathlib.PurePosixPath, pathlib.PureWindowsPath, _PATH, _CONCRETE)
+host.IMMUTABLE.update(_KINDS)
+for _kind in _KINDS:
+    host_class(_kind).construct = _construct
+    registry.attribute(host_class(_kind), f"pathlib.{_kind.__name__}")
+# The methods that aren't modelled, and those of newer Pythons, are unknown and not absent.
+host_class(pathlib.PurePath).foreign = True
+registry.method(_PATH, "exists")(kind_test("file", "dir"))
+registry.method(_PATH, "is_file")(kind_test("file"))
+registry.method(_PATH, "is_dir")(kind_test("dir"))
+registry.method(_PATH, "write_text", "write_bytes", "touch", "mkdir", "unlink", "rename")(changing)
+registry.method(pathlib.PurePath, "match", "full_match")(giving(bool))
+for _name in ("cwd", "home"):
+    registry.METHODS[_PATH, _name] = ClassMethod(Builtin(f"Path.{_name}", giving(_CONCRETE)))
