@@ -9,9 +9,9 @@ from willraise.engine import registry
 from willraise.engine.arguments import Arguments
 from willraise.engine.builtin_classes import model_class
 from willraise.engine.run import Run
-from willraise.engine.values import NONE, Builtin, Const, Unknown, Value
+from willraise.engine.values import NONE, Const, Unknown, Value
 from willraise.models.stdlib.contextlib import plain_manager
-from willraise.models.stdlib.declaring import first_argument, member_of, nothing, opaque
+from willraise.models.stdlib.declaring import member_of, nothing, opaque
 
 LOGGER = model_class("logging.Logger")
 # A program can install a logger class of its own.
@@ -38,11 +38,6 @@ def _warn(run: Run, arguments: Arguments) -> Value:
 @registry.function("warnings.catch_warnings")
 def _catch_warnings(run: Run, arguments: Arguments) -> Value:
     return plain_manager(run, Unknown(why="the recorded warnings"))
-
-
-@registry.function("warnings.deprecated")
-def _deprecated(run: Run, arguments: Arguments) -> Value:
-    return Builtin("warnings.deprecated", first_argument)
 
 
 member_of(LOGGER, *_EMITTERS)(nothing)

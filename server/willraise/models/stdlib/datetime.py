@@ -1,0 +1,52 @@
+"""`datetime`. What depends on the clock, the time zone or the locale is unknown."""
+
+from __future__ import annotations
+
+import datetime
+
+from willraise.engine import host, registry
+from willraise.engine.arguments import Arguments
+from willraise.engine.builtin_classes import host_class
+from willraise.engine.run import Run
+from willraise.engine.values import Builtin, Class, ClassMethod, Const, Value
+from willraise.models.stdlib.declaring import giving, is_hosts_version, on_host, undecided
+
+_KINDS = (datetime.date, datetime.time, datetime.datetime, datetime.timedelta, datetime.timezone)
+_FROM_THE_MACHINE = ("now", "today", "utcnow", "fromtimestamp", "utcfromtimestamp", "strptime")
+
+
+def _construct(run: Run, cls: Class, arguments: Arguments) -> Value:
+    assert cls.host is not None
+    return on_host(run, cls.host, arguments, cls.host)
+
+
+def _from_machine(run: Run, arguments: Arguments) -> Value:
+    return undecided(run, arguments, getattr(arguments.get(0), "host", None))
+
+
+def _from_iso_format(run: Run, arguments: Arguments) -> Value:
+    """Each version of Python accepts more formats than the last."""
+    kind = getattr(arguments.get(0), "host", None)
+    if kind is None or not is_hosts_version(run):
+        return undecided(run, arguments, kind)
+    return on_host(run, kind.fromisoformat, arguments.with_args(arguments.args[1:]), kind)
+
+
+host.IMMUTABLE.update(_KINDS)
+for _kind in (*_KINDS, datetime.tzinfo):
+    registry.attribute(host_class(_kind), f"datetime.{_kind.__name__}")
+for _kind in _KINDS:
+    host_class(_kind).construct = _construct
+for _kind in (datetime.date, datetime.time, datetime.datetime):
+    registry.method(_kind, "strftime", "__format__")(giving(str))
+    registry.METHODS[_kind, "fromisoformat"] = ClassMethod(
+        Builtin("fromisoformat", _from_iso_format)
+    )
+    for _name in _FROM_THE_MACHINE:
+        if hasattr(_kind, _name) or _name == "strptime":
+            registry.METHODS[_kind, _name] = ClassMethod(Builtin(_name, _from_machine))
+registry.method(datetime.datetime, "astimezone")(giving(datetime.datetime))
+registry.method(datetime.datetime, "timestamp")(giving(float))
+registry.attribute(Const(datetime.UTC), "datetime.UTC")
+registry.attribute(Const(datetime.MINYEAR), "datetime.MINYEAR")
+registry.attribute(Const(datetime.MAXYEAR), "datetime.MAXYEAR")

@@ -1,0 +1,79 @@
+"""`inspect`: what kind of thing a value is. Frames and source text are unknown."""
+
+from __future__ import annotations
+
+import ast
+import inspect
+from collections.abc import Callable
+
+from willraise.engine import attributes, containers, registry
+from willraise.engine.arguments import Arguments
+from willraise.engine.builtin_classes import boolean
+from willraise.engine.run import Run
+from willraise.engine.syntax import is_generator
+from willraise.engine.values import (
+    Bound,
+    Builtin,
+    Class,
+    Const,
+    Function,
+    Module,
+    Seq,
+    Table,
+    TypeForm,
+    Unknown,
+    Value,
+)
+from willraise.models.stdlib.declaring import opaque, undecided
+
+
+def _test(name: str, decide: Callable[[Value], bool | None]) -> None:
+    def model(run: Run, arguments: Arguments) -> Value:
+        value = arguments.get(0) or Unknown()
+        outcomes = {
+            None if type(option) in (Unknown, Builtin, TypeForm) else decide(option)
+            for option in containers.options_of(value)
+        }
+        return boolean(outcomes.pop() if len(outcomes) == 1 else None, value.deps)
+
+    registry.function(name)(model)
+
+
+def _is_method(value: Value) -> bool | None:
+    return type(value) is Bound and (type(value.function) is Function or None)
+
+
+def _defined_as(is_async: bool, yields: bool) -> Callable[[Value], bool | None]:
+    def decide(value: Value) -> bool | None:
+        function = value.function if type(value) is Bound else value
+        if type(function) is not Function:
+            return False if type(value) in (Const, Seq, Table, Class) else None
+        kind = isinstance(function.node, ast.AsyncFunctionDef)
+        return (kind, is_generator(function.scope.module, function.node)) == (is_async, yields)
+
+    return decide
+
+
+@registry.function("inspect.getmro")
+def _get_mro(run: Run, arguments: Arguments) -> Value:
+    cls = arguments.get(0, "cls")
+    if type(cls) is not Class:
+        return undecided(run, arguments)
+    return attributes.get(run, cls, "__mro__")
+
+
+_test("inspect.isclass", lambda value: type(value) is Class)
+_test("inspect.isfunction", lambda value: type(value) is Function)
+_test("inspect.ismodule", lambda value: type(value) is Module)
+_test("inspect.ismethod", _is_method)
+_test("inspect.isgeneratorfunction", _defined_as(is_async=False, yields=True))
+_test("inspect.iscoroutinefunction", _defined_as(is_async=True, yields=False))
+_test("inspect.isasyncgenfunction", _defined_as(is_async=True, yields=True))
+opaque(
+    "inspect",
+    (
+        name
+        for name in vars(inspect)
+        if not name.startswith("_") and not inspect.ismodule(getattr(inspect, name))
+    ),
+)

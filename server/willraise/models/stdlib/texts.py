@@ -1,0 +1,48 @@
+"""Short cuts through `textwrap`, `shlex`, `string` and `gettext`, whose source is slow to follow."""
+
+from __future__ import annotations
+
+import shlex
+import string
+import textwrap
+from collections.abc import Callable
+from typing import Any
+
+from willraise.engine import containers, registry
+from willraise.engine.arguments import Arguments
+from willraise.engine.run import Run
+from willraise.engine.values import Const, Model, Value
+from willraise.models.stdlib.declaring import first_argument, on_host, opaque, undecided
+
+_MAX_LENGTH = 4_000
+
+
+def _on_short_texts(function: Callable[..., Any], kind: type) -> Model:
+    def model(run: Run, arguments: Arguments) -> Value:
+        values = [containers.unwrapped(value) for value in arguments.values()]
+        if not values or not all(map(_is_short, values)):
+            return undecided(run, arguments, kind)
+        return on_host(run, function, arguments, kind)
+
+    return model
+
+
+def _is_short(value: Value) -> bool:
+    """None is left out, since `shlex.split` once took it to mean standard input."""
+    if type(value) is not Const or not isinstance(value.value, str | int):
+        return False
+    return (len(value.value) if isinstance(value.value, str) else value.value) <= _MAX_LENGTH
+
+
+for _name in ("dedent", "indent", "shorten"):
+    registry.function(f"textwrap.{_name}")(_on_short_texts(getattr(textwrap, _name), str))
+registry.function("shlex.split")(_on_short_texts(shlex.split, list))
+registry.function("shlex.quote")(_on_short_texts(shlex.quote, str))
+registry.function("gettext.gettext")(first_argument)
+for _name in string.__all__:
+    if isinstance(getattr(string, _name), str):
+        registry.attribute(Const(getattr(string, _name)), f"string.{_name}")
+opaque("textwrap", "fill wrap TextWrapper")
+opaque("shlex", "join shlex")
+opaque("string", "Template Formatter")
+opaque("gettext", "ngettext translation install")

@@ -1,0 +1,98 @@
+"""`types`."""
+
+from __future__ import annotations
+
+import types
+
+from willraise.engine import attributes, calls, containers, registry
+from willraise.engine.arguments import Arguments
+from willraise.engine.builtin_classes import host_class, model_class
+from willraise.engine.run import Run
+from willraise.engine.values import (
+    NONE,
+    OPEN,
+    TRUE,
+    Bound,
+    Class,
+    Instance,
+    Model,
+    Table,
+    Value,
+)
+from willraise.models.stdlib.declaring import giving, member_of, undecided, unfollowed
+
+NAMESPACE = model_class("types.SimpleNamespace", complete=True)
+
+_PROXY = host_class(types.MappingProxyType)
+_PLAIN = [
+    "NoneType",
+    "EllipsisType",
+    "NotImplementedType",
+    "FunctionType",
+    "LambdaType",
+    "MethodType",
+    "ModuleType",
+    "GeneratorType",
+    "CoroutineType",
+    "AsyncGeneratorType",
+    "MappingProxyType",
+    "CodeType",
+    "TracebackType",
+    "FrameType",
+]
+
+
+@member_of(NAMESPACE, "__init__")
+def _init_namespace(run: Run, arguments: Arguments) -> Value:
+    namespace = arguments.args[0]
+    if type(namespace) is not Instance:
+        return unfollowed(run, arguments)
+    for name, value in arguments.keywords.items():
+        run.state.write(namespace, name, value)
+    if len(arguments.args) > 1 or arguments.more or arguments.more_keywords:
+        run.state.write(namespace, OPEN, TRUE)
+    return NONE
+
+
+def _new_proxy(run: Run, cls: Class, arguments: Arguments) -> Value:
+    table = arguments.get(0, "mapping")
+    if type(table) is not Table or table.kind is not dict:
+        return undecided(run, arguments)
+    proxy = Instance(run.state, cls, table.deps)
+    proxy.payload = table
+    return proxy
+
+
+def _as_dict(name: str) -> Model:
+    def model(run: Run, arguments: Arguments) -> Value:
+        table = containers.unwrapped(arguments.get(0) or NONE)
+        if type(table) is not Table:
+            return undecided(run, arguments)
+        method = attributes.get(run, table, name)
+        return calls.call(run, method, arguments.with_args(arguments.args[1:]))
+
+    return model
+
+
+def _new_method(run: Run, cls: Class, arguments: Arguments) -> Value:
+    return Bound(*arguments.args) if len(arguments.args) == 2 else unfollowed(run, arguments)
+
+
+member_of(NAMESPACE, "__eq__", "__ne__")(giving(bool))
+registry.attribute(NAMESPACE, "types.SimpleNamespace")
+_PROXY.construct = _new_proxy
+host_class(types.MethodType).construct = _new_method
+for _name in [
+    "get",
+    "keys",
+    "values",
+    "items",
+    "copy",
+    "__getitem__",
+    "__contains__",
+    "__iter__",
+    "__len__",
+]:
+    registry.method(types.MappingProxyType, _name)(_as_dict(_name))
+for _name in _PLAIN:
+    registry.attribute(host_class(getattr(types, _name)), f"types.{_name}")
