@@ -10,9 +10,11 @@ from pathlib import Path
 
 from willraise import models
 from willraise.analysis.catalog_calls import MissingLibraries
+from willraise.analysis.route_hooks import hooks_for
 from willraise.analysis.stand_ins import intercepts_for
 from willraise.catalog import Catalog
 from willraise.catalog.assumptions import read_assumptions
+from willraise.catalog.routes import Routes
 from willraise.documents import Document
 from willraise.engine import units
 from willraise.engine.run import Observer, Program
@@ -33,6 +35,8 @@ class Evaluator:
         self.program = Program(
             sources, intercepts_for(self.assumptions), self.assumptions.unfollowed
         )
+        self.routes = Routes.load(catalog.folders)
+        self.program.intercepts.update(hooks_for(self.routes))
         self.program.missing = self.missing = MissingLibraries(sources, catalog)
 
     def options(self, path: Path, observers: Sequence[Observer] = ()) -> units.Options:

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable
+from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from willraise import suppressions
 from willraise.analysis.evaluator import Evaluator
@@ -15,7 +17,13 @@ from willraise.findings import Completion, Finding, Fix, Hover, Report, Span
 from willraise.settings import Settings
 from willraise.sources import Sources
 
+if TYPE_CHECKING:
+    from willraise.analysis.launches import Launches
+
 IsCancelled = Callable[[], bool]
+
+_STARTS_COMMANDS = re.compile(r"subprocess|\bsystem\(|\bpopen\(")
+_LAUNCH_WORDS = re.compile(r"""python|executable|\.py\b|-m\b""")
 
 
 class Workspace:
@@ -32,11 +40,29 @@ class Workspace:
         self.evaluator = Evaluator(self.sources, self.catalog)
         self.python = PythonFiles(self.evaluator, self.catalog)
 
+    @cached_property
+    def launches(self) -> Launches:
+        """The checker of launch commands, which most Python files never need."""
+        from willraise.analysis.launches import Launches
+
+        return Launches(self.evaluator, self.catalog, self.python)
+
+    def may_launch(self, document: Document) -> bool:
+        """Whether a document is worth searching for commands."""
+        text = document.text
+        if document.language is Language.PYTHON and not _STARTS_COMMANDS.search(text):
+            return False
+        routes = self.evaluator.routes
+        names = (*(words[0] for words in routes.commands), *routes.entry_points)
+        return bool(_LAUNCH_WORDS.search(text)) or any(name in text for name in names)
+
     def set_text(self, path: Path, text: str | None) -> None:
         """Gives a file unsaved text, or with None goes back to what is on disk."""
         if self.sources.files.buffers.get(path) == text:
             return
         self.sources.files.set_text(path, text)
+        if "launches" in vars(self) and path.suffix in (".py", ".json", ".yaml", ".yml"):
+            self.launches.forget()
         if path.suffix != ".py" or self.sources.identify(path).first_party:
             self.evaluator.forget_project()
         elif text != self._library_text(path):
@@ -47,6 +73,7 @@ class Workspace:
         changed = self.sources.refresh()
         if not changed:
             return False
+        vars(self).pop("launches", None)
         libraries = (*self.sources.environment.search_paths, *self.settings.extra_search_paths)
         own = (
             path.is_relative_to(self.root) and not any(map(path.is_relative_to, libraries))
@@ -71,25 +98,37 @@ class Workspace:
         with self.evaluator.cancellable(cancelled):
             if document.language is Language.PYTHON:
                 findings += (mistake.finding for mistake in self.python.mistakes(document))
+            missing = list(self._missing_libraries(document))
+            if self.may_launch(document):
+                findings += self.launches.findings(document, fixes)
+                missing += self.launches.missing_libraries(document)
         kept = suppressions.apply(document, findings, self.settings, self.root)
-        return Report(kept, self._missing_libraries(document))
+        return Report(kept, tuple(dict.fromkeys(missing)))
 
     def fixes(
         self, document: Document, finding: Finding, cancelled: IsCancelled | None = None
     ) -> tuple[Fix, ...]:
         """The fixes for a finding that was made without them."""
-        return finding.fixes
+        with self.evaluator.cancellable(cancelled):
+            on_command = self.may_launch(document) and self.launches.fixes(document, finding)
+        return on_command or finding.fixes
 
     def hover(
         self, document: Document, line: int, column: int, cancelled: IsCancelled | None = None
     ) -> Hover | None:
         """An explanation of the finding, call or flag at a position."""
+        with self.evaluator.cancellable(cancelled):
+            if self.may_launch(document) and (shown := self.launches.hover(document, line, column)):
+                return shown
         return None
 
     def complete(
         self, document: Document, line: int, column: int, cancelled: IsCancelled | None = None
     ) -> tuple[Completion, ...]:
         """The accepted values for the argument or flag at a position."""
+        with self.evaluator.cancellable(cancelled):
+            if self.may_launch(document) and (values := self.launches.complete(document, line, column)):
+                return values
         return ()
 
     def refactorings(

@@ -38,6 +38,7 @@ class Raised(Exception):
     """What the other arms of an unknown branch raise."""
 
     def __init__(self, run: Run, exception: Value, deps: Deps = NO_DEPS) -> None:
+        super().__init__(exception)
         self.exception = exception
         self.deps = deps
         """What the operands that caused it rest on."""

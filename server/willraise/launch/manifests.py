@@ -12,7 +12,7 @@ from willraise.launch.commands import Command, Container, Layout, Word
 from willraise.launch.mapped import UNKNOWN, Mapped, Origin
 from willraise.launch.quoting import Quoting
 from willraise.launch.shell import Shell
-from willraise.launch.shell_words import Literal, Unreadable, WordReader
+from willraise.launch.shell_words import Unreadable, split_words
 from willraise.text import Text
 
 MAX_MERGED = 50
@@ -116,19 +116,9 @@ class _Manifest:
         if not compose or node.tag.endswith(":null"):
             raise Unreadable
         # Compose splits a string by the shell's quoting rules, and runs no shell.
-        content = self._word(node, compose).content
-        flat = Mapped(re.sub(r"(?<!\\)\n", " ", content.text), content.origins)
-        written = WordReader(flat).command(0)
-        if written.end < len(flat):
+        words = split_words(self._word(node, compose).content)
+        if words is None:
             raise Unreadable
-        words = []
-        for raw in written.words:
-            literals = [part for part in raw.parts if isinstance(part, Literal)]
-            value = Mapped.join(part.content for part in literals)
-            if len(literals) < len(raw.parts) or not raw.parts:
-                value = Mapped.derived(UNKNOWN, raw.origin)
-            loose = value.value is None and not any(part.quoted for part in literals)
-            words.append(Word(value, raw.origin.span, raw.origin, loose=loose))
         return words
 
     def _word(self, node: yaml.Node, compose: bool) -> Word:

@@ -9,6 +9,7 @@ from __future__ import annotations
 import re
 from dataclasses import dataclass, field
 
+from willraise.launch.commands import Word
 from willraise.launch.mapped import UNKNOWN, Mapped, Origin
 from willraise.launch.quoting import Quoting
 
@@ -274,6 +275,24 @@ class WordReader:
         self._nesting += 1
         if self._nesting > MAX_NESTING:
             raise Unreadable
+
+
+def split_words(text: Mapped) -> list[Word] | None:
+    """Splits text by the shell's quoting rules with no shell to expand it, as `shlex` does."""
+    flat = Mapped(re.sub(r"(?<!\\)\n", " ", text.text), text.origins)
+    try:
+        written = WordReader(flat).command(0)
+    except Unreadable:
+        return None
+    words = []
+    for raw in written.words:
+        literals = [part for part in raw.parts if isinstance(part, Literal)]
+        value = Mapped.join(part.content for part in literals)
+        if len(literals) < len(raw.parts) or not raw.parts:
+            value = Mapped.derived(UNKNOWN, raw.origin)
+        loose = value.value is None and not any(part.quoted for part in literals)
+        words.append(Word(value, raw.origin.span, raw.origin, loose=loose))
+    return words if written.end == len(flat) else None
 
 
 def _decode_ansi(text: str) -> str:

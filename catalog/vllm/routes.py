@@ -1,0 +1,43 @@
+"""Where vLLM's commands lead. willraise evaluates this file, and never runs it."""
+
+from vllm.engine.arg_utils import AsyncEngineArgs
+from vllm.entrypoints.cli import serve as serve_module
+from vllm.usage.usage_lib import UsageContext
+from vllm.utils.argparse_utils import FlexibleArgumentParser
+
+
+def serve(argv):
+    if "--omni" in argv:
+        return
+    parser = FlexibleArgumentParser(prog="vllm")
+    command = serve_module.ServeSubcommand()
+    command.subparser_init(parser.add_subparsers(dest="subparser"))
+    args = parser.parse_args(["serve", *argv])
+    command.validate(args)
+    if getattr(args, "grpc", False):
+        return
+    serve_module.run_server = serve_module.run_multi_api_server = start_server
+    serve_module.run_headless = start_headless
+    serve_module.run_dp_supervisor = lambda args: None
+    command.cmd(args)
+
+
+def api_server(argv):
+    parser = serve_module.make_arg_parser(FlexibleArgumentParser(prog="api_server"))
+    args = parser.parse_args(argv)
+    serve_module.validate_parsed_serve_args(args)
+    start_server(args)
+
+
+def start_server(args):
+    if not args.tool_parser_plugin and not getattr(args, "reasoning_parser_plugin", None):
+        from vllm.entrypoints.openai.api_server import validate_api_server_args
+
+        validate_api_server_args(args)
+    engine_args = AsyncEngineArgs.from_cli_args(args)
+    engine_args.create_engine_config(usage_context=UsageContext.OPENAI_API_SERVER)
+
+
+def start_headless(args):
+    engine_args = AsyncEngineArgs.from_cli_args(args)
+    engine_args.create_engine_config(usage_context=UsageContext.OPENAI_API_SERVER, headless=True)

@@ -1,0 +1,98 @@
+"""Turns the catalog's remedies and our own guesses into edits of a command."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from willraise.analysis.launch_findings import Found
+from willraise.catalog import Action, Remedy
+from willraise.catalog.remedies import as_keyword
+from willraise.findings import Edit, Fix, Kind
+from willraise.launch import repairs
+from willraise.launch.edits import remove_words
+from willraise.launch.mistakes import Mistake, Suspect
+from willraise.launch.options import Option
+from willraise.launch.repairs import Change
+
+
+def candidate_fixes(found: Found) -> Iterator[Fix]:
+    """Fixes to check, best first. Any of the preferred ones may turn out to be the one."""
+    mistake = found.mistake
+    first = mistake.suspects[0] if mistake.suspects else None
+    value = first.option.values[0].text if first and first.option.values else None
+    value = first.part.text if first and not first.is_name else value
+    # A remedy is spelt as flags when what is blamed is.
+    option = found.option or "--"
+    remedies = found.entry.remedies(option, value, found.finding.exception) if found.entry else ()
+    known = [
+        Change(remedy.title, _edits(mistake, remedy, option), remedy.preferred, remedy.safe)
+        for remedy in remedies
+        if remedy.action is not Action.ADVICE
+    ]
+    guessed = list(repairs.guess_changes(mistake))
+    if found.entry and found.finding.site is None and found.finding.kind is Kind.CONFLICT:
+        guessed = []
+    changes = sorted([*known, *guessed], key=lambda change: (not change.safe, not change.preferred))
+    seen = set()
+    for change in changes:
+        fix = change.as_fix()
+        if fix is not None and fix.edits not in seen:
+            seen.add(fix.edits)
+            yield fix
+
+
+def _edits(mistake: Mistake, remedy: Remedy, blamed: str) -> list[Edit | None]:
+    suspect = _suspect(mistake, remedy.option, blamed)
+    if remedy.action is Action.REPLACE_VALUE:
+        return _set(mistake, suspect, remedy)
+    if suspect is None:
+        return []
+    option = suspect.option
+    if remedy.action is Action.REMOVE:
+        return _remove(mistake, suspect)
+    if suspect.key is not None and suspect.is_name:
+        key = as_keyword(remedy.to).rpartition(".")[2]
+        return [repairs.replacement(suspect.part, key)] if remedy.action is Action.RENAME else []
+    if remedy.action is Action.RENAME:
+        return [repairs.renaming(option, remedy.to)]
+    return _move(option, remedy.to) if remedy.action is Action.MOVE else []
+
+
+def _suspect(mistake: Mistake, flag: str, blamed: str) -> Suspect | None:
+    if mistake.suspects and flag == blamed:
+        return mistake.suspects[0]
+    for option in reversed(mistake.options):
+        if option.flag and option.keyword == as_keyword(flag):
+            return Suspect(option, option.values[0] if option.values else option.flag)
+    return None
+
+
+def _set(mistake: Mistake, suspect: Suspect | None, remedy: Remedy) -> list[Edit | None]:
+    text = repairs.spelled(remedy.value)
+    if suspect is None:
+        if remedy.value is False or remedy.option == "--":
+            return []
+        words = [remedy.option] if remedy.value is True else [remedy.option, text]
+        return [repairs.addition(mistake, words)]
+    if not suspect.option.values:
+        return _remove(mistake, suspect) if remedy.value is False else []
+    if suspect.is_name and suspect.key is not None:
+        return []
+    return [
+        repairs.replacement(suspect.option.values[0] if suspect.is_name else suspect.part, text)
+    ]
+
+
+def _remove(mistake: Mistake, suspect: Suspect) -> list[Edit | None]:
+    """A flag that switches a feature on takes that feature's other flags with it."""
+    option = suspect.option
+    if not option.name.endswith("-algorithm") or suspect.through:
+        return list(repairs.removal(suspect).edits)
+    prefix = option.name.removesuffix("algorithm")
+    family = [other for other in mistake.options if other.name.startswith(prefix)]
+    return list(remove_words([word for other in family for word in other.words]) or ())
+
+
+def _move(option: Option, to: str) -> list[Edit | None]:
+    """A switch has no value to take along, and a dotted key needs one."""
+    return [repairs.renaming(option, to if option.values or "." not in to else f"{to}=true")]

@@ -1,0 +1,98 @@
+"""What a command's parser says of the flag under the cursor."""
+
+from __future__ import annotations
+
+import argparse
+import ast
+import inspect
+import re
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from willraise.engine.values import Const, string_of
+from willraise.findings import Completion, Hover, Span
+from willraise.launch.edits import replace_text
+from willraise.launch.options import Option
+from willraise.launch.repairs import spelled
+from willraise.models.argparse_arguments import Argument, ParserView
+from willraise.sources import Sources
+
+MAX_HELP = 1200
+
+
+def argument_for(option: Option, parsers: Sequence[ParserView]) -> Argument | None:
+    """The argument that a flag names, in full or abbreviated. The innermost parser comes first."""
+    name = option.name.partition(".")[0]
+    for parser in reversed(parsers):
+        for spelling in (name, name.replace("_", "-")):
+            exact = [a for a in parser.arguments if spelling in a.option_strings]
+            longer = [
+                a for a in parser.arguments if any(f.startswith(spelling) for f in a.option_strings)
+            ]
+            if exact or len(longer) == 1:
+                return (exact or longer)[0]
+    return None
+
+
+def describe(argument: Argument, sources: Sources, modules: Sequence[str]) -> list[tuple[str, str]]:
+    """The facts about a flag, as labels and texts. The help has no label."""
+    text = (string_of(argument.get("help")) or "").replace("%%", "%")
+    text = "" if text == argparse.SUPPRESS else text
+    if not text or text.startswith("\n"):
+        text = next(_attribute_docstrings(argument.dest or "", sources, modules), "") + text
+    facts = [("", text.strip()[:MAX_HELP])] if text.strip() else []
+    default = argument.get("default")
+    if type(default) is Const and default.value != argparse.SUPPRESS:
+        shown = "none" if default.value is None else spelled(default.value)
+        facts = [(label, text.replace("%(default)s", shown)) for label, text in facts]
+        facts.append(("Default", shown or '""'))
+    if choices := choices_of(argument):
+        facts.append(("Choices", ", ".join(choices)))
+    return facts
+
+
+def compose(found: object, flag: tuple[Span, str, list[tuple[str, str]]] | None) -> Hover | None:
+    if flag is None:
+        return None
+    text = "\n\n".join([flag[1], *(f"{a}: {b}" if a else b for a, b in flag[2])])
+    return Hover(flag[0], text, text)
+
+
+def choices_of(argument: Argument) -> list[str]:
+    return [spelled(choice) for choice in argument.choices if choice is not None]
+
+
+def completions(option: Option, argument: Argument, cursor: Span) -> Iterator[Completion]:
+    """The choices, in place of the value at the cursor or else at the cursor itself."""
+    line, column = cursor.line, cursor.column
+    value = next((v for v in option.values if v.word.span.contains(line, column)), None)
+    for choice in choices_of(argument):
+        edit = replace_text(value.word, value.start, value.end, choice) if value else None
+        if edit and edit.span.line == edit.span.end_line and edit.span.contains(line, column):
+            yield Completion(edit.span, edit.text, argument.name)
+        elif value is None or not value.text:
+            yield Completion(cursor, choice, argument.name)
+
+
+def _attribute_docstrings(name: str, sources: Sources, modules: Sequence[str]) -> Iterator[str]:
+    """Some libraries read a flag's help from its field's docstring, and only for `--help`."""
+    declaration = re.compile(rf"^    {re.escape(name)}: ", re.MULTILINE)
+    for path in _files(sources, modules):
+        text = sources.files.read_text(path) or ""
+        parsed = sources.parse_outline(path) if declaration.search(text) else None
+        for cls in parsed.tree.body if parsed else ():
+            body = cls.body if isinstance(cls, ast.ClassDef) else []
+            for field, after in zip(body, body[1:], strict=False):
+                if isinstance(field, ast.AnnAssign) and ast.unparse(field.target) == name:
+                    docstring = after.value if isinstance(after, ast.Expr) else None
+                    if isinstance(docstring, ast.Constant) and isinstance(docstring.value, str):
+                        yield inspect.cleandoc(docstring.value)
+
+
+def _files(sources: Sources, modules: Sequence[str]) -> Iterator[Path]:
+    for file in filter(None, map(sources.find, modules)):
+        if file.path is not None:
+            yield file.path
+        for folder in file.folders:
+            names = sources.files.list(folder) or ()
+            yield from (folder / name for name in sorted(names) if name.endswith(".py"))

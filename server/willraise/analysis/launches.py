@@ -1,0 +1,198 @@
+"""Checks the launch commands of a document, and answers an editor's questions about them."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from itertools import islice
+
+from willraise.analysis import launch_hover
+from willraise.analysis.evaluator import Evaluator
+from willraise.analysis.launch_calls import CommandCalls
+from willraise.analysis.launch_findings import CommandChecker, Found
+from willraise.analysis.launch_fixes import candidate_fixes
+from willraise.analysis.launch_runs import Line
+from willraise.analysis.launch_targets import Target, target_of
+from willraise.analysis.python_files import PythonFiles
+from willraise.catalog import Catalog
+from willraise.catalog.routes import Route
+from willraise.documents import Document, Language
+from willraise.findings import Completion, Edit, Finding, Fix, Hover, Severity, Span
+from willraise.launch import find_commands, started_commands
+from willraise.launch.options import Option, group_options
+from willraise.models.argparse_arguments import Argument
+from willraise.models.argparse_words import ANY_WORDS
+from willraise.text import Text
+
+MAX_COMMANDS = 200
+MAX_TRIED_FIXES = 8
+MAX_FIXES = 4
+
+
+class Launches:
+    def __init__(self, evaluator: Evaluator, catalog: Catalog, python: PythonFiles) -> None:
+        self.checker = CommandChecker(evaluator, catalog)
+        self._evaluator = evaluator
+        self._python = python
+        self._last: tuple[Document, list[Target]] | None = None
+
+    def forget(self) -> None:
+        """Drops what may rest on another file, which has changed."""
+        self._last = None
+        self.checker.forget()
+
+    def findings(self, document: Document, fixes: bool) -> list[Finding]:
+        findings: dict[tuple[Span, str], Finding] = {}
+        for index, target in enumerate(self.targets(document)):
+            for found in self.checker.check(target):
+                finding = found.finding
+                if (finding.span, finding.message) not in findings:
+                    checked = self._fixes(document, index, found) if fixes else ()
+                    findings[finding.span, finding.message] = replace(finding, fixes=checked)
+        return list(findings.values())
+
+    def fixes(self, document: Document, finding: Finding) -> tuple[Fix, ...] | None:
+        """None if the finding is not on a command."""
+        for index, found in self.found_at(document, finding.span):
+            if (found.finding.span, found.finding.message) == (finding.span, finding.message):
+                return self._fixes(document, index, found)
+        return None
+
+    def found_at(self, document: Document, span: Span) -> Iterator[tuple[int, Found]]:
+        """The findings that touch a span, each with the number of its command."""
+        for index, target in enumerate(self.targets(document)):
+            if any(word.span.overlaps(span) for word in target.command.words):
+                found = self.checker.check(target)
+                yield from ((index, each) for each in found if each.finding.span.overlaps(span))
+
+    def hover(self, document: Document, line: int, column: int) -> Hover | None:
+        """The finding at a position, and what the parser says of the flag there."""
+        cursor = Span(document.path, line, column, line, column)
+        found = next((each for _, each in self.found_at(document, cursor)), None)
+        flag = self._flag_facts(document, line, column)
+        return launch_hover.compose(found, flag)
+
+    def _flag_facts(
+        self, document: Document, line: int, column: int
+    ) -> tuple[Span, str, list[tuple[str, str]]] | None:
+        """The span and names of the flag at a position, and its help, default and choices."""
+        for target in self.targets(document):
+            for option in group_options(target.arguments):
+                spans = (word.locate(0, len(word.text)) for word in option.words)
+                spans = (*spans, *filter(None, (word.written() for word in option.words)))
+                span = next((span for span in spans if span.contains(line, column)), None)
+                if span and option.flag and (argument := self._argument(target, option)):
+                    sources = self.checker.source_of(target).evaluator.sources
+                    modules = (
+                        target.leads_to.documented_in if type(target.leads_to) is Route else ()
+                    )
+                    facts = launch_hover.describe(argument, sources, modules)
+                    return span, ", ".join(argument.option_strings), facts
+        return None
+
+    def complete(self, document: Document, line: int, column: int) -> tuple[Completion, ...]:
+        cursor, text = (
+            Span(document.path, line, column, line, column),
+            Text(document.path, document.text),
+        )
+        for target in self.targets(document):
+            for option in group_options(target.arguments):
+                last = option.words[-1].span
+                gap = text.slice(Span(document.path, last.end_line, last.end_column, line, column))
+                after_flag = not option.values and re.fullmatch(r"(?:[ \t]|\\\r?\n)+", gap)
+                inside = any(value.word.span.contains(line, column) for value in option.values)
+                if (
+                    option.flag
+                    and (after_flag or inside)
+                    and (argument := self._argument(target, option))
+                ):
+                    return tuple(launch_hover.completions(option, argument, cursor))
+        return ()
+
+    def missing_libraries(self, document: Document) -> list[str]:
+        """The libraries that the document's commands need, and that have no source here."""
+        return [
+            target.leads_to.library
+            for target in self.targets(document)
+            if type(target.leads_to) is Route and not self.checker.source_of(target).present
+        ]
+
+    def targets(self, document: Document) -> list[Target]:
+        """The document's commands that lead somewhere."""
+        if self._last is None or self._last[0] != document:
+            self._last = (document, self._find_targets(document))
+        return self._last[1]
+
+    def _find_targets(self, document: Document) -> list[Target]:
+        routes, sources = self._evaluator.routes, self._evaluator.sources
+        if document.language is Language.PYTHON:
+            calls = CommandCalls()
+            self._python.mistakes(document, [calls], graded=False)
+            started = (started_commands(command, routes.entry_points) for command in calls.commands)
+            commands = [command for each in started for command in each]
+        else:
+            commands = find_commands(document, routes.entry_points)
+        targets = (target_of(command, document.path, routes, sources) for command in commands)
+        return list(islice(filter(None, targets), MAX_COMMANDS))
+
+    def _argument(self, target: Target, option: Option) -> Argument | None:
+        """Parses the words before any flag, so that no mistake keeps the parser from being seen."""
+        source, line = self.checker.source_of(target), Line.of(target)
+        if not source.present:
+            return None
+        for texts in (line.texts[:2], line.texts):
+            parsers = self.checker.outcome(source, replace(line, texts=(*texts, ANY_WORDS))).parsers
+            if argument := launch_hover.argument_for(option, parsers):
+                return argument
+        return None
+
+    def _fixes(self, document: Document, index: int, found: Found) -> tuple[Fix, ...]:
+        targets = self.targets(document)
+        before = self.checker.check(targets[index])
+        fixes: list[Fix] = []
+        for fix in islice(candidate_fixes(found), MAX_TRIED_FIXES):
+            with self._edited(document, fix.edits) as edited:
+                after = self._find_targets(edited)
+                if len(after) != len(targets):
+                    continue
+                remaining = self.checker.check(after[index], graded=False)
+            if _is_mended(found, before, remaining):
+                preferred = fix.preferred and not any(other.preferred for other in fixes)
+                fixes.append(replace(fix, preferred=preferred, safe=fix.safe and preferred))
+            if len(fixes) == MAX_FIXES or (fixes and fixes[0].safe):
+                break
+        return tuple(fixes)
+
+    @contextmanager
+    def _edited(self, document: Document, edits: Sequence[Edit]) -> Iterator[Document]:
+        """The document after edits, which are all in it or all in one configuration file."""
+        path, files = edits[0].span.path, self._evaluator.sources.files
+        if path == document.path:
+            yield replace(document, text=Text(path, document.text).apply(edits))
+            return
+        unsaved = files.buffers.get(path)
+        files.set_text(path, Text(path, files.read_text(path) or "").apply(edits))
+        self.checker.forget()
+        try:
+            yield document
+        finally:
+            files.set_text(path, unsaved)
+            self.checker.forget()
+
+
+def _is_mended(found: Found, before: Sequence[Found], after: Sequence[Found]) -> bool:
+    """Whether a mistake is gone, and any that is left has nothing to do with the change."""
+    others = {each.mistake.message for each in before} - {found.mistake.message}
+    old = {tuple(word.text for word in option.words) for option in found.mistake.options}
+    for each in after:
+        if each.mistake.message in others:
+            continue
+        if each.finding.severity is Severity.HINT and found.finding.severity is not Severity.HINT:
+            continue
+        blamed = [tuple(word.text for word in s.option.words) for s in each.mistake.suspects]
+        is_same = each.option == found.option or each.mistake.kind is found.mistake.kind
+        if is_same or not found.hides_others or not blamed or not old.issuperset(blamed):
+            return False
+    return True
