@@ -96,30 +96,42 @@ class Workspace:
         """A document's findings. Without `thorough`, slow kinds of inference are left out."""
         findings: list[Finding] = []
         with self.evaluator.cancellable(cancelled):
-            if document.language is Language.PYTHON:
-                findings += (mistake.finding for mistake in self.python.mistakes(document))
+            mistakes = self.python.mistakes(document) if _is_python(document) else []
+            findings += (mistake.finding for mistake in mistakes)
             missing = list(self._missing_libraries(document))
             if self.may_launch(document):
                 findings += self.launches.findings(document, fixes)
                 missing += self.launches.missing_libraries(document)
-        kept = suppressions.apply(document, findings, self.settings, self.root)
+            kept = suppressions.apply(document, findings, self.settings, self.root)
+            if mistakes:
+                from willraise.analysis import python_help
+
+                kept = python_help.complete_all(self.python, document, kept, mistakes, fixes)
         return Report(kept, tuple(dict.fromkeys(missing)))
 
     def fixes(
         self, document: Document, finding: Finding, cancelled: IsCancelled | None = None
     ) -> tuple[Fix, ...]:
         """The fixes for a finding that was made without them."""
+        from willraise.analysis import python_help
+
         with self.evaluator.cancellable(cancelled):
             on_command = self.may_launch(document) and self.launches.fixes(document, finding)
-        return on_command or finding.fixes
+            if on_command or finding.fixes or not _is_python(document):
+                return on_command or finding.fixes
+            return python_help.fixes_for(self.python, document, finding)
 
     def hover(
         self, document: Document, line: int, column: int, cancelled: IsCancelled | None = None
     ) -> Hover | None:
         """An explanation of the finding, call or flag at a position."""
+        from willraise.analysis import python_help
+
         with self.evaluator.cancellable(cancelled):
             if self.may_launch(document) and (shown := self.launches.hover(document, line, column)):
                 return shown
+            if _is_python(document):
+                return python_help.hover(self.python, document, line, column)
         return None
 
     def complete(
@@ -162,3 +174,7 @@ class Workspace:
     def _library_text(self, path: Path) -> str | None:
         module = self.evaluator.program.modules.get(self.sources.identify(path))
         return module.parsed.text if module and module.parsed else self.sources.files.read_text(path)
+
+
+def _is_python(document: Document) -> bool:
+    return document.language is Language.PYTHON

@@ -21,6 +21,7 @@ class Operand(NamedTuple):
     node: ast.AST | None
     value_deps: Deps
     name_deps: Deps = NO_DEPS
+    value: Value | None = None
 
 
 @dataclass
@@ -43,13 +44,18 @@ def operands_of(node: ast.AST, arguments: Arguments) -> list[Operand]:
     starred = next((i for i, arg in enumerate(args) if isinstance(arg, ast.Starred)), len(args))
     by_name = {keyword.arg: keyword for keyword in keywords}
     operands = [
-        Operand(index, args[min(index, starred)] if args else None, containers.deep_deps(value))
+        Operand(
+            index,
+            args[min(index, starred)] if args else None,
+            containers.deep_deps(value),
+            value=value,
+        )
         for index, value in enumerate(arguments.args)
     ]
     for name, value in arguments.keywords.items():
         keyword = by_name.get(name) or by_name.get(None)
         deps = containers.deep_deps(plain(value))
-        operands.append(Operand(name, keyword, deps, arguments.name_deps(name)))
+        operands.append(Operand(name, keyword, deps, arguments.name_deps(name), value))
     return operands
 
 

@@ -1,1 +1,1 @@
-"""Edits that keep the user's formatting."""
+"""Edits to Python text, and the guesses behind them. Nothing here checks an edit."""

@@ -1,0 +1,71 @@
+"""Fixes and hovers for the findings of Python documents."""
+
+from __future__ import annotations
+
+import logging
+from collections.abc import Sequence
+from dataclasses import replace
+
+from willraise.analysis.hovers import finding_hover
+from willraise.analysis.python_files import PythonFiles
+from willraise.analysis.python_fixes import checked_fixes, scene_of, with_accepted
+from willraise.analysis.reports import Mistake
+from willraise.documents import Document
+from willraise.findings import Finding, Fix, Hover
+
+log = logging.getLogger("willraise")
+
+
+def complete_all(
+    python: PythonFiles,
+    document: Document,
+    findings: Sequence[Finding],
+    mistakes: Sequence[Mistake],
+    fixes: bool,
+) -> tuple[Finding, ...]:
+    """The findings, with those that come from `mistakes` completed."""
+    origins = {mistake.finding: mistake for mistake in mistakes}
+    return tuple(
+        completed(python, document, origins[each], mistakes, fixes) if each in origins else each
+        for each in findings
+    )
+
+
+def completed(
+    python: PythonFiles,
+    document: Document,
+    mistake: Mistake,
+    others: Sequence[Mistake],
+    fixes: bool,
+) -> Finding:
+    """A mistake's finding with its accepted values, and its fixes if they are wanted.
+
+    A fault of ours costs these, and not the finding.
+    """
+    try:
+        scene = scene_of(python, mistake)
+        found = checked_fixes(python, document, mistake, scene, others) if fixes else ()
+        return replace(with_accepted(mistake, scene), fixes=found)
+    except Exception:
+        log.exception("internal failure at %s:%s", document.path, mistake.finding.span.line)
+        return mistake.finding
+
+
+def fixes_for(python: PythonFiles, document: Document, finding: Finding) -> tuple[Fix, ...]:
+    """The fixes for a finding that was made without them."""
+    mistakes = python.mistakes(document, graded=False)
+    here = [each for each in mistakes if each.finding.span == finding.span]
+    here.sort(key=lambda each: not finding.message.startswith(each.finding.message.split(" (")[0]))
+    return completed(python, document, here[0], mistakes, True).fixes if here else ()
+
+
+def hover(python: PythonFiles, document: Document, line: int, column: int) -> Hover | None:
+    """Explains the innermost finding at a position."""
+    mistakes = python.mistakes(document, graded=False)
+    here = [each for each in mistakes if each.finding.span.contains(line, column)]
+    if not here:
+        return None
+    mistake = here[-1]
+    # An entry says how to fix it. With none, the fixes are listed.
+    finding = completed(python, document, mistake, mistakes, fixes=mistake.entry is None)
+    return finding_hover(finding, mistake.entry, python.catalog)

@@ -1,0 +1,161 @@
+"""Changes that might mend a failure, worked out from the check that fails. None is checked."""
+
+from __future__ import annotations
+
+import ast
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from enum import IntEnum
+
+from willraise.findings import Edit, Kind
+from willraise.fixes import elements, guesses
+from willraise.fixes.limits import distinct, is_number
+from willraise.fixes.literals import spell
+from willraise.fixes.options import Option
+from willraise.fixes.suspects import Scene, Suspect
+
+_MAX_ALTERNATIVES = 4
+_MISSPELT, _SIMILAR, _SIMILAR_VALUE = 0.86, 0.68, 0.6
+"""How alike two names are if one is a slip for the other, or may stand for it."""
+_NUMBER = re.compile(r"(?<![\w.])-?[0-9]{1,15}(?:\.[0-9]{1,15})?(?![\w.]*\w)")
+_QUOTED = re.compile(r"""(['"`])([\w.+/-]{1,60})\1""")
+
+
+class Rank(IntEnum):
+    """The order in which proposals are tried."""
+
+    PLAIN = 0
+    """The intent is plain."""
+    DOCUMENTED = 1
+    CLOSE = 2
+    LISTED = 3
+    """A remedy that the catalog lists and does not prefer."""
+    LAST_RESORT = 4
+    OTHER = 5
+    """It may work, but nothing says that the user meant it. It is never the preferred fix."""
+
+
+@dataclass(frozen=True)
+class Proposal:
+    """Edits with a title. With no edits it could not be written."""
+
+    title: str
+    edits: list[Edit]
+    rank: Rank
+    safe: bool = False
+
+
+def derive(scene: Scene) -> Iterator[Proposal]:
+    """What the comparisons, the signature and the message suggest."""
+    failure = scene.failure
+    kind, root = failure.blame.kind, failure.verdict.root
+    for position, suspect in enumerate(scene.suspects):
+        if suspect.is_name and suspect.option:
+            yield from _other_names(scene, suspect.option)
+        elif suspect.value is not Ellipsis and kind is not Kind.UNKNOWN_ARGUMENT:
+            yield from _other_values(scene, suspect, is_blamed=not position)
+    if kind is Kind.UNKNOWN_ARGUMENT and root.subject is None:
+        yield from _surplus_argument(scene)
+    elif kind is not Kind.MISSING_ARGUMENT:
+        yield from (removal(s.option, Rank.LAST_RESORT) for s in scene.suspects if s.option)
+
+
+def replacement(scene: Scene, suspect: Suspect, value: object, rank: Rank) -> Proposal:
+    """Gives a suspect another value. Only a change of letter case is safe."""
+    edits = scene.with_value(suspect, value)
+    shown = spell(value)
+    is_blamed = suspect is scene.suspects[0] or suspect.name is None
+    title = f"Use {shown}" if is_blamed else f"Set {suspect.name} to {shown}"
+    if not scene.is_local(edits, suspect.source, suspect.node):
+        return Proposal(f"{title} (other code uses this value too)", edits, rank)
+    return Proposal(title, edits, rank, guesses.differs_in_case(suspect.value, value))
+
+
+def removal(option: Option, rank: Rank) -> Proposal:
+    """Drops an option."""
+    return Proposal(f"Remove {option.name}", option.remove(), rank)
+
+
+def _other_names(scene: Scene, option: Option) -> Iterator[Proposal]:
+    verdict = scene.failure.verdict
+    names = verdict.root.candidates or _quoted(verdict.message)
+    for name in guesses.nearest_names(option.name, names, _SIMILAR)[:2]:
+        likeness, edits = guesses.likeness(option.name, name), option.rename(name)
+        is_plain = likeness == 1 and scene.is_local(edits, option.source, option.key)
+        rank = Rank.PLAIN if is_plain else Rank.CLOSE if likeness >= _MISSPELT else Rank.OTHER
+        yield Proposal(f"Rename {option.name} to {name}", edits, rank, is_plain)
+
+
+def _surplus_argument(scene: Scene) -> Iterator[Proposal]:
+    call, node = scene.failure.node, scene.failure.blame.node
+    if not isinstance(call, ast.Call) or not call.args:
+        return
+    source, last = scene.source, call.args[-1]
+    element = elements.element_of(source, call, last)
+    if element is None or isinstance(last, ast.Starred) or node not in (None, *call.args):
+        return
+    for name in scene.failure.verdict.root.candidates[:_MAX_ALTERNATIVES]:
+        edit = source.edit(element.start, element.start, f"{name}=")
+        yield Proposal(f"Pass it as {name}", [edit], Rank.CLOSE)
+    yield Proposal(
+        "Remove the last positional argument", elements.remove(source, call, last), Rank.OTHER
+    )
+
+
+def _other_values(scene: Scene, suspect: Suspect, is_blamed: bool) -> Iterator[Proposal]:
+    value, limits = suspect.value, suspect.limits
+    message = scene.failure.verdict.message
+    accepted = [each for each in limits.accepted if each is not None]
+    close: list[object] = [v for v in guesses.conversions(value) if v in accepted or not accepted]
+    if isinstance(value, bool):
+        close = [not value] if scene.failure.blame.kind is Kind.CONFLICT else []
+        yield from (replacement(scene, suspect, each, Rank.OTHER) for each in close)
+        return
+    if isinstance(value, str):
+        known = [*accepted, *limits.seen, *(_quoted(message) if is_blamed else ())]
+        words = [each for each in known if isinstance(each, str)]
+        for word in dict.fromkeys(words):
+            if guesses.differs_in_case(value, word):
+                yield replacement(scene, suspect, word, Rank.PLAIN)
+        choices = [each for each in accepted if isinstance(each, str)] or _quoted(message)
+        close += guesses.nearest_names(value, choices, _SIMILAR_VALUE)[:2] if is_blamed else ()
+        accepted = [*guesses.nearest_names(value, choices, 0)] if accepted else []
+    elif isinstance(value, int | float):
+        numbers = [each for each in accepted if isinstance(each, int | float)]
+        numbers.sort(key=lambda each: (abs(each - value), each < value))
+        close += numbers[:1] or _numbers(scene, suspect, value)
+        accepted = [*numbers]
+    yield from (replacement(scene, suspect, each, Rank.CLOSE) for each in distinct(close))
+    others = [
+        each for each in accepted or limits.accepted if each not in close and each is not None
+    ]
+    for other in others[:_MAX_ALTERNATIVES] if is_blamed else ():
+        yield replacement(scene, suspect, other, Rank.OTHER)
+
+
+def _numbers(scene: Scene, suspect: Suspect, value: int | float) -> list[int | float]:
+    verdict = scene.failure.verdict
+    guard = list(ast.walk(verdict.guard.node)) if verdict.guard else []
+    stated = [ast.literal_eval(each) for each in _NUMBER.findall(verdict.message) if _is_bare(each)]
+    bounds = suspect.limits.bounds
+    found = [guesses.across(value, operator, bound) for operator, bound in bounds[:2]]
+    if isinstance(value, int) and any(isinstance(node, ast.Mod) for node in guard):
+        constants = [node.value for node in guard if isinstance(node, ast.Constant)]
+        whole = [number for number in (*constants, *stated) if type(number) is int]
+        found = guesses.fitting(value, whole)[:3]
+    elif 1 < value <= 100 and any(bound == 1 for _, bound in bounds[:2]):
+        is_fraction = any(isinstance(bound, float) for _, bound in bounds) or value >= 10
+        found = [value / 100, *found] if is_fraction and value >= 5 else found
+    elif not found:
+        found = sorted((n for n in stated if n != value), key=lambda n: abs(n - value))[:2]
+    return [number for number in found if is_number(number) and number != value]
+
+
+def _is_bare(number: str) -> bool:
+    """Whether digits are a Python literal, which they aren't with a zero in front."""
+    return not re.match(r"-?0[0-9]", number)
+
+
+def _quoted(message: str) -> list[str]:
+    return [found[2] for found in _QUOTED.finditer(message)]

@@ -1,0 +1,100 @@
+"""A parsed file, as edits need it."""
+
+from __future__ import annotations
+
+import ast
+import re
+from collections.abc import Iterator
+from functools import cached_property
+
+from willraise.findings import Edit
+from willraise.sources import Parsed
+
+_TRIVIA = re.compile(r"#[^\r\n]*|[\s\\]+|(.)")
+
+
+class Source:
+    """Offsets, parents and habits of one Python file."""
+
+    def __init__(self, parsed: Parsed) -> None:
+        self.path = parsed.path
+        self.text = parsed.text
+        self.tree = parsed.tree
+        self.lines = parsed.lines
+
+    @cached_property
+    def parents(self) -> dict[ast.AST, ast.AST]:
+        """The node around each node."""
+        return {child: node for node in ast.walk(self.tree) for child in ast.iter_child_nodes(node)}
+
+    @cached_property
+    def newline(self) -> str:
+        """The file's line end."""
+        found = re.search(r"\r\n|\r|\n", self.text)
+        return found[0] if found else "\n"
+
+    @cached_property
+    def quote(self) -> str:
+        """The quotation mark that the file's short strings use most."""
+        starts = [
+            self.of(node)[:3]
+            for node in self.parents
+            if isinstance(node, ast.Constant) and isinstance(node.value, str)
+        ]
+        marks = [start[:1] for start in starts if start not in ('"""', "'''")]
+        return "'" if marks.count("'") > marks.count('"') else '"'
+
+    def ancestors(self, node: ast.AST) -> Iterator[ast.AST]:
+        """The nodes around a node, innermost first."""
+        while node in self.parents:
+            node = self.parents[node]
+            yield node
+
+    def statement_of(self, node: ast.AST) -> ast.stmt:
+        """The innermost statement that holds a node."""
+        return next(each for each in (node, *self.ancestors(node)) if isinstance(each, ast.stmt))
+
+    def is_inside(self, node: ast.AST, outer: ast.AST) -> bool:
+        """Whether a node is `outer` or part of it."""
+        return node is outer or outer in self.ancestors(node)
+
+    def start(self, node: ast.AST) -> int:
+        """The offset of a node's first character."""
+        return self.lines.offsets(self.lines.node_span(node))[0]
+
+    def end(self, node: ast.AST) -> int:
+        """The offset after a node's last character."""
+        return self.lines.offsets(self.lines.node_span(node))[1]
+
+    def of(self, node: ast.AST) -> str:
+        """A node as it is written."""
+        return self.lines.slice(self.lines.node_span(node))
+
+    def line_start(self, offset: int) -> int:
+        """The offset at which the line around an offset starts."""
+        return self.lines.starts[self.lines.position(offset)[0] - 1]
+
+    def line_end(self, offset: int) -> int:
+        """The offset of the line break after an offset."""
+        return self.line_start(offset) + len(self.lines.line(self.lines.position(offset)[0]))
+
+    def next_line(self, offset: int) -> int:
+        """The offset at which the line after an offset starts."""
+        return self.lines.offset(self.lines.position(offset)[0] + 1, 1)
+
+    def indent(self, offset: int) -> str | None:
+        """The blanks before an offset, or None if its line has more than blanks there."""
+        before = self.text[self.line_start(offset) : offset]
+        return None if before.strip() else before
+
+    def marks(self, start: int, end: int) -> list[int]:
+        """The offsets of what is neither blank nor comment, in a stretch that has no strings."""
+        return [found.start() for found in _TRIVIA.finditer(self.text, start, end) if found[1]]
+
+    def edit(self, start: int, end: int, text: str = "") -> Edit:
+        """Replaces the text between two offsets."""
+        return Edit(self.lines.span(start, end), text)
+
+    def replace(self, node: ast.AST, text: str) -> Edit:
+        """Replaces a node."""
+        return Edit(self.lines.node_span(node), text)

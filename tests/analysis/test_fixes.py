@@ -1,0 +1,209 @@
+"""Fixes that are derived from a guard, with no catalog entry."""
+
+import pytest
+from support.fixing import dedent, fixed, fixes_of, opened, titles
+
+
+@pytest.mark.parametrize(
+    ("call", "expected"),
+    [
+        ('brew("Green")', ['Use "green"*!', 'Use "oolong"', 'Use "black"']),
+        ('brew("blak")', ['Use "black"*', 'Use "oolong"', 'Use "green"']),
+        ('brew("mate")', ['Use "green"', 'Use "black"', 'Use "oolong"']),
+        ("brew(minutes=0)", ["Use 1*", "Remove minutes"]),
+        ("brew(minutes=-5)", ["Use 1*", "Remove minutes"]),
+        ("brew(minutes=60)", ["Use 9*", "Remove minutes"]),
+        ('brew(minutes="5")', ["Use 5*", "Remove minutes"]),
+        ("brew(strength=80)", ["Use 0.8*", "Use 1", "Remove strength"]),
+        ("brew(strength=1.5)", ["Use 1.0*", "Remove strength"]),
+        ("brew(strength=0.0)", ["Use 0.01*", "Remove strength"]),
+        ("brew(minuts=2)", ["Rename minuts to minutes*", "Remove minuts"]),
+        ("brew(Minutes=2)", ["Rename Minutes to minutes*!", "Remove Minutes"]),
+        ("brew(sugar=2)", ["Remove sugar*"]),
+        ("brew(minuts=20)", ["Remove minuts*"]),
+    ],
+)
+def test_the_fixes_in_order(call, expected):
+    assert titles(call) == expected
+
+
+def test_a_multiple_is_the_nearest_one():
+    assert fixed("brew(cups=7)") == "brew(cups=8)"
+
+
+def test_either_of_two_conflicting_options_can_go():
+    assert titles("brew(milk=True, lemon=True)")[:2] == ["Remove lemon*", "Remove milk"]
+
+
+def test_a_value_that_another_check_refuses_is_not_offered():
+    library = """
+        def pour(kind, iced=False):
+            if kind not in ("green", "black"):
+                raise ValueError("no such tea")
+            if iced and kind == "green":
+                raise ValueError("not iced")
+    """
+    source = 'from pot import pour\npour("Green", iced=True)'
+    assert titles(source, {"pot.py": library}) == ['Use "black"']
+
+
+def test_other_findings_may_remain():
+    with opened('brew("Green", minutes=0)\nbrew("Black")\n') as project:
+        findings = project.workspace.check(project.document).findings
+    assert [f.fixes[0].title for f in findings] == ['Use "green"', "Use 1", 'Use "black"']
+
+
+def test_a_fix_that_breaks_later_code_is_not_offered():
+    library = """
+        def pick(kind):
+            if kind not in ("green", "black"):
+                raise ValueError("no such tea")
+            return kind
+
+        def add_milk(kind):
+            if kind == "green":
+                raise ValueError("not with green tea")
+    """
+    source = 'from pot import pick, add_milk\nadd_milk(pick("Green"))'
+    assert titles(source, {"pot.py": library}) == ['Use "black"']
+
+
+def test_fixes_asked_for_later_are_the_same():
+    with opened('brew("Green")') as project:
+        (bare,) = project.workspace.check(project.document, fixes=False).findings
+        (whole,) = project.workspace.check(project.document).findings
+        assert bare.fixes == ()
+        assert project.workspace.fixes(project.document, bare) == whole.fixes != ()
+    assert bare.accepted == ('"green"', '"black"', '"oolong"')
+
+
+@pytest.mark.parametrize(
+    ("body", "accepted"),
+    [
+        ('if x == "a": return\nelif x == "b": return\nraise ValueError', ('"a"', '"b"')),
+        ('{"a": 1, "b": 2}[x]', ('"a"', '"b"')),
+        ('assert x.lower() in ["a", "b"]', ('"a"', '"b"')),
+        ('if x == "old": raise ValueError\nassert x in ("a",)', ('"a"',)),
+        ('if x in ("Z", "y"): raise ValueError', ()),
+        ('if x == "auto": return\nif not x.startswith("a"): raise ValueError', ()),
+    ],
+)
+def test_accepted_values_are_those_of_the_failing_choice(body, accepted):
+    library = "def pick(x):\n    " + body.replace("\n", "\n    ")
+    with opened('from pot import pick\npick("Z")', {"pot.py": library}) as project:
+        (finding,) = project.workspace.check(project.document, fixes=False).findings
+    assert finding.accepted == accepted
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "KIND = 'Green'  # the usual\nbrew(KIND)\n",
+        "A = r'''Green'''\nB = A\nbrew(kind=B)\n",
+        'options = {"kind": "Green"}\nbrew(**options)\n',
+        'options = {}\noptions["kind"] = "Green"\nbrew(**options)\n',
+        'options = dict(kind="Green", cups=8)\nprint(options["cups"])\nbrew(options["kind"])\n',
+        'def make(kind="Green"):\n    brew(kind)\nmake()\n',
+        'def make(kind):\n    brew(kind)\nmake("Green")\nmake("black")\n',
+        'for kind in ["black", "Green"]:\n    print(kind)\n    brew(kind)\n',
+        'KINDS = ["black", "Green"]\nprint(KINDS)\nfor kind in KINDS:\n    brew(kind)\n',
+        'kind = "Green" if True else None\nbrew(kind)\n',
+        'print("é☕"); brew(\r\n    "Green",  # é\r\n)\r\n',
+    ],
+)
+def test_the_value_changes_where_it_is_written(source):
+    assert fixed(source) == source.replace("Green", "green")
+
+
+@pytest.mark.parametrize(
+    ("source", "last_line"),
+    [
+        ("KIND = 'Green'\nprint(KIND)\nbrew(KIND)", "brew('green')"),
+        ('A = "Green"\nB = A\nprint(B)\nbrew(kind=B)', 'brew(kind="green")'),
+        ('o = {"kind": "Green"}\nprint(o)\nbrew(**o)', 'brew(**{**o, "kind": "green"})'),
+        ('def f(k="Green"):\n    print(k)\n    brew(k)\nf()', 'f(k="green")'),
+        ('H = "Mint"\nprint(H)\nbrew(extras={"herb": H})', 'brew(extras={"herb": "mint"})'),
+        ('KIND = "green"\nbrew(KIND.upper())', 'brew("green")'),
+        ("A = 5\nB = 5\nbrew(minutes=A - B)", "brew(minutes=1)"),
+    ],
+)
+def test_a_shared_or_computed_value_changes_at_the_call(source, last_line):
+    assert fixed(source) == source.rpartition("\n")[0] + "\n" + last_line
+
+
+def test_a_value_in_another_file_changes_there():
+    source = "from order import KIND\nbrew(KIND)\n"
+    assert fixed(source, {"order.py": "KIND = 'Green'\n"}, "order.py") == "KIND = 'green'\n"
+
+
+def test_a_value_that_a_third_file_reads_changes_at_the_call():
+    files = {"order.py": "KIND = 'Green'\n", "menu.py": "import order\nprint(order.KIND)\n"}
+    source = "from order import KIND\nbrew(KIND)\n"
+    assert fixed(source, files) == 'from order import KIND\nbrew("green")\n'
+
+
+def test_trying_a_fix_in_another_file_keeps_its_unsaved_text():
+    with opened("from order import KIND\nbrew(KIND)\n", {"order.py": ""}) as project:
+        other = project.document.path.with_name("order.py")
+        project.workspace.set_text(other, "\nKIND = 'Green'\n")
+        for _ in range(2):
+            (finding,) = project.workspace.check(project.document).findings
+            assert [(e.span.path, e.span.line) for e in finding.fixes[0].edits] == [(other, 2)]
+        project.workspace.set_text(other, None)
+
+
+@pytest.mark.parametrize(
+    ("source", "expected"),
+    [
+        ("o = {'minuts': 2}\nbrew(**o)\n", "o = {'minutes': 2}\nbrew(**o)\n"),
+        ("o = {'sugar': 2, 'cups': 4}\nbrew(**o)\n", "o = {'cups': 4}\nbrew(**o)\n"),
+        ("o = {}\no['sugar'] = 2\nbrew(**o)\n", "o = {}\nbrew(**o)\n"),
+        ("o = {}\no.update(sugar=2)\nbrew(**o)\n", "o = {}\nbrew(**o)\n"),
+        ("brew(extras={'herbs': 'sage'})", "brew(extras={'herb': 'sage'})"),
+        ("def f(**k):\n    brew(**k)\nf(minuts=2)", "def f(**k):\n    brew(**k)\nf(minutes=2)"),
+    ],
+)
+def test_a_key_changes_where_it_is_written(source, expected):
+    assert fixed(source) == expected
+
+
+def test_a_key_of_a_shared_dict_is_never_changed_without_asking():
+    assert not any(fix.safe for fix in fixes_of("o = {'Cups': 4}\nprint(o)\nbrew(**o)"))
+
+
+def test_a_guard_in_the_same_file_is_left_alone():
+    source = """
+        def check(size):
+            if size not in (2, 4):
+                raise ValueError("bad size")
+        check(3)
+    """
+    assert fixed(source) == dedent(source).replace("check(3)", "check(4)")
+
+
+SHOP = {
+    "shop/__init__.py": "",
+    "shop/tools.py": "def kettle(): ...\ndef strainer(): ...\n",
+    "shop/ware/__init__.py": "",
+    "shop/ware/china.py": "class Teapot: ...\n",
+}
+
+
+@pytest.mark.parametrize(
+    ("source", "expected"),
+    [
+        ("from shop.tools import ketle\nketle()\n", "from shop.tools import kettle\nkettle()\n"),
+        ("from shop.tools import ketle as k\n", "from shop.tools import kettle as k\n"),
+        (
+            "from shop.tools import ketle\nkettle = 1\n",
+            "from shop.tools import kettle as ketle\nkettle = 1\n",
+        ),
+        ("from shop.tools import Teapot  # pot\n", "from shop.ware.china import Teapot  # pot\n"),
+        (
+            "if True:\n    from shop.tools import kettle, Teapot\n",
+            "if True:\n    from shop.ware.china import Teapot\n    from shop.tools import kettle\n",
+        ),
+    ],
+)
+def test_an_import_is_respelt_or_follows_the_name(source, expected):
+    assert fixed(source, SHOP) == expected
