@@ -146,9 +146,9 @@ def install(run: Run, cls: Class, layout: Layout) -> None:
     run.state.write(cls, FIELDS, layout)
     for name, annotation in (own_annotations(run, cls) or {}).items():
         written = annotation.node.value if annotation.node else None
-        if annotation.node is None or (written and type(written) is not ast.Constant):
-            if records.role_of(run, annotation) is not Role.CLASS_VARIABLE:
-                records.replace_member(run, cls, name, partial(_class_default, layout, annotation))
+        computed = annotation.node is None or (written and type(written) is not ast.Constant)
+        if computed and records.role_of(run, annotation) is not Role.CLASS_VARIABLE:
+            records.replace_member(run, cls, name, partial(_class_default, layout, annotation))
 
 
 def describe_field(run: Run, field: Field, value: Value) -> None:

@@ -35,6 +35,7 @@ from willraise.engine.values import (
     Class,
     Const,
     Entry,
+    Function,
     Instance,
     Many,
     Maybe,
@@ -63,6 +64,7 @@ from willraise.models.members import (
     unknown_result,
 )
 from willraise.models.records import Role
+from willraise.models.stdlib.copy import deep_copy
 
 FROZEN_ERROR = model_class(
     "dataclasses.FrozenInstanceError", {}, host_class(AttributeError), complete=True
@@ -289,12 +291,8 @@ def _asdict(run: Run, arguments: Arguments) -> Value:
 
 def _as_builtins(run: Run, value: Value, depth: int) -> Value:
     """A deep copy, with a dict in place of each dataclass."""
-    if type(value) not in (Instance, Seq, Table):
-        if all(
-            type(option) not in (Instance, Seq, Table) for option in containers.children_of(value)
-        ):
-            keeps = type(value) is not Unknown or (value.cls and value.cls.host)
-            return value if keeps else Unknown(value.deps, why="a copy")
+    if all(type(option) in (Const, Class, Function) for option in containers.options_of(value)):
+        return value
     run.step()
     layout = layout_of(value) if type(value) is Instance else None
     if depth and layout is not None and not layout.fields(run).open:
@@ -312,7 +310,7 @@ def _as_builtins(run: Run, value: Value, depth: int) -> Value:
         return Table(run.state, value.kind, entries if value.kind is dict else value.entries)
     if type(value) is Instance and "_value_" in value.slots:
         return value
-    return Unknown(value.deps, why="a copy")
+    return deep_copy(run, value) if type(value) is Unknown else Unknown(value.deps, why="a copy")
 
 
 registry.attribute(decorator("dataclasses.dataclass", make_dataclass), "dataclasses.dataclass")
