@@ -175,3 +175,17 @@ def test_a_stored_report_comes_back_the_same(finding: Finding) -> None:
     restored = serial.decode(serial.encode(report))
     assert restored == report
     assert restored.findings[0].severity is Severity.ERROR
+
+
+def test_a_raise_of_several_lines_is_bracketed(finding: Finding) -> None:
+    source = "if x:\n    raise E(\n        x\n    )\n"
+    write(Path.cwd(), {"paints.py": source})
+    site = span_of(Path.cwd() / "paints.py", source, source[10:-1])
+    expected = """\
+1 |   if x:
+2 | /     raise E(
+3 | |         x
+4 | |     )
+  | |_____- raised here
+"""
+    assert expected in shown("full", replace(finding, site=site))

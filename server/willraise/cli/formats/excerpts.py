@@ -43,18 +43,27 @@ class Excerpts:
         last = span.end_line - (span.end_column == 1 and span.end_line > span.line)
         shown = _thinned(range(first, last + 1))
         indent = _shared_indent([text.line(number) for number in shown if number])
+        # A statement of several lines is bracketed, since underlining would pull it apart.
+        is_bracketed = last > span.line and not text.line(span.line)[: span.column - 1].strip()
         for number in shown:
             if number is None:
-                yield self._style(f"{'...':<{len(self.margin) + 2}}", "bold blue").rstrip()
+                yield self._style("...", "bold blue")
                 continue
             line = text.line(number)
             start = span.column - 1 if number == span.line else len(line) - len(line.lstrip())
             end = span.end_column - 1 if number == span.end_line else len(line)
             before, inside, after = _clipped(line[indent:], start - indent, end - indent)
-            yield self._row(str(number), "|", before + inside + after)
-            if number in (span.line, last) or (number > span.line and mark == "^"):
-                underline = mark * max(width(inside), 1) + (f" {label}" if number == last else "")
-                yield self._row("", "|", " " * width(before) + self._style(underline, colour))
+            ending = f" {label}".rstrip() if number == last else ""
+            if is_bracketed:
+                edge = " " if number < span.line else "/" if number == span.line else "|"
+                content = f"{self._style(edge, colour)} {before}{inside}{after}"
+                underline = f"|{'_' * width(before + inside)}{mark}" if number == last else ""
+            else:
+                content = before + inside + after
+                underline = " " * width(before) + mark * max(width(inside), 1)
+            yield self._row(str(number), "|", content)
+            if underline and number >= span.line:
+                yield self._row("", "|", self._style(underline + ending, colour))
 
     def changed(self, edits: Sequence[Edit]) -> Iterator[str]:
         """The lines that edits to one file or cell take out, and those that they put in."""
