@@ -42,6 +42,12 @@ def _on_named_tuple(run: Run, cls: Class, keywords: dict[str, Value]) -> Value |
     if annotations is None or not all(each.certain for each in annotations.values()):
         return Unknown(why="a named tuple with unknown fields")
     fields = [Field(a, default=records.body_value(run, cls, n)) for n, a in annotations.items()]
+    add_fields(run, cls, fields)
+    return None
+
+
+def add_fields(run: Run, cls: Class, fields: list[Field]) -> None:
+    """Makes a subclass of `tuple` a named tuple."""
     names = [field.name for field in fields]
     for index, name in enumerate(names):
         cls.slots[name] = Property(Builtin(name, partial(_item, index)))
@@ -57,7 +63,6 @@ def _on_named_tuple(run: Run, cls: Class, keywords: dict[str, Value]) -> Value |
         _field_defaults=containers.make_dict(run, {f.name: f.default for f in fields if f.default}),
     )
     cls.slots["_fields"] = cls.slots["__match_args__"] = Seq(None, tuple, tuple(map(Const, names)))
-    return None
 
 
 def _new(owner: Class, fields: list[Field], run: Run, arguments: Arguments) -> Value:

@@ -35,7 +35,14 @@ from willraise.engine.values import (
     is_none,
 )
 from willraise.models.stdlib.copy import shallow_copy
-from willraise.models.stdlib.declaring import member_of, optional, slot_of, undecided, unfollowed
+from willraise.models.stdlib.declaring import (
+    member_of,
+    optional,
+    slot_of,
+    undecided,
+    unfollowed,
+    words,
+)
 
 _DICT = host_class(dict)
 ORDERED_DICT = model_class("collections.OrderedDict", {}, _DICT, complete=True)
@@ -175,17 +182,7 @@ def _is_filled(run: Run, arguments: Arguments) -> Value:
     return calls.invoke(run, host_class(bool), containers.unwrapped(arguments.args[0]))
 
 
-for _name in [
-    "append",
-    "extend",
-    "pop",
-    "clear",
-    "remove",
-    "__len__",
-    "__iter__",
-    "__getitem__",
-    "__contains__",
-]:
+for _name in words("append extend pop clear remove __len__ __iter__ __getitem__ __contains__"):
     member_of(DEQUE, _name)(_as_list(_name))
 member_of(DEQUE, "popleft")(_as_list("pop", Const(0)))
 member_of(DEQUE, "appendleft")(_as_list("insert", Const(0)))

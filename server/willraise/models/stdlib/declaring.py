@@ -39,9 +39,14 @@ from willraise.engine.values import (
 _COPIED = ("__name__", "__qualname__", "__module__", "__doc__")
 
 
+def words(text: str) -> list[str]:
+    """A list of names, written with spaces between them."""
+    return text.split()
+
+
 def opaque(module: str, names: str | Iterable[str]) -> None:
     """Declares attributes as unknown and harmless to their arguments, so no source is read."""
-    for name in names.split() if isinstance(names, str) else names:
+    for name in words(names) if isinstance(names, str) else names:
         dotted = f"{module}.{name}"
         registry.ATTRIBUTES.setdefault(dotted, modules.external(dotted, native=True))
 

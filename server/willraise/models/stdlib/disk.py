@@ -12,10 +12,11 @@ from pathlib import Path, PurePath
 from typing import NamedTuple
 
 from willraise.engine import containers
-from willraise.engine.origins import Assumption, Deps, Written
+from willraise.engine.origins import NO_DEPS, Assumption, Deps, Written
 from willraise.engine.run import MAX_SIZE, Run
 from willraise.engine.values import Const, Value
 from willraise.findings import Span
+from willraise.models.stdlib import hub_cache
 
 log = logging.getLogger("willraise")
 
@@ -44,8 +45,11 @@ def text_of(value: Value | None) -> str | None:
     return str(value.value) if known and type(value) is Const else None
 
 
-def locate(run: Run, value: Value | None) -> Place | None:
-    """What is at a path; None if that isn't known."""
+def locate(run: Run, value: Value | None, by_id: bool = False) -> Place | None:
+    """What is at a path; None if that isn't known.
+
+    To a library, or with `by_id`, the id of a cached model is the folder that holds its copy.
+    """
     text = text_of(value)
     if value is None or not text or "\0" in text or run.strict or run.notes.get("other disk"):
         return None
@@ -58,10 +62,14 @@ def locate(run: Run, value: Value | None) -> Place | None:
         kind = files.kind(path)
         assumption = _assumption(run, path, kind)
         if assumption is not None:
-            return Place(path, kind, value.deps | (run.assume(assumption) or frozenset()))
+            return Place(path, kind, value.deps | (run.assume(assumption) or NO_DEPS))
         if kind is not None:
-            break
-    return None
+            return None
+    by_id = by_id or not (run.frame.checked or run.frame.module.users)
+    cached = hub_cache.cached_path(run, text) if by_id else None
+    if cached is None or _assumption(run, cached, files.kind(cached)) is not CHECKPOINT:
+        return None
+    return Place(cached, files.kind(cached), value.deps | (run.assume(hub_cache.CACHED) or NO_DEPS))
 
 
 def note_written(run: Run, value: Value | None) -> None:

@@ -22,7 +22,7 @@ from willraise.engine.values import (
     is_exact,
     plain,
 )
-from willraise.models.stdlib.declaring import optional
+from willraise.models.stdlib.declaring import optional, words
 
 _MAX_CELLS = MAX_ITEMS // 4
 _MAX_WIDTH = 64
@@ -154,15 +154,5 @@ for _name in [
     "combinations_with_replacement",
 ]:
     registry.function(f"itertools.{_name}")(_arranging(getattr(itertools, _name), 1))
-for _name in [
-    "batched",
-    "compress",
-    "count",
-    "cycle",
-    "dropwhile",
-    "filterfalse",
-    "groupby",
-    "starmap",
-    "takewhile",
-]:
+for _name in words("batched compress count cycle dropwhile filterfalse groupby starmap takewhile"):
     registry.function(f"itertools.{_name}")(_vague)

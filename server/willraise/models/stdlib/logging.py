@@ -40,7 +40,8 @@ def _catch_warnings(run: Run, arguments: Arguments) -> Value:
     return plain_manager(run, Unknown(why="the recorded warnings"))
 
 
-member_of(LOGGER, *_EMITTERS)(nothing)
+# Libraries often add the `_once` variants to their loggers.
+member_of(LOGGER, *_EMITTERS, *(f"{name}_once" for name in _EMITTERS))(nothing)
 registry.attribute(LOGGER, "logging.Logger")
 registry.function(*(f"logging.{name}" for name in _EMITTERS))(nothing)
 registry.function("warnings.simplefilter", "warnings.filterwarnings")(nothing)

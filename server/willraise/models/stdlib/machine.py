@@ -3,63 +3,15 @@
 from __future__ import annotations
 
 from willraise.engine import registry
+from willraise.models.stdlib.declaring import words
 
 registry.UNREAD.update(
-    [
-        "asyncio",
-        "concurrent",
-        "ctypes",
-        "curses",
-        "dbm",
-        "faulthandler",
-        "fileinput",
-        "ftplib",
-        "getpass",
-        "glob",
-        "http",
-        "imaplib",
-        "linecache",
-        "locale",
-        "logging.config",
-        "logging.handlers",
-        "mimetypes",
-        "multiprocessing",
-        "pdb",
-        "pickle",
-        "pkgutil",
-        "platform",
-        "poplib",
-        "pty",
-        "pydoc",
-        "queue",
-        "random",
-        "runpy",
-        "secrets",
-        "selectors",
-        "shelve",
-        "shutil",
-        "signal",
-        "site",
-        "smtplib",
-        "socket",
-        "socketserver",
-        "sqlite3",
-        "ssl",
-        "subprocess",
-        "sysconfig",
-        "tempfile",
-        "threading",
-        "timeit",
-        "tkinter",
-        "traceback",
-        "tracemalloc",
-        "turtle",
-        "unittest.mock",
-        "urllib.request",
-        "uuid",
-        "weakref",
-        "webbrowser",
-        "xmlrpc",
-        "zoneinfo",
-    ]
+    words(
+        "asyncio concurrent ctypes curses dbm faulthandler fileinput ftplib getpass glob http"
+        " imaplib linecache locale logging.config logging.handlers mimetypes multiprocessing pdb"
+        " pickle pkgutil platform poplib pty pydoc queue random runpy secrets selectors shelve"
+        " shutil signal site smtplib socket socketserver sqlite3 ssl subprocess sysconfig tempfile"
+        " threading timeit tkinter traceback tracemalloc turtle unittest.mock urllib.request uuid"
+        " weakref webbrowser xmlrpc zoneinfo"
+    )
 )

@@ -22,45 +22,15 @@ from willraise.engine.builtin_classes import class_of, unknown_of
 from willraise.engine.raising import error
 from willraise.engine.run import Run
 from willraise.engine.values import Const, Maybe, Model, Unknown, Value, is_exact
-from willraise.models.stdlib.declaring import on_host, pure, undecided, unfollowed
+from willraise.models.stdlib.declaring import on_host, pure, undecided, unfollowed, words
 
 _MAX_FACTOR = 1_000
 _TESTS = ("isclose", "isfinite", "isinf", "isnan")
 _INTEGRAL = ("ceil", "floor", "trunc", "gcd", "isqrt")
-_REAL = [
-    "acos",
-    "acosh",
-    "asin",
-    "asinh",
-    "atan",
-    "atan2",
-    "atanh",
-    "copysign",
-    "cos",
-    "cosh",
-    "degrees",
-    "erf",
-    "erfc",
-    "exp",
-    "expm1",
-    "fabs",
-    "fmod",
-    "gamma",
-    "hypot",
-    "ldexp",
-    "lgamma",
-    "log",
-    "log10",
-    "log1p",
-    "log2",
-    "pow",
-    "radians",
-    "sin",
-    "sinh",
-    "sqrt",
-    "tan",
-    "tanh",
-]
+_REAL = words(
+    "acos acosh asin asinh atan atan2 atanh copysign cos cosh degrees erf erfc exp expm1 fabs"
+    " fmod gamma hypot ldexp lgamma log log10 log1p log2 pow radians sin sinh sqrt tan tanh"
+)
 _BINARY = {"and": "and_", "or": "or_"}
 
 

@@ -16,6 +16,7 @@ from willraise.models.stdlib import disk, opening
 from willraise.models.stdlib.declaring import giving, on_host, optional, undecided
 from willraise.models.stdlib.os import changing, kind_test, listing
 
+_MAX_FOLDERS = 20
 _PURE: Any = pathlib.PureWindowsPath if os.name == "nt" else pathlib.PurePosixPath
 _PATH: Any = type("Path", (_PURE,), {"__module__": "pathlib", "__slots__": ()})
 _CONCRETE: Any = type(type(pathlib.Path()).__name__, (_PATH,), {"__module__": "pathlib"})
@@ -58,6 +59,27 @@ def _entries(run: Run, arguments: Arguments) -> Value:
     if not all(type(item) is Const for item in found.items):
         return undecided(run, arguments)
     items = [i for i in found.items if type(i) is Const and fnmatch.fnmatch(i.value.name, pattern)]
+    result = iteration.iterator(run, items)
+    result.shuffled = len(items) > 1
+    return result
+
+
+@registry.method(_PATH, "rglob")
+def _descendants(run: Run, arguments: Arguments) -> Value:
+    pattern = string_of(arguments.get(1, "pattern"))
+    if len(arguments.values()) != 2 or not pattern or "/" in pattern or pattern.count("*") > 1:
+        return undecided(run, arguments)
+    folders, items = [arguments.args[0]], []
+    for folder in folders:
+        found = listing(run, folder, folder.value.joinpath) if type(folder) is Const else None
+        if type(found) is not Seq or len(folders) > _MAX_FOLDERS:
+            return undecided(run, arguments)
+        for item in found.items:
+            place = disk.locate(run, item)
+            if place is None or type(item) is not Const:
+                return undecided(run, arguments)
+            folders += [item] if place.kind == "dir" else []
+            items += [item] if fnmatch.fnmatch(item.value.name, pattern) else []
     result = iteration.iterator(run, items)
     result.shuffled = len(items) > 1
     return result

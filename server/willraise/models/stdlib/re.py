@@ -19,6 +19,7 @@ from willraise.models.stdlib.declaring import (
     optional,
     pure,
     undecided,
+    words,
 )
 
 MAX_PATTERN = 4_000
@@ -28,21 +29,7 @@ _PARAMETERS = {
     **dict.fromkeys(("sub", "subn"), ("repl", "string", "count")),
     "split": ("string", "maxsplit"),
 }
-_FLAGS = [
-    "A",
-    "ASCII",
-    "I",
-    "IGNORECASE",
-    "M",
-    "MULTILINE",
-    "S",
-    "DOTALL",
-    "U",
-    "UNICODE",
-    "X",
-    "VERBOSE",
-    "NOFLAG",
-]
+_FLAGS = words("A ASCII I IGNORECASE M MULTILINE S DOTALL U UNICODE X VERBOSE NOFLAG")
 _PORTABLE_FLAGS = re.A | re.I | re.M | re.S | re.U | re.X
 _ALWAYS_WRONG = re.compile("unterminated|unbalanced|nothing to repeat|bad character range")
 """Matches the complaints that every version of Python makes."""

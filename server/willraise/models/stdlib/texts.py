@@ -1,7 +1,8 @@
-"""Short cuts through `textwrap`, `shlex`, `string` and `gettext`, whose source is slow to follow."""
+"""Short cuts through the modules that work on text, whose source is slow to follow."""
 
 from __future__ import annotations
 
+import fnmatch
 import shlex
 import string
 import textwrap
@@ -36,6 +37,7 @@ def _is_short(value: Value) -> bool:
 
 for _name in ("dedent", "indent", "shorten"):
     registry.function(f"textwrap.{_name}")(_on_short_texts(getattr(textwrap, _name), str))
+registry.function("fnmatch.fnmatch")(_on_short_texts(fnmatch.fnmatch, bool))
 registry.function("shlex.split")(_on_short_texts(shlex.split, list))
 registry.function("shlex.quote")(_on_short_texts(shlex.quote, str))
 registry.function("gettext.gettext")(first_argument)
@@ -43,6 +45,7 @@ for _name in string.__all__:
     if isinstance(getattr(string, _name), str):
         registry.attribute(Const(getattr(string, _name)), f"string.{_name}")
 opaque("textwrap", "fill wrap TextWrapper")
+opaque("fnmatch", "filter fnmatchcase translate")
 opaque("shlex", "join shlex")
 opaque("string", "Template Formatter")
 opaque("gettext", "ngettext translation install")

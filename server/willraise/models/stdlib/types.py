@@ -19,27 +19,16 @@ from willraise.engine.values import (
     Table,
     Value,
 )
-from willraise.models.stdlib.declaring import giving, member_of, undecided, unfollowed
+from willraise.models.stdlib.declaring import giving, member_of, undecided, unfollowed, words
 
 NAMESPACE = model_class("types.SimpleNamespace", complete=True)
 
 _PROXY = host_class(types.MappingProxyType)
-_PLAIN = [
-    "NoneType",
-    "EllipsisType",
-    "NotImplementedType",
-    "FunctionType",
-    "LambdaType",
-    "MethodType",
-    "ModuleType",
-    "GeneratorType",
-    "CoroutineType",
-    "AsyncGeneratorType",
-    "MappingProxyType",
-    "CodeType",
-    "TracebackType",
-    "FrameType",
-]
+_PLAIN = words(
+    "NoneType EllipsisType NotImplementedType FunctionType LambdaType MethodType ModuleType"
+    " GeneratorType CoroutineType AsyncGeneratorType MappingProxyType CodeType TracebackType"
+    " FrameType"
+)
 
 
 @member_of(NAMESPACE, "__init__")
@@ -82,17 +71,7 @@ member_of(NAMESPACE, "__eq__", "__ne__")(giving(bool))
 registry.attribute(NAMESPACE, "types.SimpleNamespace")
 _PROXY.construct = _new_proxy
 host_class(types.MethodType).construct = _new_method
-for _name in [
-    "get",
-    "keys",
-    "values",
-    "items",
-    "copy",
-    "__getitem__",
-    "__contains__",
-    "__iter__",
-    "__len__",
-]:
+for _name in words("get keys values items copy __getitem__ __contains__ __iter__ __len__"):
     registry.method(types.MappingProxyType, _name)(_as_dict(_name))
 for _name in _PLAIN:
     registry.attribute(host_class(getattr(types, _name)), f"types.{_name}")

@@ -1,0 +1,1 @@
+"""How the Hugging Face libraries read a checkpoint's files. Weights are never read."""

@@ -1,0 +1,49 @@
+"""`collections.namedtuple`, whose source builds the class with `eval`."""
+
+from __future__ import annotations
+
+import collections
+from typing import Any
+
+from willraise.engine import containers, host, iteration, registry
+from willraise.engine.arguments import Arguments
+from willraise.engine.builtin_classes import host_class
+from willraise.engine.run import Run
+from willraise.engine.values import Class, Unknown, Value, is_exact, is_none
+from willraise.models import typing_records
+from willraise.models.records import Field
+from willraise.models.stdlib.declaring import optional, undecided
+from willraise.models.typing_hints import Annotation
+
+_MAX_FIELDS = 200
+
+
+@registry.function("collections.namedtuple")
+def _namedtuple(run: Run, arguments: Arguments) -> Value:
+    given = optional(arguments, None, "defaults")
+    defaults = () if is_none(given) else iteration.elements(run, given)
+    rest = Arguments(
+        arguments.args, {k: v for k, v in arguments.keywords.items() if k != "defaults"}
+    )
+    names = arguments.get(1, "field_names")
+    if names is None or len(containers.children_of(names)) > _MAX_FIELDS or not is_exact(defaults):
+        return undecided(run, arguments)
+    if not arguments.exact or len(str(getattr(names, "value", ""))) > 20 * _MAX_FIELDS:
+        return undecided(run, arguments)
+    if isinstance(getattr(names, "value", None), range) or iteration.is_unordered(names):
+        return undecided(run, arguments)
+
+    def describe(*args: Any, **keywords: Any) -> tuple[str, ...]:
+        make: Any = collections.namedtuple
+        made = make(*args, **keywords, defaults=range(len(defaults)))
+        return (made.__name__, *made._fields)
+
+    described = host.apply(run, describe, rest)
+    if type(described) is Unknown:
+        return described
+    name, *fields = host.to_host(described)
+    cls = Class(run.state, name, run.frame.module.name, (host_class(tuple),))
+    by_name = dict(zip(reversed(fields), reversed(defaults), strict=False))
+    declared = [Field(Annotation(cls, n, Unknown()), default=by_name.get(n)) for n in fields]
+    typing_records.add_fields(run, cls, declared)
+    return cls
