@@ -33,7 +33,9 @@ from willraise.engine.values import (
     Deferred,
     Function,
     Maybe,
+    Seq,
     StaticMethod,
+    Table,
     TypeForm,
     Union,
     Unknown,
@@ -211,6 +213,9 @@ def _is_fed(run: Run, function: Function, arguments: Arguments) -> bool:
                 return True
         elif isinstance(value, Box):
             if value.owner == owner or type(value) is Class:
+                return True
+            if run.nesting and not run.depth and type(value) in (Seq, Table):
+                # A module's own statement builds something from one of its tables, once.
                 return True
         elif type(value) is not Unknown:
             return True

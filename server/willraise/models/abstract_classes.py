@@ -6,6 +6,7 @@ import ast
 import collections.abc
 import numbers
 import re
+import types
 from functools import partial
 from typing import Any
 
@@ -39,6 +40,8 @@ _REGISTERED = "<registered>"
 """Marks a class that some ABC has adopted."""
 _OWN_BUSINESS = ("__subclasshook__", "__class_getitem__")
 
+_METHOD_TYPES = (types.FunctionType, property, classmethod)
+
 _standard: dict[type, Class] = {object: OBJECT}
 
 
@@ -56,7 +59,7 @@ def standard_class(host: type) -> Class:
     for name, member in vars(host).items():
         if member is None and name != "__doc__":
             cls.slots[name] = NONE
-        elif name not in _OWN_BUSINESS and (callable(member) or hasattr(member, "__get__")):
+        elif name not in _OWN_BUSINESS and isinstance(member, _METHOD_TYPES):
             cls.slots[name] = modules.Provided(partial(_from_source, host, name))
     return cls
 
