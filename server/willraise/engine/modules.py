@@ -10,10 +10,11 @@ from willraise.engine.arguments import Arguments
 from willraise.engine.builtin_classes import unknown_of
 from willraise.engine.frames import Frame
 from willraise.engine.run import Run
-from willraise.engine.syntax import last_name, statements_in
+from willraise.engine.syntax import last_name, source_of, statements_in
 from willraise.engine.values import (
     Const,
     Deferred,
+    Function,
     Maybe,
     Module,
     Seq,
@@ -268,13 +269,24 @@ def _dynamic(run: Run, module: Module, name: str) -> Value | None:
             del module.cache[key]
             raise
     value: Value | None = module.cache[key]
+    if type(value) is sharing.Assumed and not run.strict and value.is_contradicted(run):
+        getter = _attribute_hook(run, module)
+        if type(getter) is Function and "global" not in source_of(module, getter.node):
+            # The hook keeps nothing, so it sees the variables that the program has set.
+            return calls.call(run, getter, Arguments([Const(name)]))
     return value and sharing.forced(run, value)
+
+
+def _attribute_hook(run: Run, module: Module) -> Value | None:
+    """A module's `__getattr__`. One that is rebound is taken to be wrapped, as in a cache."""
+    getter = global_of(run, module, "__getattr__")
+    return getter.initial if type(getter) is sharing.Rebound else getter
 
 
 def _made_on_demand(run: Run, module: Module, name: str) -> Value | None:
     assert module.namespace is not None
-    hook = None if name.startswith("__") and name != "__version__" else "__getattr__"
-    getter = hook and global_of(run, module, hook)
+    is_special = name.startswith("__") and name != "__version__"
+    getter = None if is_special else _attribute_hook(run, module)
     if not getter:
         return _declared(run, module, name) if is_open(run, module, name) else None
     absent = Const("absent")

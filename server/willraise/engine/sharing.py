@@ -74,12 +74,16 @@ class Assumed(Deferred):
         self.value = with_deps(value, frozenset(assumptions))
         self.assumptions = assumptions
 
-    def force(self, run: Run) -> Value:
-        changed = run.environ.entries
-        if run.strict or any(
-            a.variable and (a.variable in changed or OTHER_KEYS in changed)
+    def is_contradicted(self, run: Run) -> bool:
+        """Whether the program sets a variable that was taken to be unset, or so much as names it."""
+        changed, text = run.environ.entries, run.checker.text if run.checker else ""
+        return any(
+            a.variable and (a.variable in changed or OTHER_KEYS in changed or a.variable in text)
             for a in self.assumptions
-        ):
+        )
+
+    def force(self, run: Run) -> Value:
+        if run.strict or self.is_contradicted(run):
             return Unknown(why="depends on the environment at import")
         run.assumed |= self.assumptions
         return self.value
@@ -100,6 +104,19 @@ class Rebound(Deferred):
         if function is not None and function.node is self.filler:
             return self.initial
         return Unknown(why="rebound elsewhere")
+
+
+class Replaced(Deferred):
+    """A class attribute that a later top-level statement assigns again.
+
+    Code that runs at import may come before that statement or after it.
+    """
+
+    def __init__(self, last: Value) -> None:
+        self.last = last
+
+    def force(self, run: Run) -> Value:
+        return Unknown(why="assigned again at import") if run.nesting else self.last
 
 
 def forced(run: Run, value: Value) -> Value:
