@@ -151,12 +151,9 @@ def contains(run: Run, container: Value, item: Value) -> bool | None:
             cls = class_of(container)
             message = f"argument of type {cls and cls.name!r} is not iterable"
             raise error(run, TypeError, message, container.deps)
-    items = iteration.elements(run, container)
+    closed = registries.completed(run, container, item) if type(container) is Seq else None
+    items = iteration.elements(run, closed or container)
     run.compared(item, "in", container if type(container) is Seq else Seq(None, list, items))
-    if type(container) is Seq and container.registry and type(item) is Const:
-        known = tuple(element for element in items if type(element) is not Many)
-        if _among(run, known, item) is False and registries.lacks(run, container, item):
-            return False
     return _among(run, items, item)
 
 

@@ -126,7 +126,10 @@ def find(run: Run, table: Table, key: Value) -> Value | None:
     entry = entries.get(hashed)
     if entry is not None:
         return entry.value if entry.certain else Maybe(entry.value)
-    if OTHER_KEYS in entries and not registries.lacks(run, table, key):
+    if OTHER_KEYS in entries:
+        closed = registries.completed(run, table, key)
+        if type(closed) is Table:
+            return find(run, closed, key)
         return Maybe(plain(Many(entries[OTHER_KEYS].value)))
     if type(key) is Unknown:
         return _any_value((e for e in entries.values() if type(e.key) is not Const), key, True)

@@ -15,6 +15,7 @@ from willraise.engine.values import (
     CONTENT,
     OPEN,
     TRUE,
+    VOLATILE,
     Bound,
     Box,
     Builtin,
@@ -41,6 +42,7 @@ _NATIVE_WRITERS = re.compile(
     r"|exec|eval|iadd|iconcat|ior|patch\w*|apply\w*)$"
 )
 """The names of compiled functions that do change the objects that they are given."""
+_KEEPS_FOR_LATER = frozenset({"register", "signal", "finalize", "ref", "register_at_fork"})
 
 
 def call_unknown(
@@ -58,16 +60,19 @@ def call_unknown(
     if run.trace is not None and any(value.deps for value in values):
         run.explain(f"unknown callee {callee.name or label}: {callee.why}")
     result = Unknown(callee.deps | arguments.deps, why=callee.why or "an unknown callee")
+    if run.has_volatile:
+        _forget_volatile(run, [*values, *callee.aliases, *filter(None, [receiver])])
     if callee.native and not _NATIVE_WRITERS.search(label):
         result.native = True
-        for value in values:
-            if type(value) in (Function, Builtin, Bound, Iterator):
-                forget(run, value)
+        if label not in _KEEPS_FOR_LATER:
+            callbacks = [v for v in values if type(v) in (Function, Builtin, Bound, Iterator)]
+            _apply(run, writes.Writes(), callbacks)
         return result
     if receiver is not None:
         values.append(receiver)
-    result.aliases = mutable_boxes([*values, *callee.aliases])
     if label in writes.READERS and callee.name is None and receiver is None:
+        if run.frame.module.users:
+            result.aliases = mutable_boxes([*values, *callee.aliases])
         return result
     if label in MUTATORS and receiver is None:
         for value in (*values, *callee.aliases):
@@ -87,8 +92,9 @@ def skip(run: Run, function: Function, arguments: Arguments, why: str) -> Value:
     run.explain(f"skipped {function.qualname}: {why}")
     values = arguments.values()
     result = Unknown(arguments.deps, why=f"{function.qualname} was skipped: {why}")
-    result.aliases = mutable_boxes(values)
-    if result.aliases or any(type(value) in (Function, Bound) for value in values):
+    if run.has_volatile:
+        _forget_volatile(run, values)
+    if mutable_boxes(values) or any(type(value) in (Function, Bound) for value in values):
         _apply(run, writes.of_function(run, function.scope.module, function.node), values)
     if function.qualname.endswith(".__init__"):
         forget(run, arguments.args[0] if arguments.args else Unknown())
@@ -101,6 +107,8 @@ def store_in_unknown(run: Run, target: Value, name: str | None, value: Value) ->
     run.doubts += 1
     _escape(run, value)
     aliases = target.aliases if type(target) is Unknown else ()
+    if run.has_volatile:
+        _forget_volatile(run, [value, *aliases])
     if name is None:
         for box in aliases:
             _escape(run, box)
@@ -182,11 +190,17 @@ def _forget_content(run: Run, box: Seq | Table | Instance) -> None:
     write = run.state.write
     if isinstance(box, Instance):
         for name in list(box.slots):
-            if name.isidentifier():
+            if name.isidentifier() or name == VOLATILE:
                 _forget_slot(run, box, name)
         write(box, OPEN, TRUE)
     elif box.kind not in (tuple, frozenset):
         write(box, CONTENT, unknown_content(box))
+
+
+def _forget_volatile(run: Run, values: list[Value]) -> None:
+    for instance in _reachable(run, values):
+        if type(instance.slots.get(VOLATILE)) in (Const, Union):
+            _forget_slot(run, instance, VOLATILE)
 
 
 def _forget_slot(run: Run, box: Instance, name: str) -> None:
@@ -263,6 +277,8 @@ def _apply(run: Run, summary: writes.Writes, values: list[Value]) -> None:
         return
     for instance in _reachable(run, values):
         run.escaped[instance] = None
+        if type(instance.slots.get(VOLATILE)) is Const:
+            _forget_slot(run, instance, VOLATILE)
         for name in total.changed.intersection(instance.slots):
             _forget_containers(run, plain(instance.slots[name]))
         for name in total.stored:
@@ -273,12 +289,15 @@ def _apply(run: Run, summary: writes.Writes, values: list[Value]) -> None:
 
 
 def _may_gain(instance: Instance, name: str) -> bool:
+    settable = instance.cls.notes.get("settable")
+    if settable is not None:
+        return name in settable
     return OPEN not in instance.slots and name[:2] != "__"
 
 
 def _forget_containers(run: Run, value: Value, depth: int = 6) -> None:
     """Forgets a container and those inside it. The instances in them stay as they are."""
-    if type(value) is Iterator:
+    if type(value) is Iterator or type(value) is Builtin:
         forget(run, value)
     elif type(value) is Instance and value.payload is not None and not is_none(value.payload):
         _forget_containers(run, value.payload, depth)

@@ -26,6 +26,7 @@ from willraise.engine.values import (
     Value,
     deps_of,
     is_exact,
+    plain,
     with_deps,
 )
 
@@ -83,10 +84,10 @@ def join_items(first: Items, second: Items) -> Items:
     rest, other = first[shared:], second[shared:]
     if len(rest) == len(other) and is_exact(rest) and is_exact(other):
         return first[:shared] + tuple(map(join, rest, other))
-    if len(rest) + len(other) > MAX_UNCERTAIN_ITEMS:
-        return (*first[:shared], Many(Unknown(why="a long list")))
-    aligned = _aligned(rest, other) or _aligned(other, rest)
-    return first[:shared] + (aligned or tuple(map(_optional, rest + other)))
+    if len(rest) + len(other) > MAX_UNCERTAIN_ITEMS or _is_anything(rest) or _is_anything(other):
+        anything = [Unknown(why="a list that changes in unknown ways"), *map(plain, rest + other)]
+        return (*first[:shared], Many(_either_unknown(anything)))
+    return first[:shared] + _interleaved(rest, other)
 
 
 def join_entries(first: Entries, second: Entries) -> Entries:
@@ -121,17 +122,24 @@ def same_constant(first: Const, second: Const) -> bool:
     return a is b or (type(a) is type(b) and bool(a == b))
 
 
-def _aligned(long: Items, short: Items) -> Items | None:
-    """`long` with optional elements, if `short` is the same with some elements left out."""
+def _is_anything(items: Items) -> bool:
+    return bool(items) and type(items[0]) is Many and _is_vague(items[0].value)
+
+
+def _interleaved(first: Items, second: Items) -> Items:
+    """Items of which each of the two is a part. What only one of them has is optional."""
+    places = {id(_bare(item)): index for index, item in enumerate(second)}
     result: list[Value] = []
     position = 0
-    for item in long:
-        if position < len(short) and _bare(short[position]) is _bare(item):
-            result.append(short[position] if type(short[position]) is Maybe else item)
-            position += 1
-        else:
+    for item in first:
+        index = places.get(id(_bare(item)), -1)
+        if index < position:
             result.append(_optional(item))
-    return tuple(result) if position == len(short) else None
+            continue
+        result += map(_optional, second[position:index])
+        result.append(second[index] if type(second[index]) is Maybe else item)
+        position = index + 1
+    return (*result, *map(_optional, second[position:]))
 
 
 def _one_sided(entry: Entry, other: Entries) -> Entry:

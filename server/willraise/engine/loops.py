@@ -6,7 +6,15 @@ import ast
 from collections.abc import Callable
 from typing import Any
 
-from willraise.engine import branching, conditions, effects, expressions, iteration, statements
+from willraise.engine import (
+    branching,
+    conditions,
+    effects,
+    expressions,
+    iteration,
+    registries,
+    statements,
+)
 from willraise.engine.frames import BREAK, CONTINUE, NORMAL, Frame, Guard
 from willraise.engine.joins import common_start, join
 from willraise.engine.origins import NO_DEPS
@@ -97,6 +105,8 @@ def for_each(
     node: ast.For | ast.AsyncFor | None,
 ) -> int:
     """Runs `one_pass` on each element until it gives a signal. `node` is None in a comprehension."""
+    if type(iterable) is Seq and iterable.registry is not None:
+        iterable = registries.completed(run, iterable) or iterable
     items = _items(run, source, frame, iterable)
     watched = iterable if type(iterable) is Seq and iterable.kind is list else None
     if node is not None and len(items) > 8 and watched is None:

@@ -1,54 +1,62 @@
-"""Deciding whether a name is missing from a container that code elsewhere can add to."""
+"""What is in a shared container that code elsewhere can add to."""
 
 from __future__ import annotations
 
+import ast
 import re
 
-from willraise.engine import mutations
-from willraise.engine.origins import Assumption, Shared, Written
+from willraise.engine import modules, mutations, sharing, statements
+from willraise.engine.frames import Frame
+from willraise.engine.joins import join_slot
+from willraise.engine.origins import Assumption, Shared
 from willraise.engine.run import Run
-from willraise.engine.values import Const, Module, Seq, Table, Value
+from willraise.engine.syntax import DEFINITIONS, source_of
+from willraise.engine.values import CONTENT, Const, Module, Seq, Table, Unknown, Value
 from willraise.sources import ModuleFile
 
 MAX_FILES = 400
+MAX_REGISTRATIONS = 40
 
 
-def lacks(run: Run, box: Seq | Table, key: Value) -> bool:
-    """Whether an open registry can be taken not to hold a name that the user wrote.
+def completed(run: Run, box: Seq | Table, key: Value | None = None) -> Seq | Table | None:
+    """A closed copy of a registry with what the library itself registers, or None.
 
-    That is so if only functions called `register...` add to it, and the library neither uses
-    that name beside them nor passes them a computed one.
+    That is possible if only functions called `register...` add to it, and the library calls them
+    only at import. Plugins are assumed to add nothing. With a `key`, the copy may lack others.
     """
-    if box.registry is None or run.strict or type(key) is not Const or type(key.value) is not str:
-        return False
-    if not any(isinstance(dep, Written) for dep in key.deps):
-        return False
-    module, name = box.registry
-    adders = [function.name for function in mutations.changing_functions(module, name, None)]
-    if module.users or not adders or not all("regist" in adder.lower() for adder in adders):
-        return False
-    if run.checker is not None and any(word in run.checker.text for word in (name, *adders)):
-        return False
-    texts = _texts_near(run, module, name, adders)
-    if texts is None or any(_may_register(text, adders, key.value) for text in texts):
-        return False
-    assumed = run.assume(Assumption(f"no plugin registers {key.value!r}"))
-    return assumed is not None
+    if box.registry is None or run.strict or run.nesting or (box, CONTENT) in run.state.originals:
+        return None
+    if key is not None and (type(key) is not Const or type(key.value) is not str):
+        return None
+    module, name, _ = box.registry
+    adders = [] if module.users else _adders(run, module, name)
+    if not adders or (run.checker and any(word in run.checker.text for word in (name, *adders))):
+        return None
+    wanted = key.value if type(key) is Const else None
+    cache_key = ("registered", box, wanted)
+    if cache_key not in run.program.cache:
+        uses = _registrations(run, module, adders, wanted)
+        run.program.cache[cache_key] = None if uses is None else _filled(run, box, uses)
+    copy: Seq | Table | None = run.program.cache[cache_key]
+    if copy is not None:
+        what = f"adds to {name}" if wanted is None else f"registers {wanted!r}"
+        run.assume(Assumption(f"no plugin {what}"))
+    return copy
 
 
 def changed_elsewhere(run: Run, origin: Shared) -> bool:
     """Whether a module other than its own changes a shared container."""
+    checker = run.checker
+    is_foreign = checker is not None and checker.module.file != origin.file
+    if checker and is_foreign and any(mutations.container_changes(checker.text, origin.name)):
+        return True
+    cache = {} if origin.file.first_party else run.program.cache
     key = ("changed elsewhere", origin)
-    if key not in run.program.cache:
-        sources = run.program.sources
-        others = [f for f in sources.mentions(origin.file, origin.name) if f != origin.file]
-        run.program.cache[key] = any(
-            _changes_import(_text(run, file), origin.name) for file in others[:MAX_FILES]
-        )
-    if run.checker is not None and run.checker.module.file != origin.file:
-        if any(mutations.container_changes(run.checker.text, origin.name)):
-            return True
-    return bool(run.program.cache[key])
+    if key not in cache:
+        files = run.program.sources.mentions(origin.file, origin.name)
+        others = [file for file in files if file != origin.file][:MAX_FILES]
+        cache[key] = any(_changes_import(_text(run, file), origin.name) for file in others)
+    return bool(cache[key])
 
 
 def _changes_import(text: str, name: str) -> bool:
@@ -58,24 +66,95 @@ def _changes_import(text: str, name: str) -> bool:
     return re.search(rf"^\s*(self\.)?{re.escape(name)}\s*(:[^=\n]+)?=[^=]", text, re.M) is None
 
 
-def _texts_near(run: Run, module: Module, name: str, adders: list[str]) -> list[str] | None:
-    key = ("registry users", module.file, name)
-    if key not in run.program.cache:
-        mentions = run.program.sources.mentions
-        files = dict.fromkeys(f for word in (name, *adders) for f in mentions(module.file, word))
-        run.program.cache[key] = tuple(files) if len(files) <= MAX_FILES else None
-    found: tuple[ModuleFile, ...] | None = run.program.cache[key]
-    return None if found is None else [_text(run, file) for file in found]
+def _adders(run: Run, module: Module, name: str) -> list[str]:
+    """The functions that add to a registry, and those beside them that wrap these."""
+    key = ("adders", name)
+    if key not in module.cache:
+        adders = [function.name for function in mutations.changing_functions(module, name, None)]
+        adders = [adder for adder in adders if not re.search("unregist|clear|reset", adder)]
+        if not all("regist" in adder.lower() for adder in adders):
+            adders = []
+        namespace = modules.namespace_of(run, module)
+        for node in namespace.body if namespace and adders else ():
+            if isinstance(node, DEFINITIONS) and node.name not in adders and "regist" in node.name:
+                adders += [node.name] * bool(_uses(adders).search(source_of(module, node)))
+        module.cache[key] = adders
+    found: list[str] = module.cache[key]
+    return found
+
+
+def _uses(adders: list[str]) -> re.Pattern[str]:
+    """Matches a call of an adder or its use as a decorator, with any leading literal arguments."""
+    names = "|".join(adders)
+    literals = r"""((?:\s*(?:\w+=)?["'][^"'\n]*["']\s*,?)*)\s*(\)?)"""
+    return re.compile(rf"(?<!def )(?<![`\w])(?:{names})(?:\({literals}|[ \t]*\n\s*(?:class|def|@))")
+
+
+def _registrations(
+    run: Run, home: Module, adders: list[str], key: str | None
+) -> list[tuple[Module, int]] | None:
+    """The top-level statements that may register `key`; None if a function may."""
+    sources = run.program.sources
+    files = dict.fromkeys(file for adder in adders for file in sources.mentions(home.file, adder))
+    found: dict[tuple[Module, int], None] = {}
+    for file in files if len(files) <= MAX_FILES else ():
+        text = _text(run, file)
+        for use in _uses(adders).finditer(text):
+            if key is not None and use[1] and not _may_name(use, key):
+                continue
+            module = modules.module_of(run, file)
+            place = _statement_at(run, module, text.count("\n", 0, use.start()) + 1, adders)
+            if place is None:
+                return None
+            if place >= 0:
+                found[module, place] = None
+    return list(found) if len(files) <= MAX_FILES and len(found) <= MAX_REGISTRATIONS else None
+
+
+def _may_name(use: re.Match[str], key: str) -> bool:
+    return re.search(rf"""["']{re.escape(key)}["']""", use[1], re.IGNORECASE) is not None
+
+
+def _statement_at(run: Run, module: Module, line: int, adders: list[str]) -> int | None:
+    """The index of the top-level statement that runs a line. -1 for none, None in a function."""
+    namespace = modules.namespace_of(run, module)
+    for index, node in enumerate(namespace.body if namespace else ()):
+        first = min((part.lineno for part in getattr(node, "decorator_list", ())), default=0)
+        if not (first or node.lineno) <= line <= (node.end_lineno or 0):
+            continue
+        if isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant):
+            return -1
+        if isinstance(node, (*DEFINITIONS, ast.ClassDef)) and line >= node.lineno:
+            return -1 if node.name in adders else None
+        return index
+    return -1 if namespace else None
+
+
+def _filled(run: Run, box: Seq | Table, uses: list[tuple[Module, int]]) -> Seq | Table | None:
+    assert box.registry is not None
+    home, _, initial = box.registry
+
+    def register(inner: Run) -> Value:
+        inner.state.write(box, CONTENT, initial)
+        for module, position in uses:
+            assert module.namespace is not None
+            before = box.slots[CONTENT]
+            frame = inner.frame = Frame(inner.state, module, None, {})
+            frame.local, frame.namespace, frame.position = False, module.namespace, position
+            statements.execute(inner, module.namespace.body[position], frame)
+            if box.slots[CONTENT] is before and inner.doubts:
+                return Unknown(why="a registration that wasn't followed")
+            if module is not home:
+                # Nothing says that the module has been imported.
+                inner.state.write(box, CONTENT, join_slot(box, CONTENT, before, box.slots[CONTENT]))
+        copy = type(box)(None, box.kind, box.slots[CONTENT], box.deps)
+        copy.published = True
+        return copy
+
+    assert home.namespace is not None
+    copy, _ = sharing.evaluate(run, home.namespace.scope, register)
+    return copy if isinstance(copy, Seq | Table) else None
 
 
 def _text(run: Run, file: ModuleFile) -> str:
     return (run.program.sources.files.read_text(file.path) if file.path else None) or ""
-
-
-def _may_register(text: str, adders: list[str], key: str) -> bool:
-    if re.search(rf"""["']{re.escape(key)}["']""", text, re.IGNORECASE):
-        return True
-    call = (
-        rf"(?<!def )(?<![`\w])(?:{'|'.join(adders)})\b(?:\(\s*(?:\w+=)?(.)|[ \t]*\n\s*(class|def))"
-    )
-    return any(match[2] or match[1] not in "\"')." for match in re.finditer(call, text))

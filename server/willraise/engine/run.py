@@ -21,11 +21,11 @@ if TYPE_CHECKING:
     from willraise.engine.raising import Raised
     from willraise.sources import ModuleFile, Sources
 
-OPERATION_STEPS = 600_000
+OPERATION_STEPS = 250_000
 """The budget of one operation in the user's code, such as a call. A step is one statement."""
 SIDE_CALL_STEPS = 1_500
 """The budget of a call that none of the user's values flow into."""
-BRANCH_CALL_STEPS = 30_000
+BRANCH_CALL_STEPS = 15_000
 """The budget of a call that is made only if an unknown condition holds."""
 SHARED_STEPS = 400_000
 """The budget of one top-level statement of a library."""
@@ -94,6 +94,8 @@ class Run:
     checker: Checker | None = None
     nesting = 0
     """How many runs are waiting for this one, if it evaluates shared code."""
+    has_volatile = False
+    """Whether any object with a `VOLATILE` slot has been made."""
     strict = False
     """Whether to assume nothing: what would rest on an assumption is unknown."""
     folders: tuple[Path, ...] = ()

@@ -200,7 +200,7 @@ def _publish_container(box: Seq | Table, module: Module, name: str, within: ast.
     box.deps = box.deps | {Shared(module.file, name)}
     if children and not mutations.changing_functions(module, name, within):
         return
-    box.registry = (module, name)
+    box.registry = (module, name, box.slots[CONTENT])
     unknown = Unknown(why=f"{name} is changed at run time")
     if type(box) is Seq:
         box.slots[CONTENT] = (*box.items, Many(unknown))

@@ -116,6 +116,8 @@ Items: TypeAlias = tuple[Value, ...]
 CONTENT = "<content>"
 OPEN = "<open>"
 """As a slot: the object may have attributes that we don't know. As a table's key: other keys."""
+VOLATILE = "<volatile>"
+"""A slot that any unfollowed code can change, compiled code too, as it can an array's memory."""
 
 
 class Box(Value):
@@ -137,7 +139,7 @@ class Seq(Box):
 
     shuffled = False
     """Whether the order of the items is arbitrary, as it is when they came from a set."""
-    registry: tuple[Module, str] | None = None
+    registry: tuple[Module, str, Any] | None = None
 
     def __init__(self, state: State | None, kind: type, items: Items, deps: Deps = NO_DEPS) -> None:
         Box.__init__(self, state, {CONTENT: items})
@@ -171,8 +173,8 @@ OTHER_KEYS: Hashable = object()
 class Table(Box):
     """A dict, a set or a frozenset."""
 
-    registry: tuple[Module, str] | None = None
-    """The module and name of a shared container that functions add to."""
+    registry: tuple[Module, str, Any] | None = None
+    """For a shared container that functions add to: its module, name and content at import."""
 
     def __init__(
         self, state: State | None, kind: type, entries: Entries, deps: Deps = NO_DEPS

@@ -87,9 +87,7 @@ def judge(run: Run, raised: Raised, top: Frame, start: Guard | None) -> Verdict 
     way = next((way for way in ways if _has_written(_nearest_deps(way, start))), ways[0])
     chain = list(way.chain())
     nearest = _nearest_deps(way, start)
-    if any(
-        type(dep) is Assumption and dep.placeholder for dep in nearest if not _has_written(nearest)
-    ):
+    if any(type(dep) is Assumption and dep.placeholder for dep in nearest):
         return None
     if any(type(dep) is Shared and registries.changed_elsewhere(run, dep) for dep in nearest):
         return None

@@ -103,9 +103,7 @@ def _popitem(run: Run, table: Table, /) -> Value:
 
 @container_method((dict, set, frozenset), "copy")
 def _copy(run: Run, table: Table, /) -> Value:
-    copy = Table(run.state, table.kind, table.entries, table.deps)
-    copy.registry = table.registry
-    return copy
+    return Table(run.state, table.kind, table.entries, table.deps)
 
 
 @container_method((dict, set), "clear")
