@@ -92,6 +92,18 @@ def test_flagged(project: Path, text: str, expected: tuple[str, str, str]) -> No
         VLLM + "with LLM('m') as llm:\n    llm.anything(task=1)",
         VLLM + "LLM('m', max_model_len=10**9, tensor_parallel_size=3)",
         VLLM + "import vllm\nif vllm.__version__ < '0.12':\n    LLM('m', task='embed')",
+        VLLM + "LLM.generate(LLM('m'), ['hello'], SamplingParams())",
+        VLLM + "a = EngineArgs('m')\nprint(vars(a)['seed'], a.__dict__['dtype'])",
+        VLLM + "import dataclasses as d\nLLM(**d.asdict(d.replace(EngineArgs('m'), seed=1)))",
+        VLLM + "import copy\na = copy.deepcopy(EngineArgs('m'))\nassert a.seed == 0",
+        VLLM + "a = EngineArgs('m', compilation_config={})\nprint(a.compilation_config.mode)",
+        SGLANG + "p = SamplingParams(top_k=-1)\nassert p.top_k > 0",
+        VLLM
+        + "import x\na = EngineArgs('m', dtype='b')\nsetattr(a, x.name, 1)\na.create_engine_config()",
+        VLLM
+        + "a = EngineArgs('m', dtype='b')\nvars(a).update(dtype='auto')\na.create_engine_config()",
+        VLLM + "a = EngineArgs('m', dtype='b')\na.other_method()\na.create_engine_config()",
+        VLLM + "LLM('m', speculative_config={'num-speculative-tokens': 3})",
         SGLANG + "SamplingParams(top_k=0)",
         SGLANG + "sgl.Engine(server_args=input(), anything=1)",
     ],
@@ -175,7 +187,7 @@ def test_a_condition_runs_nothing_and_changes_nothing(project: Path, condition: 
 SPLIT_K_MODULE = "sglang/kernels/ops/attention/nsa_triton_decode/triton_mla_kernels_decode_fused.py"
 RELEASED = "def fused_gather_attn_decode_dsv4(q, s_q=1): pass\n"
 FORKED = """\
-def fused_gather_attn_decode_dsv4(q, split_k=2):
+def fused_gather_attn_decode_dsv4(q, split_k):
     if split_k not in (2, 4):
         raise ValueError(f"Unsupported split_k: {split_k}")
 """

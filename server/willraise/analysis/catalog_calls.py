@@ -18,9 +18,10 @@ from willraise.analysis.catalog_mistakes import (
 from willraise.catalog import Catalog, Entry, Evidence
 from willraise.catalog.facts import POSITIONAL_LIMIT, Call
 from willraise.catalog.libraries import EntryPoint
-from willraise.engine import calls, containers, modules
+from willraise.engine import calls, containers, modules, units
 from willraise.engine.arguments import Arguments
 from willraise.engine.builtin_classes import foreign_class, host_class, model_class
+from willraise.engine.frames import Frame
 from willraise.engine.origins import DEFAULTED, NO_DEPS, Assumption, Deps
 from willraise.engine.raising import error
 from willraise.engine.run import Run
@@ -41,6 +42,7 @@ from willraise.engine.values import (
 from willraise.findings import Kind
 from willraise.sources import Sources
 
+_REMEMBERED = "_willraise_given_"
 Finder = Callable[[Release], Iterable[Mistake]]
 
 
@@ -132,7 +134,8 @@ class _Library:
             self._check_instance(run, arguments.get(0, "engine_args"))
             return None
         point = self._points.get(path) or self._point_of_entries(path)
-        if point is None:
+        # A method that is called through its class has an argument more than its facts say.
+        if point is None or path.rpartition(".")[0] in self._points:
             return None
         if point.unless and (arguments.more_keywords or point.unless in arguments.keywords):
             return None
@@ -239,21 +242,29 @@ class _Library:
                 if (name := string_of(key)) is None:
                     arguments.more_keywords = True
                 else:
+                    name = name.replace("-", "_")
                     arguments.keywords[name] = value if is_certain else Maybe(value)
                     arguments.key_deps[name] = key.deps
             self.call(run, path, arguments)
 
     def _instance(self, run: Run, point: EntryPoint, given: Given) -> Instance:
-        """An object whose attributes are its options, which the engine keeps up to date."""
+        """An object that remembers its options, until they are assigned to or it escapes.
+
+        Reading one gives an unknown, since the real constructor may have rewritten it.
+        """
         cls = next((cls for cls, each in self._classes.items() if each is point), None)
         if cls is None:
             check = Builtin("check", self._check_method, method=True)
             base = foreign_class(modules.external(point.paths[0], native=False))
             cls = model_class(point.paths[0], dict.fromkeys(point.checked_in, check), base)
             cls.mro = (cls, *base.mro)
+            # With a scope it counts as written in Python, so an unknown method may change it.
+            cls.scope = Frame(None, units.snippet_module("<catalog>"), None, {})
             self._classes[cls] = point
         instance = Instance(run.state, cls)
-        instance.slots.update(given.values)
+        for name, value in given.values.items():
+            is_immutable = type(plain(value)) is Const
+            instance.slots[_REMEMBERED + name] = value if is_immutable else Unknown()
         if given.is_open:
             instance.slots[OPEN] = Const(True)
         return instance
@@ -267,7 +278,9 @@ class _Library:
         if type(instance) is not Instance or instance.cls not in self._classes:
             return
         point, library = self._classes[instance.cls], self._releases.library
-        values = {name: value for name, value in instance.slots.items() if name.isidentifier()}
+        # An attribute that was assigned comes last, and so replaces what was remembered.
+        names = sorted(instance.slots, key=lambda name: not name.startswith(_REMEMBERED))
+        values = {n.removeprefix(_REMEMBERED): instance.slots[n] for n in names if n.isidentifier()}
         checkpoint = library.checkpoint if library else None
         given = Given(values, OPEN in instance.slots, checkpoint=checkpoint)
         self._report(run, partial(self._in_values, run, point, given), given, Arguments([]))
