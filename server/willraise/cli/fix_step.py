@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import os
 import sys
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -48,7 +49,11 @@ def fix_files(
 
     run_with_deep_stack(fix_projects)
     result = FixResult(failures=fixer.failures)
-    for path, draft in sorted(fixer.drafts.items()):
+    # A file and a link to it get the same fixes, which are delivered once, under the file's name.
+    ordered = sorted(fixer.drafts.items(), key=lambda item: not os.path.islink(item[0]))
+    distinct = {(os.path.realpath(path), draft.text): path for path, draft in ordered}
+    for path in sorted(distinct.values()):
+        draft = fixer.drafts[path]
         try:
             if path in selection.piped and not arguments.diff:
                 sys.stdout.buffer.write(draft.original.encode(draft.text))
