@@ -151,18 +151,19 @@ async def test_a_change_on_disk_is_seen_with_no_file_watching(session):
 @pytest.mark.parametrize(
     ("name", "language", "text"),
     [
-        ("run.sh", "shellscript", "python train.py \\\n  --mode fsat\n"),
-        ("Dockerfile", "dockerfile", "FROM python\nCMD python train.py --mode fsat\n"),
-        ("compose.yaml", "yaml", "services:\n  a:\n    command: python train.py --mode fsat\n"),
-        ("notes.md", "markdown", "Run:\n\n```bash\npython train.py --mode fsat\n```\n"),
+        ("run.sh", "shellscript", "vllm serve model \\\n  --dtype Half\n"),
+        ("Dockerfile", "dockerfile", "FROM python\nCMD vllm serve model --dtype Half\n"),
+        ("compose.yaml", "yaml", "services:\n  a:\n    command: vllm serve model --dtype Half\n"),
+        ("notes.md", "markdown", "Run:\n\n```bash\nvllm serve model --dtype Half\n```\n"),
     ],
 )
 async def test_launch_commands_are_checked_and_fixed(session, name, language, text):
     uri = session.open(name, text, language)
     (found,) = await session.diagnostics(uri, 1)
-    assert found.range == session.range(uri, "fsat")
-    await session.take((await session.actions(uri, "fsat"))[0])
-    assert session.texts[uri] == text.replace("fsat", "fast")
+    assert found.range == session.range(uri, "Half")
+    actions = await session.actions(uri, "Half")
+    await session.take(next(action for action in actions if "half" in action.title))
+    assert session.texts[uri] == text.replace("Half", "half")
 
 
 @pytest.mark.parametrize("uri", ["untitled:Untitled-1", "file:///C%3A/My%20Work/a.py"])

@@ -16,6 +16,7 @@ from willraise.lsp.buffers import Buffers
 from willraise.lsp.connection import Connection
 from willraise.lsp.folders import Folders
 from willraise.lsp.snapshots import Snapshot
+from willraise.lsp.uris import identity
 from willraise.lsp.worker import IsCancelled, Priority, Worker
 from willraise.lsp.workspaces import Workspaces
 
@@ -48,13 +49,15 @@ class Session:
         question: Callable[[Workspace, IsCancelled], T],
     ) -> T | None:
         """Asks an open document's workspace. None if the text has changed, or analysis fails."""
+        key = identity(snapshot.uri)
+
+        def is_outdated() -> bool:
+            return self.buffers.snapshots.get(key) is not snapshot
 
         def run(cancelled: IsCancelled) -> T | None:
-            # In a storm of edits, answering about old text would hold up the new.
-            if self.buffers.get(snapshot.uri) is not snapshot:
-                return None
-            workspace = self.workspaces.of(snapshot)
-            return question(workspace, cancelled) if workspace else None
+            # Answering about old text would hold up the new. A job that stops comes back here.
+            workspace = None if is_outdated() else self.workspaces.of(snapshot)
+            return question(workspace, lambda: cancelled() or is_outdated()) if workspace else None
 
         try:
             return await self.analyse(priority, run)
