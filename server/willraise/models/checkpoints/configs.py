@@ -209,7 +209,7 @@ def _get(run: Run, arguments: Arguments) -> Value:
     if stored != name:
         return attributes.get(run, config, stored)
     assigned = name in base_class(run).notes["assigned"] and name not in _RENAMED.values()
-    if ordinary.may_have(config, name) or assigned or name in _GENERATION or name.startswith("_"):
+    if ordinary.may_have(config, name) or assigned or name in _GENERATION:
         return undecided(run, arguments)
     raise attributes.missing(run, config, name)
 

@@ -185,7 +185,7 @@ def _instance(run: Run, cls: Class, settings: Table) -> Value | None:
     return calls.within(
         run,
         BRANCH_CALL_STEPS,
-        lambda: handlers.attempt(run, construct, (Exception,), Unknown, doubts=False),
+        lambda: handlers.outcomes(run, construct, (Exception,), Unknown, doubts=False)[0],
     )
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import types
 
-from willraise.engine import attributes, calls, containers, registry
+from willraise.engine import attributes, calls, classes, containers, registry
 from willraise.engine.arguments import Arguments
 from willraise.engine.builtin_classes import host_class, model_class
 from willraise.engine.run import Run
@@ -13,10 +13,12 @@ from willraise.engine.values import (
     OPEN,
     TRUE,
     Bound,
+    Builtin,
     Class,
     Instance,
     Model,
     Table,
+    Unknown,
     Value,
 )
 from willraise.models.stdlib.declaring import giving, member_of, undecided, unfollowed, words
@@ -67,6 +69,25 @@ def _new_method(run: Run, cls: Class, arguments: Arguments) -> Value:
     return Bound(*arguments.args) if len(arguments.args) == 2 else unfollowed(run, arguments)
 
 
+@registry.method(types.ModuleType, "__init__")
+def _init_module(run: Run, arguments: Arguments) -> Value:
+    module = arguments.get(0)
+    if type(module) is Instance:
+        run.state.write(module, "__name__", arguments.get(1, "name") or Unknown())
+    return NONE
+
+
+def _new_module(run: Run, arguments: Arguments) -> Value:
+    """A plain module is filled by running code in it. A subclass has hooks that can be read."""
+    cls = arguments.get(0)
+    if type(cls) is not Class or cls.host is not None:
+        return Unknown(why="a module made at run time")
+    return classes.new_instance(run, cls)
+
+
+registry.METHODS[types.ModuleType, "__new__"] = Builtin("module.__new__", _new_module)
+for _name in ("__getattribute__", "__setattr__"):
+    registry.METHODS[types.ModuleType, _name] = registry.METHODS[object, _name]
 member_of(NAMESPACE, "__eq__", "__ne__")(giving(bool))
 registry.attribute(NAMESPACE, "types.SimpleNamespace")
 _PROXY.construct = _new_proxy
