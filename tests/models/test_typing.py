@@ -171,3 +171,11 @@ def test_mixin_methods_come_from_the_standard_library():
         one = One()
         result = [one.get("a"), one.get("b", 2), "b" in one, list(one.items()), {**one}]
     """)
+
+
+def test_a_compiled_class_is_no_builtin_type_or_special_form():
+    same_as_cpython("""
+        from mmap import mmap
+        from typing import Literal, get_origin
+        result = [mmap is bool, mmap is Literal, get_origin(mmap)]
+    """)

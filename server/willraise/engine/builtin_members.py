@@ -20,6 +20,9 @@ def member(owner: type, name: str) -> Value | None:
     model = registry.METHODS.get(key)
     if model is not None:
         return model
+    if owner is BaseException and name in ("__setattr__", "__delattr__", "__getattribute__"):
+        # Some versions list them, but they are the ones of `object`.
+        return None
     if key not in _members:
         _members[key] = _default(owner, name) if name in vars(owner) else None
     return _members[key]

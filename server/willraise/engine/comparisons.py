@@ -10,6 +10,7 @@ from willraise.engine import (
     attributes,
     branching,
     calls,
+    classes,
     conditions,
     containers,
     host,
@@ -53,6 +54,7 @@ ORDERINGS: dict[str, tuple[Callable[[Any, Any], Any], str, str]] = {
 """For each operator: the host's function, the method, and the operator with the sides swapped."""
 
 _NUMBERS = (bool, int, float, complex)
+_PLAIN_TYPES = (bool, int, float, str, list, tuple, set, dict, type(None))
 _MAX_NESTING = 20
 
 
@@ -99,6 +101,8 @@ def identical(left: Value, right: Value) -> bool | None:
             return True if left.name == right.name else None
         first, second = _sure_class(left), _sure_class(right)
         if first is not None and second is not None and first is not second:
+            return False
+        if _is_other_type(left, right) or _is_other_type(right, left):
             return False
         return False if _is_some_object(left, right) or _is_some_object(right, left) else None
     if type(left) is not type(right):
@@ -176,6 +180,15 @@ def _sure_class(value: Value) -> Class | None:
     if type(value) is Unknown:
         return value.cls if value.exact else None
     return None if _is_vague(value) else class_of(value)
+
+
+def _is_other_type(value: Value, other: Value) -> bool:
+    """Whether `value` names a compiled class, while `other` is a plain type or a special form."""
+    if type(value) is not Unknown or not classes.is_compiled_class(value):
+        return False
+    if type(other) is Class:
+        return other.host in _PLAIN_TYPES and other.name != value.label
+    return type(other) is Instance and other.cls.module == "typing"
 
 
 def _is_some_object(value: Value, other: Value) -> bool:

@@ -85,6 +85,8 @@ def _from_source(host: type, name: str, run: Run) -> Value:
 def _is_virtual_subclass(host: Any, run: Run, cls: Class) -> bool | None:
     if cls.host is not None:
         return issubclass(cls.host, host)
+    if any(issubclass(base.notes.get("registered as", object), host) for base in cls.mro):
+        return True
     if "__subclasshook__" in vars(host):
         found = [attributes.member(run, cls, name) for name in host.__abstractmethods__]
         if any(member is None or is_none(member) for member in found):
@@ -96,6 +98,7 @@ def _is_virtual_subclass(host: Any, run: Run, cls: Class) -> bool | None:
         if base.foreign or _REGISTERED in base.slots or _registers(base, r"[A-Z]\w+"):
             return None
     is_modelled = cls.scope is None and cls not in _standard.values()
+    is_modelled = is_modelled and "registered as" not in cls.notes
     return None if is_modelled else False
 
 

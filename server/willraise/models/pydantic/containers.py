@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from functools import partial
 
 from willraise.engine import branching, containers, iteration, strings
@@ -23,7 +24,7 @@ from willraise.engine.values import (
 )
 from willraise.models.pydantic import scalars, validation
 from willraise.models.pydantic.context import Context, Match
-from willraise.models.pydantic.errors import Invalid, invalid, locate, unsure
+from willraise.models.pydantic.errors import Invalid, attempt, invalid, locate, unsure
 from willraise.models.typing_forms import ANY
 
 
@@ -45,7 +46,7 @@ def validate_items(run: Run, kind: type, args: Items, value: Value, context: Con
         items = tuple(map(partial(validation.validate, run, context=context), args, items))
     elif args:
         validate = partial(validation.validate, run, args[0], context=context)
-        items = iteration.map_items(run, items, validate)
+        items = _each(run, items, validate)
     if kind is list or kind is tuple:
         result = Seq(run.state, kind, items, value.deps)
         result.shuffled = shuffled
@@ -97,6 +98,17 @@ def validate_dict(run: Run, args: Items, value: Value, context: Context) -> Valu
         else:
             branching.perhaps(run, partial(add, hashed, entry))
     return Table(run.state, dict, entries, value.deps)
+
+
+def _each(run: Run, items: Items, validate: Callable[[Value], Value]) -> Items:
+    """Validates every item, since a later one's own exception wins over an earlier refusal."""
+    if not is_exact(items):
+        return iteration.map_items(run, items, validate)
+    trials = [attempt(run, partial(validate, item)) for item in items]
+    for trial in trials:
+        if trial.error is not None:
+            raise trial.error
+    return tuple(trial.result or Unknown() for trial in trials)
 
 
 def _refuse(run: Run, kind: type, value: Value) -> Value:

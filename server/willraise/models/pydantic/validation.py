@@ -158,6 +158,8 @@ def _of_union(run: Run, members: Items, value: Value, context: Context) -> Value
         if trial.result is None:
             errors.append(trial.error or Raised(run, Unknown()))
         elif trial.sure and context.match is Match.EXACT and trial.result is value:
+            if any(match is Match.EXACT and type(fit) is not Unknown for match, fit in fits):
+                return unsure(run, value, "an earlier member of a union may change it")
             context.match, run.doubts = outer, doubts
             return value
         else:
@@ -167,11 +169,8 @@ def _of_union(run: Run, members: Items, value: Value, context: Context) -> Value
         raise _all_refused(errors)
     best, result = max(fits, key=lambda fit: fit[0])
     context.match = min(outer, best)
-    # Among classes that are built from a dict, the one with the most fields set wins.
-    is_built = any(type(fit) is Instance for _, fit in fits) and type(value) is Table
-    if len(fits) > 1 and (
-        not certain or is_built or (type(value) in (Seq, Table) and best is not Match.EXACT)
-    ):
+    # Among containers and classes built from a dict, the choice goes by rules of finer grain.
+    if len(fits) > 1 and (not certain or type(value) in (Seq, Table)):
         return unsure(run, value, "several members of a union may fit")
     return result
 

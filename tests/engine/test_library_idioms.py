@@ -1,0 +1,15 @@
+"""Idioms from the source of large libraries, which once gave a wrong result."""
+
+from support.snippets import check, same_as_cpython, silent
+
+
+def test_an_exception_keeps_its_attributes():
+    same_as_cpython("""
+        class Refusal(Exception):
+            def __init__(self, message, parameter):
+                super().__init__(message)
+                self.parameter = parameter
+            def __str__(self):
+                return f"{super().__str__()} ({self.parameter})"
+        result = str(Refusal("too small", "size"))
+    """)
