@@ -223,6 +223,8 @@ def put(run: Run, target: Value, name: str, value: Value) -> None:
             put_plainly(run, target, name, value)
     elif type(target) in (Class, Module, Function, Builtin):
         assert isinstance(target, Box)
+        if type(target) is Class and type(value) is Const and run.frame.namespace is not None:
+            value = value if run.state.owns(target) else sharing.Replaced(value)
         run.state.write(target, name, value)
     elif type(target) is Const and target.value is None:
         raise missing(run, target, name)
@@ -283,7 +285,7 @@ def _unknown_member(name: str) -> Unknown:
 
 def _may_be_set(run: Run, target: Instance, name: str) -> bool:
     if OPEN in target.slots:
-        return True
+        return "settable" not in target.cls.notes
     if run.state.owns(target) or not target.published:
         return False
     scopes = (base.scope for base in target.cls.mro if base.scope is not None)

@@ -47,6 +47,9 @@ from willraise.sources.outline import body_of
 MAX_RECURSION = 8
 MAX_SPECULATIVE_RECURSION = 2
 
+_REWRITTEN = frozenset({"__code__", "__defaults__", "__kwdefaults__"})
+"""The attributes that, once assigned, make a function differ from its source."""
+
 
 def call(run: Run, callee: Value, arguments: Arguments) -> Value:
     """Calls any value."""
@@ -98,6 +101,8 @@ def call_function(run: Run, function: Function, arguments: Arguments) -> Value:
         result = function.intercept(run, function, arguments)
         if result is not None:
             return result
+    if function.slots and not _REWRITTEN.isdisjoint(function.slots):
+        return effects.call_unknown(run, Unknown(why="a rewritten function"), arguments)
     frame = new_frame(run, function, arguments)
     node = function.node
     if type(node) is ast.AsyncFunctionDef or is_generator(frame.module, node):

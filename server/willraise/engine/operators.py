@@ -6,7 +6,16 @@ import operator
 from collections.abc import Callable
 from typing import Any
 
-from willraise.engine import attributes, branching, calls, containers, host, iteration, strings
+from willraise.engine import (
+    attributes,
+    branching,
+    calls,
+    containers,
+    effects,
+    host,
+    iteration,
+    strings,
+)
 from willraise.engine.builtin_classes import UNION_TYPE, class_of, host_class, unknown_of
 from willraise.engine.raising import error
 from willraise.engine.run import MAX_ITEMS, MAX_SIZE, Run
@@ -84,6 +93,9 @@ def in_place(run: Run, symbol: str, left: Value, right: Value) -> Value:
     """`left <symbol>= right`."""
     if type(left) is Union:
         return branching.each_option(run, left, lambda one: in_place(run, symbol, one, right))
+    if type(left) is Seq and _operates_first(left, class_of(right)):
+        effects.forget(run, left)
+        return Unknown(left.deps | right.deps, why="a list changed by an array")
     if type(left) in (Seq, Table, Instance):
         method = attributes.special(run, left, f"__i{BINARY[symbol][1]}__")
         if method is not None:
@@ -121,7 +133,9 @@ def by_methods(run: Run, left: Value, right: Value, name: str, reflected: str) -
     """An operator through its two methods; None if both give `NotImplemented`."""
     attempts = [(left, name, right), (right, reflected, left)]
     first, second = class_of(left), class_of(right)
-    if first is not None and second is not None and first is not second and first in second.mro:
+    if (
+        first is not None and second is not None and first is not second and first in second.mro
+    ) or (type(left) is not Instance and not _has_methods(left) and _operates_first(left, second)):
         attempts.reverse()
     elif first is second and reflected.startswith("__r") and reflected != "__rshift__":
         attempts.pop()
@@ -216,6 +230,11 @@ def _has_methods(value: Value) -> bool:
     if type(value) is Unknown:
         return value.cls is not None and value.exact and value.cls.host is None
     return type(value) is Instance
+
+
+def _operates_first(left: Value, cls: Class | None) -> bool:
+    """Whether a compiled class takes the operators over from the builtin value on its left."""
+    return cls is not None and "operates first" in cls.notes and type(left) is not Unknown
 
 
 def _may_be_builtin(value: Value) -> bool:

@@ -102,6 +102,8 @@ class Run:
     """Where the program's relative paths are looked up."""
     trace: Callable[[str], None] | None = None
     """Receives a line for each call that is given up, for developers."""
+    on_drop: Callable[[Raised], None] | None = None
+    """Sees each raise that ends a path under an unknown condition."""
 
     def __init__(self, program: Program, frame: Frame, steps: int = OPERATION_STEPS) -> None:
         self.program = program

@@ -48,6 +48,8 @@ MODELS: dict[str, tuple[str, ...]] = {
     "typing_extensions": _TYPING,
     "types": ("typing_forms", "stdlib.types"),
     "dataclasses": ("dataclass_methods",),
+    "networkx": ("networkx",),
+    "numpy": ("numpy",),
     "enum": ("enums",),
     "pydantic": ("pydantic.interface",),
     "pydantic_core": ("pydantic.interface",),

@@ -1,0 +1,57 @@
+"""`__array_function__`, through which other kinds of array take over NumPy's functions."""
+
+from __future__ import annotations
+
+from willraise.engine import attributes, containers, registry
+from willraise.engine.arguments import Arguments
+from willraise.engine.builtin_classes import class_of
+from willraise.engine.origins import Assumption
+from willraise.engine.run import Run
+from willraise.engine.values import Builtin, Function, Instance, Seq, Unknown, Value, plain
+from willraise.models.numpy import calling, objects
+
+_ORDINARY = Assumption("no argument overrides NumPy's functions with __array_function__")
+
+
+@registry.intercept("numpy._core.overrides.array_function_dispatch")
+def _array_function_dispatch(run: Run, _: Function, arguments: Arguments) -> Value:
+    return _DECORATOR if arguments.args else Builtin("numpy.dispatch", _unknown_function)
+
+
+def _unknown_function(run: Run, arguments: Arguments) -> Value:
+    """The variant of a function that serves `like=`."""
+    return Unknown(why="dispatched on like=")
+
+
+def _decorate(run: Run, arguments: Arguments) -> Value:
+    implementation = arguments.get(0)
+    if type(implementation) is not Function:
+        return Unknown(why="a dispatched function with no source")
+    shortcut = implementation.intercept
+
+    def dispatch(run: Run, function: Function, arguments: Arguments) -> Value | None:
+        if any(_may_override(run, value) for value in arguments.values()):
+            return calling.give_up(run, arguments, function.qualname)
+        return shortcut(run, function, arguments) if shortcut else None
+
+    implementation.intercept = dispatch
+    return implementation
+
+
+def _may_override(run: Run, value: Value, depth: int = 1) -> bool:
+    for option in containers.options_of(value):
+        cls = class_of(option)
+        if type(option) is Seq and depth:
+            if any(_may_override(run, plain(item), 0) for item in option.items[:20]):
+                return True
+        elif type(option) is Unknown and cls is None:
+            if run.assume(_ORDINARY) is None:
+                return True
+        elif isinstance(option, Instance | Unknown) and cls is not None and cls.scope is not None:
+            hook = attributes.member(run, cls, "__array_function__")
+            if hook is not None and hook is not objects.NDARRAY.slots["__array_function__"]:
+                return True
+    return False
+
+
+_DECORATOR = Builtin("numpy.array_function_dispatch", _decorate)
