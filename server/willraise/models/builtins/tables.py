@@ -10,6 +10,7 @@ from willraise.engine import (
     effects,
     expressions,
     iteration,
+    registries,
     registry,
     subscripts,
 )
@@ -134,6 +135,8 @@ def _pairs(run: Run, table: Table) -> Items:
 def _entries_of(run: Run, source: Value) -> Entries:
     """The entries of a mapping, or of an iterable of pairs."""
     inner = containers.unwrapped(source)
+    if type(inner) is Table and inner.registry is not None:
+        inner = registries.completed(run, inner) or inner
     if type(inner) is Unknown or (type(inner) is Table and inner.kind is dict):
         return expressions.as_table(run, inner)
     if type(source) is Union or (
