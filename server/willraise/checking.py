@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -41,7 +42,10 @@ def check_source(workspace: Workspace, path: Path, text: str, *, fixes: bool) ->
     if ipynb.is_notebook(path):
         report = _check_notebook(workspace, path, text, fixes)
     elif language := language_of(path, text):
-        report = workspace.check(Document(path, text, language), fixes=fixes)
+        document = Document(path, text, language)
+        report = workspace.check(document, fixes=fixes)
+        unread = [f"line {line}" for line in _unparsed_lines(workspace, document)]
+        report = replace(report, notices=(*report.notices, *_syntax_notice(unread)))
     else:
         raise WillraiseError(
             "not Python, a notebook, shell, a Dockerfile, YAML or Markdown, going by its name"
@@ -59,11 +63,34 @@ def _check_notebook(workspace: Workspace, path: Path, text: str, fixes: bool) ->
 
     notebook = Notebook(path, ipynb.read_cells(text))
     reports = [workspace.check(document, fixes=fixes) for document in notebook.documents]
+    cells = map(notebook.to_cell, _unparsed_lines(workspace, notebook.python))
+    unread = [f"line {line} of cell {cell}" for cell, line in cells]
     return Report(
         tuple(notebook.cell_finding(f) for report in reports for f in report.findings),
         tuple(dict.fromkeys(name for report in reports for name in report.missing_libraries)),
-        tuple(notice for report in reports for notice in report.notices),
+        (*(notice for report in reports for notice in report.notices), *_syntax_notice(unread)),
     )
+
+
+def _unparsed_lines(workspace: Workspace, document: Document) -> list[int]:
+    """An editor marks syntax errors itself. Anywhere else, silence would pass for a clean file."""
+    if document.language is not Language.PYTHON:
+        return []
+    sources = workspace.sources
+    # This asks for the tree that the check has just used, so nothing is parsed twice.
+    is_own = sources.identify(document.path).first_party
+    parsed = None if is_own else sources.parse_outline(document.path)
+    if parsed is None or parsed.text != document.text:
+        parsed = sources.parse_text(document.path, document.text)
+    return sorted(first for first, _ in parsed.broken)
+
+
+def _syntax_notice(places: list[str]) -> list[str]:
+    if not places:
+        return []
+    where = places[0] + (f" and {len(places) - 1} more" if len(places) > 1 else "")
+    version = "{}.{}".format(*sys.version_info)
+    return [f"skipped {where}: not valid syntax in Python {version}, which willraise runs on"]
 
 
 def _place(finding: Finding) -> tuple[int, int, int, str, str]:

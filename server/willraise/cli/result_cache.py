@@ -21,6 +21,14 @@ from willraise.sources import Environment
 from willraise.sources.cache import cache_folder, load_entry, store_entry
 from willraise.sources.files import stamp_of
 
+# These decide where a model's files are looked for.
+_MODEL_CACHE_VARIABLES = (
+    "HF_HUB_CACHE",
+    "HUGGINGFACE_HUB_CACHE",
+    "HF_HOME",
+    "XDG_CACHE_HOME",
+    "HOME",
+)
 _MOST_TRAILS = 64
 _KEPT_SECONDS = 14 * 24 * 3600
 
@@ -31,7 +39,8 @@ class ResultCache:
     def __init__(self, project: Project, environment: Environment, *, fixes: bool) -> None:
         identity = ascii((project, environment.search_paths, fixes))
         catalogs = _fingerprint(project.settings.catalog_paths)
-        self._key = f"{identity} {_own_fingerprint()} {catalogs}"
+        model_folders = [os.environ.get(name) for name in _MODEL_CACHE_VARIABLES]
+        self._key = f"{identity} {_own_fingerprint()} {catalogs} {model_folders}"
         self._file = cache_folder() / "results" / f"{zlib.crc32(identity.encode()):08x}"
         self._trails = self._load()
 
