@@ -1,6 +1,7 @@
 """Fixes that are derived from a guard, with no catalog entry."""
 
 import pytest
+
 from support.fixing import dedent, fixed, fixes_of, opened, titles
 
 

@@ -4,10 +4,9 @@ import contextlib
 import logging
 import textwrap
 
+from support import snippets
 from willraise.documents import Document
 from willraise.text import Text
-
-from support import snippets
 
 TEA = """
 KINDS = ("green", "black", "oolong")

@@ -22,6 +22,10 @@ class Page:
         """Adds a paragraph."""
         self._add(_escaped(text), text)
 
+    def label(self, label: str) -> None:
+        """Adds a line that introduces what follows."""
+        self._add(f"**{_escaped(label)}:**", f"{label}:")
+
     def code(self, code: str) -> None:
         """Adds Python source."""
         fence = "`" * max(3, _longest_ticks(code) + 1)

@@ -15,9 +15,13 @@ from willraise.engine.run import Observer
 class PythonFiles:
     """Finds the mistakes in Python text."""
 
-    def __init__(self, evaluator: Evaluator, catalog: Catalog) -> None:
+    def __init__(
+        self, evaluator: Evaluator, catalog: Catalog, observers: Sequence[Observer] = ()
+    ) -> None:
         self.evaluator = evaluator
         self.catalog = catalog
+        self.observers = observers
+        """Those that take part in every evaluation."""
 
     def mistakes(
         self, document: Document, observers: Sequence[Observer] = (), graded: bool = True
@@ -27,7 +31,7 @@ class PythonFiles:
         Without `graded`, which saves time, an error may come back as a warning.
         """
         evaluator = self.evaluator
-        options = evaluator.options(document.path, observers)
+        options = evaluator.options(document.path, (*observers, *self.observers))
         with evaluator.module_of(document) as module:
             confirmed = check_module(evaluator.program, module, options, graded)
             mistakes = [mistake_of(each, self.catalog) for each in confirmed]

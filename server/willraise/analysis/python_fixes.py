@@ -84,7 +84,7 @@ def checked_fixes(
     predicted = prediction_in(mistake.failure.verdict)
     counts_hints = mistake.finding.severity is Severity.HINT
     allowed = _tally([each for each in others if each is not mistake], counts_hints)
-    meter, trials = Meter(), 0
+    meter, trials, is_documented = Meter(), 0, False
     fixes: dict[str, Fix] = {}
     for proposal in _in_order(proposals):
         has_preferred = any(fix.preferred for fix in fixes.values())
@@ -93,12 +93,13 @@ def checked_fixes(
             break
         if is_spare and meter.steps() > SPARE_STEPS and proposal.rank is not Rank.LISTED:
             continue
-        if proposal.title in fixes:
+        if proposal.title in fixes or (is_documented and proposal.rank is Rank.LAST_RESORT):
             continue
         trials += 1
         remaining = _mistakes_after(python, document, proposal.edits, meter)
         if remaining is None or not _tally(remaining, counts_hints) <= allowed:
             continue
+        is_documented |= proposal.rank is Rank.DOCUMENTED
         preferred = not has_preferred and proposal.rank is not Rank.OTHER
         # A hint may be about another version than the user's, where the code is right as it is.
         safe = proposal.safe and preferred and not (predicted and counts_hints)

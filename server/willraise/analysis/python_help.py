@@ -7,8 +7,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from willraise.analysis.hovers import finding_hover
+from willraise.analysis.python_conditions import call_hover
 from willraise.analysis.python_files import PythonFiles
 from willraise.analysis.python_fixes import checked_fixes, scene_of, with_accepted
+from willraise.analysis.python_probes import Prober
 from willraise.analysis.reports import Mistake
 from willraise.documents import Document
 from willraise.findings import Finding, Fix, Hover
@@ -60,11 +62,11 @@ def fixes_for(python: PythonFiles, document: Document, finding: Finding) -> tupl
 
 
 def hover(python: PythonFiles, document: Document, line: int, column: int) -> Hover | None:
-    """Explains the innermost finding at a position."""
+    """Explains the innermost finding at a position, or else the call there."""
     mistakes = python.mistakes(document, graded=False)
     here = [each for each in mistakes if each.finding.span.contains(line, column)]
     if not here:
-        return None
+        return call_hover(Prober(python, document), line, column)
     mistake = here[-1]
     # An entry says how to fix it. With none, the fixes are listed.
     finding = completed(python, document, mistake, mistakes, fixes=mistake.entry is None)

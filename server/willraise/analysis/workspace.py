@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from willraise import suppressions
+from willraise.analysis import receivers
 from willraise.analysis.evaluator import Evaluator
 from willraise.analysis.python_files import PythonFiles
 from willraise.catalog import Catalog
@@ -39,6 +40,9 @@ class Workspace:
         self.catalog = Catalog.load(settings.catalog_paths)
         self.evaluator = Evaluator(self.sources, self.catalog)
         self.python = PythonFiles(self.evaluator, self.catalog)
+        self.thorough_python = self.python
+        if settings.infer_receivers:
+            self.thorough_python = PythonFiles(self.evaluator, self.catalog, [receivers.check_call])
 
     @cached_property
     def launches(self) -> Launches:
@@ -96,7 +100,8 @@ class Workspace:
         """A document's findings. Without `thorough`, slow kinds of inference are left out."""
         findings: list[Finding] = []
         with self.evaluator.cancellable(cancelled):
-            mistakes = self.python.mistakes(document) if _is_python(document) else []
+            python = self.thorough_python if thorough else self.python
+            mistakes = python.mistakes(document) if _is_python(document) else []
             findings += (mistake.finding for mistake in mistakes)
             missing = list(self._missing_libraries(document))
             if self.may_launch(document):
@@ -106,7 +111,7 @@ class Workspace:
             if mistakes:
                 from willraise.analysis import python_help
 
-                kept = python_help.complete_all(self.python, document, kept, mistakes, fixes)
+                kept = python_help.complete_all(python, document, kept, mistakes, fixes)
         return Report(kept, tuple(dict.fromkeys(missing)))
 
     def fixes(
@@ -119,7 +124,7 @@ class Workspace:
             on_command = self.may_launch(document) and self.launches.fixes(document, finding)
             if on_command or finding.fixes or not _is_python(document):
                 return on_command or finding.fixes
-            return python_help.fixes_for(self.python, document, finding)
+            return python_help.fixes_for(self.thorough_python, document, finding)
 
     def hover(
         self, document: Document, line: int, column: int, cancelled: IsCancelled | None = None
@@ -131,7 +136,7 @@ class Workspace:
             if self.may_launch(document) and (shown := self.launches.hover(document, line, column)):
                 return shown
             if _is_python(document):
-                return python_help.hover(self.python, document, line, column)
+                return python_help.hover(self.thorough_python, document, line, column)
         return None
 
     def complete(
@@ -141,13 +146,22 @@ class Workspace:
         with self.evaluator.cancellable(cancelled):
             if self.may_launch(document) and (values := self.launches.complete(document, line, column)):
                 return values
+            if _is_python(document):
+                from willraise.analysis.python_completion import completions
+
+                return completions(self.thorough_python, document, line, column)
         return ()
 
     def refactorings(
         self, document: Document, span: Span, cancelled: IsCancelled | None = None
     ) -> tuple[Fix, ...]:
         """Edits that check an argument before the call, where its value isn't known."""
-        return ()
+        if not _is_python(document):
+            return ()
+        from willraise.analysis.python_guards import guard_fixes
+
+        with self.evaluator.cancellable(cancelled):
+            return guard_fixes(self.thorough_python, document, span)
 
     def libraries(self) -> dict[str, str | None]:
         """The version found of each catalogued library, or None."""

@@ -98,6 +98,8 @@ def drop(run: Run, raised: Raised, mark: Mark) -> None:
     """Ends a path that raised while another goes on. An enclosing `try` may still catch it."""
     path = run.state.suspend(mark)
     raised.__traceback__ = None
+    if run.on_drop is not None:
+        run.on_drop(raised)
     if run.catches:
         run.dropped.append((raised, path.delta))
 

@@ -55,6 +55,8 @@ def remove(source: Source, holder: Holder, node: ast.AST) -> list[Edit]:
     after = elements[index + 1] if index + 1 < len(elements) else None
     text = source.text
     stop = element.end if element.comma is None else element.comma + 1
+    if "#" in text[element.end : stop]:
+        return [source.edit(element.start, element.end), source.edit(stop - 1, stop)]
     rest = text[stop : source.line_end(stop)]
     is_closed_later = source.line_end(stop) < source.end(holder)
     if (

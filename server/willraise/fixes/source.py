@@ -21,6 +21,7 @@ class Source:
         self.text = parsed.text
         self.tree = parsed.tree
         self.lines = parsed.lines
+        self._broken = parsed.broken
 
     @cached_property
     def parents(self) -> dict[ast.AST, ast.AST]:
@@ -43,6 +44,10 @@ class Source:
         ]
         marks = [start[:1] for start in starts if start not in ('"""', "'''")]
         return "'" if marks.count("'") > marks.count('"') else '"'
+
+    def is_broken(self, line: int) -> bool:
+        """Whether a line is in a statement that did not parse."""
+        return any(first <= line <= last for first, last in self._broken)
 
     def ancestors(self, node: ast.AST) -> Iterator[ast.AST]:
         """The nodes around a node, innermost first."""

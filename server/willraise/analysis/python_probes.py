@@ -1,0 +1,82 @@
+"""Learns what an argument accepts by evaluating the file with a made-up value in its place."""
+
+from __future__ import annotations
+
+import ast
+from dataclasses import dataclass, replace
+
+from willraise.analysis.python_files import PythonFiles
+from willraise.analysis.python_fixes import Meter, accepted_values, scene_of
+from willraise.analysis.reports import Mistake
+from willraise.documents import Document
+from willraise.fixes.limits import Limits
+from willraise.fixes.literals import spell
+from willraise.fixes.source import Source
+from willraise.text import Text
+
+PROBE = "Willraise_probe"
+"""A string that no choice holds. Its mixed case shows whether a check changes the case."""
+
+
+@dataclass
+class Refusal:
+    """How a probe was refused."""
+
+    mistake: Mistake
+    accepted: list[object]
+    """The values, or for a dict's key the names, that would do."""
+    limits: Limits
+
+
+class Prober:
+    """Probes the arguments of one document."""
+
+    def __init__(self, python: PythonFiles, document: Document) -> None:
+        self.python = python
+        self.document = document
+        self.meter = Meter()
+        self.source = Source(python.evaluator.sources.parse_text(document.path, document.text))
+
+    def with_value(self, node: ast.AST, value: object) -> Refusal | None:
+        """The refusal of a value in place of an expression; None if it gets no finding."""
+        text, start = self.document.text, self.source.start(node)
+        literal = spell(value)
+        return self.with_text(text[:start] + literal + text[self.source.end(node) :], start)
+
+    def with_text(self, text: str, start: int) -> Refusal | None:
+        """The refusal of the literal that starts at an offset of another text."""
+        position = Text(self.document.path, text).position(start)
+        edited = replace(self.document, text=text)
+        for mistake in self.python.mistakes(edited, [self.meter], graded=False):
+            scene = scene_of(self.python, mistake)
+            for suspect in scene.suspects:
+                span = suspect.source.lines.node_span(suspect.node)
+                if suspect.source is not scene.source or (span.line, span.column) != position:
+                    continue
+                accepted = suspect.limits.accepted
+                if suspect.is_name:
+                    accepted = [*mistake.failure.verdict.root.candidates]
+                elif suspect is scene.suspects[0]:
+                    accepted = accepted_values(mistake, scene) or accepted
+                return Refusal(mistake, accepted, suspect.limits)
+        return None
+
+    def calls_at(self, line: int, column: int) -> list[ast.Call]:
+        """The calls around a position, innermost first."""
+        lines = self.source.lines
+        calls = [
+            node
+            for node in self.source.parents
+            if isinstance(node, ast.Call)
+            and node.lineno <= line <= (node.end_lineno or line)
+            and lines.node_span(node).contains(line, column)
+        ]
+        return sorted(calls, key=lambda call: self.source.end(call) - self.source.start(call))
+
+
+def is_same_call(first: ast.AST | None, second: ast.Call) -> bool:
+    """Whether a node is a given call, though it may be from another parse of the text."""
+    return isinstance(first, ast.Call) and all(
+        getattr(first, field) == getattr(second, field)
+        for field in ("lineno", "col_offset", "end_lineno", "end_col_offset")
+    )
