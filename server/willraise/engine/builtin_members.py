@@ -11,6 +11,7 @@ from willraise.engine.values import NONE, Builtin, ClassMethod, Const, Property,
 if TYPE_CHECKING:
     from willraise.engine.run import Run
 
+_WRITERS = ("__init__", "__setitem__", "__delitem__", "__setstate__")
 _members: dict[tuple[type, str], Value | None] = {}
 
 
@@ -42,7 +43,7 @@ def _default(owner: type, name: str) -> Value:
             values = [containers.unwrapped(value) for value in arguments.args]
             return host.apply(run, getattr(owner, name), arguments.with_args(values))
         run.doubts += 1
-        if name[:2] != "__" or name in ("__init__", "__setitem__", "__delitem__", "__setstate__"):
+        if name[:2] != "__" or name in _WRITERS or owner is memoryview:
             for value in arguments.values():
                 effects.forget(run, value)
         return Unknown(arguments.deps, why=f"{qualified} has no model")

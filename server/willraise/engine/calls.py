@@ -21,7 +21,7 @@ from willraise.engine.arguments import Arguments
 from willraise.engine.builtin_classes import class_of
 from willraise.engine.frames import NORMAL, RESULT, RETURN, Frame
 from willraise.engine.raising import Raised, error
-from willraise.engine.run import BRANCH_CALL_STEPS, MAX_DEPTH, SIDE_CALL_STEPS, OutOfSteps, Run
+from willraise.engine.run import LIBRARY_CALL_STEPS, MAX_DEPTH, SIDE_CALL_STEPS, OutOfSteps, Run
 from willraise.engine.syntax import is_generator
 from willraise.engine.values import (
     NONE,
@@ -33,6 +33,7 @@ from willraise.engine.values import (
     Deferred,
     Function,
     Maybe,
+    Module,
     Seq,
     StaticMethod,
     Table,
@@ -113,8 +114,10 @@ def call_function(run: Run, function: Function, arguments: Arguments) -> Value:
         return effects.skip(run, function, arguments, "recursion")
     if not _is_fed(run, function, arguments):
         budget = SIDE_CALL_STEPS
+    elif run.frame.module.users and _is_shallow(run, frame.module):
+        return _enter_library(run, frame) or effects.skip(run, function, arguments, "over budget")
     elif run.speculation:
-        budget = BRANCH_CALL_STEPS
+        budget = run.branch_steps
     else:
         return enter(run, frame)
     if run.limit - run.steps <= budget:
@@ -200,6 +203,20 @@ def within(run: Run, budget: int, action: Callable[[], Value]) -> Value | None:
         return None
     finally:
         run.limit = limit
+
+
+def _is_shallow(run: Run, module: Module) -> bool:
+    """Whether a module is a library's of which the catalog says nothing."""
+    return not module.users and module.package not in run.program.unfollowed
+
+
+def _enter_library(run: Run, frame: Frame) -> Value | None:
+    """Most libraries check their arguments first and compute afterwards, which isn't followed."""
+    outer, run.branch_steps = run.branch_steps, LIBRARY_CALL_STEPS // 8
+    try:
+        return within(run, LIBRARY_CALL_STEPS, lambda: enter(run, frame))
+    finally:
+        run.branch_steps = outer
 
 
 def _call_model(run: Run, model: Callable[[Run, Arguments], Value], arguments: Arguments) -> Value:

@@ -267,7 +267,7 @@ def own_member(run: Run, cls: Class, name: str) -> Value | None:
     return Unknown(why="bound on one path") if type(value) is Maybe else value
 
 
-def annotations(cls: Class) -> dict[str, ast.AnnAssign]:
+def annotated_names(cls: Class) -> dict[str, ast.AnnAssign]:
     """The annotated names of the class's own body, in order."""
     body = statements_in(cls.node.body) if cls.node is not None else ()
     return {
@@ -282,7 +282,7 @@ def annotation_value(run: Run, cls: Class, name: str) -> Value:
     assert cls.scope is not None
     key = f"annotation of {name}"
     if "annotations" not in cls.notes:
-        cls.notes["annotations"] = annotations(cls)
+        cls.notes["annotations"] = annotated_names(cls)
     node = cls.notes["annotations"][name].annotation
     parsed = cls.scope.module.parsed
     if "postponed" not in cls.notes:
@@ -371,8 +371,9 @@ def _is_instance_of(run: Run, value: Value, parent: Value) -> bool | None:
     actual = class_of(value)
     if type(parent) is Class and parent.metaclass is not None and actual is not parent:
         hook = attributes.member(run, parent.metaclass, "__instancecheck__")
-        if type(hook) is Function:
-            return conditions.truth(run, calls.invoke(run, hook, parent, value))
+        if type(getattr(hook, "function", hook)) is Function and hook is not None:
+            bound = attributes.bind(run, hook, parent, parent.metaclass)
+            return conditions.truth(run, calls.invoke(run, bound, value))
     if actual is None:
         return True if type(value) is Class and parent is TYPE else None
     if (
@@ -409,7 +410,8 @@ def _inherits(run: Run, cls: Class, parent: Value) -> bool | None:
         verdict: bool | None = recognises(run, cls)
         return verdict
     if parent.metaclass is not None:
-        if type(attributes.member(run, parent.metaclass, "__subclasscheck__")) is Function:
+        hook = attributes.member(run, parent.metaclass, "__subclasscheck__")
+        if type(getattr(hook, "function", hook)) is Function:
             return None
     if parent.abstract or has_unknown_bases(cls) or "unknown bases" in parent.notes:
         return None

@@ -20,6 +20,7 @@ from willraise.engine import (
     iteration,
     names,
     operators,
+    replays,
     strings,
     subscripts,
 )
@@ -239,7 +240,7 @@ def _call(run: Run, node: ast.Call, frame: Frame) -> Value:
     if frame.checked:
         return perform_call(run, node, frame, callee, arguments)
     run.node = node
-    return calls.call(run, callee, arguments)
+    return (replays if frame.module.users else calls).call(run, callee, arguments)
 
 
 def _subscript(run: Run, node: ast.Subscript, frame: Frame) -> Value:
@@ -250,7 +251,7 @@ def _subscript(run: Run, node: ast.Subscript, frame: Frame) -> Value:
 def _slice(run: Run, node: ast.Slice, frame: Frame) -> Value:
     parts = (node.lower, node.upper, node.step)
     bounds = [NONE if part is None else evaluate(run, part, frame) for part in parts]
-    known = [bound.value for bound in bounds if type(bound) is Const]
+    known = [bound.value for bound in map(containers.unwrapped, bounds) if type(bound) is Const]
     if len(known) < len(bounds):
         return unknown_of(slice, deps_of(bounds))
     return Const(slice(*known), deps_of(bounds))

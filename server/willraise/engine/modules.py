@@ -9,6 +9,7 @@ from willraise.engine import calls, containers, handlers, mutations, namespaces,
 from willraise.engine.arguments import Arguments
 from willraise.engine.builtin_classes import unknown_of
 from willraise.engine.frames import Frame
+from willraise.engine.joins import join
 from willraise.engine.run import Run
 from willraise.engine.syntax import last_name, source_of, statements_in
 from willraise.engine.values import (
@@ -32,6 +33,9 @@ _DYNAMIC = re.compile(
     re.MULTILINE,
 )
 """Matches code by which a module may bind names that its statements don't show."""
+_CLONES = re.compile(
+    r"""^(?:\w+ = )?\w*(?:clone|copy)\w*\(["']([\w.]+)["'], globals\(\)\)""", re.MULTILINE
+)
 
 
 class Provided(Deferred):
@@ -91,7 +95,11 @@ def resolve(run: Run, dotted: str) -> Value:
 def namespace_of(run: Run, module: Module) -> namespaces.Namespace | None:
     """The module's body, parsed on first use. None if it has no source."""
     if module.namespace is None and module.file.path is not None:
-        if module.file.stdlib and not module.users and registry.UNREAD & {module.package, module.name}:
+        if (
+            module.file.stdlib
+            and not module.users
+            and registry.UNREAD & {module.package, module.name}
+        ):
             return None
         if module.parsed is None:
             sources = run.program.sources
@@ -136,7 +144,7 @@ def attribute(run: Run, module: Module, name: str) -> Value | None:
     """A module's attribute: None if it is certainly absent, a `Maybe` if it may be."""
     value = module.slots.get(name) or global_of(run, module, name)
     if type(value) is Maybe:
-        return Unknown(why="patched on one path")
+        return either_global(run, module, name, value.value)
     if value is not None:
         return sharing.forced(run, value)
     child = submodule(run, module, name)
@@ -150,6 +158,14 @@ def attribute(run: Run, module: Module, name: str) -> Value | None:
     if value is None and is_open(run, module, name):
         return Maybe(external(f"{module.name}.{name}", native=_has_compiled_star(run, module)))
     return value
+
+
+def either_global(run: Run, module: Module, name: str, assigned: Value) -> Value:
+    """A global that this run has assigned on some paths only."""
+    original = global_of(run, module, name)
+    if original is None or type(original) is Maybe:
+        return Unknown(why="assigned on one path")
+    return join(sharing.forced(run, assigned), sharing.forced(run, original))
 
 
 def submodule(run: Run, module: Module, name: str) -> Module | None:
@@ -288,7 +304,9 @@ def _made_on_demand(run: Run, module: Module, name: str) -> Value | None:
     is_special = name.startswith("__") and name != "__version__"
     getter = None if is_special else _attribute_hook(run, module)
     if not getter:
-        return _declared(run, module, name) if is_open(run, module, name) else None
+        if not is_open(run, module, name):
+            return None
+        return _declared(run, module, name) or _cloned(run, module, name)
     absent = Const("absent")
 
     def ask(inner: Run) -> Value:
@@ -308,6 +326,15 @@ def _made_on_demand(run: Run, module: Module, name: str) -> Value | None:
         return declared or Maybe(Unknown(why=f"made by {module.name}.__getattr__"))
     sharing.publish(value, module, name)
     return sharing.resting_on(value, assumed)
+
+
+def _cloned(run: Run, module: Module, name: str) -> Value | None:
+    """What a module takes from another by a call such as `clone("other", globals())`."""
+    assert module.parsed is not None
+    match = _CLONES.search(module.parsed.text)
+    source = load(run, match[1], module) if match and not name.startswith("_") else None
+    found = attribute(run, source, name) if type(source) is Module else None
+    return found if source is not module else None
 
 
 def _declared(run: Run, module: Module, name: str) -> Value | None:

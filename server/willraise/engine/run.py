@@ -27,6 +27,8 @@ SIDE_CALL_STEPS = 1_500
 """The budget of a call that none of the user's values flow into."""
 BRANCH_CALL_STEPS = 15_000
 """The budget of a call that is made only if an unknown condition holds."""
+LIBRARY_CALL_STEPS = 20_000
+"""The budget of the user's call into a library that isn't known to check its arguments late."""
 SHARED_STEPS = 400_000
 """The budget of one top-level statement of a library."""
 MAX_DEPTH = 80
@@ -86,6 +88,8 @@ class Program:
     modules: dict[ModuleFile, Module] = field(default_factory=dict)
     cache: dict[Hashable, Any] = field(default_factory=dict)
     """Results that depend on libraries only."""
+    replays: dict[Hashable, Any] = field(default_factory=dict)
+    """How the latest costly calls ended. These depend on a model's files too."""
 
 
 class Run:
@@ -96,6 +100,7 @@ class Run:
     """How many runs are waiting for this one, if it evaluates shared code."""
     has_volatile = False
     """Whether any object with a `VOLATILE` slot has been made."""
+    branch_steps = BRANCH_CALL_STEPS
     strict = False
     """Whether to assume nothing: what would rest on an assumption is unknown."""
     folders: tuple[Path, ...] = ()

@@ -29,6 +29,7 @@ from willraise.engine.values import (
     ClassMethod,
     Const,
     Instance,
+    Items,
     Maybe,
     Model,
     Property,
@@ -44,7 +45,7 @@ from willraise.engine.values import (
     string_of,
 )
 from willraise.models.builtins import tables
-from willraise.models.builtins.wrappers import Plain, as_model
+from willraise.models.builtins.wrappers import Plain, as_model, give_up
 
 _MUTABLE = (list, dict, set)
 
@@ -109,6 +110,18 @@ def _type(run: Run, first: Value, /, *rest: Value) -> Value:
             else None
         )
         return cls or Unknown(first.deps, why="the class of an unknown value")
+    return _new_class(run, first, rest, {})
+
+
+def _type_new(run: Run, arguments: Arguments) -> Value:
+    """Calls a metaclass that leaves making the class to `type`."""
+    meta, args = arguments.get(0), arguments.args
+    if type(meta) is not Class or len(args) != 4 or arguments.keywords or not arguments.exact:
+        return give_up(run, arguments)
+    return _new_class(run, args[1], tuple(args[2:]), {"metaclass": meta})
+
+
+def _new_class(run: Run, first: Value, rest: Items, keywords: dict[str, Value]) -> Value:
     name = string_of(first)
     if len(rest) != 2 or name is None:
         return Unknown(why="a class made at run time")
@@ -120,7 +133,7 @@ def _type(run: Run, first: Value, /, *rest: Value) -> Value:
         if isinstance(key, str):
             cls.slots[key] = entry.value if entry.certain else Maybe(entry.value)
     cls.foreign = OTHER_KEYS in members.entries
-    return classes.finish(run, cls, {})
+    return classes.finish(run, cls, keywords)
 
 
 @_constructs(super, spread=False)
@@ -234,6 +247,8 @@ for _kind in (int, float, complex, str, bytes, tuple, frozenset, *_MUTABLE):
     _subclassable(_kind)
 for _kind in (property, staticmethod, classmethod):
     registry.METHODS[_kind, "__new__"] = Builtin(f"{_kind.__name__}.__new__", _opaque_instance)
+registry.METHODS[type, "__new__"] = Builtin("type.__new__", _type_new)
+registry.method(type, "__init__")(lambda *_: NONE)
 host_class(property).construct = _property
 _register(staticmethod, as_model(lambda _, function: StaticMethod(function)))
 _register(classmethod, as_model(lambda _, function: ClassMethod(function)))

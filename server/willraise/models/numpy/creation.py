@@ -261,6 +261,9 @@ def _converted(
     run: Run, source: Value, dtype: Value | None, order: Value | None, copy: Value, ndmin: int = 0
 ) -> Result:
     layout = reading.order_of(order, "K")
+    if type(copy) is Instance and copy.cls.name == "_CopyMode":
+        modes = {"ALWAYS": Const(True), "NEVER": Const(False), "IF_NEEDED": NONE}
+        copy = modes.get(string_of(attributes.get(run, copy, "name")) or "", copy)
     kind = reading.dtype_of(dtype)
     if kind is None and dtype is not None and not is_none(dtype):
         if objects.held(run, source) is None or not _is_plain_type(dtype):

@@ -4,15 +4,18 @@ from __future__ import annotations
 
 import sys
 
-from willraise.engine import calls, containers, registry
+from willraise.engine import calls, containers, modules, registry, subscripts
 from willraise.engine.arguments import Arguments
 from willraise.engine.builtin_classes import host_class, model_class, unknown_of
+from willraise.engine.joins import join
+from willraise.engine.origins import Assumption
 from willraise.engine.raising import Raised
 from willraise.engine.run import Run
-from willraise.engine.values import NONE, Const, Instance, Seq, Unknown, Value
-from willraise.models.stdlib.declaring import first_argument, silent_exit, varying
+from willraise.engine.values import NONE, Const, Instance, Module, Seq, Unknown, Value, string_of
+from willraise.models.stdlib.declaring import first_argument, member_of, silent_exit, varying
 
 _VERSION_INFO = model_class("sys.version_info", {}, host_class(tuple), complete=True)
+_MODULES = model_class("builtins.dict")
 _FLOAT_INFO = Instance(None, model_class("sys.float_info"))
 
 
@@ -24,6 +27,44 @@ def _version_info(run: Run) -> Value:
     version.slots.update(parts)
     version.payload = Seq(run.state, tuple, tuple(parts.values()))
     return version
+
+
+def _modules(run: Run) -> Value:
+    """Libraries look here for the classes of other libraries that they don't want to import."""
+    if run.frame.module.users or run.frame.checked or run.nesting:
+        return unknown_of(dict, why="depends on the machine")
+    return Unknown(cls=_MODULES, why="the imported modules")
+
+
+@member_of(_MODULES, "__getitem__")
+def _imported(run: Run, arguments: Arguments) -> Value:
+    module = _installed(run, arguments)
+    if module is None:
+        raise subscripts.key_error(run, NONE, arguments.args[-1])
+    return module
+
+
+@member_of(_MODULES, "get")
+def _imported_or_default(run: Run, arguments: Arguments) -> Value:
+    module, default = _installed(run, arguments), arguments.get(2) or NONE
+    return default if module is None else join(module, default)
+
+
+@member_of(_MODULES, "__contains__")
+def _is_imported(run: Run, arguments: Arguments) -> Value:
+    return Const(False) if _installed(run, arguments) is None else unknown_of(bool)
+
+
+def _installed(run: Run, arguments: Arguments) -> Value | None:
+    """The module that may be under a key of `sys.modules`; None if it isn't installed."""
+    name, importer = string_of(arguments.get(1)), run.frame.module
+    package = (name or "").partition(".")[0]
+    if package.isidentifier() and package[0] != "_" and not run.program.sources.find(package):
+        if run.assume(Assumption(f"{package} is not installed")):
+            return None
+    run.doubts += 1
+    module = modules.load(run, name, importer) if name and package != importer.package else None
+    return module if type(module) is Module else Unknown(why="an imported module")
 
 
 @registry.function("sys.exit")
@@ -47,4 +88,4 @@ for _name in ("max", "min", "epsilon", "dig", "mant_dig"):
     _FLOAT_INFO.slots[_name] = Const(getattr(sys.float_info, _name))
 varying(str, "sys.platform", "sys.version", "sys.executable", "sys.prefix", "sys.byteorder")
 varying(list, "sys.argv", "sys.path")
-varying(dict, "sys.modules")
+registry.attribute(_modules, "sys.modules")
