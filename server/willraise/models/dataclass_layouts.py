@@ -163,7 +163,7 @@ def describe_field(run: Run, field: Field, value: Value) -> None:
     field.init = flag(run, sharing.forced(run, slots["init"]), True) is not False
     if slots["kw_only"] is not MISSING:
         field.keyword_only = bool(flag(run, slots["kw_only"], False))
-    if type(field.factory) in (Unknown, Union) and MISSING in containers.children_of(field.factory):
+    if type(field.factory) is Union and MISSING in field.factory.options:
         field.default, field.factory = Unknown(why="may have a default"), None
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ast
 import operator
 from collections.abc import Callable
 from functools import partial, reduce
@@ -59,6 +60,7 @@ from willraise.models.members import (
 )
 
 _AUTO = model_class("enum.auto")
+_DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 _DESCRIPTORS = (Function, Property, ClassMethod, StaticMethod)
 
 
@@ -139,7 +141,7 @@ def _member_value(run: Run, cls: Class, name: str) -> Value | None:
     """The value that makes a name a member; None for a method or another descriptor."""
     body = cls.node.body if cls.node else ()
     if "methods" not in cls.notes:
-        cls.notes["methods"] = {s.name for s in body if hasattr(s, "decorator_list")}
+        cls.notes["methods"] = {s.name for s in body if isinstance(s, _DEFINITIONS)}
     if name in cls.notes["methods"]:
         return None
     value = records.body_value(run, cls, name)

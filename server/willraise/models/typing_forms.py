@@ -212,7 +212,7 @@ def _conforms(run: Run, protocol: Class, cls: Class) -> bool | None:
         name
         for base in protocol.mro
         if base.node is not None
-        for name in (*classes.member_names(base), *classes.annotations(base))
+        for name in (*classes.member_names(base), *classes.annotated_names(base))
         if name not in ("__slots__", "__doc__", "__init__")
     }
     found = [attributes.member(run, cls, name) for name in sorted(names)]
@@ -237,7 +237,7 @@ for _name in ("__args__", "__origin__", "__metadata__", "__module__"):
 for _cls in (ANY, GENERIC, PROTOCOL, TYPE_VARIABLE, FORWARD_REF, NEW_TYPE):
     export(_cls.name, _cls)
 for _name in typing.__all__:
-    _host = vars(typing).get(_name) and getattr(vars(typing)[_name], "__origin__", None)
+    _host: typing.Any = getattr(vars(typing).get(_name), "__origin__", None)
     if _host in (list, tuple, dict, set, frozenset, type):
         export(_name, TypeForm(host_class(_host), (), from_typing=True))
     elif getattr(_host, "__module__", "") == collections.abc.__name__ and _name != "ByteString":

@@ -63,7 +63,7 @@ def _class_dict(run: Run, cls: Class) -> Value:
         name: Entry(Const(name), (classes.own_member(run, cls, name) if few else None) or Unknown())
         for name in names
     }
-    if classes.annotations(cls):
+    if classes.annotated_names(cls):
         annotations = attributes.get(run, cls, "__annotations__")
         entries["__annotations__"] = Entry(Const("__annotations__"), annotations)
     for name in ("__module__", "__doc__", "__dict__", "__weakref__"):

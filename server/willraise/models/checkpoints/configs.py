@@ -116,7 +116,7 @@ def _init(run: Run, arguments: Arguments) -> Value:
         # A class with a constructor of its own has set its fields by now.
         if cls.node is None or classes.defines(cls, "__init__"):
             continue
-        for name, field in classes.annotations(cls).items():
+        for name, field in classes.annotated_names(cls).items():
             if name in arguments.keywords:
                 attributes.put(run, config, name, rest.pop(name, arguments.keywords[name]))
             elif field.value is not None and not isinstance(field.value, ast.Constant):

@@ -243,6 +243,10 @@ class _Fields:
         if not args:
             return {}
         fields = [rule.field for rule in self.schema.rules.values() if not rule.field.keyword_only]
+        rules = self.schema.rules.values()
+        if any(rule.field.keyword_only and rule.layers for rule in rules):
+            # Whether a `Field(...)` follows its class's `kw_only` depends on the release.
+            return {rule.name: unsure(self.run, args[0]) for rule in rules if rule.field.init}
         if not all(field.init for field in fields[: len(args)]):
             return {field.name: unsure(self.run, args[0]) for field in fields if field.init}
         if len(args) > len(fields):

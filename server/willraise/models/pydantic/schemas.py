@@ -65,7 +65,8 @@ class Rule:
             if type(hint) is TypeForm and hint.origin is records.INIT_VAR:
                 hint = hint.args[0]
             if type(hint) is TypeForm and hint.origin is ANNOTATED:
-                own, hint, metadata = self.layers, hint.args[0], hint.args[1:]
+                own, metadata = self.layers, hint.args[1:]
+                hint = hint.args[0]
                 for layer in (*metadata, *own):
                     self.read(run, layer)
                 self.layers = [*own, *metadata]
@@ -220,13 +221,19 @@ def _model_field(run: Run, cls: Class, field: Field) -> Field:
         field.default = records.body_value(run, owner, field.name)
     if getattr(field.default, "value", None) is ...:
         field.default = None
-    mixins = (base for base in cls.mro if BASE_MODEL not in base.mro and base is not owner)
-    if not field.optional and any(classes.defines(base, field.name) for base in mixins):
-        field.default = Unknown(why="a default from a mixin")
+    if not field.optional and any(_keeps(run, b, field.name) for b in cls.mro if b is not owner):
+        field.default = Unknown(why="a default from a class attribute")
     if type(field.default) is Instance and field.default.cls is dataclass_layouts.FIELD:
         described, field.default = field.default, None
         dataclass_layouts.describe_field(run, field, described)
     return field
+
+
+def _keeps(run: Run, cls: Class, name: str) -> bool:
+    """Whether a class has an attribute of this name. A model gives up its fields' defaults."""
+    annotation = body_annotations(cls).get(name) if BASE_MODEL in cls.mro else None
+    is_field = annotation and records.role_of(run, annotation) is not Role.CLASS_VARIABLE
+    return classes.defines(cls, name) and not is_field
 
 
 def _typed_key(run: Run, owner: Class, field: Field) -> Field:
