@@ -68,7 +68,7 @@ def finding_of(
     """The finding for a verdict, sitting on `span`. With assumptions it is a warning."""
     named = describe(assumptions)
     message = _one_line(verdict.message) or _unworded(verdict)
-    quoted = [_quote(culprit) for culprit in culprits if culprit.data][:2]
+    quoted = _quotes(culprits, verdict)
     if quoted:
         message += f" ({'; '.join(quoted)})"
     if named:
@@ -120,6 +120,9 @@ def entry_for(
 def describe(assumptions: Iterable[Assumption]) -> tuple[str, ...]:
     """The assumptions in words, with the environment variables gathered into one clause."""
     texts = sorted({a.text for a in assumptions if not a.variable})
+    plugins = [text for text in texts if text.startswith("no plugin ")]
+    if len(plugins) > 1:
+        texts = [*(text for text in texts if text not in plugins), "no plugin is installed"]
     variables = sorted({a.variable for a in assumptions if a.variable})
     if len(variables) > _MAX_VARIABLES:
         texts.append(f"{variables[0]} and {len(variables) - 1} other variables are unset")
@@ -172,9 +175,15 @@ def _unworded(verdict: Verdict) -> str:
     return f"raises {verdict.exception}{where}"
 
 
-def _quote(culprit: Written) -> str:
-    span = culprit.span
-    return f"{span.path.name} line {span.line} has {culprit.value!r}"
+def _quotes(culprits: Sequence[Written], verdict: Verdict) -> list[str]:
+    """What the data files say: the values that the message shows, or else the likeliest."""
+    values = [c for c in culprits if c.data and c.value is not None and len(repr(c.value)) <= 60]
+    shown = [c for c in values if c in verdict.mentioned and str(c.value) in verdict.message]
+    chosen = (shown or values)[:2]
+    depth = 2 if len({culprit.span.path for culprit in chosen}) > 1 else 1
+    return [
+        f"{'/'.join(c.span.path.parts[-depth:])} line {c.span.line} has {c.value!r}" for c in chosen
+    ]
 
 
 def _written_as(culprit: Written) -> str:

@@ -5,12 +5,23 @@ from __future__ import annotations
 import re
 from typing import Any
 
-from willraise.engine import containers, effects, host, iteration, registry
+from willraise.engine import calls, containers, effects, host, iteration, registry, strings
 from willraise.engine.arguments import Arguments
 from willraise.engine.builtin_classes import host_class, unknown_of
 from willraise.engine.raising import error
 from willraise.engine.run import MAX_SIZE, Run
-from willraise.engine.values import Const, Function, Model, Seq, Table, Unknown, Value, deps_of
+from willraise.engine.values import (
+    Bound,
+    Builtin,
+    Const,
+    Function,
+    Model,
+    Seq,
+    Table,
+    Unknown,
+    Value,
+    deps_of,
+)
 from willraise.models.stdlib import backtracking
 from willraise.models.stdlib.declaring import (
     is_hosts_version,
@@ -19,6 +30,7 @@ from willraise.models.stdlib.declaring import (
     optional,
     pure,
     undecided,
+    unfollowed,
     words,
 )
 
@@ -31,9 +43,10 @@ _PARAMETERS = {
 }
 _FLAGS = words("A ASCII I IGNORECASE M MULTILINE S DOTALL U UNICODE X VERBOSE NOFLAG")
 _PORTABLE_FLAGS = re.A | re.I | re.M | re.S | re.U | re.X
+_CALLABLES = (Function, Builtin, Bound)
 _ALWAYS_WRONG = re.compile("unterminated|unbalanced|nothing to repeat|bad character range")
 """Matches the complaints that every version of Python makes."""
-_EXTENDED = re.compile(r"\[\[|\[:|\{(?!\d*,?\d*\})|\(\?(?![:=!]|P<)|--|&&|\|\||~~|\\[^\WdDsSwWbB]")
+_EXTENDED = re.compile(r"\[\[|\[:|\{(?!\d*,?\d*\})|\(\?(?!:|<?[=!]|P<)|\\[^\WdDsSwWbBAZnrt]")
 """Matches what may mean something else to the `regex` package."""
 
 
@@ -66,8 +79,6 @@ def _use(run: Run, name: str, pattern: Value, arguments: Arguments) -> Value:
     given = dict(zip(parameters, arguments.args, strict=False)) | arguments.keywords
     text = containers.unwrapped(given.get("string") or Unknown())
     replacement = given.get("repl")
-    if replacement is not None and type(replacement) is not Const:
-        effects.forget(run, replacement)
     fits = (
         arguments.exact and len(given) == len(arguments.values()) and given.keys() <= {*parameters}
     )
@@ -84,6 +95,11 @@ def _use(run: Run, name: str, pattern: Value, arguments: Arguments) -> Value:
     growth = len(template) if isinstance(template, str | bytes) else 1
     if effort is None or max(growth, pattern.value.groups) * len(text.value) > MAX_SIZE:
         return _unknown_result(run, name, arguments.after(pattern))
+    if replacement is not None and type(containers.unwrapped(replacement)) is not Const:
+        count = given.get("count", Const(0))
+        if name != "sub" or type(replacement) not in _CALLABLES or type(count) is not Const:
+            return _unknown_result(run, name, arguments.after(pattern))
+        return _substituted(run, pattern, replacement, text, count)
 
     def compute(compiled: re.Pattern[Any], *args: Any, **keywords: Any) -> Any:
         result = getattr(compiled, name)(*args, **keywords)
@@ -95,11 +111,28 @@ def _use(run: Run, name: str, pattern: Value, arguments: Arguments) -> Value:
     return result
 
 
+def _substituted(run: Run, pattern: Const, function: Value, text: Const, count: Const) -> Value:
+    """`pattern.sub(function, text, count)`."""
+    if type(count.value) is not int or count.value < 0 or type(text.value) is not str:
+        return unfollowed(run, Arguments([function]))
+    deps = pattern.deps | text.deps
+    parts: list[Value] = []
+    end = 0
+    for match in list(pattern.value.finditer(text.value))[: count.value or None]:
+        result = calls.invoke(run, function, Const(match, deps))
+        parts += [Const(text.value[end : match.start()]), result]
+        end = match.end()
+    return strings.concatenate([*parts, Const(text.value[end:], deps)])
+
+
 def _is_no_text(value: Value) -> bool:
     return type(value) is Const and not isinstance(value.value, str | bytes)
 
 
 def _unknown_result(run: Run, name: str, arguments: Arguments) -> Value:
+    for value in arguments.values():
+        if type(value) in _CALLABLES:
+            effects.forget(run, value)
     if name in ("findall", "split"):
         run.doubts += 1
         return unknown_of(list, deps_of(arguments.values()))
