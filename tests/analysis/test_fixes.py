@@ -208,3 +208,8 @@ SHOP = {
 )
 def test_an_import_is_respelt_or_follows_the_name(source, expected):
     assert fixed(source, SHOP) == expected
+
+
+def test_the_same_mistake_in_another_function_does_not_hide_a_bad_fix():
+    source = "def a():\n    brew(minuts=20)\ndef b():\n    brew(minutes=20)\na()\nb()\n"
+    assert titles(source) == ["Remove minuts*"]

@@ -59,13 +59,17 @@ def holds(run: Run, entry: Entry, condition: str, given: Given, option: str | No
     run.limit, run.comparisons, run.dropped = min(run.limit, run.steps + _STEPS), [], []
     try:
         result = units.run_snippet(run, _MODULE, code, variables)
+        compared = run.comparisons
     except (Raised, OutOfSteps, Stop, RecursionError):
         return False
     finally:
         del state.pending[pending:], run.catches[catches:]
         state.suspend(mark)
         run.limit, run.guard, run.speculation, run.doubts, run.comparisons, run.dropped = saved
-    return type(result) is Const and result.value is True
+    if type(result) is not Const or result.value is not True:
+        return False
+    run.comparisons += compared
+    return True
 
 
 def mentions_each_option(condition: str) -> bool:
@@ -73,15 +77,31 @@ def mentions_each_option(condition: str) -> bool:
     return not {"value", "option"}.isdisjoint(_prepared(condition)[1])
 
 
-def value_of(run: Run, data: object, depth: int = 0) -> Value:
+def checkpoint_file(run: Run, given: Given, name: str) -> Value:
+    """A JSON file in the model's folder; None if it can't be read."""
+    folder = string_of(given.certain(given.checkpoint or ""))
+    if not folder or "\0" in folder:
+        return NONE
+    files = run.program.sources.files
+    paths = [base / folder for base in run.folders] or [Path(folder)]
+    found = next((p for p in paths if p.is_absolute() and files.kind(p) == "dir"), None)
+    data = files.read_bytes(found / name, _FILE_LIMIT) if found else None
+    try:
+        return NONE if data is None else _value_of(run, json.loads(data))
+    except (ValueError, RecursionError):
+        log.info("%s in %s is not JSON", name, found)
+        return NONE
+
+
+def _value_of(run: Run, data: object, depth: int = 0) -> Value:
     """Parsed JSON as a value of the engine."""
     if not isinstance(data, dict | list):
         return Const(data)
     if depth > _JSON_DEPTH:
         return Unknown(why="nested too deeply")
     if isinstance(data, list):
-        return containers.make_list(run, (value_of(run, item, depth + 1) for item in data))
-    return containers.make_dict(run, {k: value_of(run, v, depth + 1) for k, v in data.items()})
+        return containers.make_list(run, (_value_of(run, item, depth + 1) for item in data))
+    return containers.make_dict(run, {k: _value_of(run, v, depth + 1) for k, v in data.items()})
 
 
 @lru_cache(maxsize=1024)
@@ -104,7 +124,7 @@ def _variable(run: Run, entry: Entry, given: Given, option: str | None, name: st
     if name == "re":
         return modules.load(run, "re")
     if name == "config" or name in entry.files:
-        return _checkpoint_file(run, given, entry.files.get(name, "config.json"))
+        return checkpoint_file(run, given, entry.files.get(name, "config.json"))
     key = option or name if name == "value" else name
     if (value := given.certain(key)) is not None:
         return value
@@ -119,18 +139,3 @@ def _given_names(run: Run, given: Given) -> Value:
     if given.is_open:
         entries = containers.with_other_keys(entries, Unknown(why="unknown options"))
     return Table(run.state, set, entries)
-
-
-def _checkpoint_file(run: Run, given: Given, name: str) -> Value:
-    folder = string_of(given.certain(given.checkpoint or ""))
-    if not folder or "\0" in folder:
-        return NONE
-    files = run.program.sources.files
-    paths = [base / folder for base in run.folders] or [Path(folder)]
-    found = next((p for p in paths if p.is_absolute() and files.kind(p) == "dir"), None)
-    data = files.read_bytes(found / name, _FILE_LIMIT) if found else None
-    try:
-        return NONE if data is None else value_of(run, json.loads(data))
-    except (ValueError, RecursionError):
-        log.info("%s in %s is not JSON", name, found)
-        return NONE

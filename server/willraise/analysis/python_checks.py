@@ -7,11 +7,15 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from willraise.analysis.callers import Callers
+from willraise.analysis.focus import in_focus
 from willraise.engine import units
 from willraise.engine.checking import Failure
 from willraise.engine.origins import Assumption
 from willraise.engine.run import Program
 from willraise.engine.values import Module
+
+_STRICT_STEPS = 15_000
+"""With twice what a failure took, the budget for finding it again with nothing assumed."""
 
 
 @dataclass
@@ -25,13 +29,20 @@ class Confirmed:
 
 
 def check_module(
-    program: Program, module: Module, options: units.Options, graded: bool = True
+    program: Program,
+    module: Module,
+    options: units.Options,
+    graded: bool = True,
+    focus: int | None = None,
 ) -> list[Confirmed]:
-    """The failures in a module. Without `graded`, no time goes on telling errors from warnings."""
+    """The failures in a module. Without `graded`, no time goes on telling errors from warnings.
+
+    If the line `focus` is in a function, the functions that don't concern it are left out.
+    """
     assert module.parsed is not None
     top = units.check_top_level(program, module, options)
     outcomes: dict[units.Body | None, units.Outcome] = {None: top}
-    for body in units.bodies_of(module.parsed.tree.body):
+    for body in in_focus(list(units.bodies_of(module.parsed.tree.body)), focus):
         outcomes[body] = units.check_body(program, module, body, top, options)
     if not any(outcome.failures for outcome in outcomes.values()):
         return []
@@ -67,6 +78,7 @@ def _certain(
         return []
     last = max(getattr(failure.node, "end_lineno", 0) for failure in doubtful)
     strict = dataclasses.replace(options, strict=True, observers=(), last_line=last)
+    strict = dataclasses.replace(strict, steps=_STRICT_STEPS + 2 * max(f.steps for f in doubtful))
     if body is None:
         return units.check_top_level(program, module, strict).failures
     return units.check_body(program, module, body, top, strict).failures

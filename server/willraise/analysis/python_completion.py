@@ -37,7 +37,7 @@ def completions(
     python: PythonFiles, document: Document, line: int, column: int
 ) -> tuple[Completion, ...]:
     """The strings that are accepted in place of the one at a position."""
-    prober = Prober(python, document)
+    prober = Prober(python, document, line)
     lines, sources = prober.source.lines, python.evaluator.sources
     string = _string_at(document.text, lines.offset(line, column))
     if string is None or lines.position(string.start)[0] != lines.position(string.end)[0]:

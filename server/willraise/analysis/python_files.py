@@ -24,16 +24,21 @@ class PythonFiles:
         """Those that take part in every evaluation."""
 
     def mistakes(
-        self, document: Document, observers: Sequence[Observer] = (), graded: bool = True
+        self,
+        document: Document,
+        observers: Sequence[Observer] = (),
+        graded: bool = True,
+        focus: int | None = None,
     ) -> list[Mistake]:
         """The calls and other operations in a document that will raise, in reading order.
 
-        Without `graded`, which saves time, an error may come back as a warning.
+        Without `graded`, which saves time, an error may come back as a warning. With `focus`,
+        a line, the mistakes in functions that don't concern that line may be left out.
         """
         evaluator = self.evaluator
         options = evaluator.options(document.path, (*observers, *self.observers))
         with evaluator.module_of(document) as module:
-            confirmed = check_module(evaluator.program, module, options, graded)
+            confirmed = check_module(evaluator.program, module, options, graded, focus)
             mistakes = [mistake_of(each, self.catalog) for each in confirmed]
         distinct = {(m.finding.span, m.finding.message): m for m in mistakes}
         return [distinct[key] for key in sorted(distinct)]

@@ -5,7 +5,6 @@ from __future__ import annotations
 import ast
 import operator
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
 
 from willraise.analysis.python_files import PythonFiles
 from willraise.analysis.python_probes import PROBE, Prober, Refusal, is_same_call
@@ -35,7 +34,7 @@ _RELATIONS = {
 
 def guard_fixes(python: PythonFiles, document: Document, span: Span) -> tuple[Fix, ...]:
     """A guard for the argument at the start of a span, or for each one if it is on the callee."""
-    prober = Prober(python, document)
+    prober = Prober(python, document, span.line)
     source = prober.source
     for call in prober.calls_at(span.line, span.column)[:1]:
         unknown = _unknown_arguments(prober, call)
@@ -62,7 +61,7 @@ def _unknown_arguments(prober: Prober, call: ast.Call) -> list[ast.expr]:
             pairs += ((k.value, arguments.keywords.get(k.arg or "")) for k in call.keywords)
             unknown.update((each, None) for each, value in pairs if type(value) is Unknown)
 
-    prober.python.mistakes(prober.document, [observe], graded=False)
+    prober.evaluate(prober.document.text, observe)
     return [node for node in unknown if can_guard(prober.source, node)]
 
 
@@ -80,8 +79,7 @@ def _guard(prober: Prober, node: ast.expr) -> Fix | None:
     else:
         message += f" + repr({name})"
     edits = insert_guard(source, node, condition, f"ValueError({message})")
-    edited = replace(prober.document, text=source.lines.apply(edits))
-    before, after = (prober.python.mistakes(d, graded=False) for d in (prober.document, edited))
+    before, after = map(prober.evaluate, (source.text, source.lines.apply(edits)))
     if not edits or len(after) > len(before):
         return None
     return Fix(f"Check {name} before the call", tuple(edits))

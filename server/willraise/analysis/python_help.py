@@ -11,6 +11,7 @@ from willraise.analysis.python_conditions import call_hover
 from willraise.analysis.python_files import PythonFiles
 from willraise.analysis.python_fixes import checked_fixes, scene_of, with_accepted
 from willraise.analysis.python_probes import Prober
+from willraise.analysis.python_trials import Trials
 from willraise.analysis.reports import Mistake
 from willraise.documents import Document
 from willraise.findings import Finding, Fix, Hover
@@ -25,49 +26,40 @@ def complete_all(
     mistakes: Sequence[Mistake],
     fixes: bool,
 ) -> tuple[Finding, ...]:
-    """The findings, with those that come from `mistakes` completed."""
+    """The findings, with accepted values and perhaps fixes for those that come from `mistakes`."""
     origins = {mistake.finding: mistake for mistake in mistakes}
+    trials = Trials(python, document, {None: mistakes})
     return tuple(
-        completed(python, document, origins[each], mistakes, fixes) if each in origins else each
-        for each in findings
+        _completed(trials, origins[each], fixes) if each in origins else each for each in findings
     )
-
-
-def completed(
-    python: PythonFiles,
-    document: Document,
-    mistake: Mistake,
-    others: Sequence[Mistake],
-    fixes: bool,
-) -> Finding:
-    """A mistake's finding with its accepted values, and its fixes if they are wanted.
-
-    A fault of ours costs these, and not the finding.
-    """
-    try:
-        scene = scene_of(python, mistake)
-        found = checked_fixes(python, document, mistake, scene, others) if fixes else ()
-        return replace(with_accepted(mistake, scene), fixes=found)
-    except Exception:
-        log.exception("internal failure at %s:%s", document.path, mistake.finding.span.line)
-        return mistake.finding
 
 
 def fixes_for(python: PythonFiles, document: Document, finding: Finding) -> tuple[Fix, ...]:
     """The fixes for a finding that was made without them."""
-    mistakes = python.mistakes(document, graded=False)
+    mistakes = python.mistakes(document, graded=False, focus=finding.span.line)
     here = [each for each in mistakes if each.finding.span == finding.span]
     here.sort(key=lambda each: not finding.message.startswith(each.finding.message.split(" (")[0]))
-    return completed(python, document, here[0], mistakes, True).fixes if here else ()
+    return _completed(Trials(python, document, {}), here[0], True).fixes if here else ()
 
 
 def hover(python: PythonFiles, document: Document, line: int, column: int) -> Hover | None:
     """Explains the innermost finding at a position, or else the call there."""
-    mistakes = python.mistakes(document, graded=False)
+    mistakes = python.mistakes(document, graded=False, focus=line)
     here = [each for each in mistakes if each.finding.span.contains(line, column)]
     if not here:
-        return call_hover(Prober(python, document), line, column)
+        return call_hover(Prober(python, document, line), line, column)
     mistake = here[-1]
     # An entry says how to fix it. With none, the fixes are listed.
-    finding = completed(python, document, mistake, mistakes, fixes=mistake.entry is None)
+    finding = _completed(Trials(python, document, {}), mistake, fixes=mistake.entry is None)
     return finding_hover(finding, mistake.entry, python.catalog)
+
+
+def _completed(trials: Trials, mistake: Mistake, fixes: bool) -> Finding:
+    """A fault of ours costs the accepted values and the fixes, and not the finding."""
+    try:
+        scene = scene_of(trials.python, mistake)
+        found = checked_fixes(trials, mistake, scene) if fixes else ()
+        return replace(with_accepted(mistake, scene), fixes=found)
+    except Exception:
+        log.exception("internal failure at %s:%s", trials.document.path, mistake.finding.span.line)
+        return mistake.finding

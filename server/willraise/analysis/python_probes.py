@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 import ast
+import re
 from dataclasses import dataclass, replace
 
 from willraise.analysis.python_files import PythonFiles
-from willraise.analysis.python_fixes import Meter, accepted_values, scene_of
+from willraise.analysis.python_fixes import accepted_values, scene_of
+from willraise.analysis.python_trials import Meter
 from willraise.analysis.reports import Mistake
 from willraise.documents import Document
+from willraise.engine.run import Observer
 from willraise.fixes.limits import Limits
 from willraise.fixes.literals import spell
 from willraise.fixes.source import Source
@@ -29,25 +32,32 @@ class Refusal:
 
 
 class Prober:
-    """Probes the arguments of one document."""
+    """Probes the arguments of the call at one line of a document."""
 
-    def __init__(self, python: PythonFiles, document: Document) -> None:
+    def __init__(self, python: PythonFiles, document: Document, line: int) -> None:
+        self.line = line
         self.python = python
         self.document = document
         self.meter = Meter()
         self.source = Source(python.evaluator.sources.parse_text(document.path, document.text))
 
+    def evaluate(self, text: str, *observers: Observer) -> list[Mistake]:
+        """The mistakes around the line, in the document's text or a variant of it."""
+        edited = replace(self.document, text=text)
+        return self.python.mistakes(edited, [*observers, self.meter], graded=False, focus=self.line)
+
     def with_value(self, node: ast.AST, value: object) -> Refusal | None:
         """The refusal of a value in place of an expression; None if it gets no finding."""
         text, start = self.document.text, self.source.start(node)
-        literal = spell(value)
+        # The line breaks stay, so that the line in focus is still in the same function.
+        breaks = len(re.findall(r"\r\n?|\n", self.source.of(node)))
+        literal = spell(value) + self.source.newline * breaks
         return self.with_text(text[:start] + literal + text[self.source.end(node) :], start)
 
     def with_text(self, text: str, start: int) -> Refusal | None:
         """The refusal of the literal that starts at an offset of another text."""
         position = Text(self.document.path, text).position(start)
-        edited = replace(self.document, text=text)
-        for mistake in self.python.mistakes(edited, [self.meter], graded=False):
+        for mistake in self.evaluate(text):
             scene = scene_of(self.python, mistake)
             for suspect in scene.suspects:
                 span = suspect.source.lines.node_span(suspect.node)

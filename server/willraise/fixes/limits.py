@@ -57,7 +57,7 @@ def limits_of(verdict: Verdict, culprit: Written, value: object) -> Limits:
     if near and _missed(near[0]) and _is_a_choice(verdict):
         own = [test for test in reversed(near) if test.frame is near[0].frame]
         # A model has no frame of its own, so the tests before its last one are someone else's.
-        if verdict.guard is None:
+        if verdict.guard is None and near[0].frame in frames:
             own = own[-1:]
         refused = list(_refused_in(near[0].frame))
         missed = (each for test in own for each in _missed(test))

@@ -1,0 +1,28 @@
+"""The functions that have to be evaluated to answer a question about one line."""
+
+from __future__ import annotations
+
+import ast
+
+from willraise.engine.syntax import last_name
+from willraise.engine.units import Body
+
+
+def in_focus(bodies: list[Body], line: int | None) -> list[Body]:
+    """The function around a line, those inside it and those that mention it; else all of them."""
+    around = next((body for body in bodies if line and _holds(body.node, line)), None)
+    if around is None:
+        return bodies
+    names = {around.node.name}
+    if around.node.name.startswith("__"):
+        names |= {parent.name for parent in around.parents}
+    return [
+        body
+        for body in bodies
+        if _holds(around.node, body.node.lineno)
+        or any(last_name(node) in names for node in ast.walk(body.node))
+    ]
+
+
+def _holds(node: ast.stmt, line: int) -> bool:
+    return node.lineno <= line <= (node.end_lineno or node.lineno)

@@ -1,0 +1,111 @@
+"""Evaluates a document again with edits made, to see whether they mend a mistake."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from willraise.analysis.python_files import PythonFiles
+from willraise.analysis.reports import Mistake
+from willraise.documents import Document
+from willraise.engine.run import Run
+from willraise.engine.syntax import DEFINITIONS
+from willraise.findings import Edit, Severity
+from willraise.fixes.source import Source
+from willraise.text import Text
+
+
+class Meter:
+    """An observer that adds up the steps of the runs that it has seen."""
+
+    def __init__(self) -> None:
+        self._runs: dict[Run, None] = {}
+        self._finished = 0
+
+    def __call__(self, run: Run, *_: object) -> None:
+        self._runs[run] = None
+
+    def steps(self) -> int:
+        """The total so far. It is asked for between evaluations."""
+        self._finished += sum(run.steps for run in self._runs)
+        self._runs.clear()
+        return self._finished
+
+
+@dataclass
+class Trials:
+    """Tries edits on one document."""
+
+    python: PythonFiles
+    document: Document
+    before: dict[int | None, Sequence[Mistake]]
+    """The mistakes of the unedited text that are known so far, by the line in focus."""
+
+    def mends(self, mistake: Mistake, source: Source, edits: Sequence[Edit], meter: Meter) -> bool:
+        """Whether the edits remove a mistake and bring no other. The rest may remain."""
+        texts = self._edited(edits)
+        if texts is None:
+            return False
+        python, document = self.python, self.document
+        focus = _focus(source, mistake, edits)
+        if focus not in self.before:
+            self.before[focus] = python.mistakes(document, graded=False, focus=focus)
+        edited = replace(document, text=texts.pop(document.path, document.text))
+        with _unsaved(python, texts):
+            after = python.mistakes(edited, [meter], graded=False, focus=focus)
+        hints = mistake.finding.severity is Severity.HINT
+        return _tally(after, hints) <= _tally(self.before[focus], hints) - _tally([mistake], hints)
+
+    def _edited(self, edits: Sequence[Edit]) -> dict[Path, str] | None:
+        """The text of each file that changes; None if one isn't the user's, or no longer parses."""
+        sources = self.python.evaluator.sources
+        texts = {}
+        for path in {edit.span.path for edit in edits}:
+            is_own = path == self.document.path
+            before = self.document.text if is_own else sources.files.read_text(path)
+            if before is None or not (is_own or sources.identify(path).first_party):
+                return None
+            texts[path] = Text(path, before).apply(each for each in edits if each.span.path == path)
+            broken = len(sources.parse_text(path, before).broken)
+            if len(sources.parse_text(path, texts[path]).broken) > broken:
+                return None
+        return texts
+
+
+def _focus(source: Source, mistake: Mistake, edits: Sequence[Edit]) -> int | None:
+    """The first line of the outermost function around a mistake, if it holds every edit too."""
+    functions = [n for n in source.ancestors(mistake.failure.node) if isinstance(n, DEFINITIONS)]
+    if not functions:
+        return None
+    span = source.lines.node_span(functions[-1])
+    return span.line if all(edit.span.overlaps(span) for edit in edits) else None
+
+
+def _tally(mistakes: Sequence[Mistake], hints: bool) -> Counter[tuple[object, ...]]:
+    """Counts mistakes by what an edit to some other argument leaves the same."""
+    sites = ((each, each.failure.verdict.site) for each in mistakes)
+    return Counter(
+        (each.finding.kind, each.option, site and site.function)
+        for each, site in sites
+        if hints or each.finding.severity is not Severity.HINT
+    )
+
+
+@contextmanager
+def _unsaved(python: PythonFiles, texts: dict[Path, str]) -> Iterator[None]:
+    files = python.evaluator.sources.files
+
+    def show(contents: dict[Path, str] | dict[Path, str | None]) -> None:
+        for path, text in contents.items():
+            files.set_text(path, text)
+            python.evaluator.forget_project()
+
+    before = {path: files.buffers.get(path) for path in texts}
+    show(texts)
+    try:
+        yield
+    finally:
+        show(before)
