@@ -35,6 +35,7 @@ MODELS: dict[str, tuple[str, ...]] = {
     "logging": ("stdlib.logging",),
     "os": ("stdlib.os", "stdlib.environ"),
     "pathlib": ("stdlib.pathlib",),
+    "glob": ("stdlib.os",),
     "posixpath": ("stdlib.os",),
     "pytest": ("stdlib.testing",),
     "sys": ("stdlib.system",),

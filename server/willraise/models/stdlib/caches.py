@@ -16,12 +16,15 @@ from willraise.engine.values import (
     Function,
     Maybe,
     Module,
+    Seq,
+    Table,
     Unknown,
     Value,
 )
 from willraise.models.stdlib.declaring import optional, wrapper_of
 
 _DEFAULT_SIZE = 128
+_MAX_DEPTH = 4
 
 
 @registry.function("functools.cache")
@@ -119,11 +122,21 @@ def _shared_result(run: Run, function: Function, arguments: Arguments, key: Hash
         )
         run.program.cache[name] = sharing.Later(
             function.scope,
-            lambda inner: calls.call(inner, function, bare),
+            lambda inner: _settled(calls.call(inner, function, bare)),
             function.qualname.rpartition(".")[2],
         )
     run.doubts += 1
     return sharing.forced(run, run.program.cache[name])
+
+
+def _settled(value: Value, depth: int = 0) -> Value:
+    """Marks the empty containers inside a result as data, not as registries to be filled."""
+    if isinstance(value, Seq | Table) and not value.published and depth < _MAX_DEPTH:
+        children = containers.children_of(value)
+        value.published = bool(depth) and not children
+        for child in children:
+            _settled(child, depth + 1)
+    return value
 
 
 def _bare(value: Value) -> Value:

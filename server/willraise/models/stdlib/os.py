@@ -1,7 +1,8 @@
-"""`os` and `os.path`."""
+"""`os`, `os.path` and `glob`."""
 
 from __future__ import annotations
 
+import fnmatch
 import os
 import types
 from collections.abc import Callable
@@ -10,7 +11,7 @@ from willraise.engine import attributes, containers, modules, registry
 from willraise.engine.arguments import Arguments
 from willraise.engine.builtin_classes import host_class, model_class, unknown_of
 from willraise.engine.run import Run
-from willraise.engine.values import Class, Const, Maybe, Model, Value, string_of
+from willraise.engine.values import Class, Const, Maybe, Model, Seq, Value, string_of
 from willraise.models.stdlib import disk
 from willraise.models.stdlib.declaring import (
     giving,
@@ -59,6 +60,25 @@ def listing(run: Run, folder: Value | None, entry: Callable[[str], object]) -> V
 @registry.function("os.listdir")
 def _listdir(run: Run, arguments: Arguments) -> Value:
     return listing(run, arguments.get(0, "path"), str) or undecided(run, arguments, list)
+
+
+@registry.function("glob.glob")
+def _glob(run: Run, arguments: Arguments) -> Value:
+    """Only a wildcard in the last part of the path is followed."""
+    pattern = arguments.get(0, "pathname")
+    folder, last = os.path.split(string_of(pattern) or "")
+    is_simple = not set(folder) & set("*?[") and last.count("*") < 3 and "**" not in last
+    if pattern is None or not last or not is_simple or len(arguments.values()) > 1:
+        return undecided(run, arguments, list)
+    found = listing(run, Const(folder, pattern.deps), str)
+    names = [string_of(item) for item in found.items] if type(found) is Seq else [None]
+    if found is None or None in names:
+        return undecided(run, arguments, list)
+    visible = [name for name in names if name and (name[0] != "." or last[0] == ".")]
+    paths = [Const(os.path.join(folder, n), found.deps) for n in fnmatch.filter(visible, last)]
+    result = containers.make_list(run, paths, found.deps)
+    result.shuffled = len(paths) > 1
+    return result
 
 
 @registry.function("os._exit", "os.abort", "os.execv", "os.execve", "os.execvp", "os.execvpe")
