@@ -50,8 +50,10 @@ def write_cells(text: str, sources: Mapping[int, str]) -> str:
 def _source(cell: Any, number: int, language: object) -> str | None:
     if not isinstance(cell, dict):
         raise WillraiseError(f"not a notebook: cell {number} is not an object")
+    if (kind := cell.get("cell_type")) not in ("code", "markdown", "raw"):
+        raise WillraiseError(f"not a notebook: cell {number} has the unknown type {kind!r:.40}")
     language = _dig(cell, "metadata", "vscode", "languageId") or language
-    if cell.get("cell_type") != "code" or "python" not in str(language).lower():
+    if kind != "code" or "python" not in str(language).lower():
         return None
     source = cell.get("source", "")
     if not isinstance(source, list | str) or not all(isinstance(line, str) for line in source):

@@ -78,7 +78,9 @@ def test_reads_only_python_cells() -> None:
 
 
 @pytest.mark.parametrize(
-    "text", ["{", "[]", '{"worksheets": []}', '{"cells": [1]}', "[" * 100_000], ids=range(5)
+    "text",
+    ["{", "[]", '{"worksheets": []}', '{"cells": [1]}', '{"cells": [{}]}', "[" * 100_000],
+    ids=range(6),
 )
 def test_refuses_what_is_no_notebook(text: str) -> None:
     with pytest.raises(WillraiseError, match="not a notebook"):
