@@ -4,8 +4,8 @@ import random
 import warnings
 
 import pytest
-from support.snippets import execute, findings_of, project, result_of
 
+from support.snippets import execute, findings_of, project, result_of
 from willraise.engine import host
 
 SEEDS = range(2)

@@ -3,8 +3,8 @@
 import random
 
 import pytest
-from support.snippets import execute, findings_of, project, result_of
 
+from support.snippets import execute, findings_of, project, result_of
 from willraise.engine import host
 
 CASES = 60

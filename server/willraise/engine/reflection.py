@@ -21,6 +21,7 @@ from willraise.engine.values import (
     Function,
     Instance,
     Maybe,
+    Module,
     Property,
     StaticMethod,
     TypeForm,
@@ -89,17 +90,27 @@ def is_final(run: Run, cls: Class, name: str) -> bool:
     owner = next((b for b in cls.mro if name in b.slots or _binds(b, name)), None)
     if owner is None or owner.scope is None or cls.scope is None:
         return False
-    pattern = re.compile(rf"\bdef {name}\b|\.{name}\s*=[^=]|^\s+{name}\s*=[^=]", re.MULTILINE)
     module = cls.scope.module
     if module.parsed is None:
         return False
     if not cls.notes.get("inferred"):
-        if len(pattern.findall(module.parsed.text)) > (owner.scope.module is module):
+        if _bindings_in(module, name) > (owner.scope.module is module):
             return False
         others = set(run.program.sources.definitions(module.file, name))
         if others - {module.file, owner.scope.module.file}:
             return False
     return run.assume(Assumption(f"no subclass overrides {cls.name}.{name}")) is not None
+
+
+def _bindings_in(module: Module, name: str) -> int:
+    """How often the module's text defines or assigns a method of this name."""
+    key = ("method bindings", name)
+    if key not in module.cache:
+        text = module.parsed.text if module.parsed else ""
+        lines = "\n".join(line for line in text.split("\n") if name in line) + "\n"
+        pattern = rf"\bdef {name}\b|\.{name}\s*=[^=]|^\s+{name}\s*=[^=]"
+        module.cache[key] = len(re.findall(pattern, lines, re.MULTILINE))
+    return int(module.cache[key])
 
 
 def _binds(cls: Class, name: str) -> bool:
