@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Mapping
+from collections.abc import Callable, Sequence
 from functools import cached_property
 
 from willraise.engine import handlers, units
@@ -24,17 +24,15 @@ class Callers:
         self,
         program: Program,
         module: Module,
-        outcomes: Mapping[units.Body | None, units.Outcome],
+        bodies: Sequence[units.Body | None],
+        outcome_of: Callable[[units.Body | None], units.Outcome],
         options: units.Options,
     ) -> None:
         self._program = program
         self._module = module
         self._options = options
-        self._sites = {
-            node: (body, catches)
-            for body, outcome in outcomes.items()
-            for node, catches in outcome.call_sites.items()
-        }
+        self._bodies = {body.node: body for body in bodies if body is not None}
+        self._outcome_of = outcome_of
 
     def handle(self, failure: Failure, body: units.Body) -> bool:
         """Whether the failure in a function is expected, or recovered from by all its callers."""
@@ -58,14 +56,21 @@ class Callers:
             return False
         if handlers.EXPECTS_ERRORS.search(last_name(call)) and call.func is not use:
             return True
-        if call not in self._sites:
+        body = self._unit_of(call)
+        clauses = self._outcome_of(body).call_sites.get(call)
+        if clauses is None:
             # Nothing reaches the call as far as we can see, or it is in a lambda.
             return self._is_in_handler_or_lambda(call)
-        body, clauses = self._sites[call]
         catches = [handlers.Catch(each.copy) for each in clauses]
         if handlers.is_handled(run, failure.verdict.raised, catches):
             return True
         return body is not None and self._handle(run, failure, body, depth - 1)
+
+    def _unit_of(self, node: ast.AST) -> units.Body | None:
+        current = self._parents.get(node)
+        while current is not None and current not in self._bodies:
+            current = self._parents.get(current)
+        return self._bodies[current] if isinstance(current, DEFINITIONS) else None
 
     def _is_in_handler_or_lambda(self, node: ast.AST) -> bool:
         current: ast.AST | None = node

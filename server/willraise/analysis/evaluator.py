@@ -11,6 +11,7 @@ from pathlib import Path
 from willraise import models
 from willraise.analysis.catalog_calls import MissingLibraries
 from willraise.analysis.route_hooks import hooks_for
+from willraise.analysis.clean_units import CleanUnits
 from willraise.analysis.stand_ins import intercepts_for
 from willraise.catalog import Catalog
 from willraise.catalog.assumptions import read_assumptions
@@ -31,6 +32,9 @@ class Evaluator:
         models.register()
         sys.setrecursionlimit(max(sys.getrecursionlimit(), RECURSION_LIMIT))
         self.sources = sources
+        self.clean_units = CleanUnits()
+        self.editing = False
+        """Whether texts change, so that it pays to remember which units are clean."""
         self.assumptions = read_assumptions(catalog.folders)
         self.program = Program(
             sources, intercepts_for(self.assumptions), self.assumptions.unfollowed
@@ -55,6 +59,8 @@ class Evaluator:
         """Drops every module, after a library has changed."""
         self.program.modules = {}
         self.program.cache = {}
+        self.program.replays = {}
+        self.clean_units.forget()
         self.missing.forget()
 
     @contextmanager

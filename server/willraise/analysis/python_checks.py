@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from willraise.analysis.callers import Callers
-from willraise.analysis.focus import in_focus
+from willraise.analysis.clean_units import FileUnits
 from willraise.engine import units
 from willraise.engine.checking import Failure
 from willraise.engine.origins import Assumption
@@ -34,22 +34,44 @@ def check_module(
     options: units.Options,
     graded: bool = True,
     focus: int | None = None,
+    memory: FileUnits | None = None,
 ) -> list[Confirmed]:
     """The failures in a module. Without `graded`, no time goes on telling errors from warnings.
 
     If the line `focus` is in a function, the functions that don't concern it are left out.
     """
     assert module.parsed is not None
-    top = units.check_top_level(program, module, options)
+
+    def run(
+        body: units.Body | None, top: units.Outcome | None, recall: bool = True
+    ) -> units.Outcome:
+        outcome = memory.recall(body, top) if memory and recall else None
+        if outcome is None:
+            if body is None or top is None:
+                outcome = units.check_top_level(program, module, options)
+            else:
+                outcome = units.check_body(program, module, body, top, options)
+            if memory is not None:
+                memory.remember(body, top, outcome)
+        return outcome
+
+    top = run(None, None)
+    bodies = list(units.bodies_of(module.parsed.tree.body))
     outcomes: dict[units.Body | None, units.Outcome] = {None: top}
-    for body in in_focus(list(units.bodies_of(module.parsed.tree.body)), focus):
-        outcomes[body] = units.check_body(program, module, body, top, options)
+    for body in in_focus(bodies, focus):
+        outcomes[body] = run(body, top)
     if not any(outcome.failures for outcome in outcomes.values()):
         return []
-    callers = Callers(program, module, outcomes, options)
+
+    def complete(unit: units.Body | None) -> units.Outcome:
+        if unit not in outcomes or not outcomes[unit].complete:
+            outcomes[unit] = run(unit, top, recall=False)
+        return outcomes[unit]
+
+    callers = Callers(program, module, bodies, complete, options)
     inner = {f.node for outcome in outcomes.values() for f in outcome.failures if _is_own(f)}
     confirmed = []
-    for unit, outcome in outcomes.items():
+    for unit, outcome in list(outcomes.items()):
         failures = [
             failure
             for failure in _distinct(outcome.failures)
@@ -106,6 +128,8 @@ def _is_own(failure: Failure) -> bool:
 def _repeats(failure: Failure, inner: set[object]) -> bool:
     """Whether a call fails only because of a mistake that is reported in the function called."""
     raised = failure.verdict.raised
-    places = [place.node for place in failure.verdict.trace] + [link.node for link in raised.chain()]
+    places = [place.node for place in failure.verdict.trace] + [
+        link.node for link in raised.chain()
+    ]
     passed_in = failure.blame.node is not None
     return not passed_in and any(node in inner and node is not failure.node for node in places)

@@ -38,7 +38,9 @@ class PythonFiles:
         evaluator = self.evaluator
         options = evaluator.options(document.path, (*observers, *self.observers))
         with evaluator.module_of(document) as module:
-            confirmed = check_module(evaluator.program, module, options, graded, focus)
+            reusable = evaluator.editing and module.users and not options.observers
+            memory = evaluator.clean_units.of(module) if reusable else None
+            confirmed = check_module(evaluator.program, module, options, graded, focus, memory)
             mistakes = [mistake_of(each, self.catalog) for each in confirmed]
         distinct = {(m.finding.span, m.finding.message): m for m in mistakes}
         return [distinct[key] for key in sorted(distinct)]

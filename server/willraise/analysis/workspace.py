@@ -65,6 +65,10 @@ class Workspace:
         if self.sources.files.buffers.get(path) == text:
             return
         self.sources.files.set_text(path, text)
+        self.evaluator.editing = True
+        self.evaluator.clean_units.forget(keep=path)
+        if path.suffix != ".py":
+            self.evaluator.program.replays.clear()
         if "launches" in vars(self) and path.suffix in (".py", ".json", ".yaml", ".yml"):
             self.launches.forget()
         if path.suffix != ".py" or self.sources.identify(path).first_party:
@@ -78,6 +82,8 @@ class Workspace:
         if not changed:
             return False
         vars(self).pop("launches", None)
+        self.evaluator.program.replays.clear()
+        self.evaluator.clean_units.forget()
         libraries = (*self.sources.environment.search_paths, *self.settings.extra_search_paths)
         own = (
             path.is_relative_to(self.root) and not any(map(path.is_relative_to, libraries))

@@ -65,9 +65,15 @@ def assign_blame(verdict: Verdict, operands: list[Operand], callee: Value | None
     # The callee's own literals count as written too if it is the user's, but are not to blame.
     receiver = containers.deep_deps(callee.receiver) if type(callee) is Bound else NO_DEPS
     given = receiver.union(*(o.value_deps | o.name_deps for o in operands))
-    groups = [frozenset(w for w in written(deps) if w in given or w.data) for deps in verdict.suspects]
-    nearest = next((frozenset(found) for deps in verdict.suspects if (found := written(deps))), NO_DEPS)
-    passed_in = any(groups) and not (nearest.isdisjoint(given) and _is_own_mistake(nearest, verdict))
+    groups = [
+        frozenset(w for w in written(deps) if w in given or w.data) for deps in verdict.suspects
+    ]
+    nearest = next(
+        (frozenset(found) for deps in verdict.suspects if (found := written(deps))), NO_DEPS
+    )
+    passed_in = any(groups) and not (
+        nearest.isdisjoint(given) and _is_own_mistake(nearest, verdict)
+    )
     suspects = next(filter(None, groups), nearest) if passed_in else nearest
     involved = [o for o in operands if suspects & (o.value_deps | o.name_deps)]
     if root.kind is Kind.MISSING_ARGUMENT:
@@ -101,7 +107,9 @@ def _is_own_mistake(nearest: Deps, verdict: Verdict) -> bool:
 
 
 def _kind(operands: list[Operand], culprits: list[Written], receiver: Deps) -> Kind:
-    constants = [culprit for culprit in culprits if culprit in receiver and culprit.value is not None]
+    constants = [
+        culprit for culprit in culprits if culprit in receiver and culprit.value is not None
+    ]
     if any(culprit.data for culprit in culprits) or len(operands) + len(constants) > 1:
         return Kind.CONFLICT
     return Kind.INVALID_VALUE

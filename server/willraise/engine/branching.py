@@ -24,6 +24,7 @@ def fork(run: Run, first: Callable[[], int], second: Callable[[], int]) -> int:
     mark = state.mark()
     guard, frame, speculation = run.guard, run.frame, run.speculation
     run.speculation += 1
+    run.steps += run.fork_steps
     try:
         signal = first()
     except Raised as raised:

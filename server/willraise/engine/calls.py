@@ -45,6 +45,7 @@ from willraise.engine.values import (
 )
 from willraise.sources.outline import body_of
 
+LIBRARY_FORK_STEPS = 20
 MAX_RECURSION = 8
 MAX_SPECULATIVE_RECURSION = 2
 
@@ -134,6 +135,8 @@ def new_frame(run: Run, function: Function, arguments: Arguments) -> Frame:
     """The frame of a call, with the arguments bound."""
     scope, node = function.scope, function.node
     module = scope.module
+    if module.users:
+        (module.consulted if run.nesting else run.used).add(node)
     signature = module.cache.get(node)
     if signature is None:
         signature = module.cache[node] = binding.signature_of(node)
@@ -212,11 +215,12 @@ def _is_shallow(run: Run, module: Module) -> bool:
 
 def _enter_library(run: Run, frame: Frame) -> Value | None:
     """Most libraries check their arguments first and compute afterwards, which isn't followed."""
-    outer, run.branch_steps = run.branch_steps, LIBRARY_CALL_STEPS // 8
+    outer = run.branch_steps, run.fork_steps
+    run.branch_steps, run.fork_steps = LIBRARY_CALL_STEPS // 8, LIBRARY_FORK_STEPS
     try:
         return within(run, LIBRARY_CALL_STEPS, lambda: enter(run, frame))
     finally:
-        run.branch_steps = outer
+        run.branch_steps, run.fork_steps = outer
 
 
 def _call_model(run: Run, model: Callable[[Run, Arguments], Value], arguments: Arguments) -> Value:

@@ -6,23 +6,24 @@ import ast
 import logging
 import re
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from willraise.engine import (
     blame,
-    calls,
     classes,
     containers,
     effects,
     handlers,
     names,
+    replays,
     statements,
     verdicts,
 )
 from willraise.engine.arguments import Arguments
 from willraise.engine.frames import NORMAL, Frame, Guard
-from willraise.engine.origins import DEFAULTED, Written
+from willraise.engine.origins import DEFAULTED, Assumption, Written
 from willraise.engine.raising import Raised
 from willraise.engine.run import OPERATION_STEPS, SIDE_CALL_STEPS, Observer, OutOfSteps, Run, Stop
 from willraise.engine.state import Mark
@@ -32,7 +33,7 @@ from willraise.findings import Kind
 
 log = logging.getLogger("willraise")
 
-UNIT_STEPS = 6_000_000
+UNIT_STEPS = 3_000_000
 """Once a unit has used this much, its further operations get only a small budget."""
 MAX_MISTAKES_PER_CALL = 5
 
@@ -52,6 +53,8 @@ class Failure:
     verdict: verdicts.Verdict
     blame: blame.Blame
     callee: Value | None = None
+    steps: int = 0
+    """What it took to get to the raise."""
     on_some_passes = False
     """Whether it is in a loop, under a condition that may pick the passes that work."""
 
@@ -84,6 +87,7 @@ class Checker:
         self.patched = False
         """Whether the code has replaced something in a way that we can't follow."""
         self.busy = False
+        self.budget = OPERATION_STEPS
 
     def execute(self, statement: ast.stmt, frame: Frame) -> int:
         """Runs a statement. A fault of ours costs that statement alone."""
@@ -144,6 +148,27 @@ class Checker:
             arguments = remaining
         return self._give_up(callee, given)
 
+    def suppose(
+        self,
+        node: ast.Call,
+        callee: Callable[[], Value],
+        arguments: Arguments,
+        assumption: Assumption,
+    ) -> None:
+        """Checks a call as if this were its callee. Only the failures remain, as warnings."""
+        run = self.run
+        frame, start, count = run.frame, self._start(), len(self.failures)
+        observers, self.observers = self.observers, ()
+        assumed, run.assumed = run.assumed, {*run.assumed, assumption}
+        try:
+            with suppress(Raised):
+                self.call(node, frame, callee(), arguments)
+        finally:
+            self.observers, run.assumed = observers, assumed
+        self._undo(start, frame)
+        for failure in self.failures[count:]:
+            failure.verdict.assumptions |= {assumption}
+
     def is_muted(self, culprits: Sequence[Written]) -> bool:
         """Whether an unknown condition of the user's may be what keeps these values away."""
         for guard in _unknown_guards(self.run.guard):
@@ -159,7 +184,7 @@ class Checker:
         return self._attempt(
             node,
             frame,
-            lambda: calls.call(self.run, callee, arguments),
+            lambda: replays.call(self.run, callee, arguments),
             lambda: blame.operands_of(node, arguments),
             callee,
         )
@@ -176,8 +201,8 @@ class Checker:
         if self.busy:
             return action()
         run = self.run
-        start = self._start()
-        run.limit = run.steps + (OPERATION_STEPS if run.steps < UNIT_STEPS else SIDE_CALL_STEPS)
+        start, before = self._start(), run.steps
+        run.limit = run.steps + (self.budget if run.steps < UNIT_STEPS else SIDE_CALL_STEPS)
         run.speculation, run.node, run.comparisons, self.busy = 0, node, [], True
         try:
             result = action()
@@ -189,11 +214,16 @@ class Checker:
             if handlers.is_handled(run, raised, run.catches):
                 raise
             verdict = verdicts.judge(run, raised, frame, start.guard)
-            if verdict is None:
-                run.explain(f"not reported: {raised.exception} in {raised.frame.module.name}")
+            if verdict is not None:
+                self._undo(start, frame)
+                failure = self._failure(node, frame, verdict, operands(), callee)
+                if failure is not None:
+                    failure.steps = run.steps - before
+                return failure
+            where = f"{raised.frame.module.name}:{getattr(raised.node, 'lineno', 0)}"
+            run.explain(f"not reported: {raised.exception} at {where}")
+            if raised.explicit:
                 raise
-            self._undo(start, frame)
-            return self._failure(node, frame, verdict, operands(), callee)
         except (OutOfSteps, Stop) as problem:
             run.explain(f"gave up: {problem!r}")
         except Exception as problem:

@@ -399,7 +399,9 @@ def _inherits(run: Run, cls: Class, parent: Value) -> bool | None:
         if foreign_class(parent) in cls.mro:
             return True
         # A compiled class is no ancestor of a class whose ancestors are all known.
-        concrete = parent.native and not _MAY_BE_ALIAS.search(parent.label or "_")
+        concrete = (
+            parent.distinct or (parent.native and not _MAY_BE_ALIAS.search(parent.label or "_"))
+        )
         return False if concrete and not any(base.foreign for base in cls.mro) else None
     if type(parent) is not Class:
         return None

@@ -97,6 +97,8 @@ def identical(left: Value, right: Value) -> bool | None:
             None if type(left.value) is type(right.value) and left.value == right.value else False
         )
     if _is_vague(left) or _is_vague(right):
+        if _is_foreign_to(left, right) or _is_foreign_to(right, left):
+            return False
         if type(left) is Unknown and type(right) is Unknown and left.name:
             return True if left.name == right.name else None
         first, second = _sure_class(left), _sure_class(right)
@@ -189,6 +191,14 @@ def _is_other_type(value: Value, other: Value) -> bool:
     if type(other) is Class:
         return other.host in _PLAIN_TYPES and other.name != value.label
     return type(other) is Instance and other.cls.module == "typing"
+
+
+def _is_foreign_to(value: Value, other: Value) -> bool:
+    """Whether `value` is compiled code's own object, while `other` is of a class that we know."""
+    if type(value) is not Unknown or not value.distinct:
+        return False
+    cls = other if type(other) is Class else _sure_class(other)
+    return cls is not None and not any(base.foreign for base in cls.mro)
 
 
 def _is_some_object(value: Value, other: Value) -> bool:

@@ -236,6 +236,9 @@ def _attribute(run: Run, node: ast.Attribute, frame: Frame) -> Value:
 
 def _call(run: Run, node: ast.Call, frame: Frame) -> Value:
     callee = evaluate(run, node.func, frame)
+    if type(callee) is Unknown and callee.inert and not frame.checked:
+        run.doubts += 1
+        return Unknown(why="the result of logging")
     arguments = arguments_of(run, node.args, node.keywords, frame)
     if frame.checked:
         return perform_call(run, node, frame, callee, arguments)

@@ -13,6 +13,7 @@ from willraise.engine import (
     expressions,
     iteration,
     registries,
+    shortcuts,
     statements,
 )
 from willraise.engine.frames import BREAK, CONTINUE, NORMAL, Frame, Guard
@@ -24,8 +25,6 @@ from willraise.engine.state import Mark
 from willraise.engine.syntax import bound_names, can_jump
 from willraise.engine.values import (
     CONTENT,
-    OTHER_KEYS,
-    Const,
     Entries,
     Entry,
     Failing,
@@ -109,8 +108,9 @@ def for_each(
         iterable = registries.completed(run, iterable) or iterable
     items = _items(run, source, frame, iterable)
     watched = iterable if type(iterable) is Seq and iterable.kind is list else None
-    if node is not None and len(items) > 8 and watched is None:
-        items = _without_misses(node, frame, items)
+    if node is not None and not frame.checked:
+        short = shortcuts.shortened(run, node, frame, items)
+        items, watched = short, watched if short is items else None
     limit = MAX_CHECKED_PASSES if frame.checked else MAX_PASSES
     unordered = iteration.is_unordered(iterable) and node and can_jump(frame.module, node)
     index = 0
@@ -139,38 +139,6 @@ def _items(run: Run, source: ast.expr, frame: Frame, iterable: Value) -> Items:
         return iterable.items
     found = expressions.perform(run, source, frame, stream, iterable)
     return found.items if type(found) is Seq else (Many(found),)
-
-
-def _without_misses(node: ast.For | ast.AsyncFor, frame: Frame, items: Items) -> Items:
-    """Speeds up `for _, table in pairs: if key in table: ...` by dropping the passes that miss.
-
-    The last pass stays, since it leaves the loop's variables as they are afterwards.
-    """
-    test = node.body[0]
-    if len(node.body) > 1 or type(test) is not ast.If or test.orelse:
-        return items
-    compare, target = test.test, node.target
-    if type(compare) is not ast.Compare or [type(op) for op in compare.ops] != [ast.In]:
-        return items
-    targets = [getattr(part, "id", None) for part in getattr(target, "elts", ())]
-    key_name, table_name = (getattr(n, "id", "") for n in (compare.left, compare.comparators[0]))
-    key = frame.slots.get(key_name)
-    if type(key) is not Const or type(key.value) is not str or table_name not in targets:
-        return items
-    if key_name in targets or type(test.body[-1]) is not ast.Return or len(test.body) > 1:
-        return items
-    position, text, other = targets.index(table_name), key.value, OTHER_KEYS
-    kept = []
-    for item in items[:-1]:
-        pair = item.value if type(item) is Maybe else item
-        if type(pair) is Seq and len(parts := pair.slots[CONTENT]) == len(targets):
-            table = parts[position]
-            if type(table) is Table:
-                entries = table.slots[CONTENT]
-                if text not in entries and other not in entries:
-                    continue
-        kept.append(item)
-    return (*kept, items[-1])
 
 
 def _uncertain_pass(

@@ -5,7 +5,16 @@ from __future__ import annotations
 import ast
 import re
 
-from willraise.engine import calls, containers, handlers, mutations, namespaces, registry, sharing
+from willraise.engine import (
+    calls,
+    containers,
+    handlers,
+    mutations,
+    namespaces,
+    registry,
+    sharing,
+    stubs,
+)
 from willraise.engine.arguments import Arguments
 from willraise.engine.builtin_classes import unknown_of
 from willraise.engine.frames import Frame
@@ -109,7 +118,7 @@ def namespace_of(run: Run, module: Module) -> namespaces.Namespace | None:
             body = module.parsed.tree.body
             module.namespace = namespaces.Namespace(body, Frame(None, module, None, {}))
             if module.users:
-                for name in mutations.unsettled_globals(body):
+                for name in mutations.unsettled_globals(module):
                     module.members[name] = sharing.Rebound(Unknown(), None)
     return module.namespace
 
@@ -151,8 +160,10 @@ def attribute(run: Run, module: Module, name: str) -> Value | None:
     if child is not None:
         return child
     if module.namespace is None:
-        if module.file.compiled or module.file.path is not None:
-            return Maybe(external(f"{module.name}.{name}", native=module.file.compiled))
+        if module.file.compiled:
+            return stubs.attribute(run, module, name)
+        if module.file.path is not None:
+            return Maybe(external(f"{module.name}.{name}", native=False))
         return Maybe(Unknown(why="a namespace package can have other parts"))
     value = _dynamic(run, module, name)
     if value is None and is_open(run, module, name):

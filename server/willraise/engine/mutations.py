@@ -19,6 +19,7 @@ from willraise.engine.syntax import (
     is_main_guard,
     last_name,
     parameters_of,
+    source_of,
     statements_in,
 )
 from willraise.engine.values import Module
@@ -105,8 +106,27 @@ def fills_once(module: Module, function: Definition, name: str) -> bool:
     return re.search(rf"if (not )?(\w+\.)?{re.escape(name)}( is (not )?None)?:", text) is not None
 
 
-def unsettled_globals(body: list[ast.stmt]) -> set[str]:
+def memoises(module: Module, function: Definition, name: str) -> bool:
+    """Whether a function stores its result in a dict, and returns it from there if it can."""
+    text, table = source_of(module, function), re.escape(name)
+    stores = re.search(rf"\b{table}\[(\w+)\] *=[^=]", text)
+    if stores is None or "regist" in function.name.lower():
+        return False
+    return (
+        re.search(rf"return (\w+\.)?{table}\[{stores[1]}\]|{table}\.get\({stores[1]}\b", text)
+        is not None
+    )
+
+
+def unsettled_globals(module: Module) -> set[str]:
     """The globals of a user's module that its functions may find in more than one state."""
+    if "unsettled" not in module.cache:
+        module.cache["unsettled"] = _unsettled(module.parsed.tree.body if module.parsed else [])
+    names: set[str] = module.cache["unsettled"]
+    return names
+
+
+def _unsettled(body: list[ast.stmt]) -> set[str]:
     variables = Counter(
         name
         for statement in body

@@ -108,7 +108,7 @@ def _slot(run: Run, frame: Frame, name: str) -> Value:
     if value is None:
         value = modules.global_of(run, module, name)
     if type(value) is Maybe:
-        return Unknown(why="assigned on one path")
+        return modules.either_global(run, module, name, value.value)
     return value or _unbound(run, module, name)
 
 

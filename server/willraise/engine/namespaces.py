@@ -138,6 +138,8 @@ class Namespace:
 
     def _published(self, name: str, value: Value) -> Value:
         module = self.scope.module
+        if results := sharing.memo(value, module, name):
+            return results
         sharing.publish(value.value if type(value) is sharing.Assumed else value, module, name)
         if self.scope.cls is None:
             return sharing.rebound(value, module, name, mutations.rebinding_functions(module, name))

@@ -8,7 +8,7 @@ import re
 from willraise.engine import modules, mutations, sharing, statements
 from willraise.engine.frames import Frame
 from willraise.engine.joins import join_slot
-from willraise.engine.origins import Assumption, Shared
+from willraise.engine.origins import NO_DEPS, Assumption, Shared
 from willraise.engine.run import Run
 from willraise.engine.syntax import DEFINITIONS, source_of
 from willraise.engine.values import CONTENT, Const, Module, Seq, Table, Unknown, Value
@@ -40,7 +40,7 @@ def completed(run: Run, box: Seq | Table, key: Value | None = None) -> Seq | Tab
     copy: Seq | Table | None = run.program.cache[cache_key]
     if copy is not None:
         what = f"adds to {name}" if wanted is None else f"registers {wanted!r}"
-        run.assume(Assumption(f"no plugin {what}"))
+        copy.deps |= run.assume(Assumption(f"no plugin {what}")) or NO_DEPS
     return copy
 
 
@@ -147,7 +147,7 @@ def _filled(run: Run, box: Seq | Table, uses: list[tuple[Module, int]]) -> Seq |
             if module is not home:
                 # Nothing says that the module has been imported.
                 inner.state.write(box, CONTENT, join_slot(box, CONTENT, before, box.slots[CONTENT]))
-        copy = type(box)(None, box.kind, box.slots[CONTENT], box.deps)
+        copy = type(box)(None, box.kind, box.slots[CONTENT])
         copy.published = True
         return copy
 

@@ -100,6 +100,8 @@ class Run:
     """How many runs are waiting for this one, if it evaluates shared code."""
     has_volatile = False
     """Whether any object with a `VOLATILE` slot has been made."""
+    fork_steps = 0
+    """What an unknown condition costs. A price makes a call that knows little end early."""
     branch_steps = BRANCH_CALL_STEPS
     strict = False
     """Whether to assume nothing: what would rest on an assumption is unknown."""
@@ -132,6 +134,8 @@ class Run:
         self.handling: Raised | None = None
         self.assumed: set[Assumption] = set()
         self.comparisons: list[Comparison] = []
+        self.used: set[ast.AST] = set()
+        """The user's own functions that have been called."""
         self.escaped: dict[Instance, None] = {}
         self.environ = Table(self.state, dict, {})
         """The environment variables that the program has set."""

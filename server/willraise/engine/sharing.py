@@ -95,14 +95,16 @@ class Rebound(Deferred):
     A function that fills it on first use is the exception: it may as well be the first user.
     """
 
-    def __init__(self, initial: Value, filler: ast.AST | None) -> None:
+    def __init__(self, initial: Value, filler: mutations.Definition | None) -> None:
         self.initial = initial
         self.filler = filler
 
     def force(self, run: Run) -> Value:
-        function = run.frame.function
-        if function is not None and function.node is self.filler:
-            return self.initial
+        frame: Frame | None = run.frame
+        while frame is not None and frame.function is not None and self.filler is not None:
+            if frame.function.node is self.filler:
+                return self.initial
+            frame = frame.parent
         return Unknown(why="rebound elsewhere")
 
 
@@ -163,6 +165,21 @@ def rebound(value: Value, module: Module, name: str, by: list[mutations.Definiti
         return value
     once = len(by) == 1 and type(value) is Const and mutations.fills_once(module, by[0], name)
     return Rebound(value, by[0] if once else None)
+
+
+def memo(value: Value, module: Module, name: str, within: ast.AST | None = None) -> Value | None:
+    """A slot's content for a dict in which one function keeps its results; None for others.
+
+    To that function it is as good as empty, since a result that it finds is one it would compute.
+    """
+    table = containers.unwrapped(value)
+    if type(table) is not Table or table.kind is not dict or table.entries or table.published:
+        return None
+    changers = mutations.changing_functions(module, name, within)
+    if len(changers) != 1 or not mutations.memoises(module, changers[0], name):
+        return None
+    table.published = True
+    return Rebound(value, changers[0])
 
 
 def publish(value: Value, module: Module, name: str, within: ast.AST | None = None) -> None:
@@ -251,7 +268,9 @@ def _publish_closure(function: Function) -> None:
         frame.published = True
         within = frame.function.node if frame.function else None
         for key, value in list(frame.slots.items()):
-            if isinstance(value, Box) and not _is_passed_in(frame, key):
+            if results := memo(value, frame.module, key, within):
+                frame.slots[key] = results
+            elif isinstance(value, Box) and not _is_passed_in(frame, key):
                 publish(value, frame.module, key, within)
             elif type(value) is Function:
                 publish(value, frame.module, key)

@@ -47,6 +47,8 @@ class Options:
     observers: Sequence[Observer] = ()
     strict: bool = False
     trace: Callable[[str], None] | None = None
+    steps: int = OPERATION_STEPS
+    """The budget of one operation."""
     last_line: int | None = None
     """Statements that start after this line are of no interest."""
 
@@ -60,6 +62,10 @@ class Outcome:
     environ: Entries = field(default_factory=dict)
     patches: dict[tuple[Module | Class, str], None] = field(default_factory=dict)
     """The attributes of shared modules and classes that it assigned."""
+    used: set[ast.AST] = field(default_factory=set)
+    """The user's functions that it called."""
+    complete: bool = True
+    """False for an outcome that was recalled, and so has no call sites."""
 
 
 @dataclass(frozen=True)
@@ -142,6 +148,7 @@ def run_snippet(
 def _check(run: Run, block: list[ast.stmt], options: Options) -> Outcome:
     frame = run.frame
     checker = Checker(run, frame.module, options.observers)
+    checker.budget = options.steps
     frame.checked = True
     if options.last_line is not None:
         block = [statement for statement in block if statement.lineno <= options.last_line]
@@ -161,7 +168,7 @@ def _check(run: Run, block: list[ast.stmt], options: Options) -> Outcome:
         key: entry if type(entry.value) is Const else Entry(entry.key, Unknown(), entry.certain)
         for key, entry in run.environ.entries.items()
     }
-    return Outcome(failures, checker.call_sites, environ, patches)
+    return Outcome(failures, checker.call_sites, environ, patches, run.used)
 
 
 def _is_assigned(checker: Checker, name: str) -> bool:

@@ -48,6 +48,10 @@ class Unknown(Value):
     """The attribute that it was read as, which names the method if it is called."""
     native = False
     """Whether it belongs to code that doesn't write to the Python objects that it is given."""
+    inert = False
+    """Whether a library's calls of its methods can be left out, arguments and all."""
+    distinct = False
+    """Whether it is a class of compiled code, or an instance of one, and so nothing we know."""
     text: str | None = None
     """For a string, what can be shown of it in a message."""
     aliases: tuple[Box, ...] = ()
@@ -366,6 +370,8 @@ class Module(Box):
         self.parsed = parsed
         self.users = file.first_party
         """Whether its literals count as written by the user."""
+        self.consulted: set[ast.AST] = set()
+        """In a user's module, the functions that shared evaluation has run or read."""
         self.members: dict[str, Value | None] = {}
         """The globals that have been looked up."""
         self.cache: dict[Hashable, Any] = {}

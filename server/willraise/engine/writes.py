@@ -87,6 +87,8 @@ def of_name(run: Run, module: Module, name: str) -> Writes | None:
 def direct(module: Module, node: FunctionNode) -> Writes:
     """What a function's own body writes."""
     key = ("writes", node)
+    if module.users:
+        module.consulted.add(node)
     if key not in module.cache:
         module.cache[key] = _read(node)
     writes: Writes = module.cache[key]

@@ -24,7 +24,7 @@ _LEVELS = ("NOTSET", "DEBUG", "INFO", "WARN", "WARNING", "ERROR", "FATAL", "CRIT
 @registry.function("logging.getLogger")
 def _get_logger(run: Run, arguments: Arguments) -> Value:
     logger = Unknown(cls=LOGGER, why="a logger")
-    logger.native = True
+    logger.native = logger.inert = True
     return logger
 
 
