@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 from willraise.analysis.callers import Callers
 from willraise.analysis.clean_units import FileUnits
+from willraise.analysis.focus import in_focus
 from willraise.engine import units
 from willraise.engine.checking import Failure
 from willraise.engine.origins import Assumption
