@@ -22,6 +22,7 @@ DIFFUSION_FLAGS = (
     "--model-subfolder --model-variant --num-gpus --output-path --performance-mode --pin-cpu "
     "--pipeline-c --ring- --sp-degree --text-encoder --transformer- --ulysses --use-fsdp --vae-"
 ).split()
+PIPELINE_OPTIONS = ("model_path", "model_variant", "model_subfolder", "backend")
 
 
 def launch_server(argv):
@@ -76,8 +77,8 @@ def start_diffusion(add_arguments, argv):
     parser = argparse.ArgumentParser(prog="sglang")
     add_arguments(parser)
     args, _ = parser.parse_known_args(argv)
-    if not args.config:
-        load_pipeline(vars(args))
+    if not args.config and not any(word.startswith("--pipeline") for word in argv):
+        load_pipeline({name: getattr(args, name, None) for name in PIPELINE_OPTIONS})
 
 
 def load_pipeline(options):

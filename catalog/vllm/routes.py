@@ -1,5 +1,7 @@
 """Where vLLM's commands lead. willraise evaluates this file, and never runs it."""
 
+from types import SimpleNamespace
+
 from vllm.engine.arg_utils import AsyncEngineArgs
 from vllm.entrypoints.cli import serve as serve_module
 from vllm.usage.usage_lib import UsageContext
@@ -16,10 +18,15 @@ def serve(argv):
     command.validate(args)
     if getattr(args, "grpc", False):
         return
-    serve_module.run_server = serve_module.run_multi_api_server = start_server
-    serve_module.run_headless = start_headless
-    serve_module.run_dp_supervisor = lambda args: None
+    headless = args.headless or args.api_server_count == 0
+    serve_module.run_server = serve_module.run_multi_api_server = start_nothing
+    serve_module.run_headless = serve_module.run_dp_supervisor = start_nothing
+    serve_module.uvloop = SimpleNamespace(run=start_nothing)
     command.cmd(args)
+    if headless:
+        start_headless(args)
+    elif not getattr(args, "data_parallel_multi_port_external_lb", False):
+        start_server(args)
 
 
 def api_server(argv):
@@ -41,3 +48,7 @@ def start_server(args):
 def start_headless(args):
     engine_args = AsyncEngineArgs.from_cli_args(args)
     engine_args.create_engine_config(usage_context=UsageContext.OPENAI_API_SERVER, headless=True)
+
+
+def start_nothing(args):
+    pass

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-from willraise.analysis.launch_runs import Argument, Outcome
+from willraise.analysis.launch_runs import Outcome, positions_in
 from willraise.analysis.launch_targets import Target
 from willraise.engine import containers
 from willraise.engine.origins import NO_DEPS, Deps, Written, written
@@ -72,7 +72,7 @@ def _suspects(
     files: Files,
 ) -> Iterator[Suspect]:
     origins = written(deps)
-    words = [target.arguments[origin.index] for origin in origins if type(origin) is Argument]
+    words = [target.arguments[position] for position in positions_in(deps)]
     settings = [s for origin in origins if (s := _setting(origin, options, files)) is not None]
     yield from settings
     for option in options:

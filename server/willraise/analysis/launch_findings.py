@@ -19,7 +19,7 @@ from willraise.catalog.routes import Route
 from willraise.engine.origins import Assumption, written
 from willraise.findings import Finding, Kind, Related, Severity, Span
 from willraise.launch import json_text
-from willraise.launch.mistakes import Mistake, Suspect
+from willraise.launch.mistakes import Mistake, Suspect, pinpoint
 from willraise.launch.options import Part, group_options
 from willraise.launch.repairs import spelled
 from willraise.models.argparse_words import ANY_WORDS, MARKERS, NO_FLAG, ONE_VALUE
@@ -133,10 +133,11 @@ class CommandChecker:
             if source.instead and outcome.fault and outcome.fault.kind is Kind.UNKNOWN_ARGUMENT:
                 found = replace(found, finding=replace(found.finding, severity=Severity.HINT))
             yield found
-            texts = _excused(target, line.texts, mistake) if outcome.fault else line.texts
-            if texts == line.texts:
+            texts = _excused(target, line.texts, mistake) if outcome.fault else ()
+            if texts == line.texts[: len(texts)]:
                 return
-            line = replace(line, texts=texts)
+            # What follows the parse would have to be judged on values that are not known.
+            line = replace(line, texts=(*texts, ANY_WORDS))
 
     def _found(self, target: Target, mistake: Mistake, outcome: Outcome) -> Found:
         verdict = outcome.verdict
@@ -145,6 +146,10 @@ class CommandChecker:
         option = _option_name(first)
         library = target.leads_to.library if isinstance(target.leads_to, Route) else None
         entry = reports.entry_for(self._catalog, verdict, mistake.kind, option, library)
+        if outcome.fault is None:
+            mistake = _with_named_first(mistake, entry.options if entry else ())
+            first = mistake.suspects[0] if mistake.suspects else None
+            option = _option_name(first)
         trace = [p for p in verdict.trace if not p.frame.module.name.endswith(ROUTE_MODULE)]
         in_route = verdict.site and verdict.site.frame.module.name.endswith(ROUTE_MODULE)
         shown = replace(
@@ -205,6 +210,19 @@ def _from_catalog(target: Target, found: CommandMistake) -> Found:
     return Found(finding, mistake, entry, found.option, hides_others=is_flag)
 
 
+def _with_named_first(mistake: Mistake, keywords: tuple[str, ...]) -> Mistake:
+    """Blames an option that the catalog or the message names, if the values don't point to one."""
+    if any(not suspect.is_model for suspect in mistake.suspects):
+        return mistake
+    words = set(re.findall(r"\w+", mistake.message.replace("-", "_")))
+    named = [
+        pinpoint(option, Part.whole(option.words[-1]), mistake.message, None)
+        for option in mistake.options
+        if option.flag and (option.keyword in keywords or option.keyword in words)
+    ]
+    return replace(mistake, suspects=(*(s for s in named if not s.is_model), *mistake.suspects))
+
+
 def _excused(target: Target, texts: tuple[str, ...], mistake: Mistake) -> tuple[str, ...]:
     first = mistake.suspects[0] if mistake.suspects else None
     if first is None or first.through or mistake.kind is Kind.MISSING_ARGUMENT:
@@ -214,7 +232,7 @@ def _excused(target: Target, texts: tuple[str, ...], mistake: Mistake) -> tuple[
     marker = ONE_VALUE if is_value else ANY_WORDS
     return tuple(
         marker if any(word is blamed for blamed in words) else text
-        for word, text in zip(target.arguments, texts, strict=True)
+        for word, text in zip(target.arguments, texts, strict=False)
     )
 
 

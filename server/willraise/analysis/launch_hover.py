@@ -7,8 +7,10 @@ import ast
 import inspect
 import re
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from pathlib import Path
 
+from willraise.analysis.hovers import Page
 from willraise.engine.values import Const, string_of
 from willraise.findings import Completion, Hover, Span
 from willraise.launch.edits import replace_text
@@ -34,28 +36,25 @@ def argument_for(option: Option, parsers: Sequence[ParserView]) -> Argument | No
     return None
 
 
-def describe(argument: Argument, sources: Sources, modules: Sequence[str]) -> list[tuple[str, str]]:
-    """The facts about a flag, as labels and texts. The help has no label."""
-    text = (string_of(argument.get("help")) or "").replace("%%", "%")
+def describe(argument: Argument, span: Span, sources: Sources, modules: Sequence[str]) -> Hover:
+    """A flag's names, default, choices and help."""
+    page = Page()
+    page.values("Flag", argument.option_strings)
+    text = string_of(argument.get("help")) or ""
     text = "" if text == argparse.SUPPRESS else text
     if not text or text.startswith("\n"):
         text = next(_attribute_docstrings(argument.dest or "", sources, modules), "") + text
-    facts = [("", text.strip()[:MAX_HELP])] if text.strip() else []
     default = argument.get("default")
     if type(default) is Const and default.value != argparse.SUPPRESS:
-        shown = "none" if default.value is None else spelled(default.value)
-        facts = [(label, text.replace("%(default)s", shown)) for label, text in facts]
-        facts.append(("Default", shown or '""'))
+        shown = default.value if isinstance(default.value, str) else repr(default.value)
+        text = text.replace("%(default)s", shown)
+        page.values("Default", [shown or '""'])
     if choices := choices_of(argument):
-        facts.append(("Choices", ", ".join(choices)))
-    return facts
-
-
-def compose(found: object, flag: tuple[Span, str, list[tuple[str, str]]] | None) -> Hover | None:
-    if flag is None:
-        return None
-    text = "\n\n".join([flag[1], *(f"{a}: {b}" if a else b for a, b in flag[2])])
-    return Hover(flag[0], text, text)
+        page.values("Choices", choices)
+    for paragraph in text.replace("%%", "%")[:MAX_HELP].split("\n\n"):
+        if paragraph.strip():
+            page.text(paragraph.strip())
+    return page.hover(span)
 
 
 def choices_of(argument: Argument) -> list[str]:
@@ -82,7 +81,7 @@ def _attribute_docstrings(name: str, sources: Sources, modules: Sequence[str]) -
         parsed = sources.parse_outline(path) if declaration.search(text) else None
         for cls in parsed.tree.body if parsed else ():
             body = cls.body if isinstance(cls, ast.ClassDef) else []
-            for field, after in zip(body, body[1:], strict=False):
+            for field, after in pairwise(body):
                 if isinstance(field, ast.AnnAssign) and ast.unparse(field.target) == name:
                     docstring = after.value if isinstance(after, ast.Expr) else None
                     if isinstance(docstring, ast.Constant) and isinstance(docstring.value, str):

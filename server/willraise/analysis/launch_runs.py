@@ -5,6 +5,7 @@ from __future__ import annotations
 import dataclasses
 import logging
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -14,7 +15,7 @@ from willraise.analysis.route_hooks import function_of
 from willraise.catalog.routes import Route
 from willraise.engine import calls, containers, modules, units, verdicts
 from willraise.engine.builtin_classes import unknown_of
-from willraise.engine.origins import Assumption, Deps, Written
+from willraise.engine.origins import Assumption, Deps, Origin, Written, written
 from willraise.engine.raising import Raised
 from willraise.engine.run import OutOfSteps, Run, Stop
 from willraise.engine.values import CONTENT, NONE, Const, Module, Unknown, Value
@@ -35,17 +36,16 @@ _ANY_MODEL = (
     "organization/model",
     Assumption("the model is an ordinary language model", placeholder=True),
 )
-_NOWHERE = Span(Path(), 1, 1, 1, 1)
+_COMMAND_LINE = Path("<command line>")
 
 
-class Argument(Written):
-    """A word of the command line, by its position, so that a result outlives edits around it."""
+def positions_in(deps: Iterable[Origin]) -> list[int]:
+    """The words of the command line that something rests on.
 
-    __slots__ = ("index",)
-
-    def __init__(self, index: int, text: str) -> None:
-        super().__init__(dataclasses.replace(_NOWHERE, column=index + 1), text)
-        self.index = index
+    A word goes by its position and not by its place, so that a result outlives edits around it.
+    """
+    spans = (origin.span for origin in written(deps) if origin.node is None)
+    return [span.column for span in spans if span.path == _COMMAND_LINE]
 
 
 @dataclass(frozen=True, slots=True)
@@ -133,6 +133,7 @@ def _start(run: Run, line: Line) -> None:
     if UNKNOWN in variables:
         entries = containers.with_other_keys(entries, Unknown(why="an unknown environment"))
     run.state.write(run.environ, CONTENT, entries)
+    parses_of(run).is_command = True
     system = modules.load(run, "sys")
     assert type(system) is Module
     run.state.write(system, "argv", containers.make_list(run, (unknown_of(str), *values)))
@@ -157,13 +158,13 @@ def _stands(run: Run, line: Line, verdict: Verdict) -> bool:
         return False
     if isinstance(line.leads_to, Route):
         return True
-    return any(type(dep) is Argument for dep in verdict.deciding)
+    return bool(positions_in(verdict.deciding))
 
 
 def _deps(index: int, text: str) -> Deps:
     if text in MARKERS:
         return frozenset({MARKED})
-    return frozenset({Argument(index, text)})
+    return frozenset({Written(Span(_COMMAND_LINE, 1, index, 1, index), text)})
 
 
 def _text_of(word: Word) -> str:

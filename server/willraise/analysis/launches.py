@@ -10,6 +10,7 @@ from itertools import islice
 
 from willraise.analysis import launch_hover
 from willraise.analysis.evaluator import Evaluator
+from willraise.analysis.hovers import finding_hover
 from willraise.analysis.launch_calls import CommandCalls
 from willraise.analysis.launch_findings import CommandChecker, Found
 from willraise.analysis.launch_fixes import candidate_fixes
@@ -35,6 +36,7 @@ class Launches:
     def __init__(self, evaluator: Evaluator, catalog: Catalog, python: PythonFiles) -> None:
         self.checker = CommandChecker(evaluator, catalog)
         self._evaluator = evaluator
+        self._catalog = catalog
         self._python = python
         self._last: tuple[Document, list[Target]] | None = None
 
@@ -71,13 +73,17 @@ class Launches:
         """The finding at a position, and what the parser says of the flag there."""
         cursor = Span(document.path, line, column, line, column)
         found = next((each for _, each in self.found_at(document, cursor)), None)
-        flag = self._flag_facts(document, line, column)
-        return launch_hover.compose(found, flag)
+        flag = self._flag_hover(document, line, column)
+        if found is None:
+            return flag
+        own = finding_hover(found.finding, found.entry, self._catalog)
+        if flag is None:
+            return own
+        return Hover(
+            own.span, f"{flag.markdown}\n\n---\n\n{own.markdown}", f"{flag.plain}\n\n{own.plain}"
+        )
 
-    def _flag_facts(
-        self, document: Document, line: int, column: int
-    ) -> tuple[Span, str, list[tuple[str, str]]] | None:
-        """The span and names of the flag at a position, and its help, default and choices."""
+    def _flag_hover(self, document: Document, line: int, column: int) -> Hover | None:
         for target in self.targets(document):
             for option in group_options(target.arguments):
                 spans = (word.locate(0, len(word.text)) for word in option.words)
@@ -88,8 +94,7 @@ class Launches:
                     modules = (
                         target.leads_to.documented_in if type(target.leads_to) is Route else ()
                     )
-                    facts = launch_hover.describe(argument, sources, modules)
-                    return span, ", ".join(argument.option_strings), facts
+                    return launch_hover.describe(argument, span, sources, modules)
         return None
 
     def complete(self, document: Document, line: int, column: int) -> tuple[Completion, ...]:

@@ -35,9 +35,10 @@ def _surely(run: Run, arguments: Arguments) -> Value:
     """`surely(condition, assumption)`: an unknown condition is taken to be false."""
     condition, text = arguments.get(0) or Unknown(), string_of(arguments.get(1))
     outcome = conditions.truth(run, condition)
-    if outcome is None and text is not None and run.assume(Assumption(text)) is None:
-        return boolean(None)
-    return Const(bool(outcome))
+    if outcome or text is None:
+        return Const(bool(outcome))
+    deps = run.assume(Assumption(text))
+    return boolean(outcome) if deps is None else Const(False, deps)
 
 
 _SURELY = Builtin("surely", _surely)

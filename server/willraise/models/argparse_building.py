@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from willraise.engine import attributes, calls, containers, registry, sharing
+from willraise.engine import attributes, calls, containers, modules, registry, sharing
 from willraise.engine.arguments import Arguments
 from willraise.engine.builtin_classes import model_class
 from willraise.engine.run import Run
@@ -106,12 +106,16 @@ def build_once(run: Run, function: Function, arguments: Arguments) -> Value | No
     if key not in run.program.cache:
 
         def build(inner: Run) -> Value:
-            inner.notes["building a parser"] = inner.strict = True
+            inner.notes["building a parser"] = True
+            system = modules.load(inner, "sys")
+            attributes.put(inner, system, "argv", containers.make_list(inner, [Const("")]))
             model = calls.invoke(inner, parser.cls, add_help=FALSE)
             return containers.make_tuple(inner, (model, calls.invoke(inner, function, model)))
 
-        run.program.cache[key] = sharing.evaluate(run, function.scope, build)[0]
-    built = run.program.cache[key]
+        run.program.cache[key] = sharing.evaluate(run, function.scope, build)
+    built, assumed = run.program.cache[key]
+    if any(assumption.variable in run.environ.entries for assumption in assumed):
+        return None
     if type(built) is not Seq or type(model := built.items[0]) is not Instance:
         return None
     if not _adopt(run, parser, model):

@@ -71,6 +71,9 @@ class Parses:
     finished: bool = False
     open: bool = False
     """Whether unknown words may hold further flags."""
+    is_command: bool = False
+    """Whether the run is a command's, which has nothing to check once its words are unknown."""
+    depth: int = 0
     pending: Fault | None = None
 
 
@@ -98,9 +101,9 @@ def _error(run: Run, function: Function, arguments: Arguments) -> NoReturn:
 def _parse_args(run: Run, function: Function, arguments: Arguments) -> Value:
     parser, given = arguments.args[0], arguments.get(1, "args") or NONE
     namespace = arguments.get(2, "namespace") or NONE
-    result = calls.invoke_method(run, parser, "parse_known_args", given, namespace)
+    result = _parse_within(run, parser, given, namespace)
     if type(result) is not Seq or not is_exact(result.items) or len(result.items) != 2:
-        return Unknown(why="parsed from unknown words")
+        return _checked(run, _unknown_namespace())
     namespace, extras = result.items
     items = extras.items if type(extras) is Seq and is_exact(extras.items) else ()
     texts = [text for text in map(string_of, items) if text is not None]
@@ -111,7 +114,7 @@ def _parse_args(run: Run, function: Function, arguments: Arguments) -> Value:
         flags = parses.views[-1].flags if parses.views else ()
         fault = Fault(message, Kind.UNKNOWN_ARGUMENT, items[first].deps, texts[first], flags)
         _refuse(run, parser, fault)
-    return namespace
+    return _checked(run, namespace)
 
 
 @registry.intercept("argparse.ArgumentParser.parse_known_args")
@@ -120,13 +123,14 @@ def _parse_known_args(run: Run, function: Function, arguments: Arguments) -> Val
     namespace = arguments.get(2, "namespace") or NONE
     try:
         words = Words.of(run, given)
-        return _Parse(run, parser, words, namespace).result()
+        namespace, extras = _Parse(run, parser, words, namespace).result()
     except Unclear as reason:
         run.explain(f"the parse is not followed: {reason}")
         run.doubts += 1
         if type(namespace) is Instance:
             calls.invoke(run, Unknown(why="an unknown parser"), namespace)
-        return containers.make_tuple(run, (_unknown_namespace(), unknown_of(list)))
+        namespace, extras = _unknown_namespace(), unknown_of(list)
+    return containers.make_tuple(run, (_checked(run, namespace), extras))
 
 
 @registry.intercept(
@@ -140,6 +144,23 @@ def _parse_known_args(run: Run, function: Function, arguments: Arguments) -> Val
 def _not_followed(run: Run, function: Function, arguments: Arguments) -> Value:
     run.doubts += 1
     return Unknown(why=f"{function.qualname} is not followed")
+
+
+def _parse_within(run: Run, parser: Value, words: Value, namespace: Value) -> Value:
+    """`parse_known_args` as a step of another parse."""
+    parses = parses_of(run)
+    parses.depth += 1
+    try:
+        return calls.invoke_method(run, parser, "parse_known_args", words, namespace)
+    finally:
+        parses.depth -= 1
+
+
+def _checked(run: Run, namespace: Value) -> Value:
+    parses = parses_of(run)
+    if parses.is_command and not parses.depth and type(namespace) is not Instance:
+        raise Stop("the arguments are not known")
+    return namespace
 
 
 def _unknown_namespace() -> Value:
@@ -181,7 +202,7 @@ class _Parse:
         self.seen: dict[Instance, Deps] = {}
         self.open = False
 
-    def result(self) -> Value:
+    def result(self) -> tuple[Value, Value]:
         run = self.run
         match = self._match()
         self.open = self.words.leave_open(match)
@@ -200,9 +221,7 @@ class _Parse:
         if not self.view.complete:
             run.state.write(self.namespace, OPEN, TRUE)
         namespace = _unknown_namespace() if self.open else self.namespace
-        return containers.make_tuple(
-            run, (namespace, containers.make_list(run, extras + self.extras))
-        )
+        return namespace, containers.make_list(run, extras + self.extras)
 
     def _match(self) -> Match:
         prefixes = string_of(attributes.get(self.run, self.parser, "prefix_chars"))
@@ -352,7 +371,7 @@ class _Parse:
         if argument.dest and argument.dest != argparse.SUPPRESS:
             attributes.put(run, self.namespace, argument.dest, name)
         words = containers.make_list(run, (self.words.values[index] for index, _ in rest))
-        result = calls.invoke_method(run, parser, "parse_known_args", words, NONE)
+        result = _parse_within(run, parser, words, NONE)
         namespace, extras = (
             result.items if type(result) is Seq and len(result.items) == 2 else (NONE, NONE)
         )
