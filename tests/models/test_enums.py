@@ -84,3 +84,16 @@ def test_value(prelude, expression):
 )
 def test_lookup(prelude, line):
     check(prelude + line, {"library.py": LIBRARY})
+
+
+def test_an_unknown_member_can_be_compared():
+    check(
+        """
+        import os
+        from library import Level
+        def pick(level, size):
+            return [level == 1, 1 < level, level + 1, 1 / size]
+        pick(Level(os.getpid() ** 0), 0)  # raises: ZeroDivisionError
+        """,
+        {"library.py": LIBRARY},
+    )

@@ -71,7 +71,7 @@ def class_attribute(run: Run, cls: Class, name: str) -> Value | None:
         return namespace_view(run, cls)
     if name == "__annotations__" and cls.node is not None:
         return containers.make_dict(
-            run, {key: classes.annotation_value(run, cls, key) for key in classes.annotated_names(cls)}
+            run, {n: classes.annotation_value(run, cls, n) for n in classes.annotated_names(cls)}
         )
     return Unknown(why="a docstring") if name == "__doc__" else None
 

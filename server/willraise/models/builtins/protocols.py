@@ -31,7 +31,8 @@ def _inherit(name: str, function: Plain, unwrap: bool = True) -> None:
 
     def on_payload(run: Run, receiver: Value, /, *args: Value) -> Value:
         payload = containers.unwrapped(receiver)
-        if type(payload) is Instance or len(args) != function.__code__.co_argcount - 2:
+        fits = len(args) == function.__code__.co_argcount - 2
+        if type(payload) is Instance or _is_of_subclass(payload) or not fits:
             run.doubts += 1
             return Unknown(receiver.deps)
         return function(run, payload if unwrap else receiver, *args)
@@ -39,6 +40,11 @@ def _inherit(name: str, function: Plain, unwrap: bool = True) -> None:
     registry.method(tuple(kind for kind in _TYPES if name in vars(kind)), name)(
         as_model(on_payload)
     )
+
+
+def _is_of_subclass(value: Value) -> bool:
+    """Whether it is unknown but for a class of its own, whose methods would lead back here."""
+    return type(value) is Unknown and value.cls is not None and value.cls.host is None
 
 
 def _get_item(run: Run, receiver: Value, key: Value) -> Value:
@@ -69,6 +75,8 @@ def _delete_item(run: Run, payload: Value, key: Value) -> Value:
 def _with_other(operation: Callable[[Run, Value, Value], Value | None]) -> Plain:
     def method(run: Run, payload: Value, other: Value) -> Value:
         other = containers.unwrapped(other)
+        if _is_of_subclass(other):
+            return Unknown(other.deps)
         if type(other) is Instance:
             return Unknown(other.deps) if has_unknown_bases(other.cls) else NOT_IMPLEMENTED
         return operation(run, payload, other) or NOT_IMPLEMENTED
