@@ -98,8 +98,7 @@ def test_flagged(project: Path, text: str, expected: tuple[str, str, str]) -> No
         VLLM + "import copy\na = copy.deepcopy(EngineArgs('m'))\nassert a.seed == 0",
         VLLM + "a = EngineArgs('m', compilation_config={})\nprint(a.compilation_config.mode)",
         SGLANG + "p = SamplingParams(top_k=-1)\nassert p.top_k > 0",
-        VLLM
-        + "import x\na = EngineArgs('m', dtype='b')\nsetattr(a, x.name, 1)\na.create_engine_config()",
+        VLLM + "a = EngineArgs('m', dtype='b')\nsetattr(a, input(), 1)\na.create_engine_config()",
         VLLM
         + "a = EngineArgs('m', dtype='b')\nvars(a).update(dtype='auto')\na.create_engine_config()",
         VLLM + "a = EngineArgs('m', dtype='b')\na.other_method()\na.create_engine_config()",
@@ -215,3 +214,8 @@ def test_split_k_by_source(project: Path, source: str | None, value: int, expect
         (finding["severity"], finding["exception"], [fix["title"] for fix in finding["fixes"]])
         for finding in findings
     ] == expected
+
+
+def test_a_required_argument_is_not_offered_for_removal(project: Path) -> None:
+    [finding] = check(project, 'ModelSlimW4A4MXFP4MoEScheme(cfg, weight_prefix="W13")')
+    assert [fix["title"] for fix in finding["fixes"]] == ['Use "w13"', 'Use "w2"']

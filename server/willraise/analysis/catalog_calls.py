@@ -213,6 +213,9 @@ class _Library:
                 )
         if call and release.is_supported and not wrong:
             yield from _binding_mistakes(name, call, arguments, given)
+        elif call is None and not given.is_open:
+            for entry in filter(release.has, self._entries(point)):
+                yield from (_missing(name, p) for p in entry.parameters if p not in given.values)
         if not point.checked_in:
             yield from self._in_values(run, point, given, release)
 
@@ -312,8 +315,12 @@ def _binding_mistakes(
         return
     for keyword, facts in call.keywords.items() if not given.is_open else ():
         if facts.required and keyword not in given.values:
-            message = f"{name}() is missing the required argument {keyword!r}"
-            yield Mistake(Kind.MISSING_ARGUMENT, call.exception, message, keyword)
+            yield _missing(name, keyword, call.exception)
+
+
+def _missing(name: str, keyword: str, exception: str = "TypeError") -> Mistake:
+    message = f"{name}() is missing the required argument {keyword!r}"
+    return Mistake(Kind.MISSING_ARGUMENT, exception, message, keyword)
 
 
 def _blamed_deps(mistake: Mistake, given: Given, arguments: Arguments) -> Deps:

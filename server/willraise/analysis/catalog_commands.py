@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from willraise.analysis.catalog_conditions import Given
+from willraise.analysis.catalog_conditions import Given, checkpoint_file
 from willraise.analysis.catalog_flags import Reading, read_flags
 from willraise.analysis.catalog_mistakes import (
     Mistake,
@@ -20,7 +20,7 @@ from willraise.catalog.libraries import Server
 from willraise.catalog.remedies import as_flag, as_keyword
 from willraise.engine import containers, units
 from willraise.engine.run import Program, Run
-from willraise.engine.values import Const, Unknown
+from willraise.engine.values import Const, Unknown, is_none
 from willraise.findings import Kind, Severity
 from willraise.launch.commands import Command, Word
 
@@ -99,7 +99,7 @@ class _Judge:
     def find(self, release: Release, reading: Reading) -> Iterator[Mistake]:
         given = self._given(release, reading)
         entries = self.entries
-        if self._is_for_server(release, reading):
+        if self._is_for_server(release, reading, given):
             if not self.installed:
                 yield from self._in_flags(release, reading, given)
         elif self.server:
@@ -143,7 +143,7 @@ class _Judge:
             },
         )
 
-    def _is_for_server(self, release: Release, reading: Reading) -> bool:
+    def _is_for_server(self, release: Release, reading: Reading, given: Given) -> bool:
         """Whether the facts' flags apply, given that some commands start one of two servers."""
         if self.server is None or not release.facts.flags:
             return False
@@ -154,6 +154,8 @@ class _Judge:
         own |= {name for entry in self.entries for name in entry.unknown}
         if any(flag in others and flag not in own for flag in reading.flags):
             return False
+        if not is_none(checkpoint_file(self.run, given, "config.json")):
+            return is_none(checkpoint_file(self.run, given, "model_index.json"))
         return any(
             flag in own and not any(other.startswith(flag) for other in others)
             for flag in reading.flags
@@ -162,13 +164,13 @@ class _Judge:
 
 def _placed(mistake: Mistake, readings: list[Reading], releases: Releases) -> CommandMistake:
     key = mistake.option or ""
-    uses = (each.uses.get(key) or each.rejected.get(key) for each in readings)
+    uses = (each.uses.get(key) for each in readings)
     rejected = (each.rejected.get(key) for each in readings)
     use = next(filter(None, rejected), None) or next(filter(None, uses), None)
-    is_value = use is not None and mistake.kind in (Kind.INVALID_VALUE, Kind.CONFLICT)
+    is_value = mistake.kind in (Kind.INVALID_VALUE, Kind.CONFLICT)
     return CommandMistake(
-        word=use and ((use.value_word if is_value else None) or use.flag_word),
-        flag_word=use and use.flag_word,
+        word=((use.value_word if is_value else None) or use.flag_word) if use else None,
+        flag_word=use.flag_word if use else None,
         option=use.flag if use else as_flag(as_keyword(key)) if key else None,
         value=use.text if use else None,
         kind=mistake.kind,

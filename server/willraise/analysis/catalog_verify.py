@@ -20,7 +20,7 @@ from willraise.catalog.entries import version_fits
 from willraise.catalog.matching import fit_of_template
 from willraise.documents import Document, Language
 from willraise.errors import WillraiseError
-from willraise.findings import Severity
+from willraise.findings import Finding, Severity
 from willraise.settings import Settings
 from willraise.sources import Sources
 from willraise.text import Text
@@ -72,7 +72,16 @@ def verify(settings: Settings, library: str, version: str, codes: Sequence[str])
             for example in entry.examples
             if version_fits(version, example.versions)
         ]
-        repairs = [fixed for each in enumerate(programs) for fixed in _repairs(workspace, *each)]
+        repairs: list[_Program] = []
+        for number, program in enumerate(programs):
+            if program.example.exception is not None:
+                document = _lay_out(workspace, number, program)
+                findings = workspace.check(document, thorough=False).findings
+                repairs += _repairs(program, document, findings)
+                found = [finding.code for finding in findings]
+                if found and program.entry.code not in found:
+                    problem = f"a check reports the example as {', '.join(found)}"
+                    result.drift.append((program.entry, program.example.line, problem))
         outcomes = _run(workspace.sources, library, [*programs, *repairs])
         for entry in entries:
             own = [program.example for program in programs if program.entry is entry]
@@ -98,10 +107,7 @@ def run_tool(sources: Sources, script: str, *arguments: str | Path) -> None:
         raise WillraiseError(f"{script} failed in {prefix}: {last_lines[-1]}")
 
 
-def _repairs(workspace: Workspace, number: int, program: _Program) -> Iterator[_Program]:
-    """The failing example after each fix that a check offers for it."""
-    if program.example.exception is None:
-        return
+def _lay_out(workspace: Workspace, number: int, program: _Program) -> Document:
     folder = workspace.root / f"example{number}"
     default_model = {"model/config.json": (_TOOLS / "small_model.json").read_text()}
     for name, text in (default_model | program.files).items():
@@ -109,8 +115,14 @@ def _repairs(workspace: Workspace, number: int, program: _Program) -> Iterator[_
         (folder / name).write_text(text, encoding="utf-8")
     workspace.refresh()
     language = Language.PYTHON if program.example.language == "python" else Language.SHELL
-    document = Document(folder / program.name, program.example.text, language)
-    findings = [f for f in workspace.check(document).findings if f.severity is not Severity.HINT]
+    return Document(folder / program.name, program.example.text, language)
+
+
+def _repairs(
+    program: _Program, document: Document, findings: Sequence[Finding]
+) -> Iterator[_Program]:
+    """The failing example after each fix that a check offers for it."""
+    findings = [finding for finding in findings if finding.severity is not Severity.HINT]
     # With several mistakes in one example, no single fix can make it pass.
     for fix in findings[0].fixes if len(findings) == 1 else ():
         if all(edit.span.path == document.path for edit in fix.edits):

@@ -12,7 +12,6 @@ from willraise.analysis.explain_logs import LoggedError, read_errors
 from willraise.analysis.explain_sites import RaiseSite, find_sites, package_of, sites_in
 from willraise.catalog import Catalog, Entry, Evidence
 from willraise.catalog.facts import Facts
-from willraise.catalog.remedies import as_keyword
 from willraise.findings import Kind
 from willraise.sources import Sources
 
@@ -22,7 +21,7 @@ _RELATED = 4
 _KEYWORD = re.compile(r"(?:([\w.]+)\(\) got an u|U)nexpected keyword argument '(\w+)'")
 _FLAGS = re.compile(r"(?:unrecognized arguments|ambiguous option): (.*)")
 _IMPORT = re.compile(r"cannot import name '(\w+)' from '([\w.]+)'|No module named '([\w.]+)'")
-_ARGUMENT = re.compile(r"argument (--[\w-]+)[^ ]*: ")
+_FLAG = re.compile(r"--[\w-]+")
 
 
 @dataclass(frozen=True)
@@ -81,8 +80,9 @@ def _explain(
     library = entry.library if entry else evidence[0].library if evidence else ""
     facts = _facts(sources, catalog, library)
     names = _names_in(site.condition) if site and site.condition else []
-    if argument := _ARGUMENT.search(error.message):
-        names = [as_keyword(argument[1])]
+    mentioned = set(_FLAG.findall(error.message)) if not unknown else set()
+    destinations = [flag.dest for flag in facts.flags if not mentioned.isdisjoint(flag.names)]
+    names = list(dict.fromkeys([*names, *destinations]))
     if entry and entry.options:
         names = [n for n in entry.options if n in names or n in error.message] or [*entry.options]
     accepted = _accepted_by(sources, site) if site else ()
@@ -91,7 +91,7 @@ def _explain(
         sites=tuple(sites),
         guard=_guard_text(sources, site) if site else None,
         accepted=accepted or (_choices(facts, names[0]) if len(names) == 1 else ()),
-        options=tuple(_public_options(facts, names, site)),
+        options=tuple(_public_options(facts, names, site, entry)),
         entry=entry,
         related=tuple(_related(catalog, library, entry, names)),
         neighbours=tuple(_neighbours(sources, site, names))[:_RELATED] if site else (),
@@ -147,7 +147,9 @@ def _names_in(condition: ast.expr) -> list[str]:
     return [name for name in dict.fromkeys(names) if name not in ("self", "cls")]
 
 
-def _public_options(facts: Facts, names: list[str], site: RaiseSite | None) -> Iterator[str]:
+def _public_options(
+    facts: Facts, names: list[str], site: RaiseSite | None, entry: Entry | None
+) -> Iterator[str]:
     scope = site.scopes[-1] if site and site.scopes else None
     arguments = ast.walk(scope.args) if isinstance(scope, ast.FunctionDef) else ()
     parameters = {node.arg for node in arguments if isinstance(node, ast.arg)}
@@ -155,6 +157,13 @@ def _public_options(facts: Facts, names: list[str], site: RaiseSite | None) -> I
     for name in names:
         takers = [path for path, call in facts.calls.items() if name in call.keywords]
         own = [path for path in takers if path.endswith(f".{owner}")]
+        # Entry points that share all their keywords are ways into the same checks.
+        named = [facts.calls[path] for path in takers if entry and path in entry.symbols]
+        own = own or [
+            path
+            for path in takers
+            if any(call.keywords.keys() <= facts.calls[path].keywords.keys() for call in named)
+        ]
         yield from (f"{path.rpartition('.')[2]}({name}=...)" for path in own or takers)
         yield from (flag.names[0] for flag in facts.flags if flag.dest == name and flag.names)
         if site and not takers and name in parameters:
@@ -199,13 +208,23 @@ def _members(node: ast.expr, scopes: list[ast.AST], depth: int) -> list[object]:
         case ast.Call(ast.Name("get_args" | "frozenset" | "set" | "tuple" | "list"), [inner]):
             return _members(inner, scopes, depth)
         case ast.Name(name) | ast.Attribute(ast.Name("self" | "cls"), name) if depth < 3:
-            for statement in (each for scope in scopes for each in ast.iter_child_nodes(scope)):
-                match statement:
-                    case ast.Assign([ast.Name(bound)], value) if bound == name:
-                        return _members(value, scopes, depth + 1)
-                    case ast.AnnAssign(ast.Name(bound), _, ast.expr() as value) if bound == name:
-                        return _members(value, scopes, depth + 1)
+            values = next(filter(None, (_assigned(name, scope) for scope in scopes)), [])
+            return _members(values[0], scopes, depth + 1) if len(values) == 1 else []
     return []
+
+
+def _assigned(name: str, scope: ast.AST) -> list[ast.expr]:
+    is_function = isinstance(scope, ast.FunctionDef | ast.AsyncFunctionDef)
+    values = []
+    for node in ast.walk(scope) if is_function else ast.iter_child_nodes(scope):
+        match node:
+            case (
+                ast.Assign([ast.Name(bound)], value)
+                | ast.AnnAssign(ast.Name(bound), _, ast.expr() as value)
+                | ast.AugAssign(ast.Name(bound), _, value)
+            ) if bound == name:
+                values.append(value)
+    return values
 
 
 def _related(

@@ -47,7 +47,7 @@ class RaiseSite:
     @property
     def template(self) -> str:
         """The message, with `{}` for what is only known at run time."""
-        return self._pattern().replace(_HOLE, "{}")
+        return re.sub(f"{_HOLE}+", "{}", self._pattern())
 
     def fit(self, message: str) -> float:
         """How much of a message, perhaps cut short, the fixed text explains."""
