@@ -95,19 +95,24 @@ def project(source, files=None):
 
 
 def findings_of(opened):
-    """The findings. An internal failure, which the product only logs, fails the test."""
+    with no_internal_failure():
+        return opened.workspace.check(opened.document, fixes=False).findings
+
+
+@contextlib.contextmanager
+def no_internal_failure():
+    """An internal failure, which the product only logs, fails the test."""
     records = []
     handler = logging.Handler(logging.ERROR)
     handler.emit = records.append
     logger = logging.getLogger("willraise")
     logger.addHandler(handler)
     try:
-        findings = opened.workspace.check(opened.document, fixes=False).findings
+        yield
     finally:
         logger.removeHandler(handler)
     for record in records:
         raise AssertionError(record.getMessage()) from (record.exc_info and record.exc_info[1])
-    return findings
 
 
 def marks_of(text):

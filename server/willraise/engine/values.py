@@ -400,6 +400,10 @@ def with_deps(value: Value, deps: Deps) -> Value:
     """The value, resting on `deps` too. Objects keep their identity, and so gain nothing."""
     if deps and type(value) is Const and not deps <= value.deps:
         return Const(value.value, value.deps | deps)
+    if deps and type(value) is Unknown and value.name is not None and not deps <= value.deps:
+        # Its name is its identity, so a copy is the same value.
+        value = afresh(value)
+        value.deps = value.deps | deps
     return value
 
 
