@@ -1,10 +1,12 @@
 """Clients of different abilities: those that pull, and those that can do very little."""
 
+import sys
+
 import pytest
 import pytest_lsp
 from lsprotocol import types
 
-from support.lsp import BAD, FULL, GOOD, LIBRARY, editor, make_environment, merged, until
+from support.lsp import BAD, FULL, GOOD, LIBRARY, SERVER, editor, make_environment, merged, until
 from willraise.lsp.abilities import Abilities
 
 PULLING = merged(
@@ -107,6 +109,23 @@ async def test_workspace_mode_pushes_the_findings_of_closed_files(root):
             "workspace/didChangeConfiguration", settings={"diagnosticMode": "openFilesOnly"}
         )
         await session.diagnostics(uri, 0)
+
+
+@pytest.mark.asyncio
+async def test_a_failure_in_analysis_is_said_once_and_the_server_goes_on(root):
+    breakage = (
+        "from willraise.analysis import Workspace as W; check = W.check; "
+        "W.check = lambda w, d, **k: 1 / 0 if 'boom' in d.text else check(w, d, **k); "
+    )
+    async with editor(root, command=[sys.executable, "-c", breakage + SERVER[-1]]) as session:
+        uri = session.open("main.py", BAD + "# boom")
+        await session.diagnostics(uri, 0)
+        session.replace(uri, "boom", "boom!")
+        await session.diagnostics(uri, 0)
+        session.replace(uri, "boom", "fine")
+        await session.diagnostics(uri, 1)
+        (message,) = session.client.messages
+        assert "internal failure stopped the check of main.py" in message.message
 
 
 @pytest.mark.parametrize("client", ["visual-studio-code", "neovim", "emacs"])

@@ -2,6 +2,7 @@
 
 import os
 import re
+from pathlib import Path
 
 import pytest
 import pytest_asyncio
@@ -192,6 +193,22 @@ async def test_a_storm_of_edits_and_cancellations_publishes_only_true_versions(s
     assert published == sorted(set(published))
     assert all(count == 1 - version % 2 for version, count in published)
     assert published[-1] == (302, 1)
+
+
+@pytest.mark.skipif(not os.path.exists("/proc/self/statm"), reason="reads memory use from /proc")
+async def test_old_versions_of_a_document_are_not_kept(session):
+    uri = session.open("long.py", BAD + "tea = 0\n" + ("#" * 999 + "\n") * 150)
+
+    async def resident_bytes_after(numbers):
+        for number in numbers:
+            session.replace(uri, f"= {number}", f"= {number + 1}")
+            await session.request("textDocument/diagnostic", textDocument={"uri": uri})
+        pages = Path(f"/proc/{session.client._server.pid}/statm").read_text().split()[1]
+        return int(pages) * os.sysconf("SC_PAGE_SIZE")
+
+    warm = await resident_bytes_after(range(40))
+    # Keeping one copy of each version would take 12 MB.
+    assert await resident_bytes_after(range(40, 120)) - warm < 6_000_000
 
 
 async def test_a_notebook_is_one_program_in_cell_order(session):

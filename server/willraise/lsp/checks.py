@@ -121,7 +121,8 @@ class Checks:
         entry.logged = set(thorough.notices)
 
     def _settle(self, entry: _OpenDocument, result: Result) -> None:
-        if result.refusal and not (entry.result and entry.result.refusal):
+        if result.refusal and not entry.warned:
+            entry.warned = True
             self._session.connection.show(result.refusal, types.MessageType.Warning)
         was_edited, entry.edited, entry.result = entry.edited, False, result
         entry.fresh.set()
@@ -161,6 +162,7 @@ class _OpenDocument:
     fresh: asyncio.Event = field(default_factory=asyncio.Event)
     sent: dict[str, tuple[list[types.Diagnostic], int | None]] = field(default_factory=dict)
     logged: set[str] = field(default_factory=set)
+    warned: bool = False
 
 
 def _can_be_read_by_others(snapshot: Snapshot) -> bool:

@@ -32,7 +32,7 @@ class Result:
     missing: tuple[str, ...] = ()
     notices: tuple[str, ...] = ()
     refusal: str | None = None
-    """Why the document could not be checked at all."""
+    """Why the document could not be checked, so that silence doesn't pass for a clean result."""
 
     def keeping(self, earlier: Result | None) -> Result:
         """A quick result, plus the earlier thorough findings on lines that have not changed.
@@ -73,6 +73,8 @@ def check(
         return replace(result, refusal=str(error))
     except Exception:
         logger.exception("Could not check %s", snapshot.path)
+        refusal = f"an internal failure stopped the check of {snapshot.path.name}; see the log"
+        return replace(result, refusal=refusal)
     return result
 
 
