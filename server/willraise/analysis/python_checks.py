@@ -15,7 +15,9 @@ from willraise.engine.origins import Assumption
 from willraise.engine.run import Program
 from willraise.engine.values import Module
 
-_STRICT_STEPS = 15_000
+_DEEP_STEPS = 12_000
+"""A failure that took longer to reach stays a warning: proving it would cost far more."""
+_STRICT_STEPS = 10_000
 """With twice what a failure took, the budget for finding it again with nothing assumed."""
 
 
@@ -97,6 +99,7 @@ def _certain(
 ) -> list[Failure]:
     """The failures that remain when nothing is assumed, if that is in question for any."""
     doubtful = [f for f in failures if f.verdict.assumed and not f.verdict.assumptions]
+    doubtful = [failure for failure in doubtful if failure.steps < _DEEP_STEPS]
     if not doubtful:
         return []
     last = max(getattr(failure.node, "end_lineno", 0) for failure in doubtful)

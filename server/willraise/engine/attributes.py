@@ -43,7 +43,6 @@ from willraise.engine.values import (
 )
 
 _ABSENT = Const("absent")
-_LOGGING = frozenset({"debug", "info", "warning", "debug_once", "info_once", "warning_once"})
 
 
 def get(run: Run, target: Value, name: str) -> Value:
@@ -353,8 +352,6 @@ def _of_unknown(run: Run, target: Unknown, name: str) -> Value | None:
         return Maybe(modules.external(dotted, target.native))
     value = Unknown(target.deps, why=target.why)
     value.label, value.native = name, target.native
-    if target.inert:
-        value.inert = name in _LOGGING
     if target.aliases:
         value.aliases = target.aliases
     return Maybe(value)

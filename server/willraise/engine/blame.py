@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from willraise.engine import containers
 from willraise.engine.arguments import Arguments
-from willraise.engine.origins import NO_DEPS, Deps, Written, written
+from willraise.engine.origins import DEFAULTED, NO_DEPS, Deps, Written, written
 from willraise.engine.values import Bound, Value, plain
 from willraise.engine.verdicts import Verdict
 from willraise.findings import Kind
@@ -101,6 +101,8 @@ def _rank(operand: Operand, message: str, mentioned: Deps) -> tuple[bool, bool, 
 
 def _is_own_mistake(nearest: Deps, verdict: Verdict) -> bool:
     """Whether the deciding values were written in a call on the way, as in a user's wrapper."""
+    if nearest >= DEFAULTED:
+        return bool(written(nearest))
     calls = [place.node for place in verdict.trace if place.frame.module.users]
     inside = {node for call in calls for node in ast.walk(call)}
     return any(culprit.node in inside for culprit in written(nearest))

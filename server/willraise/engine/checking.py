@@ -36,6 +36,8 @@ log = logging.getLogger("willraise")
 UNIT_STEPS = 3_000_000
 """Once a unit has used this much, its further operations get only a small budget."""
 MAX_MISTAKES_PER_CALL = 5
+LONE_ARGUMENT_STEPS = 1_000
+"""The budget for finding a further mistake in a call that has one known argument left."""
 
 _PROBES = re.compile(
     r"(?i)version|hasattr|signature|find_spec|available|installed|supports?_|\bhas_|\bis_|_ge_|_lt_"
@@ -129,7 +131,7 @@ class Checker:
             self.patched |= _is_patch(node)
             for observe in self.observers:
                 observe(run, node, callee, arguments)
-        given = arguments
+        given, budget = arguments, self.budget
         for attempt in range(MAX_MISTAKES_PER_CALL):
             try:
                 result = self._call_once(node, frame, callee, arguments)
@@ -137,6 +139,8 @@ class Checker:
                 if not attempt:
                     raise
                 break
+            finally:
+                self.budget = budget
             if isinstance(result, Value) and not attempt:
                 return result
             if not isinstance(result, Failure) or (attempt and not _is_independent(result)):
@@ -146,6 +150,9 @@ class Checker:
             if remaining is None:
                 break
             arguments = remaining
+            if sum(bool(value.deps) for value in arguments.values()) == 1:
+                self.budget = min(budget, LONE_ARGUMENT_STEPS)
+        self.budget = budget
         return self._give_up(callee, given)
 
     def suppose(

@@ -61,6 +61,7 @@ SYMBOLS: dict[type, str] = {
     **{ast.Eq: "==", ast.NotEq: "!=", ast.Lt: "<", ast.LtE: "<=", ast.Gt: ">", ast.GtE: ">="},
     **{ast.Is: "is", ast.IsNot: "is not", ast.In: "in", ast.NotIn: "not in"},
 }
+_LOGGING = frozenset({"debug", "info", "warning", "debug_once", "info_once", "warning_once"})
 
 
 def evaluate(run: Run, node: ast.expr, frame: Frame) -> Value:
@@ -235,10 +236,13 @@ def _attribute(run: Run, node: ast.Attribute, frame: Frame) -> Value:
 
 
 def _call(run: Run, node: ast.Call, frame: Frame) -> Value:
-    callee = evaluate(run, node.func, frame)
-    if type(callee) is Unknown and callee.inert and not frame.checked:
-        run.doubts += 1
-        return Unknown(why="the result of logging")
+    func = node.func
+    if type(func) is ast.Attribute and func.attr in _LOGGING and type(func.value) is ast.Name:
+        logger = evaluate(run, func.value, frame)
+        if type(logger) is Unknown and logger.inert and not (frame.checked or frame.module.users):
+            run.doubts += 1
+            return NONE
+    callee = evaluate(run, func, frame)
     arguments = arguments_of(run, node.args, node.keywords, frame)
     if frame.checked:
         return perform_call(run, node, frame, callee, arguments)

@@ -49,7 +49,7 @@ class Unknown(Value):
     native = False
     """Whether it belongs to code that doesn't write to the Python objects that it is given."""
     inert = False
-    """Whether a library's calls of its methods can be left out, arguments and all."""
+    """Whether it is a logger, so that a library's messages to it need not be worked out."""
     distinct = False
     """Whether it is a class of compiled code, or an instance of one, and so nothing we know."""
     text: str | None = None
