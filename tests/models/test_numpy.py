@@ -50,6 +50,10 @@ EXPRESSIONS = """
     np.issubdtype({T},np.integer) np.dtype({T})=={T} np.finfo({T}).eps np.iinfo({T}).max
     put({A},np.s_[{I}],{B}) put({A},np.s_[{I},{I}],{B}) grow({A},{B}) np.uint8({N})
     np.random.normal({B},{B},{S}) np.random.default_rng(0).binomial({K},{N},{S})
+    np.unravel_index({B},{S}) np.ravel_multi_index({L},{S}) np.argpartition({A},{B})
+    np.arange({N},{N},{N}) np.random.uniform({B},{B}) np.random.dirichlet({B}) np.copyto({B},{B})
+    np.random.RandomState({B}).rand(2) np.random.multivariate_normal({B},{B}) np.add(1,2,axes=1)
+    np.random.choice(3,{K},False,{L}) np.random.gamma(-({N}),{B}) np.random.permutation({B})
     np.random.randint({K},{K},{S}) np.random.choice({B},{S},False)
 """.split()
 PRELUDE = """

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import types
 
 from willraise.engine import (
@@ -153,7 +154,7 @@ def member(run: Run, cls: Class, name: str, after: Class | None = None) -> Value
             return sharing.forced(run, value) if isinstance(value, Deferred) else value
         if base.foreign and (name[:2] != "__" or name not in _PLAIN_IF_UNKNOWN):
             return Maybe(_unknown_member(name))
-        unsure = unsure or OPEN in base.slots
+        unsure = unsure or (OPEN in base.slots and _may_have_gained(base, name))
     return Maybe(_unknown_member(name)) if unsure and name not in _PLAIN_IF_UNKNOWN else None
 
 
@@ -275,6 +276,12 @@ def missing(run: Run, target: Value, name: str) -> Raised:
     raised = error(run, AttributeError, f"{owner} has no attribute {name!r}", target.deps)
     raised.subject = name
     return raised
+
+
+def _may_have_gained(cls: Class, name: str) -> bool:
+    """Whether an open class can have been given this name. Its slot may hold a pattern."""
+    pattern = getattr(cls.slots[OPEN], "value", None)
+    return not isinstance(pattern, str) or re.fullmatch(pattern, name) is not None
 
 
 def _unknown_member(name: str) -> Unknown:

@@ -115,8 +115,11 @@ def call_function(run: Run, function: Function, arguments: Arguments) -> Value:
         return effects.skip(run, function, arguments, "recursion")
     if not _is_fed(run, function, arguments):
         budget = SIDE_CALL_STEPS
-    elif run.frame.module.users and _is_shallow(run, frame.module):
+    elif run.frame.module.users and is_shallow(run, frame.module):
         return _enter_library(run, frame) or effects.skip(run, function, arguments, "over budget")
+    elif run.nesting and run.depth and run.fork_steps and function.qualname.endswith(".__init__"):
+        # Decorators make objects that parse a docstring, which is unknown, at great length.
+        budget = SIDE_CALL_STEPS
     elif run.speculation:
         budget = run.branch_steps
     else:
@@ -208,7 +211,7 @@ def within(run: Run, budget: int, action: Callable[[], Value]) -> Value | None:
         run.limit = limit
 
 
-def _is_shallow(run: Run, module: Module) -> bool:
+def is_shallow(run: Run, module: Module) -> bool:
     """Whether a module is a library's of which the catalog says nothing."""
     return not module.users and module.package not in run.program.unfollowed
 

@@ -18,6 +18,7 @@ from willraise.engine import (
     operators,
     sharing,
     statements,
+    writes,
 )
 from willraise.engine.arguments import Arguments
 from willraise.engine.builtin_classes import (
@@ -137,7 +138,11 @@ def initialise_subclass(run: Run, cls: Class, keywords: dict[str, Value]) -> Non
         )
 
     if calls.within(run, BRANCH_CALL_STEPS // 10, initialise) is None:
-        cls.slots[OPEN] = TRUE
+        hooks = (own_member(run, base, "__init_subclass__") for base in cls.mro[1:] if base.scope)
+        functions = [getattr(one, "function", one) for one in hooks if one is not None]
+        cls.slots[OPEN] = Const(
+            "|".join(writes.stored_names(run, one) for one in functions) or ".*"
+        )
 
 
 def construct(run: Run, cls: Class, arguments: Arguments) -> Value:
@@ -399,8 +404,8 @@ def _inherits(run: Run, cls: Class, parent: Value) -> bool | None:
         if foreign_class(parent) in cls.mro:
             return True
         # A compiled class is no ancestor of a class whose ancestors are all known.
-        concrete = (
-            parent.distinct or (parent.native and not _MAY_BE_ALIAS.search(parent.label or "_"))
+        concrete = parent.distinct or (
+            parent.native and not _MAY_BE_ALIAS.search(parent.label or "_")
         )
         return False if concrete and not any(base.foreign for base in cls.mro) else None
     if type(parent) is not Class:

@@ -5,12 +5,12 @@ from __future__ import annotations
 import ast
 import types
 
-from willraise.engine import calls, containers, effects, iteration
+from willraise.engine import calls, containers, effects, iteration, statements
 from willraise.engine.builtin_classes import host_class
 from willraise.engine.frames import Frame
 from willraise.engine.raising import Raised
 from willraise.engine.run import BRANCH_CALL_STEPS, MAX_DEPTH, Run
-from willraise.engine.syntax import is_generator
+from willraise.engine.syntax import body_nodes, is_generator, nodes_in
 from willraise.engine.values import (
     CONTENT,
     NONE,
@@ -23,6 +23,7 @@ from willraise.engine.values import (
     Value,
 )
 
+_STOPPED = "<stopped>"
 GENERATOR = host_class(types.GeneratorType)
 COROUTINE = host_class(types.CoroutineType)
 
@@ -59,7 +60,23 @@ def first_yield(run: Run, generator: Value) -> Value:
         return Unknown(why="recursion")
     frame = _restarted(run, generator.frame)
     frame.stops_at_yield = True
+    run.state.write(generator, _STOPPED, frame)
     return calls.enter(run, frame)
+
+
+def finish(run: Run, generator: Iterator) -> bool:
+    """Runs what follows the `yield` that `first_yield` stopped at, if its place is plain."""
+    frame = generator.slots.get(_STOPPED)
+    rest = _after_yield(frame) if type(frame) is Frame else None
+    if rest is None or type(frame) is not Frame:
+        return False
+    caller, node, guard = run.frame, run.node, run.guard
+    run.frame = frame
+    try:
+        statements.execute_block(run, rest, frame)
+    finally:
+        run.frame, run.node, run.guard = caller, node, guard
+    return True
 
 
 def do_yield(run: Run, frame: Frame, value: Value, each: bool) -> Value:
@@ -75,6 +92,24 @@ def do_yield(run: Run, frame: Frame, value: Value, each: bool) -> Value:
     effects.forget(run, value)
     run.doubts += 1
     return Unknown(why="sent to a generator")
+
+
+def _after_yield(frame: Frame) -> list[ast.stmt] | None:
+    """The statements after a function's only `yield`, which stands alone or ends a `try` block."""
+    assert frame.function is not None
+    key = ("after yield", frame.function.node)
+    if key not in frame.module.cache:
+        body = [part for part in body_nodes(frame.function.node) if isinstance(part, ast.stmt)]
+        exits = [n for n in nodes_in(body) if isinstance(n, ast.Yield | ast.YieldFrom | ast.Return)]
+        frame.module.cache[key] = None
+        for index, statement in enumerate(body if len(exits) == 1 else ()):
+            last, rest = statement, body[index + 1 :]
+            if isinstance(statement, ast.Try):
+                last, rest = statement.body[-1], [*statement.orelse, *statement.finalbody, *rest]
+            if type(last) is ast.Expr and type(last.value) is ast.Yield:
+                frame.module.cache[key] = rest
+    found: list[ast.stmt] | None = frame.module.cache[key]
+    return found
 
 
 def _can_enter(run: Run, frame: Frame) -> bool:

@@ -16,7 +16,7 @@ from willraise.engine import (
     stubs,
 )
 from willraise.engine.arguments import Arguments
-from willraise.engine.builtin_classes import unknown_of
+from willraise.engine.builtin_classes import model_class, unknown_of
 from willraise.engine.frames import Frame
 from willraise.engine.joins import join
 from willraise.engine.run import Run
@@ -25,6 +25,7 @@ from willraise.engine.values import (
     Const,
     Deferred,
     Function,
+    Instance,
     Maybe,
     Module,
     Seq,
@@ -35,6 +36,7 @@ from willraise.engine.values import (
 )
 from willraise.sources import ModuleFile
 
+_SPEC = model_class("importlib.machinery.ModuleSpec")
 _DYNAMIC = re.compile(
     r"\bglobals\(\)(?:\[[^\n]*\] *=[^=]|\.(?:update|setdefault)|[,)]| *$)|\bexec\("
     r"|^\S*(?:.*= *)?(?:locals|vars)\(\)|^ +(?:locals|vars)\(\)[\[.]|sys\.modules(?:\[|\.get\()__name__"
@@ -219,6 +221,11 @@ def is_open(run: Run, module: Module, name: str, depth: int = 0) -> bool:
 def _dunder(module: Module, name: str) -> Value | None:
     if name == "__name__":
         return Const(module.name)
+    if name == "__spec__" and not module.users:
+        spec = Instance(None, _SPEC)
+        spec.slots.update(name=Const(module.name), _initializing=Const(False))
+        spec.published = True
+        return spec
     if name == "__package__":
         return Const(module.name if module.file.folders else module.name.rpartition(".")[0])
     if name == "__file__" and module.file.path is not None:

@@ -9,11 +9,11 @@ from __future__ import annotations
 import ast
 from collections.abc import Callable
 
-from willraise.engine import containers, mutations
+from willraise.engine import calls, containers, mutations
 from willraise.engine.frames import Frame
 from willraise.engine.origins import Assumption, Shared
 from willraise.engine.raising import Raised
-from willraise.engine.run import SHARED_STEPS, OutOfSteps, Run, Stop
+from willraise.engine.run import SHARED_STEPS, SIDE_CALL_STEPS, OutOfSteps, Run, Stop
 from willraise.engine.syntax import parameters_of
 from willraise.engine.values import (
     CONTENT,
@@ -38,6 +38,7 @@ from willraise.engine.values import (
     with_deps,
 )
 
+_SHARED_FORK_STEPS = 100
 MAX_NESTING = 60
 """How many shared evaluations may wait on one another."""
 
@@ -138,6 +139,8 @@ def evaluate(
     inner = Run(run.program, scope, SHARED_STEPS)
     inner.nesting = run.nesting + 1
     inner.trace = run.trace
+    if calls.is_shallow(run, scope.module) and not scope.module.file.stdlib:
+        inner.fork_steps, inner.branch_steps = _SHARED_FORK_STEPS, SIDE_CALL_STEPS
     if inner.nesting > MAX_NESTING:
         return Unknown(why="imports nested too deeply"), frozenset()
     with run.state.shared_unwritten():

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import re
 from dataclasses import dataclass, field
 
 from willraise.engine import modules
@@ -17,17 +18,72 @@ from willraise.engine.syntax import (
     root_name,
     statements_in,
 )
-from willraise.engine.values import Module
+from willraise.engine.values import Function, Module, Value
 
 MAX_FUNCTIONS = 120
 MAX_DEFINING_FILES = 12
 MAX_CALL_DEPTH = 4
 
 READERS = frozenset(
-    "len isinstance issubclass getattr hasattr str repr int float bool list tuple set frozenset"
-    " dict sorted min max sum any all enumerate zip range print type id format abs round super"
-    " get keys values items copy join index count startswith endswith split lower upper strip"
-    " replace encode decode debug info warning warn error exception critical log cast".split()
+    [
+        "len",
+        "isinstance",
+        "issubclass",
+        "getattr",
+        "hasattr",
+        "str",
+        "repr",
+        "int",
+        "float",
+        "bool",
+        "list",
+        "tuple",
+        "set",
+        "frozenset",
+        "dict",
+        "sorted",
+        "min",
+        "max",
+        "sum",
+        "any",
+        "all",
+        "enumerate",
+        "zip",
+        "range",
+        "print",
+        "type",
+        "id",
+        "format",
+        "abs",
+        "round",
+        "super",
+        "get",
+        "keys",
+        "values",
+        "items",
+        "copy",
+        "join",
+        "index",
+        "count",
+        "startswith",
+        "endswith",
+        "split",
+        "lower",
+        "upper",
+        "strip",
+        "replace",
+        "encode",
+        "decode",
+        "debug",
+        "info",
+        "warning",
+        "warn",
+        "error",
+        "exception",
+        "critical",
+        "log",
+        "cast",
+    ]
 )
 """Functions and methods of these names are taken to change none of their arguments."""
 
@@ -93,6 +149,33 @@ def direct(module: Module, node: FunctionNode) -> Writes:
         module.cache[key] = _read(node)
     writes: Writes = module.cache[key]
     return writes
+
+
+def stored_names(run: Run, function: Value) -> str:
+    """A pattern for the attributes that a function sets, where their names follow a template."""
+    if type(function) is not Function:
+        return ".*"
+    module, node = function.scope.module, function.node
+    nodes = [part for statement in body_nodes(node) for part in ast.walk(statement)]
+    setters = [n for n in nodes if isinstance(n, ast.Call) and last_name(n) == "setattr"]
+    total = of_function(run, module, node)
+    if total.everything and not setters:
+        return ".*"
+    patterns = sorted(total.stored)
+    for call in setters:
+        name = call.args[1] if len(call.args) == 3 else None
+        values = [
+            part.value
+            for part in nodes
+            if isinstance(part, ast.Assign) and root_name(part.targets[0]) == getattr(name, "id", 0)
+        ]
+        for value in values or [name]:
+            parts = value.values if isinstance(value, ast.JoinedStr) else [value]
+            texts = (
+                re.escape(str(p.value)) if isinstance(p, ast.Constant) else ".*" for p in parts
+            )
+            patterns.append("".join(texts))
+    return "|".join(patterns) or "(?!)"
 
 
 def defined_in(run: Run, module: Module, name: str) -> list[FunctionNode]:

@@ -50,6 +50,7 @@ MODELS: dict[str, tuple[str, ...]] = {
     "types": ("typing_forms", "stdlib.types"),
     "dataclasses": ("dataclass_methods",),
     "networkx": ("networkx",),
+    "pandas": ("pandas",),
     "numpy": ("numpy",),
     "enum": ("enums",),
     "pydantic": ("pydantic.interface",),

@@ -32,12 +32,14 @@ def _array(
     run: Run,
     object: Value,
     dtype: Value | None = None,
-    *,
+    *surplus: Value,
     copy: Value | None = None,
     order: Value | None = None,
     subok: Value | None = None,
     ndmin: Value | None = None,
 ) -> Result:
+    if surplus:
+        raise Refused(TypeError, "array() takes from 1 to 2 positional arguments")
     if reading.flag_of(run, subok) and _may_be_subclass(object):
         raise Unsure
     least = reading.known_integer(run, ndmin) if ndmin else 0
@@ -108,7 +110,7 @@ def _deep_copy(run: Run, a: Value, memo: Value, /) -> Result:
 
 
 @method("view")
-def _view(run: Run, a: Value, dtype: Value | None = None, /) -> Result:
+def _view(run: Run, a: Value, /, dtype: Value | None = None) -> Result:
     if dtype is None or dtype is NDARRAY:
         return Made(own(run, a), a)
     source, target = own(run, a), reading.dtype_of(dtype)
@@ -116,7 +118,11 @@ def _view(run: Run, a: Value, dtype: Value | None = None, /) -> Result:
         raise Unsure
     if "O" in (source.kind, target.kind) and target != source.dtype:
         raise Refused(TypeError, "Cannot change data-type for array of references.")
-    return Made(source if target == source.dtype else Array(source.shape, target), a)
+    array = source if target == source.dtype else Array(source.shape, target)
+    view = objects.new_array(run, array, a.deps, a)
+    if type(view) is Instance and type(dtype) is Instance and "metadata" in dtype.slots:
+        view.slots["dtype"] = dtype
+    return view
 
 
 def _maker(name: str, fill: Any) -> None:
@@ -190,6 +196,11 @@ def _arange(
     natural = casting.FLOAT if any(part.kind == "f" for part in parts) else casting.INT
     kind = reading.dtype_of(dtype, natural)
     numbers = [part.elements[0] for part in parts if part.elements]
+    if len(numbers) == 3 and numbers[2] == 0 and given[2] is step and type(step) is Const:
+        if all(type(value) is Const for value in given):
+            raise Refused(ZeroDivisionError, "division by zero")
+    if len(numbers) == 3 and math.isfinite(numbers[0]) and numbers[1:] == [math.inf, 1]:
+        raise Refused(ValueError, "Maximum allowed size exceeded")
     exact = all(part.dtype in (casting.INT, casting.FLOAT) for part in parts)
     if len(numbers) < 3 or not exact or not all(abs(number) < 2**50 for number in numbers):
         return Made(Array((None,), kind))

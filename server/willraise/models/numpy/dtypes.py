@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable
 
-from willraise.engine import containers
+from willraise.engine import classes, containers, modules
 from willraise.engine.arguments import Arguments
 from willraise.engine.builtin_classes import boolean, class_of, model_class, unknown_of
 from willraise.engine.run import Run
@@ -27,20 +27,31 @@ from willraise.models.numpy.objects import DTYPE, GENERIC, SCALARS
 
 _FLOATS = {2: (10, 15), 4: (23, 127), 8: (52, 1023)}
 """For each size of float, the bits of its fraction and its greatest exponent."""
+_PLATFORM_KINDS = {
+    **{"longlong": "i", "ulonglong": "u", "longdouble": "f", "clongdouble": "c"},
+    **{"datetime64": "M", "timedelta64": "m", "bytes_": "S", "void": "V"},
+}
+"""The kinds of the scalar types that don't settle a size."""
 _LIMITS = model_class("numpy.finfo")
 
 
-def _new_dtype(run: Run, cls: Value, dtype: Value, align: Value | None = None) -> Result:
+def _new_dtype(
+    run: Run, cls: Value, dtype: Value, align: Value | None = None, *, metadata: Value | None = None
+) -> Result:
     found = reading.dtype_of(dtype, casting.FLOAT)
-    return objects.dtype_value(found if found and found.size else None)
+    plain = objects.dtype_value(found if found and found.size else None)
+    if metadata is not None and type(plain) is Instance:
+        described = Instance(run.state, plain.cls)
+        described.slots.update(plain.slots, metadata=metadata)
+        return described
+    return plain
 
 
 def _new_scalar(run: Run, cls: Value, value: Value | None = None, /) -> Result:
     dtype = objects.dtype_of_class(cls) if type(cls) is Class else None
     if dtype is None or not dtype.numeric:
         raise Unsure
-    array = reading.array_of(run, value or Const(0), dtype)
-    return array
+    return reading.array_of(run, value or Const(0), dtype)
 
 
 def _constructor(cls: Class, plain: calling.Plain) -> None:
@@ -63,6 +74,8 @@ def _equal(run: Run, dtype: Value, other: Value, /) -> Value:
         theirs = reading.dtype_of(other, casting.FLOAT)
     except Refused:
         return Const(False)
+    if theirs is None and type(other) is Class and other.name in _PLATFORM_KINDS:
+        return unknown_of(bool) if own.kind == _PLATFORM_KINDS[other.name] else Const(False)
     if theirs is None or (theirs.size is None and theirs.kind == own.kind):
         cls = class_of(other)
         return unknown_of(bool) if cls is None or cls.scope is None else Unknown()
@@ -143,6 +156,20 @@ def _finfo(run: Run, dtype: Value) -> Value:
     return limits
 
 
+@calling.shortcut("numpy._core.numeric.isscalar")
+def _isscalar(run: Run, element: Value) -> Value:
+    cls = class_of(element)
+    if cls is None or not getattr(element, "exact", True):
+        return unknown_of(bool)
+    if cls.host in (bool, int, float, complex, str, bytes) or GENERIC in cls.mro:
+        return Const(True)
+    if cls.host in (list, tuple, dict, set, range, type(None)) or cls is objects.NDARRAY:
+        return Const(False)
+    if cls.scope is None:
+        raise Unsure
+    return boolean(classes.is_instance(run, element, modules.resolve(run, "numbers.Number")))
+
+
 @calling.shortcut("numpy._core.numerictypes.issubdtype")
 def _issubdtype(run: Run, arg1: Value, arg2: Value) -> Value:
     return Const(_scalar_type(arg2) in _scalar_type(arg1).mro)
@@ -189,33 +216,14 @@ _describe("isnative", lambda dtype: True)
 _describe("byteorder", lambda dtype: "|" if dtype.size == 1 or dtype.kind in "OS" else "=")
 _describe("base", objects.dtype_value)
 _describe("ndim", lambda dtype: 0)
-for _name in ("names", "fields", "subdtype"):
+for _name in ("names", "fields", "subdtype", "metadata"):
     _describe(_name, lambda dtype: NONE)
-for _name in [
-    "alignment",
-    "descr",
-    "flags",
-    "isalignedstruct",
-    "isbuiltin",
-    "metadata",
-    "newbyteorder",
-    "num",
-    "shape",
-    "str",
-    "__getitem__",
-    "__len__",
-    "__mul__",
-    "__rmul__",
-    "__lt__",
-    "__le__",
-    "__gt__",
-    "__ge__",
-    "__repr__",
-    "__hash__",
-    "__reduce__",
-    "__setstate__",
-    "__class_getitem__",
-]:
+_OTHER_MEMBERS = (
+    "alignment descr flags isalignedstruct isbuiltin newbyteorder num shape str __getitem__"
+    " __len__ __mul__ __rmul__ __lt__ __le__ __gt__ __ge__ __repr__ __hash__ __reduce__"
+    " __setstate__ __class_getitem__"
+)
+for _name in _OTHER_MEMBERS.split():
     DTYPE.slots[_name] = Maybe(Unknown())
 
 _constructor(DTYPE, _new_dtype)

@@ -94,6 +94,8 @@ def _set_item(run: Run, a: Value, index: Value, value: Value, /) -> Value:
 @function("copyto")
 def _copy_to(run: Run, dst: Value, src: Value, casting: Value | None = None) -> Value:
     rule = reading.casting_of(casting, "same_kind")
+    if type(dst) in (Const, Seq):
+        raise Refused(TypeError, "copyto() argument 1 must be a numpy.ndarray")
     if not objects.is_array(dst):
         raise Unsure
     return _fill_from(run, dst, src, rule)

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+import math
+from collections.abc import Callable, Iterable
 
 from willraise.engine import classes, containers
 from willraise.engine.arguments import Arguments
@@ -16,6 +17,7 @@ from willraise.engine.values import (
     Const,
     Instance,
     Maybe,
+    Seq,
     Unknown,
     Value,
 )
@@ -31,6 +33,7 @@ _PLACES = ("numpy.random", "numpy.random.mtrand")
 _BOUNDS: dict[str, tuple[Callable[[float], bool], str]] = {
     "+": (lambda x: x <= 0, "{0} <= 0"),
     "0": (lambda x: x < 0, "{0} < 0"),
+    "s": (lambda x: x == x and math.copysign(1, x) < 0, "{0} < 0"),
     "p": (lambda x: not 0 <= x <= 1, "{0} < 0, {0} > 1 or {0} is NaN"),
     "q": (lambda x: not 0 < x <= 1, "{0} <= 0, {0} > 1 or {0} is NaN"),
     "r": (lambda x: not 0 <= x < 1, "{0} < 0, {0} >= 1 or {0} is NaN"),
@@ -38,13 +41,13 @@ _BOUNDS: dict[str, tuple[Callable[[float], bool], str]] = {
 }
 """For each mark, the test for a value that is out of bounds, and the message."""
 _CONTINUOUS = {
-    **dict.fromkeys(("normal", "laplace", "gumbel", "logistic"), "loc? scale?:0"),
-    **dict.fromkeys(("exponential", "rayleigh"), "scale?:0"),
+    **dict.fromkeys(("normal", "laplace", "gumbel", "logistic"), "loc? scale?:s"),
+    **dict.fromkeys(("exponential", "rayleigh"), "scale?:s"),
     **dict.fromkeys(("chisquare", "standard_t"), "df:+"),
     **dict.fromkeys(("pareto", "power"), "a:+"),
     **dict.fromkeys(("standard_normal", "standard_exponential", "standard_cauchy", "random"), ""),
-    **{"uniform": "low? high?", "beta": "a:+ b:+", "gamma": "shape:0 scale?:0", "weibull": "a:0"},
-    **{"standard_gamma": "shape:0", "f": "dfnum:+ dfden:+", "lognormal": "mean? sigma?:0"},
+    **{"uniform": "low? high?", "beta": "a:+ b:+", "gamma": "shape:s scale?:s", "weibull": "a:0"},
+    **{"standard_gamma": "shape:s", "f": "dfnum:+ dfden:+", "lognormal": "mean? sigma?:s"},
     **{"noncentral_f": "dfnum:+ dfden:+ nonc:0", "noncentral_chisquare": "df:+ nonc:0"},
     **{"vonmises": "mu kappa:0", "wald": "mean:+ scale:+", "triangular": "left mode right"},
 }
@@ -53,7 +56,7 @@ _DISCRETE = {
     **{"binomial": "n:0 p:p", "negative_binomial": "n:+ p:p", "poisson": "lam?:0", "zipf": "a:1"},
     **{"geometric": "p:q", "logseries": "p:r", "hypergeometric": "ngood:0 nbad:0 nsample:0"},
 }
-_UNMODELLED = "bytes dirichlet multinomial multivariate_normal shuffle _bit_generator __reduce__"
+_UNMODELLED = "bytes multinomial _bit_generator __reduce__"
 _OWN = {
     _LEGACY: "get_state set_state random_integers tomaxint __getstate__ __setstate__",
     _GENERATOR: "bit_generator multivariate_hypergeometric permuted spawn __setstate__",
@@ -76,6 +79,8 @@ def _distribution(name: str, signature: str, dtype: DType, of: tuple[Class, ...]
                 shapes.append(_checked(run, parameter, given[parameter], mark).shape)
             elif not word.endswith("?"):
                 raise Refused(TypeError, f"{name}() missing required argument {parameter!r}")
+        if name == "uniform":
+            _check_range(run, given.values() if "size" not in given else ())
         return _sample(run, Array(broadcast(shapes), dtype), given.get("size", NONE))
 
 
@@ -89,6 +94,13 @@ def _checked(run: Run, name: str, value: Value, mark: str) -> Array:
     if mark and any(map(_BOUNDS[mark][0], array.elements or ())):
         raise Refused(ValueError, _BOUNDS[mark][1].format(name))
     return array
+
+
+def _check_range(run: Run, ends: Iterable[Value]) -> None:
+    arrays = [_checked(run, "low", end, "") for end in ends]
+    if all(end.size for end in arrays):
+        if not all(math.isfinite(x) for end in arrays for x in end.elements or ()):
+            raise Refused(OverflowError, "Range exceeds valid bounds")
 
 
 def _sample(run: Run, natural: Array, size: Value) -> Result:
@@ -135,6 +147,28 @@ def _integers(
     return unknown_of(int) if dtype is None else calling.opaque(low.deps, "a random integer")
 
 
+@method("dirichlet", of=_BOTH)
+def _dirichlet(run: Run, source: Value, /, alpha: Value, size: Value = NONE) -> Result:
+    array = _checked(run, "alpha", alpha, "0")
+    if len(array.axes) > 1:
+        raise Refused(ValueError, "alpha must have one dimension")
+    shape = reading.shape_of(run, size) if reading.is_given(size) else ()
+    return Made(Array(None if shape is None else (*shape, *array.axes), casting.FLOAT))
+
+
+@method("multivariate_normal", of=_BOTH)
+def _multivariate_normal(
+    run: Run, source: Value, /, mean: Value, cov: Value, size: Value = NONE
+) -> Result:
+    centre, spread = reading.array_of(run, mean), reading.array_of(run, cov)
+    if len(centre.axes) != 1:
+        raise Refused(ValueError, "mean must be 1 dimensional")
+    if len(spread.axes) != 2 or len({*centre.axes, *spread.axes} - {None}) > 1:
+        raise Refused(ValueError, "cov must be square, and as long as mean")
+    shape = reading.shape_of(run, size) if reading.is_given(size) else ()
+    return Made(Array(None if shape is None else (*shape, *centre.axes), casting.FLOAT))
+
+
 @method("permutation", of=_BOTH)
 def _permutation(run: Run, source: Value, x: Value, /) -> Result:
     array = reading.array_of(run, x)
@@ -155,6 +189,8 @@ def _choice(
 ) -> Result:
     array = reading.array_of(run, a)
     shape = reading.shape_of(run, size) if reading.is_given(size) else ()
+    if array.shape == () and array.kind == "f":
+        raise Refused(ValueError, "a must be a sequence or an integer")
     count, wanted = array.axes[0] if array.axes else reading.integer_of(run, a), Array(shape).size
     if len(array.axes) > 1 or not wanted:
         raise Unsure
@@ -166,6 +202,9 @@ def _choice(
             raise Refused(ValueError, "a and p must have same size")
         if weights.elements and weights.shape and abs(sum(weights.elements) - 1) > 0.05:
             raise Refused(ValueError, "probabilities do not sum to 1")
+        possible = sum(map(bool, weights.elements or ()))
+        if weights.elements and possible < wanted and not reading.flag_of(run, replace, True):
+            raise Refused(ValueError, "Fewer non-zero entries in p than size")
     if count is not None and wanted > count and not reading.flag_of(run, replace, True):
         message = "Cannot take a larger sample than population when replace is False"
         raise Refused(ValueError, message)
@@ -180,6 +219,10 @@ def _seed(run: Run, source: Value, /, seed: Value = NONE) -> Value:
         raise Refused(ValueError, "Seed must be between 0 and 2**32 - 1")
     if type(seed) is Const and type(seed.value) in (float, str):
         raise Refused(TypeError, "Cannot cast the seed to an integer")
+    if type(seed) is Seq or objects.is_array(seed):
+        array = reading.array_of(run, seed)
+        if array.size == 0 or (type(seed) is Seq and len(array.axes) > 1):
+            raise Refused(ValueError, "Seed must be non-empty and 1-d")
     return NONE
 
 

@@ -90,8 +90,14 @@ def ufunc_of(value: Value) -> Ufunc:
 
 
 @method("__call__", of=(UFUNC,))
-def _call(run: Run, function: Value, /, *args: Value, out: Value = NONE) -> Result:
+def _call(
+    run: Run, function: Value, /, *args: Value, out: Value = NONE, **options: Value
+) -> Result:
     ufunc = ufunc_of(function)
+    for name in options.keys() - _OPTIONS:
+        raise Refused(TypeError, f"{ufunc.name}() got an unexpected keyword argument {name!r}")
+    if options:
+        raise Unsure
     if not ufunc.inputs <= len(args) <= ufunc.inputs + 1:
         raise Refused(
             TypeError,
@@ -213,6 +219,7 @@ _ALIASES = {
     **{"abs": "absolute", "true_divide": "divide", "mod": "remainder", "conj": "conjugate"},
     "bitwise_not": "invert",
 }
+_OPTIONS = {"where", "casting", "order", "dtype", "subok", "signature", "sig"}
 _ANY = "biufc"
 _SMOOTH = "exp exp2 expm1 log log2 log10 log1p sin cos tan sinh cosh tanh arcsin arccos arctan"
 UFUNCS = {

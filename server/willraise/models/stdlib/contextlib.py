@@ -96,13 +96,13 @@ def _enter_generator(run: Run, arguments: Arguments) -> Value:
 
 @member_of(_GENERATED, "__exit__")
 def _leave_generator(run: Run, arguments: Arguments) -> Value:
-    """The code after the `yield` isn't run. It most often undoes what came before it."""
+    """Where the code after the `yield` can't be run, it most often undoes what came before it."""
     manager = arguments.args[0]
     generator = slot_of(manager, "<generator>")
     if type(generator) is not Iterator or generator.frame is None:
         return Unknown()
     frame = generator.frame
-    if not _shape(frame)[1]:
+    if not _shape(frame)[1] or generators.finish(run, generator):
         return NONE
     before: Delta = run.notes.get(manager, {})
     for (box, key), old in before.items():

@@ -96,6 +96,7 @@ def _new_partial(run: Run, arguments: Arguments) -> Value:
     made.slots["func"] = function
     made.slots["args"] = containers.make_tuple(run, (*args, *arguments.more))
     made.slots["keywords"] = Table(run.state, dict, entries)
+    made.slots["keywords"].published = not entries  # Being empty doesn't make it a registry.
     return made
 
 

@@ -5,11 +5,28 @@ from __future__ import annotations
 from willraise.engine import modules, registry
 from willraise.engine.arguments import Arguments
 from willraise.engine.builtin_classes import host_class, model_class
+from willraise.engine.origins import Assumption
 from willraise.engine.run import Run
-from willraise.engine.values import TRUE, Const, Instance, Module, Value, string_of
+from willraise.engine.values import (
+    TRUE,
+    Const,
+    Instance,
+    Maybe,
+    Module,
+    Seq,
+    Unknown,
+    Value,
+    string_of,
+)
 from willraise.models.stdlib.declaring import member_of, opaque, undecided
 
 _SPEC = model_class("importlib.machinery.ModuleSpec")
+_ENTRY_POINTS = model_class(
+    "importlib.metadata.EntryPoints",
+    dict.fromkeys(("select", "names", "groups", "__getitem__"), Maybe(Unknown())),
+    host_class(tuple),
+    complete=True,
+)
 _NOT_FOUND = model_class(
     "importlib.metadata.PackageNotFoundError", {}, host_class(ModuleNotFoundError), complete=True
 )
@@ -47,6 +64,31 @@ def _version(run: Run, arguments: Arguments) -> Value:
     return undecided(run, arguments, str) if version is None else Const(version)
 
 
+@registry.function("importlib.metadata.entry_points", "importlib_metadata.entry_points")
+def _entry_points(run: Run, arguments: Arguments) -> Value:
+    group = string_of(arguments.keywords.get("group"))
+    if group is None or f"[{group}]" in _declared_entry_points(run):
+        return undecided(run, arguments)
+    if run.assume(Assumption(f"no plugin is installed for {group}")) is None:
+        return undecided(run, arguments)
+    found = Instance(run.state, _ENTRY_POINTS)
+    found.payload = Seq(run.state, tuple, ())
+    return found
+
+
+def _declared_entry_points(run: Run) -> str:
+    """The text of every installed distribution's list of entry points."""
+    sources, cache = run.program.sources, run.program.cache
+    if "entry points" not in cache:
+        cache["entry points"] = "".join(
+            sources.files.read_text(folder / name / "entry_points.txt") or ""
+            for folder in sources.environment.search_paths
+            for name in sources.files.list(folder) or ()
+            if name.endswith((".dist-info", ".egg-info"))
+        )
+    return str(cache["entry points"])
+
+
 def _absolute_name(arguments: Arguments) -> str | None:
     name, package = string_of(arguments.get(0, "name")), string_of(arguments.get(1, "package"))
     if name is None:
@@ -66,5 +108,5 @@ opaque("importlib", "reload invalidate_caches")
 opaque("importlib.util", "spec_from_file_location spec_from_loader module_from_spec LazyLoader")
 opaque("importlib.resources", "files as_file path read_text read_binary open_text open_binary")
 for _module in ("importlib.metadata", "importlib_metadata"):
-    opaque(_module, "entry_points distribution distributions metadata requires files")
+    opaque(_module, "distribution distributions metadata requires files")
     opaque(_module, "packages_distributions")

@@ -8,21 +8,25 @@ from collections.abc import Callable
 
 from willraise.engine import attributes, containers, registry
 from willraise.engine.arguments import Arguments
-from willraise.engine.builtin_classes import boolean
+from willraise.engine.builtin_classes import boolean, class_of
 from willraise.engine.run import Run
 from willraise.engine.syntax import is_generator
 from willraise.engine.values import (
+    OPEN,
     Bound,
     Builtin,
     Class,
     Const,
     Function,
+    Instance,
+    Maybe,
     Module,
     Seq,
     Table,
     TypeForm,
     Unknown,
     Value,
+    string_of,
 )
 from willraise.models.stdlib.declaring import opaque, undecided
 
@@ -77,3 +81,21 @@ opaque(
         if not name.startswith("_") and not inspect.ismodule(getattr(inspect, name))
     ),
 )
+
+
+@registry.function("inspect.getattr_static")
+def _getattr_static(run: Run, arguments: Arguments) -> Value:
+    target, name = arguments.get(0) or Unknown(), string_of(arguments.get(1))
+    cls, default = class_of(target), arguments.get(2, "default")
+    sure = type(target) is not Unknown or (target.exact and cls is not None and cls.scope is None)
+    if name is None or cls is None or not sure or type(target) in (Module, Function, Builtin):
+        return undecided(run, arguments)
+    slots = target.slots if type(target) is Instance else {}
+    if name in slots or (OPEN in slots and name[:2] != "__" and "settable" not in cls.notes):
+        return undecided(run, arguments)
+    found = attributes.member(run, target, name) if type(target) is Class else None
+    found = found or attributes.member(run, cls, name)
+    if found is None and default is None:
+        raise attributes.missing(run, target, name)
+    found = found or default
+    return undecided(run, arguments) if found is None or type(found) is Maybe else found
