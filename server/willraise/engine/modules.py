@@ -47,6 +47,7 @@ _DYNAMIC = re.compile(
 _CLONES = re.compile(
     r"""^(?:\w+ = )?\w*(?:clone|copy)\w*\(["']([\w.]+)["'], globals\(\)\)""", re.MULTILINE
 )
+_BINDS_IN_PASSING = re.compile(r"global\b[^\n]*|\(\w+ :=")
 
 
 class Provided(Deferred):
@@ -209,7 +210,10 @@ def is_open(run: Run, module: Module, name: str, depth: int = 0) -> bool:
         module.cache["dynamic"] = _DYNAMIC.search(module.parsed.text) is not None
     if module.cache["dynamic"] or name in module.parsed.broken_names or name.startswith("__"):
         return True
-    if re.search(rf"\bglobal\b[^\n]*\b{re.escape(name)}\b|\({name} :=", module.parsed.text):
+    if "bound in passing" not in module.cache:
+        places = " ".join(_BINDS_IN_PASSING.findall(module.parsed.text))
+        module.cache["bound in passing"] = frozenset(re.findall(r"\w+", places))
+    if name in module.cache["bound in passing"]:
         return True
     return any(
         type(source) is not Module or is_open(run, source, name, depth + 1)
