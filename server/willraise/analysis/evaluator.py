@@ -15,7 +15,6 @@ from willraise.analysis.clean_units import CleanUnits
 from willraise.analysis.stand_ins import intercepts_for
 from willraise.catalog import Catalog
 from willraise.catalog.assumptions import read_assumptions
-from willraise.catalog.routes import Routes
 from willraise.documents import Document
 from willraise.engine import units
 from willraise.engine.run import Observer, Program
@@ -39,7 +38,7 @@ class Evaluator:
         self.program = Program(
             sources, intercepts_for(self.assumptions), self.assumptions.unfollowed
         )
-        self.routes = Routes.load(catalog.folders)
+        self.routes = catalog.routes
         self.program.intercepts.update(hooks_for(self.routes))
         self.program.missing = self.missing = MissingLibraries(sources, catalog)
 

@@ -18,10 +18,10 @@ from willraise.catalog.remedies import as_flag
 from willraise.catalog.routes import Route
 from willraise.engine.origins import Assumption, written
 from willraise.findings import Finding, Kind, Related, Severity, Span
+from willraise.fixes.commands import spelled
 from willraise.launch import json_text
 from willraise.launch.mistakes import Mistake, Suspect, pinpoint
 from willraise.launch.options import Part, group_options
-from willraise.launch.repairs import spelled
 from willraise.models.argparse_words import ANY_WORDS, MARKERS, NO_FLAG, ONE_VALUE
 
 MAX_MISTAKES = 5

@@ -8,11 +8,11 @@ from willraise.analysis.launch_findings import Found
 from willraise.catalog import Action, Remedy
 from willraise.catalog.remedies import as_keyword
 from willraise.findings import Edit, Fix, Kind
-from willraise.launch import repairs
+from willraise.fixes import commands
+from willraise.fixes.commands import Change
 from willraise.launch.edits import remove_words
 from willraise.launch.mistakes import Mistake, Suspect
 from willraise.launch.options import Option
-from willraise.launch.repairs import Change
 
 
 def candidate_fixes(found: Found) -> Iterator[Fix]:
@@ -29,10 +29,13 @@ def candidate_fixes(found: Found) -> Iterator[Fix]:
         for remedy in remedies
         if remedy.action is not Action.ADVICE
     ]
-    guessed = list(repairs.guess_changes(mistake))
+    guessed = list(commands.guess_changes(mistake))
     if found.entry and found.finding.site is None and found.finding.kind is Kind.CONFLICT:
         guessed = []
-    changes = sorted([*known, *guessed], key=lambda change: (not change.safe, not change.preferred))
+    changes = sorted(
+        [*known, *guessed],
+        key=lambda change: (not change.safe, not change.close, not change.preferred),
+    )
     seen = set()
     for change in changes:
         fix = change.as_fix()
@@ -52,9 +55,9 @@ def _edits(mistake: Mistake, remedy: Remedy, blamed: str) -> list[Edit | None]:
         return _remove(mistake, suspect)
     if suspect.key is not None and suspect.is_name:
         key = as_keyword(remedy.to).rpartition(".")[2]
-        return [repairs.replacement(suspect.part, key)] if remedy.action is Action.RENAME else []
+        return [commands.replacement(suspect.part, key)] if remedy.action is Action.RENAME else []
     if remedy.action is Action.RENAME:
-        return [repairs.renaming(option, remedy.to)]
+        return [commands.renaming(option, remedy.to)]
     return _move(option, remedy.to) if remedy.action is Action.MOVE else []
 
 
@@ -68,18 +71,18 @@ def _suspect(mistake: Mistake, flag: str, blamed: str) -> Suspect | None:
 
 
 def _set(mistake: Mistake, suspect: Suspect | None, remedy: Remedy) -> list[Edit | None]:
-    text = repairs.spelled(remedy.value)
+    text = commands.spelled(remedy.value)
     if suspect is None:
         if remedy.value is False or remedy.option == "--":
             return []
         words = [remedy.option] if remedy.value is True else [remedy.option, text]
-        return [repairs.addition(mistake, words)]
+        return [commands.addition(mistake, words)]
     if not suspect.option.values:
         return _remove(mistake, suspect) if remedy.value is False else []
     if suspect.is_name and suspect.key is not None:
         return []
     return [
-        repairs.replacement(suspect.option.values[0] if suspect.is_name else suspect.part, text)
+        commands.replacement(suspect.option.values[0] if suspect.is_name else suspect.part, text)
     ]
 
 
@@ -87,7 +90,7 @@ def _remove(mistake: Mistake, suspect: Suspect) -> list[Edit | None]:
     """A flag that switches a feature on takes that feature's other flags with it."""
     option = suspect.option
     if not option.name.endswith("-algorithm") or suspect.through:
-        return list(repairs.removal(suspect).edits)
+        return list(commands.removal(suspect).edits)
     prefix = option.name.removesuffix("algorithm")
     family = [other for other in mistake.options if other.name.startswith(prefix)]
     return list(remove_words([word for other in family for word in other.words]) or ())
@@ -95,4 +98,4 @@ def _remove(mistake: Mistake, suspect: Suspect) -> list[Edit | None]:
 
 def _move(option: Option, to: str) -> list[Edit | None]:
     """A switch has no value to take along, and a dotted key needs one."""
-    return [repairs.renaming(option, to if option.values or "." not in to else f"{to}=true")]
+    return [commands.renaming(option, to if option.values or "." not in to else f"{to}=true")]

@@ -13,9 +13,9 @@ from pathlib import Path
 from willraise.analysis.hovers import Page
 from willraise.engine.values import Const, string_of
 from willraise.findings import Completion, Hover, Span
+from willraise.fixes.commands import spelled
 from willraise.launch.edits import replace_text
 from willraise.launch.options import Option
-from willraise.launch.repairs import spelled
 from willraise.models.argparse_arguments import Argument, ParserView
 from willraise.sources import Sources
 

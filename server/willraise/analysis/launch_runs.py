@@ -31,6 +31,8 @@ from willraise.sources import ModuleFile
 log = logging.getLogger("willraise")
 
 SCRIPT_STEPS = 100_000
+STRICT_STEPS = 10_000
+"""The budget for showing that a raise needs no assumption. Past it, the finding is a warning."""
 
 _ANY_MODEL = (
     "organization/model",
@@ -45,7 +47,7 @@ def positions_in(deps: Iterable[Origin]) -> list[int]:
     A word goes by its position and not by its place, so that a result outlives edits around it.
     """
     spans = (origin.span for origin in written(deps) if origin.node is None)
-    return [span.column for span in spans if span.path == _COMMAND_LINE]
+    return [span.column for span in spans if span.path == _COMMAND_LINE and span.column >= 0]
 
 
 @dataclass(frozen=True, slots=True)
@@ -106,6 +108,8 @@ def _evaluate(evaluator: Evaluator, line: Line, strict: bool) -> Outcome:
     with units.running(evaluator.program, units.snippet_module("<command>"), options) as run:
         top, verdict = run.frame, None
         run.notes["other disk"] = not line.reads_disk
+        if strict:
+            run.limit = STRICT_STEPS
         try:
             try:
                 _start(run, line)
@@ -133,7 +137,7 @@ def _start(run: Run, line: Line) -> None:
     if UNKNOWN in variables:
         entries = containers.with_other_keys(entries, Unknown(why="an unknown environment"))
     run.state.write(run.environ, CONTENT, entries)
-    parses_of(run).is_command = True
+    parses_of(run).command = _deps(-1, "")
     system = modules.load(run, "sys")
     assert type(system) is Module
     run.state.write(system, "argv", containers.make_list(run, (unknown_of(str), *values)))
@@ -143,7 +147,7 @@ def _start(run: Run, line: Line) -> None:
         return
     module = modules.module_of(run, line.leads_to)
     if modules.namespace_of(run, module) is not None and module.parsed and not module.parsed.broken:
-        run.limit = SCRIPT_STEPS
+        run.limit = min(run.limit, SCRIPT_STEPS)
         main: dict[str, Value] = {"__name__": Const("__main__")}
         units.run_snippet(run, module, module.parsed.tree, main)
 

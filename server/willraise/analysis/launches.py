@@ -29,7 +29,7 @@ from willraise.text import Text
 
 MAX_COMMANDS = 200
 MAX_TRIED_FIXES = 8
-MAX_FIXES = 4
+MAX_FIXES = 3
 
 
 class Launches:
@@ -38,7 +38,7 @@ class Launches:
         self._evaluator = evaluator
         self._catalog = catalog
         self._python = python
-        self._last: tuple[Document, list[Target]] | None = None
+        self._last: tuple[Document, list[Target], list[str]] | None = None
 
     def forget(self) -> None:
         """Drops what may rest on another file, which has changed."""
@@ -126,11 +126,19 @@ class Launches:
 
     def targets(self, document: Document) -> list[Target]:
         """The document's commands that lead somewhere."""
-        if self._last is None or self._last[0] != document:
-            self._last = (document, self._find_targets(document))
-        return self._last[1]
+        return self._read(document)[1]
 
-    def _find_targets(self, document: Document) -> list[Target]:
+    def notices(self, document: Document) -> list[str]:
+        """The parts of the document that could not be checked, a line each."""
+        return self._read(document)[2]
+
+    def _read(self, document: Document) -> tuple[Document, list[Target], list[str]]:
+        if self._last is None or self._last[0] != document:
+            skipped: list[str] = []
+            self._last = (document, self._find_targets(document, skipped), skipped)
+        return self._last
+
+    def _find_targets(self, document: Document, skipped: list[str]) -> list[Target]:
         routes, sources = self._evaluator.routes, self._evaluator.sources
         if document.language is Language.PYTHON:
             calls = CommandCalls()
@@ -138,9 +146,12 @@ class Launches:
             started = (started_commands(command, routes.entry_points) for command in calls.commands)
             commands = [command for each in started for command in each]
         else:
-            commands = find_commands(document, routes.entry_points)
+            commands = find_commands(document, routes.entry_points, skipped)
         targets = (target_of(command, document.path, routes, sources) for command in commands)
-        return list(islice(filter(None, targets), MAX_COMMANDS))
+        found = list(islice(filter(None, targets), MAX_COMMANDS + 1))
+        if len(found) > MAX_COMMANDS:
+            skipped.append(f"only the first {MAX_COMMANDS} commands were checked")
+        return found[:MAX_COMMANDS]
 
     def _argument(self, target: Target, option: Option) -> Argument | None:
         """Parses the words before any flag, so that no mistake keeps the parser from being seen."""
@@ -159,7 +170,7 @@ class Launches:
         fixes: list[Fix] = []
         for fix in islice(candidate_fixes(found), MAX_TRIED_FIXES):
             with self._edited(document, fix.edits) as edited:
-                after = self._find_targets(edited)
+                after = self._find_targets(edited, [])
                 if len(after) != len(targets):
                     continue
                 remaining = self.checker.check(after[index], graded=False)

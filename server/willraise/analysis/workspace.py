@@ -105,6 +105,7 @@ class Workspace:
     ) -> Report:
         """A document's findings. Without `thorough`, slow kinds of inference are left out."""
         findings: list[Finding] = []
+        notices: list[str] = []
         with self.evaluator.cancellable(cancelled):
             python = self.thorough_python if thorough else self.python
             mistakes = python.mistakes(document) if _is_python(document) else []
@@ -113,12 +114,13 @@ class Workspace:
             if self.may_launch(document):
                 findings += self.launches.findings(document, fixes)
                 missing += self.launches.missing_libraries(document)
+                notices += self.launches.notices(document)
             kept = suppressions.apply(document, findings, self.settings, self.root)
             if mistakes:
                 from willraise.analysis import python_help
 
                 kept = python_help.complete_all(python, document, kept, mistakes, fixes)
-        return Report(kept, tuple(dict.fromkeys(missing)))
+        return Report(kept, tuple(dict.fromkeys(missing)), tuple(notices))
 
     def fixes(
         self, document: Document, finding: Finding, cancelled: IsCancelled | None = None

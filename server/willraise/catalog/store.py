@@ -11,6 +11,7 @@ from willraise.catalog.facts import Facts, facts_path, read_facts
 from willraise.catalog.libraries import Library, read_library
 from willraise.catalog.matching import Evidence, best_entry
 from willraise.catalog.reading import read_entry
+from willraise.catalog.routes import Routes
 from willraise.catalog.tables import BadFileError, Problem
 from willraise.findings import Kind
 
@@ -45,11 +46,16 @@ class Catalog:
                     libraries.setdefault(library.name, library)
         return libraries
 
+    @cached_property
+    def routes(self) -> Routes:
+        """Where launch commands lead."""
+        return Routes.load(self.folders)
+
     @property
     def problems(self) -> tuple[Problem, ...]:
         """The user's files that were left out, and the built-in ones among those read so far."""
         _ = self.libraries, self.own_entries
-        return tuple(self._problems)
+        return (*self._problems, *self.routes.problems)
 
     @property
     def entries(self) -> tuple[Entry, ...]:

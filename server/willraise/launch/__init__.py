@@ -16,8 +16,13 @@ __all__ = ["Command", "Container", "Images", "Word", "find_commands", "started_c
 MAX_DOCUMENT_LENGTH = 1_000_000
 
 
-def find_commands(document: Document, images: Images) -> list[Command]:
-    """The commands that a document starts, once for each set of arguments that they can get."""
+def find_commands(
+    document: Document, images: Images, skipped: list[str] | None = None
+) -> list[Command]:
+    """The commands that a document starts, once for each set of arguments that they can get.
+
+    `skipped` gets a line for each part that could not be read.
+    """
     if len(document.text) > MAX_DOCUMENT_LENGTH:
         raise WillraiseError(
             f"{document.path} is too long to search for commands"
@@ -36,6 +41,8 @@ def find_commands(document: Document, images: Images) -> list[Command]:
             from willraise.launch.manifests import read_manifests
 
             read_manifests(file, shell)
+    if skipped is not None:
+        skipped += shell.skipped
     return shell.commands
 
 

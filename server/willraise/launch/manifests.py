@@ -43,7 +43,12 @@ def read_manifests(file: Text, shell: Shell) -> None:
             continue
         try:
             root = yaml.compose(text[start:end], yaml.SafeLoader)
-        except (yaml.YAMLError, RecursionError, ValueError):
+        except (yaml.YAMLError, RecursionError, ValueError) as problem:
+            mark = getattr(problem, "problem_mark", None)
+            line = masked.position(start + (mark.index if mark else 0))[0]
+            # A template is not meant to be YAML yet.
+            if text == file.text:
+                shell.skipped.append(f"line {line} is not valid YAML, so its document was skipped")
             continue
         for command in _Manifest(masked, start, template_lines).commands(root, shell):
             shell.run_command(command)

@@ -61,7 +61,8 @@ def rank(suspects: Iterable[Suspect], message: str) -> tuple[Suspect, ...]:
             return (0 if quoted or suspect.is_name else 1), named
         return (2 if quoted else 3) + 2 * suspect.is_model, 0
 
-    return tuple(sorted(list(suspects)[::-1], key=order))
+    later_first = list(suspects)[::-1]
+    return tuple(sorted(later_first, key=order))
 
 
 def pinpoint(option: Option, part: Part, message: str, subject: str | None) -> Suspect:

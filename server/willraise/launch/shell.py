@@ -24,6 +24,7 @@ MAX_STEPS = 100_000
 MAX_DEPTH = 60
 MAX_PASSES = 64
 
+_TOO_LONG = f"only the commands in the first {MAX_STEPS:,} steps of the script were checked"
 _TEMPLATE = re.compile(r"\$?\{\{[^{}\n]{0,500}\}\}|\{%[^\n]{0,500}?%\}")
 _GIVES_UP = re.compile(r"\b(?:exit|return)\b(?![ \t]+0)|\b(?:die|fail|fatal|abort|false)\b")
 _SIMPLE = frozenset(
@@ -65,6 +66,8 @@ class Shell:
     def __init__(self, images: Images) -> None:
         self.images = images
         self.commands: list[Command] = []
+        self.skipped: list[str] = []
+        """The parts of the document that could not be read, a line each."""
         self.container: Container | None = None
         self.handled = False
         self.rehearsing = False
@@ -109,6 +112,8 @@ class Shell:
     def spend(self, steps: int) -> None:
         self._steps += steps
         if self._steps > MAX_STEPS:
+            if _TOO_LONG not in self.skipped:
+                self.skipped.append(_TOO_LONG)
             raise _OutOfSteps
 
     @contextmanager

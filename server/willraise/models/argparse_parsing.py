@@ -71,8 +71,8 @@ class Parses:
     finished: bool = False
     open: bool = False
     """Whether unknown words may hold further flags."""
-    is_command: bool = False
-    """Whether the run is a command's, which has nothing to check once its words are unknown."""
+    command: Deps = NO_DEPS
+    """Stands for the command, if the run is one's. It ends when its words are unknown."""
     depth: int = 0
     pending: Fault | None = None
 
@@ -158,7 +158,7 @@ def _parse_within(run: Run, parser: Value, words: Value, namespace: Value) -> Va
 
 def _checked(run: Run, namespace: Value) -> Value:
     parses = parses_of(run)
-    if parses.is_command and not parses.depth and type(namespace) is not Instance:
+    if parses.command and not parses.depth and type(namespace) is not Instance:
         raise Stop("the arguments are not known")
     return namespace
 
@@ -432,7 +432,7 @@ class _Parse:
                 missing.append(argument.name)
             elif argument.dest and string_of(default) not in (None, argparse.SUPPRESS):
                 self._convert_default(argument, argument.dest)
-        deps = DEFAULTED | deps_of(extras[:1])
+        deps = deps_of(extras[:1]) or self.parses.command or deps_of(self.words.values)
         if missing:
             message = f"the following arguments are required: {', '.join(missing)}"
             _refuse(self.run, self.parser, Fault(message, Kind.MISSING_ARGUMENT, deps, missing[0]))

@@ -103,7 +103,8 @@ def _assumption(run: Run, path: Path, kind: str | None) -> Assumption | None:
             continue
         if _is_checkpoint(run, folder):
             # The program may write its results into a subfolder that it makes.
-            return CHECKPOINT if kind or files.kind(path.parent) == "dir" else None
+            settled = kind or files.kind(path.parent) == "dir" or path.name == "model_index.json"
+            return CHECKPOINT if settled else None
         near = folder == path or (folder == path.parent and path.suffix == ".json")
         if near and not is_home and _holds_pipelines(run, folder):
             return CHECKPOINT

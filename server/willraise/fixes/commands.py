@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import difflib
 import json
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from willraise.findings import Edit, Fix, Kind
+from willraise.fixes.guesses import likeness, nearest_names
 from willraise.launch import json_text
 from willraise.launch.edits import insert_words, remove_words, replace_text
 from willraise.launch.mistakes import Mistake, Suspect
@@ -30,6 +30,8 @@ class Change:
     edits: Sequence[Edit | None]
     preferred: bool = True
     safe: bool = False
+    close: bool = False
+    """Whether it only mends a slip of the keyboard, which beats any general advice."""
 
     def as_fix(self) -> Fix | None:
         edits = tuple(edit for edit in self.edits if edit is not None)
@@ -122,16 +124,14 @@ def _other_flags(mistake: Mistake, option: Option) -> Iterator[Change]:
         yield Change(f"Use {wanted}", [renaming(option, wanted + dot + keys)], safe=True)
         return
     longer = sorted((flag for flag in mistake.names if flag.startswith(wanted)), key=len)
-    close = difflib.get_close_matches(wanted, mistake.names, 2, 0.75)
+    close = nearest_names(wanted, mistake.names, 0.8)[:2]
     for flag in dict.fromkeys([*longer[:MAX_ALTERNATIVES], *close]):
-        # `--enable-x` is close to `--disable-x`, and means the opposite.
-        if _polarity(flag) == _polarity(wanted):
-            likely = flag in longer or difflib.SequenceMatcher(None, flag, wanted).ratio() >= 0.87
-            yield Change(f"Use {flag}", [renaming(option, flag + dot + keys)], likely)
+        likely = flag in longer or likeness(wanted, flag) >= 0.87 or _is_one_slip(wanted, flag)
+        yield Change(f"Use {flag}", [renaming(option, flag + dot + keys)], likely)
 
 
-def _polarity(flag: str) -> bool:
-    return bool(re.match(r"--(?:no|disable)-", flag))
+def _is_one_slip(wrong: str, name: str) -> bool:
+    return len(wrong) == len(name) and sum(a != b for a, b in zip(wrong, name, strict=True)) <= 2
 
 
 def _surplus_value(mistake: Mistake, suspect: Suspect) -> Iterator[Change]:
@@ -154,7 +154,7 @@ def _unknown_key(mistake: Mistake, suspect: Suspect) -> Iterator[Change]:
     key = suspect.part.text
     named = [*mistake.names, *map(str, mistake.accepted), *_quoted(mistake.message)]
     names = [name for name in dict.fromkeys(named) if name != key and not name.startswith("-")]
-    for name in difflib.get_close_matches(key, names, 2, 0.5):
+    for name in nearest_names(key, names, 0.5)[:2]:
         yield Change(f'Use "{name}"', [replacement(suspect.part, name)])
 
 
@@ -170,7 +170,9 @@ def _other_values(mistake: Mistake, suspect: Suspect) -> Iterator[Change]:
         return
     for text, likely in _alternatives(mistake, part.text):
         same = text.lower() == part.text.lower() and not text[:1].isdigit()
-        yield Change(f"Use {text}", [replacement(part, text)], likely, safe=same)
+        close = likely and text in mistake.accepted and likeness(part.text, text) >= 0.8
+        title = f"Use {text}" if _NUMBER.fullmatch(text) else f'Use "{text}"'
+        yield Change(title, [replacement(part, text)], likely, same, close)
 
 
 def _respelled(part: Part, text: str) -> Edit | None:
@@ -190,9 +192,8 @@ def _alternatives(mistake: Mistake, text: str) -> Iterator[tuple[str, bool]]:
     if _NUMBER.fullmatch(text):
         close = _numbers(mistake, text, accepted)
     else:
-        lowered = {word.lower(): word for word in named}
         close = [*_reformatted(text), *(w for w in named if len(w) > 2 and w in text.split("."))]
-        close += [lowered[w] for w in difflib.get_close_matches(text.lower(), lowered, 2, 0.5)]
+        close += nearest_names(text, named, 0.5)[:2]
         close = [word for word in close if word in accepted or not accepted]
     for word in dict.fromkeys(close):
         yield word, True
