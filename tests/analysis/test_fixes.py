@@ -213,3 +213,70 @@ def test_an_import_is_respelt_or_follows_the_name(source, expected):
 def test_the_same_mistake_in_another_function_does_not_hide_a_bad_fix():
     source = "def a():\n    brew(minuts=20)\ndef b():\n    brew(minutes=20)\na()\nb()\n"
     assert titles(source) == ["Remove minuts*"]
+
+
+SHAPES = """
+    import json
+
+    class Order:
+        def __init__(self, cups=1):
+            self.cups = cups
+
+        def verify(self):
+            assert self.cups > 0
+
+    def place(*, table, names=(), notes="{}", **more):
+        if not isinstance(names, (list, tuple)):
+            raise ValueError("names must be a list")
+        json.loads(notes)
+        if "tip" in more:
+            raise ValueError("tip was removed")
+"""
+
+
+@pytest.mark.parametrize(
+    ("source", "expected"),
+    [
+        ("place(3, names=[])", "place(table=3, names=[])"),
+        ("place(table=3, names='Ann')", "place(table=3, names=['Ann'])"),
+        ("place(table=3, notes={'a': 1})", "place(table=3, notes=json.dumps({'a': 1}))"),
+        ("place(table=3, tip=2)", "place(table=3)"),
+        ("N = 0\no = Order(N)\nprint(o)\no.verify()", "N = 1\no = Order(N)\nprint(o)\no.verify()"),
+    ],
+)
+def test_an_argument_of_the_wrong_shape_or_in_an_object(source, expected):
+    assert fixed(f"from cafe import Order, place\n{source}", {"cafe.py": SHAPES}).endswith(expected)
+
+
+@pytest.mark.parametrize(
+    ("source", "expected"),
+    [
+        (
+            'ModelSlimW4A4MXFP4MoEScheme(cfg, weight_prefix="W13")',
+            ['Use "w13"*!', 'Use "w2"'],
+        ),
+        (
+            "QuantizationConfigArgs(moe='nvfp4_weight_only')",
+            ["Move the shorthand to linear, which it covers*", 'Use "fp8_per_tensor_static"'],
+        ),
+        (
+            "from vllm import LLM\nLLM('m', quantization_config={'moe': 'nvfp4_weight_only'})",
+            [
+                "Move the shorthand to linear, which it covers*",
+                'Use "fp8_per_tensor_static"',
+                "Use the shorthand at the top level, as the quantization method",
+            ],
+        ),
+        (
+            "QuantizationConfigArgs(moe='some_linear_only_shorthand')",
+            ['Use "fp8_per_tensor_static"*'],
+        ),
+        (
+            "QuantizationConfigArgs(moe='fp8_static_tensor_sym')",
+            ['Use "fp8_per_tensor_static"*!'],
+        ),
+        ("fused_gather_attn_decode_dsv4(..., split_k=3)", ["Remove split_k*", "Use 4", "Use 2"]),
+    ],
+)
+def test_the_catalogs_remedies_with_no_library(source, expected):
+    assert titles(source)[: len(expected)] == expected

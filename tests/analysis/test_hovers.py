@@ -121,6 +121,7 @@ def test_there_is_no_hover_with_nothing_to_say(source):
         ('def f():\n    brew(kind="|\n', 'def f():\n    brew(kind="green\n'),
         ('brew(extras={"herb": "|', 'brew(extras={"herb": "mint'),
         ('brew(extras={"|": "sage"})', 'brew(extras={"herb": "sage"})'),
+        ('ModelSlimW4A4MXFP4MoE(c, "|', 'ModelSlimW4A4MXFP4MoE(c, "w13'),
         ('KIND = "|"\nbrew(KIND)', 'KIND = "green"\nbrew(KIND)'),
         ('brew(sugar=1, kind="|")', 'brew(sugar=1, kind="green")'),
     ],

@@ -52,6 +52,7 @@ def checked_fixes(trials: Trials, mistake: Mistake, scene: Scene) -> tuple[Fix, 
     proposals = [
         *python_remedies.from_entry(mistake, scene),
         *python_remedies.for_import(mistake, scene, trials.python.evaluator.sources),
+        *python_remedies.for_surplus_argument(trials, mistake, scene),
         *derive(scene),
     ]
     # A hint may be about another version than the user's, where the code is right as it is.

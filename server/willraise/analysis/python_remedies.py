@@ -1,4 +1,4 @@
-"""Proposals that need more than the failing check: an entry's remedies, and moved imports."""
+"""Proposals that need more than the failing check: an entry's remedies, a search, a trial."""
 
 from __future__ import annotations
 
@@ -6,10 +6,11 @@ import ast
 from collections.abc import Iterator
 
 from willraise.analysis.catalog_mistakes import prediction_in
+from willraise.analysis.python_trials import Meter, Trials
 from willraise.analysis.reports import Mistake
 from willraise.catalog import Action, Remedy
 from willraise.findings import Edit, Kind
-from willraise.fixes import guesses, imports, options
+from willraise.fixes import elements, guesses, imports, options
 from willraise.fixes.literals import spell, with_value
 from willraise.fixes.proposals import Proposal, Rank, replacement
 from willraise.fixes.suspects import Scene, Suspect
@@ -29,6 +30,8 @@ def from_entry(mistake: Mistake, scene: Scene) -> Iterator[Proposal]:
     option = (suspect.name if suspect else None) or mistake.option
     if option not in (*entry.options, *entry.unknown) and len(entry.options) == 1:
         option = option if suspect and suspect.is_name else entry.options[0]
+    if suspect is None and option is None:
+        option = next(filter(scene.option_named, (*entry.unknown, *entry.options)), None)
     value = suspect.value if suspect else None
     if suspect and suspect.is_name and suspect.option:
         value = getattr(suspect.option.value, "value", None)
@@ -40,7 +43,10 @@ def from_entry(mistake: Mistake, scene: Scene) -> Iterator[Proposal]:
         if suspect and is_own and remedy.action is Action.REPLACE_VALUE and not suspect.is_name:
             changed = replacement(scene, suspect, remedy.value, rank)
             safe = remedy.safe and scene.is_local(changed.edits, suspect.source, suspect.node)
-            yield Proposal(remedy.title, changed.edits, rank, safe)
+            is_generated = remedy.title == f"Use {spell(remedy.value)}"
+            yield Proposal(
+                changed.title if is_generated else remedy.title, changed.edits, rank, safe
+            )
         elif remedy.action is Action.RENAME_IMPORT:
             yield Proposal(remedy.title, _reimport(mistake, scene, remedy), rank, remedy.safe)
         else:
@@ -69,6 +75,27 @@ def for_import(mistake: Mistake, scene: Scene, sources: Sources) -> Iterator[Pro
             yield Proposal(
                 f"Import from {home}", imports.with_module(source, node, home), Rank.CLOSE
             )
+
+
+def for_surplus_argument(trials: Trials, mistake: Mistake, scene: Scene) -> Iterator[Proposal]:
+    """For one positional argument too many: the keyword that the call lacks without it."""
+    call, source = mistake.failure.node, scene.source
+    is_surplus = (
+        mistake.finding.kind is Kind.UNKNOWN_ARGUMENT and "positional" in mistake.finding.message
+    )
+    if not is_surplus or not isinstance(call, ast.Call) or not call.args:
+        return
+    element = elements.element_of(source, call, call.args[-1])
+    if element is None or isinstance(call.args[-1], ast.Starred):
+        return
+    removal = elements.remove(source, call, call.args[-1])
+    for other in trials.after(removal, call.lineno, Meter()) or ():
+        is_here = getattr(other.failure.node, "lineno", 0) == call.lineno
+        name = other.failure.verdict.root.subject
+        if is_here and name and other.finding.kind is Kind.MISSING_ARGUMENT:
+            edit = source.edit(element.start, element.start, f"{name}=")
+            yield Proposal(f"Pass it as {name}", [edit], Rank.CLOSE)
+    yield Proposal("Remove the last positional argument", removal, Rank.OTHER)
 
 
 def _other_modules(node: ast.alias | ast.ImportFrom, missing: str, sources: Sources) -> list[str]:

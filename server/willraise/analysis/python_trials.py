@@ -46,18 +46,23 @@ class Trials:
 
     def mends(self, mistake: Mistake, source: Source, edits: Sequence[Edit], meter: Meter) -> bool:
         """Whether the edits remove a mistake and bring no other. The rest may remain."""
-        texts = self._edited(edits)
-        if texts is None:
-            return False
-        python, document = self.python, self.document
         focus = _focus(source, mistake, edits)
+        after = self.after(edits, focus, meter)
+        if after is None:
+            return False
         if focus not in self.before:
-            self.before[focus] = python.mistakes(document, graded=False, focus=focus)
-        edited = replace(document, text=texts.pop(document.path, document.text))
-        with _unsaved(python, texts):
-            after = python.mistakes(edited, [meter], graded=False, focus=focus)
+            self.before[focus] = self.python.mistakes(self.document, graded=False, focus=focus)
         hints = mistake.finding.severity is Severity.HINT
         return _tally(after, hints) <= _tally(self.before[focus], hints) - _tally([mistake], hints)
+
+    def after(self, edits: Sequence[Edit], focus: int | None, meter: Meter) -> list[Mistake] | None:
+        """The mistakes with the edits made; None if they can't be made."""
+        texts = self._edited(edits)
+        if texts is None:
+            return None
+        edited = replace(self.document, text=texts.pop(self.document.path, self.document.text))
+        with _unsaved(self.python, texts):
+            return self.python.mistakes(edited, [meter], graded=False, focus=focus)
 
     def _edited(self, edits: Sequence[Edit]) -> dict[Path, str] | None:
         """The text of each file that changes; None if one isn't the user's, or no longer parses."""

@@ -71,6 +71,8 @@ def conversions(value: object) -> Iterator[object]:
 
 def across(value: Number, operator: str, bound: Number) -> Number:
     """The nearest round number for which `value <operator> bound` has the other outcome."""
+    if isinstance(value, int) and abs(bound) > 1 and bound == int(bound):
+        bound = int(bound)
     is_below = value < bound or (value == bound and operator in ("<=", ">"))
     bound_is_below = operator in ("<=", ">")
     if is_below != bound_is_below:

@@ -58,6 +58,18 @@ def with_name(source: Source, alias: ast.alias, module: str | None, name: str) -
     return [added, *elements.remove(source, statement, alias), *uses]
 
 
+def with_import(source: Source, module: str) -> list[Edit]:
+    """Imports a module before the file's first import or statement, unless it does so already."""
+    body = source.tree.body
+    names = (alias for node in body if isinstance(node, ast.Import) for alias in node.names)
+    if any(alias.name == module and alias.asname is None for alias in names):
+        return []
+    has_docstring = ast.get_docstring(source.tree) is not None
+    first = next(n for n in body[has_docstring:] if getattr(n, "module", None) != "__future__")
+    start = source.line_start(source.start([*getattr(first, "decorator_list", ()), first][0]))
+    return [source.edit(start, start, f"import {module}{source.newline}")]
+
+
 def homes_of(sources: Sources, module: ModuleFile, name: str) -> list[str]:
     """The modules of a package that define a name, those nearest to `module` first."""
     word = re.escape(name)

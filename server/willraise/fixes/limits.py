@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from itertools import takewhile
 
 from willraise.engine import containers
 from willraise.engine.frames import Frame
@@ -17,7 +18,7 @@ from willraise.fixes.guesses import Number
 from willraise.fixes.literals import is_writable
 
 _ORDERINGS = ("<", "<=", ">", ">=")
-_OTHER_TESTS = frozenset({"isinstance", "callable", "startswith", "endswith", "len", "match"})
+_TESTS_OF_FORM = frozenset({"startswith", "endswith", "len", "match", "fullmatch", "isdigit"})
 
 
 @dataclass
@@ -56,9 +57,9 @@ def limits_of(verdict: Verdict, culprit: Written, value: object) -> Limits:
     limits.seen = distinct(limits.seen)
     if near and _missed(near[0]) and _is_a_choice(verdict):
         own = [test for test in reversed(near) if test.frame is near[0].frame]
-        # A model has no frame of its own, so the tests before its last one are someone else's.
+        # A model has no frame of its own. Its tests come last, on tuples that it makes itself.
         if verdict.guard is None and near[0].frame in frames:
-            own = own[-1:]
+            own = [*takewhile(_is_of_a_model, own[::-1])][::-1] or own[-1:]
         refused = list(_refused_in(near[0].frame))
         missed = (each for test in own for each in _missed(test))
         limits.accepted = distinct(each for each in missed if each not in refused)
@@ -106,6 +107,10 @@ def _is_near(frame: Frame | None, raising: list[Frame]) -> bool:
     return any(each in (frame, frame.caller) for each in (f.host or f for f in raising))
 
 
+def _is_of_a_model(test: Comparison) -> bool:
+    return type(test.other) is Seq and not test.other.owner
+
+
 def _missed(test: Comparison) -> list[object]:
     """What the value was looked for among, unless it was found."""
     if test.operator in _ORDERINGS:
@@ -121,16 +126,16 @@ def _missed(test: Comparison) -> list[object]:
 
 def _is_a_choice(verdict: Verdict) -> bool:
     """Whether the condition at the raise could be that the value was not among some others."""
-    if verdict.guard is None:
+    if verdict.guard is None or not verdict.root.explicit:
         return verdict.exception != "TypeError"
     nodes = list(ast.walk(verdict.guard.node))
+    called = {last_name(node) for node in nodes if isinstance(node, ast.Call)}
+    if called & _TESTS_OF_FORM or any(isinstance(node, ast.Mod) for node in nodes):
+        return False
     if any(isinstance(node, ast.In | ast.NotIn) for node in nodes):
         return True
-    return not any(
-        isinstance(node, ast.Mod | ast.Lt | ast.LtE | ast.Gt | ast.GtE)
-        or (isinstance(node, ast.Call) and last_name(node) in _OTHER_TESTS)
-        for node in nodes
-    )
+    is_ordering = any(isinstance(node, ast.Lt | ast.LtE | ast.Gt | ast.GtE) for node in nodes)
+    return not is_ordering and not called & {"isinstance", "callable"}
 
 
 def _refused_in(frame: Frame | None) -> Iterator[object]:

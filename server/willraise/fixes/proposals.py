@@ -8,8 +8,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import IntEnum
 
+from willraise.engine.values import Table, string_of
 from willraise.findings import Edit, Kind
-from willraise.fixes import elements, guesses
+from willraise.fixes import guesses
+from willraise.fixes.imports import with_import
 from willraise.fixes.limits import distinct, is_number
 from willraise.fixes.literals import spell
 from willraise.fixes.options import Option
@@ -48,25 +50,25 @@ class Proposal:
 
 def derive(scene: Scene) -> Iterator[Proposal]:
     """What the comparisons, the signature and the message suggest."""
-    failure = scene.failure
-    kind, root = failure.blame.kind, failure.verdict.root
+    kind = scene.failure.blame.kind
     for position, suspect in enumerate(scene.suspects):
         if suspect.is_name and suspect.option:
             yield from _other_names(scene, suspect.option)
         elif suspect.value is not Ellipsis and kind is not Kind.UNKNOWN_ARGUMENT:
             yield from _other_values(scene, suspect, is_blamed=not position)
-    if kind is Kind.UNKNOWN_ARGUMENT and root.subject is None:
-        yield from _surplus_argument(scene)
-    elif kind is not Kind.MISSING_ARGUMENT:
-        yield from (removal(s.option, Rank.LAST_RESORT) for s in scene.suspects if s.option)
+    yield from _other_shapes(scene)
+    if kind is not Kind.MISSING_ARGUMENT:
+        options = [suspect.option for suspect in scene.suspects if suspect.option]
+        options += scene.mentioned_options() if kind is not Kind.UNKNOWN_ARGUMENT else ()
+        yield from (removal(option, Rank.LAST_RESORT) for option in options)
 
 
 def replacement(scene: Scene, suspect: Suspect, value: object, rank: Rank) -> Proposal:
     """Gives a suspect another value. Only a change of letter case is safe."""
     edits = scene.with_value(suspect, value)
     shown = spell(value)
-    is_blamed = suspect is scene.suspects[0] or suspect.name is None
-    title = f"Use {shown}" if is_blamed else f"Set {suspect.name} to {shown}"
+    is_clear = suspect.name is None or (len(scene.suspects) == 1 and not isinstance(value, bool))
+    title = f"Use {shown}" if is_clear else f"Set {suspect.name} to {shown}"
     if not scene.is_local(edits, suspect.source, suspect.node):
         return Proposal(f"{title} (other code uses this value too)", edits, rank)
     return Proposal(title, edits, rank, guesses.differs_in_case(suspect.value, value))
@@ -87,20 +89,21 @@ def _other_names(scene: Scene, option: Option) -> Iterator[Proposal]:
         yield Proposal(f"Rename {option.name} to {name}", edits, rank, is_plain)
 
 
-def _surplus_argument(scene: Scene) -> Iterator[Proposal]:
-    call, node = scene.failure.node, scene.failure.blame.node
-    if not isinstance(call, ast.Call) or not call.args:
-        return
-    source, last = scene.source, call.args[-1]
-    element = elements.element_of(source, call, last)
-    if element is None or isinstance(last, ast.Starred) or node not in (None, *call.args):
-        return
-    for name in scene.failure.verdict.root.candidates[:_MAX_ALTERNATIVES]:
-        edit = source.edit(element.start, element.start, f"{name}=")
-        yield Proposal(f"Pass it as {name}", [edit], Rank.CLOSE)
-    yield Proposal(
-        "Remove the last positional argument", elements.remove(source, call, last), Rank.OTHER
-    )
+def _other_shapes(scene: Scene) -> Iterator[Proposal]:
+    """Wraps the blamed argument, where the message asks for a list or for JSON text."""
+    source, message = scene.source, scene.failure.verdict.message
+    for operand in scene.failure.blame.operands[:1]:
+        node = operand.node
+        if isinstance(node, ast.keyword):
+            node = node.value if node.arg else None
+        if node is None or isinstance(node, ast.Starred):
+            return
+        text = source.of(node)
+        if string_of(operand.value) is not None and re.search(r"\b[Ll]ist\b", message):
+            yield Proposal("Put it in a list", [source.replace(node, f"[{text}]")], Rank.CLOSE)
+        elif type(operand.value) is Table and "JSON object must be str" in message:
+            edits = [source.replace(node, f"json.dumps({text})"), *with_import(source, "json")]
+            yield Proposal("Pass it as JSON text", edits, Rank.CLOSE)
 
 
 def _other_values(scene: Scene, suspect: Suspect, is_blamed: bool) -> Iterator[Proposal]:
@@ -139,7 +142,7 @@ def _numbers(scene: Scene, suspect: Suspect, value: int | float) -> list[int | f
     guard = list(ast.walk(verdict.guard.node)) if verdict.guard else []
     stated = [ast.literal_eval(each) for each in _NUMBER.findall(verdict.message) if _is_bare(each)]
     bounds = suspect.limits.bounds
-    found = [guesses.across(value, operator, bound) for operator, bound in bounds[:2]]
+    found = [guesses.across(value, operator, bound) for operator, bound in bounds[:1]]
     if isinstance(value, int) and any(isinstance(node, ast.Mod) for node in guard):
         constants = [node.value for node in guard if isinstance(node, ast.Constant)]
         whole = [number for number in (*constants, *stated) if type(number) is int]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
@@ -14,7 +15,7 @@ from willraise.findings import Edit, Span
 from willraise.fixes import elements
 from willraise.fixes.limits import Limits, limits_of, tested_value
 from willraise.fixes.literals import is_writable, spell, with_value
-from willraise.fixes.options import Option, find, option_at
+from willraise.fixes.options import Option, find, option_at, options_in
 from willraise.fixes.source import Source
 from willraise.fixes.uses import Uses, parameter_of, reads_of
 from willraise.sources import Parsed
@@ -56,7 +57,8 @@ class Scene:
         self._sources: dict[int, Source] = {}
         self.failure = failure
         self.source = self._source(parsed)
-        self.uses = Uses(self.source, failure.node, is_read_elsewhere)
+        is_direct = any(type(operand.value) is Const for operand in failure.blame.operands)
+        self.uses = Uses(self.source, failure.node, is_read_elsewhere, not is_direct)
         found: dict[ast.AST, Suspect] = {}
         for culprit in failure.blame.culprits:
             if len(found) < _MAX_SUSPECTS and (suspect := self._suspect(culprit)):
@@ -99,6 +101,13 @@ class Scene:
                 return suspect.option
         options = (find(source, call, name) for source, call in self.calls())
         return next((option for option in options if option), None)
+
+    def mentioned_options(self) -> list[Option]:
+        """The keywords of those calls that the message names, as themselves or as flags."""
+        words = re.findall(r"\w+", self.failure.verdict.message.replace("-", "_"))
+        names = {word.lstrip("_") for word in words}
+        options = (option for source, call in self.calls() for option in options_in(source, call))
+        return [option for option in options if option.name in names]
 
     def calls(self) -> Iterator[tuple[Source, ast.Call]]:
         """The failing call, and then the calls on the way down that are in the project."""

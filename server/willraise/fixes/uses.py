@@ -23,10 +23,14 @@ class Uses:
     """The call that fails, in `source`."""
     is_read_elsewhere: Callable[[Source, str], bool]
     """Whether a third file of the project may read a name that a file defines."""
+    is_about_objects: bool
+    """Whether the value gets to the operation inside an object, and not as an argument itself."""
 
     def is_shared(self, source: Source, node: ast.AST, hops: int = _MAX_HOPS) -> bool:
         """Whether anything but the operation reads the value of a node."""
         if source is self.source and source.is_inside(node, self.operation):
+            return False
+        if self._is_taken_by_object(source, node):
             return False
         key = _key_of(source, node)
         for name, scope in _holders(source, node):
@@ -40,18 +44,14 @@ class Uses:
                         (self.source, r)
                         for r in _reads(self.source, self.source.tree, imported, key)
                     )
-            reads = [each for each in reads if not self._is_receiver(*each, len(reads))]
             if len(reads) > 1 or not hops or any(self.is_shared(*each, hops - 1) for each in reads):
                 return True
         return False
 
-    def _is_receiver(self, source: Source, read: ast.AST, count: int) -> bool:
-        """Whether a read only calls a method of the object that the operation works on too."""
-        called = getattr(self.operation, "func", None)
-        if count < 2 or not isinstance(called, ast.Attribute):
-            return False
-        same = ast.dump(called.value) == ast.dump(read)
-        return same and isinstance(source.parents[read], ast.Attribute)
+    def _is_taken_by_object(self, source: Source, node: ast.AST) -> bool:
+        """Whether a value configures an object. Uses of that object all want it mended."""
+        calls = (each for each in source.ancestors(node) if isinstance(each, ast.Call))
+        return self.is_about_objects and any(last_name(call)[:1].isupper() for call in calls)
 
 
 def reads_of(source: Source, node: ast.AST) -> list[ast.AST]:
