@@ -125,7 +125,7 @@ def describe(assumptions: Iterable[Assumption]) -> tuple[str, ...]:
         texts = [*(text for text in texts if text not in plugins), "no plugin is installed"]
     variables = sorted({a.variable for a in assumptions if a.variable})
     if len(variables) > _MAX_VARIABLES:
-        texts.append(f"{variables[0]} and {len(variables) - 1} other variables are unset")
+        texts.append("the library's environment variables are unset")
     elif variables:
         texts.append(f"{', '.join(variables)} {'is' if len(variables) == 1 else 'are'} unset")
     return tuple(texts)

@@ -37,12 +37,16 @@ def _stop(run: Run, function: Function, arguments: Arguments) -> Value:
 
 def _replacing(stand_in: StandIn) -> Intercept:
     def hook(run: Run, function: Function, arguments: Arguments) -> Value | None:
-        deps = run.assume(Assumption(stand_in.assuming)) if stand_in.assuming else NO_DEPS
-        if deps is None:
+        if stand_in.assuming and run.strict:
             return None
         variables = {**_HELPERS, **calls.new_frame(run, function, arguments).slots}
         result = units.run_snippet(run, function.scope.module, stand_in.result, variables)
-        return with_deps(result, deps)
+        if type(result) is Const and result.value is NotImplemented:
+            return None
+        if stand_in.assuming is None:
+            return result
+        assumption = Assumption(stand_in.assuming, placeholder=stand_in.made_up)
+        return with_deps(result, run.assume(assumption) or NO_DEPS)
 
     return hook
 
@@ -82,8 +86,15 @@ def _external(run: Run, arguments: Arguments) -> Value:
     return modules.external(string_of(arguments.get(0)) or "unknown", native=True)
 
 
+def _on_disk(run: Run, arguments: Arguments) -> Value:
+    is_folder = calls.call(run, modules.resolve(run, "posixpath.isdir"), arguments)
+    return Const(type(is_folder) is Const and is_folder.value is True)
+
+
 _HELPERS: dict[str, Value] = {
+    "on_disk": Builtin("on_disk", _on_disk),
     "unknown": Builtin("unknown", _unknown),
     "inert": Builtin("inert", _external),
 }
-"""What a stand-in can call: for any value, and for an unknown object that writes nothing."""
+"""What a stand-in can call: whether a model's folder can be read, any value, and an unknown
+object that writes nothing."""

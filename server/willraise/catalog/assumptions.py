@@ -20,6 +20,8 @@ class StandIn:
     result: ast.Module
     assuming: str | None
     """What must hold for that to be right. With none, it always is."""
+    made_up: bool = False
+    """Whether the result is only typical, so that a raise which it decides isn't reported."""
 
 
 @dataclass(frozen=True)
@@ -62,8 +64,8 @@ def read_assumptions(folders: Iterable[Path]) -> Assumptions:
 
 def _add(found: Assumptions, data: dict[str, object]) -> None:
     stand_ins = [
-        StandIn(_names(table["functions"]), ast.parse(table["result"]), table.get("assuming"))
-        for table in _tables(data.get("stand-in", []))
+        StandIn(_names(t["functions"]), ast.parse(t["result"]), t.get("assuming"), "made-up" in t)
+        for t in _tables(data.get("stand-in", []))
     ]
     placeholders = [
         Placeholder(_names(t["functions"]), _names(t["parameters"]), t["value"], t["assuming"])

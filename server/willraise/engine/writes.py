@@ -22,7 +22,8 @@ from willraise.engine.values import Function, Module, Value
 
 MAX_FUNCTIONS = 120
 MAX_DEFINING_FILES = 12
-MAX_CALL_DEPTH = 4
+MAX_CALLEE_FILES = 2
+MAX_CALL_DEPTH = 3
 
 READERS = frozenset(
     [
@@ -203,7 +204,7 @@ def _named(
     if (near and not anywhere) or module.file.path is None:
         return near
     files = run.program.sources.definitions(module.file, name)
-    if len(files) > MAX_DEFINING_FILES:
+    if len(files) > (MAX_DEFINING_FILES if anywhere else MAX_CALLEE_FILES):
         return None
     others = [modules.module_of(run, file) for file in files if file != module.file]
     return near + [(other, node) for other in others for node in defined_in(run, other, name)]
