@@ -132,6 +132,11 @@ def test_a_shared_or_computed_value_changes_at_the_call(source, last_line):
     assert fixed(source) == source.rpartition("\n")[0] + "\n" + last_line
 
 
+def test_a_wrappers_default_is_blamed_before_what_was_passed():
+    source = "def make(kind, minutes=0):\n    brew(kind, minutes)\nmake('black')"
+    assert fixed(source) == source.replace("=0", "=1")
+
+
 def test_a_value_in_another_file_changes_there():
     source = "from order import KIND\nbrew(KIND)\n"
     assert fixed(source, {"order.py": "KIND = 'Green'\n"}, "order.py") == "KIND = 'green'\n"

@@ -104,6 +104,12 @@ def test_a_raise_that_the_library_catches_is_not_listed():
     assert shown.plain.endswith(":\n\n    if x != 1 and x > 5: raise KeyError")
 
 
+def test_conditions_on_the_argument_itself_hide_those_on_what_is_made_from_it():
+    library = "def pick(x):\n    y = x + 1\n    assert y != 5\n    assert x not in (1, 2)"
+    shown = hover("from pot import pick\npi|ck(3)", {"pot.py": library})
+    assert shown.plain.endswith(":\n\n    if x in (1, 2): raise AssertionError")
+
+
 @pytest.mark.parametrize("source", ["pri|nt(1)", "x| = 1", "br|ew()", "unkn|own(1)", "brew(|"])
 def test_there_is_no_hover_with_nothing_to_say(source):
     assert hover(source) is None

@@ -13,6 +13,7 @@ from willraise.engine.frames import Frame
 from willraise.engine.origins import Origin
 from willraise.engine.raising import Raised
 from willraise.engine.run import Run
+from willraise.engine.syntax import last_name
 from willraise.engine.values import Builtin, Const, Unknown, Value, afresh, is_none
 from willraise.findings import Hover
 from willraise.fixes.literals import spell
@@ -21,6 +22,13 @@ MAX_CONDITIONS = 8
 MAX_LENGTH = 160
 PROBING_STEPS = 200_000
 """Once this much is used, no further argument is probed for its accepted values."""
+
+_PAIRS: list[tuple[type[ast.cmpop], type[ast.cmpop]]] = [
+    (ast.Eq, ast.NotEq),
+    (ast.In, ast.NotIn),
+    (ast.Is, ast.IsNot),
+]
+_OPPOSITES = {**dict(_PAIRS), **{second: first for first, second in _PAIRS}}
 
 
 def call_hover(prober: Prober, line: int, column: int) -> Hover | None:
@@ -55,7 +63,9 @@ class _Watcher:
     def __init__(self, call: ast.Call, keys: list[int | str]) -> None:
         self.call = call
         self.marks = {key: _Mark(key) for key in keys}
-        self.conditions: dict[int | str, dict[str, None]] = {key: {} for key in keys}
+        self.conditions: dict[int | str, dict[str, bool]] = {key: {} for key in keys}
+        """For each argument, its conditions, and whether each tests that very value."""
+        self.passed: dict[int | str, Value] = {}
         self.may_be_text: dict[int | str, None] = {}
 
     def __call__(self, run: Run, node: ast.Call, callee: Value, arguments: Arguments) -> None:
@@ -79,6 +89,7 @@ class _Watcher:
         if vague.cls is None or vague.cls.host in (str, int):
             self.may_be_text[mark.key] = None
         vague.deps = frozenset({mark})
+        self.passed[mark.key] = vague
         return vague
 
     def _note(self, raised: Raised) -> None:
@@ -98,7 +109,12 @@ class _Watcher:
         cls = class_of(raised.exception)
         text = f"if {_condition(tests)}: raise {cls.name if cls else '...'}"
         for key in keys:
-            self.conditions[key][text] = None
+            self.conditions[key][text] = _reads(frame, tests[-1][0], key, self.passed[key])
+
+    def conditions_on(self, key: int | str) -> list[str]:
+        """Those that test the argument itself; failing that, those on what is made from it."""
+        found = self.conditions[key]
+        return [text for text, is_direct in found.items() if is_direct] or list(found)
 
 
 def _page(prober: Prober, call: ast.Call, arguments: dict[int | str, ast.AST]) -> Page | None:
@@ -116,7 +132,7 @@ def _page(prober: Prober, call: ast.Call, arguments: dict[int | str, ast.AST]) -
         if refusal and refusal.accepted:
             page.values(f"{name} accepts", [spell(value) for value in refusal.accepted])
             is_empty = False
-        if conditions := list(watcher.conditions[key]):
+        if conditions := watcher.conditions_on(key):
             page.label(f"{name} is checked by")
             more = len(conditions) - MAX_CONDITIONS
             page.code("\n".join(conditions[:MAX_CONDITIONS] + [f"# and {more} more"] * (more > 0)))
@@ -154,13 +170,36 @@ def _tests_around(frame: Frame, node: ast.AST) -> Iterator[tuple[ast.expr, bool]
 
 def _condition(tests: list[tuple[ast.expr, bool]]) -> str:
     """The conjunction of the tests, without the outer ones if it would be too long."""
-    parts = [test if holds else ast.UnaryOp(ast.Not(), test) for test, holds in tests]
+    parts = [test if holds else _negated(test) for test, holds in tests]
     text = ast.unparse(ast.BoolOp(ast.And(), parts) if parts[1:] else parts[0])
     if len(text) <= MAX_LENGTH:
         return text
     if parts[1:]:
         return f"... and {_condition(tests[1:]).removeprefix('... and ')}"
     return f"{text[:MAX_LENGTH]}..."
+
+
+def _negated(test: ast.expr) -> ast.expr:
+    match test:
+        case ast.UnaryOp(op=ast.Not()):
+            return test.operand
+        case ast.Compare(ops=[operator]) if type(operator) in _OPPOSITES:
+            return ast.Compare(test.left, [_OPPOSITES[type(operator)]()], test.comparators)
+    return ast.UnaryOp(ast.Not(), test)
+
+
+def _reads(frame: Frame, test: ast.expr, key: int | str, value: Value) -> bool:
+    """Whether a condition reads an argument, by its own name or as another variable."""
+    for node in ast.walk(test):
+        held = None
+        match node:
+            case ast.Name(id=name):
+                held = frame.slots.get(name)
+            case ast.Attribute(value=ast.Name(id=owner), attr=name):
+                held = getattr(frame.slots.get(owner), "slots", {}).get(name)
+        if held is value or last_name(node) == key:
+            return True
+    return False
 
 
 def _is_caught(frame: Frame | None, node: ast.AST | None) -> bool:

@@ -101,8 +101,8 @@ def _rank(operand: Operand, message: str, mentioned: Deps) -> tuple[bool, bool, 
 
 def _is_own_mistake(nearest: Deps, verdict: Verdict) -> bool:
     """Whether the deciding values were written in a call on the way, as in a user's wrapper."""
-    if nearest >= DEFAULTED:
-        return bool(written(nearest))
+    if nearest and any(nearest | DEFAULTED <= deps for deps in verdict.suspects):
+        return True
     calls = [place.node for place in verdict.trace if place.frame.module.users]
     inside = {node for call in calls for node in ast.walk(call)}
     return any(culprit.node in inside for culprit in written(nearest))

@@ -171,7 +171,9 @@ def _other_values(mistake: Mistake, suspect: Suspect) -> Iterator[Change]:
     for text, likely in _alternatives(mistake, part.text):
         same = text.lower() == part.text.lower() and not text[:1].isdigit()
         close = likely and text in mistake.accepted and likeness(part.text, text) >= 0.8
-        title = f"Use {text}" if _NUMBER.fullmatch(text) else f'Use "{text}"'
+        title = f'Use "{text}"'
+        if _NUMBER.fullmatch(text):
+            title = f"Set {suspect.key or suspect.option.name or 'it'} to {text}"
         yield Change(title, [replacement(part, text)], likely, same, close)
 
 
