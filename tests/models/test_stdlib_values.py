@@ -238,7 +238,7 @@ def test_what_varies_is_unknown(expression):
     assert result_of(f"{imports}\nresult = {expression}") is NotKnown
 
 
-def test_what_a_context_restores_is_forgotten():
+def test_a_context_restores_what_it_set():
     source = """
         from contextlib import contextmanager
         level = 0
@@ -255,4 +255,4 @@ def test_what_a_context_restores_is_forgotten():
         result = {}
     """
     assert result_of(source.format("inside")) == 1
-    assert result_of(source.format("level")) is NotKnown
+    assert result_of(source.format("level")) == 0

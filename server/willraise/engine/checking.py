@@ -253,7 +253,9 @@ class Checker:
         if self.is_muted(found.culprits):
             return None
         failure = Failure(node, frame, verdict, found, callee)
-        failure.on_some_passes = bool(self.loops) and any(_unknown_guards(self.run.guard))
+        in_loop = bool(self.loops) and any(_unknown_guards(self.run.guard))
+        # A handler is run once for each way into it.
+        failure.on_some_passes = in_loop or self.run.handling is not None
         return failure
 
     def _give_up(self, callee: Value, arguments: Arguments) -> Value:
@@ -324,7 +326,7 @@ def _is_independent(failure: Failure) -> bool:
     """Whether a further failure of a call would be there however the first is repaired."""
     if failure.blame.node is None or failure.blame.kind is Kind.MISSING_ARGUMENT:
         return False
-    return failure.blame.kind is Kind.UNKNOWN_ARGUMENT or not DEFAULTED <= failure.verdict.deciding
+    return failure.blame.kind is Kind.UNKNOWN_ARGUMENT or not failure.verdict.deciding >= DEFAULTED
 
 
 def _without(arguments: Arguments, failure: Failure) -> Arguments | None:

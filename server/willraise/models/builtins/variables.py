@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from willraise.engine import attributes, calls, classes, containers, effects, registry
+from willraise.engine import attributes, branching, calls, classes, containers, effects, registry
 from willraise.engine.arguments import Arguments
 from willraise.engine.builtin_classes import host_class, model_class, unknown_of
 from willraise.engine.run import Run
@@ -20,6 +20,7 @@ from willraise.engine.values import (
     Instance,
     Maybe,
     Table,
+    Union,
     Unknown,
     Value,
     plain,
@@ -33,6 +34,8 @@ _MAX_CLASS_MEMBERS = 60
 @registry.function("builtins.vars")
 @as_model
 def _vars(run: Run, target: Value, /) -> Value:
+    if type(target) is Union:
+        return branching.each_option(run, target, lambda one: _vars(run, Arguments([one])))
     if type(target) is Class:
         return _class_dict(run, target)
     if type(target) is not Instance or any(classes.defines(b, "__slots__") for b in target.cls.mro):
@@ -50,7 +53,7 @@ def _entries(run: Run, instance: Instance) -> Entries:
     entries: Entries = {
         name: Entry(Const(name), forced(run, plain(value)), type(value) is not Maybe)
         for name, value in instance.slots.items()
-        if name[0] != "<"
+        if name[0] != "<" and name not in instance.cls.notes.get("outside __dict__", ())
     }
     is_open = OPEN in instance.slots or any(base.foreign for base in instance.cls.mro)
     return containers.with_other_keys(entries, Unknown()) if is_open else entries

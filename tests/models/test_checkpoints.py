@@ -1,0 +1,166 @@
+"""What a library sees of a checkpoint on disk, with a small stand-in for transformers."""
+
+import json
+import logging
+import os
+import sys
+import textwrap
+
+import pytest
+
+from support.snippets import no_internal_failure
+from willraise.analysis import Workspace
+from willraise.documents import Document
+from willraise.settings import Settings
+
+LIBRARIES = {
+    "transformers/__init__.py": "",
+    "transformers/configuration_utils.py": """
+        class PreTrainedConfig:
+            model_type: str = ""
+            architectures: list | None = None
+            def __post_init__(self, **kwargs):
+                self._name_or_path = ""
+    """,
+    "transformers/models/auto/configuration_auto.py": 'NAMES = [("tiny", "TinyConfig")]',
+    "transformers/models/tiny/configuration_tiny.py": """
+        from ...configuration_utils import PreTrainedConfig
+        class TinyConfig(PreTrainedConfig):
+            model_type = "tiny"
+            attribute_map = {"num_attention_heads": "n_head"}
+            n_head: int = 4
+            n_positions: int = 512
+            kv_heads: int | None = None
+            def __post_init__(self, **kwargs):
+                if self.kv_heads is None:
+                    self.kv_heads = self.n_head
+                super().__post_init__(**kwargs)
+    """,
+    "serving.py": """
+        import json, os
+        from safetensors import safe_open
+        from transformers import AutoConfig, GenerationConfig
+        def split(model, parts, name="num_attention_heads"):
+            heads = getattr(AutoConfig.from_pretrained(model), name, 1)
+            if heads % parts:
+                raise ValueError(f"{heads} can't be split in {parts}")
+        def need(model, name):
+            if not os.path.isfile(os.path.join(model, name)):
+                raise FileNotFoundError(name)
+        def sample(model, top_k):
+            if top_k > GenerationConfig.from_pretrained(model).top_k:
+                raise ValueError("too many")
+        def shard(path, parts):
+            with safe_open(path, "pt") as file:
+                if file.get_slice("weight").get_shape()[0] % parts:
+                    raise ValueError("uneven")
+    """,
+}
+TINY = '{\n  "model_type": "tiny",\n  "n_head": 12\n}\n'
+
+
+@pytest.fixture
+def check(tmp_path, monkeypatch):
+    """Checks one call of the library, in a project with these files."""
+    monkeypatch.setenv("HF_HUB_CACHE", str(tmp_path / "hub"))
+
+    def run(call, files):
+        placed = {f"site/{name}": textwrap.dedent(text) for name, text in LIBRARIES.items()}
+        for name, content in (placed | {f"project/{k}": v for k, v in files.items()}).items():
+            path = tmp_path / os.path.normpath(name)
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_bytes(content if isinstance(content, bytes) else content.encode())
+        settings = Settings(
+            python=sys.executable, extra_search_paths=(tmp_path / "site",), cache=False
+        )
+        root = tmp_path / "project"
+        root.mkdir(exist_ok=True)
+        document = Document(root / "main.py", f"from serving import *\n{call}\n")
+        with no_internal_failure():
+            return Workspace(root, settings).check(document, fixes=False).findings
+
+    return run
+
+
+def test_a_conflict_is_a_warning_that_quotes_the_file(check):
+    (finding,) = check('split("./model", 8)', {"model/config.json": TINY})
+    assert finding.severity == "warning"
+    assert finding.message == (
+        "12 can't be split in 8 (config.json line 3 has 12)"
+        " (assuming that the checkpoint on disk is the one used)"
+    )
+    assert (finding.span.line, finding.span.column) == (2, 18)
+
+
+@pytest.mark.parametrize(
+    ("name", "good", "bad"),
+    [("n_head", 6, 8), ("kv_heads", 6, 8), ("n_positions", 256, 3), ("not_in_the_class", 1, 2)],
+)
+def test_the_installed_class_fills_in_the_rest(check, name, good, bad):
+    files = {"model/config.json": TINY}
+    assert not check(f'split("./model", {good}, "{name}")', files)
+    assert check(f'split("./model", {bad}, "{name}")', files)
+
+
+def test_an_unknown_class_has_the_files_values_and_perhaps_more(check):
+    files = {"model/config.json": TINY.replace("tiny", "custom")}
+    assert check('split("./model", 8, "n_head")', files)
+    assert not check('split("./model", 8, "n_positions")', files)
+
+
+def test_an_absent_folder_is_unknown(check):
+    assert not check('split("./model", 7)\nneed("./model", "vocab.txt")', {})
+
+
+def test_a_checkpoint_can_lack_a_file_but_another_folder_cannot(check):
+    files = {"model/config.json": TINY, "data/config.json": '{"rows": 3}'}
+    assert check('need("./model", "vocab.txt")', files)
+    assert not check('need("./model", "config.json")\nneed("./data", "vocab.txt")', files)
+
+
+def test_a_file_that_the_program_writes_is_unknown(check):
+    call = 'open("model/vocab.txt", "w").close()\nneed("./model", "vocab.txt")'
+    assert not check(call, {"model/config.json": TINY})
+
+
+@pytest.mark.parametrize(
+    "content",
+    [TINY[:-3], TINY + " " * 2_000_000, TINY.encode() + b"\xff"],
+    ids=["cut", "huge", "binary"],
+)
+def test_a_bad_file_is_unknown_and_logged(check, caplog, content):
+    with caplog.at_level(logging.INFO, "willraise"):
+        assert not check('split("./model", 8)', {"model/config.json": content})
+    assert "config.json is taken as unknown" in caplog.text
+
+
+@pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="needs named pipes")
+def test_a_pipe_named_config_json_is_not_opened(check, tmp_path):
+    (tmp_path / "project/model").mkdir(parents=True)
+    os.mkfifo(tmp_path / "project/model/config.json")
+    assert not check('split("./model", 8)\nopen("model/config.json").read()', {})
+
+
+def test_a_model_id_is_found_in_the_cache(check):
+    folder, commit = "../hub/models--acme--tiny", "a1" * 20
+    files = {f"{folder}/refs/main": commit, f"{folder}/snapshots/{commit}/config.json": TINY}
+    (finding,) = check('split("acme/tiny", 8)\nsplit("acme/other", 8)', files)
+    assert "Hugging Face cache" in finding.message
+
+
+def test_the_generation_settings(check):
+    files = {"model/config.json": TINY, "model/generation_config.json": '{"top_k": 20}'}
+    (finding,) = check('sample("./model", 20)\nsample("./model", 21)', files)
+    assert finding.span.line == 3
+
+
+def test_a_tensors_shape_comes_from_the_header(check):
+    header = json.dumps({"weight": {"dtype": "F16", "shape": [6, 2]}}).encode()
+    weights = len(header).to_bytes(8, "little") + header + bytes(2_000_000)
+    files = {
+        "model/config.json": TINY,
+        "model/a.safetensors": weights,
+        "model/b.safetensors": b"\xff" * 9,
+    }
+    calls = 'shard("model/a.safetensors", 3)\nshard("model/b.safetensors", 4)\nshard("model/a.safetensors", 4)'
+    assert [finding.span.line for finding in check(calls, files)] == [4]
