@@ -131,3 +131,29 @@ def test_attrs_classes_raise_no_alarm():
                 super().__init__(x="1")
         Point("1").x + Shifted().x
     """)
+
+
+def test_a_decorator_may_add_a_field():
+    same_as_cpython("""
+        from dataclasses import asdict, dataclass
+        def with_seed(cls):
+            cls.__annotations__["seed"] = int
+            cls.seed = 0
+            return dataclass(cls)
+        @with_seed
+        class Options:
+            size: int = 1
+        result = asdict(Options(seed=2))
+    """)
+
+
+def test_a_metaclass_may_make_a_dataclass():
+    check("""
+        from dataclasses import dataclass
+        class Automatic(type):
+            def __init__(cls, name, bases, members):
+                dataclass(cls)
+        class Options(metaclass=Automatic):
+            size: int = 1
+        1 / Options(size=2).size
+    """)

@@ -97,3 +97,14 @@ def test_an_unknown_member_can_be_compared():
         """,
         {"library.py": LIBRARY},
     )
+
+
+def test_marked_members_are_not_guessed():
+    check("""
+        import enum
+        class Step(enum.Enum):
+            FIRST = 1
+            @enum.member
+            def SECOND(): ...
+        Step["SECOND"]
+    """)

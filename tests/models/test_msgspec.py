@@ -48,6 +48,7 @@ def prelude(request):
         "(Params.__struct_fields__, Params.limit, Params(1).stop is Params(1).stop)",
         "[(f.name, f.required, f.default is msgspec.NODEFAULT) for f in structs.fields(Params)]",
         "(Frozen(1) == Frozen(1), Frozen(1) == Frozen(2), issubclass(Frozen, msgspec.Struct))",
+        "(Params.__match_args__, 'count' in vars(Params(1)))",
         "structs.astuple(structs.replace(Frozen(1), value=2))",
         "(Draft('a').doubled(), Draft('a', 4).doubled(), Draft.__struct_fields__)",
     ],

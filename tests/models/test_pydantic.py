@@ -168,3 +168,16 @@ def test_what_is_not_known_is_not_judged(body):
         f"class Model(BaseModel):\n    {body}\n"
         "Model(size='large')"
     )
+
+
+def test_a_subscripted_model_is_a_class():
+    check("""
+        from typing import Generic, TypeVar
+        from pydantic import BaseModel
+        T = TypeVar("T")
+        class Page(BaseModel, Generic[T]):
+            item: T
+            size: int = 1
+        1 / isinstance(Page[int], type)
+        Page[int](item="1", size="large")  # raises: ValidationError on "large"
+    """)

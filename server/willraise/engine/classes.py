@@ -12,6 +12,7 @@ from willraise.engine import (
     calls,
     conditions,
     containers,
+    effects,
     expressions,
     handlers,
     namespaces,
@@ -160,11 +161,6 @@ def instantiate(run: Run, cls: Class, arguments: Arguments) -> Value:
     for base in cls.mro:
         if base.construct is not None and (base is cls or base.host is None):
             return base.construct(run, cls, arguments)
-    return by_new_and_init(run, cls, arguments)
-
-
-def by_new_and_init(run: Run, cls: Class, arguments: Arguments) -> Value:
-    """Calls a class's `__new__` and `__init__`."""
     new = attributes.member(run, cls, "__new__")
     plain_new = new is None or new is builtin_members.member(object, "__new__")
     if plain_new:
@@ -184,6 +180,10 @@ def by_new_and_init(run: Run, cls: Class, arguments: Arguments) -> Value:
             assert init is not None
             bound = attributes.bind(run, plain(init), instance, actual, "__init__")
             calls.call(run, bound, arguments)
+        elif arguments.values() and any(OPEN in base.slots for base in actual.mro):
+            # A metaclass or a hook that wasn't followed may have supplied an `__init__`.
+            calls.call(run, Unknown(why="an unknown __init__"), arguments.after(instance))
+            effects.forget(run, instance)
         elif plain_new and (
             arguments.args or any(type(v) is not Maybe for v in arguments.keywords.values())
         ):

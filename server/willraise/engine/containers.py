@@ -6,7 +6,7 @@ from collections.abc import Hashable, Iterable, Mapping
 from enum import Enum
 
 from willraise.engine import attributes, registries
-from willraise.engine.builtin_classes import class_of
+from willraise.engine.builtin_classes import UNION_TYPE, class_of
 from willraise.engine.joins import join, join_all
 from willraise.engine.origins import NO_DEPS, Deps
 from willraise.engine.raising import error
@@ -31,6 +31,7 @@ from willraise.engine.values import (
     Value,
     is_exact,
     plain,
+    string_of,
 )
 
 
@@ -93,13 +94,7 @@ def key_of(run: Run, value: Value) -> Hashable:
     if type(value) is Instance:
         return _instance_key(run, value)
     if type(value) is TypeForm:
-        keys = tuple(
-            tuple(key_of(run, part) for part in arg.items)
-            if type(arg) is Seq and arg.kind is list
-            else key_of(run, arg)
-            for arg in (value.origin, *value.args)
-        )
-        return value if Inexact.KEY in keys else (TypeForm, *keys)
+        return _form_key(run, value)
     if type(value) is Unknown and value.name is not None:
         return (Unknown, value.name)
     return value if isinstance(value, Box) else Inexact.KEY
@@ -146,6 +141,7 @@ def put(run: Run, entries: Entries, key: Value, value: Value, certain: bool = Tr
         return
     hashed = key_of(run, key)
     if hashed is Inexact.KEY or len(entries) >= MAX_ITEMS:
+        run.step(len(entries) if run.fork_steps else 0)
         for name, entry in list(entries.items())[: MAX_ITEMS // 10]:
             if entry.value is not entry.key:
                 entries[name] = Entry(entry.key, join(entry.value, value), entry.certain)
@@ -256,6 +252,20 @@ def _container_key(run: Run, value: Seq | Table) -> Hashable:
     keys = [Inexact.KEY if type(item) is Union else key_of(run, item) for item in items]
     hashed: Hashable = Inexact.KEY if Inexact.KEY in keys else value.kind(keys)
     return hashed
+
+
+def _form_key(run: Run, form: TypeForm) -> Hashable:
+    keys: list[Hashable] = []
+    for arg in form.args:
+        parts = arg.items if type(arg) is Seq and arg.kind is list else (arg,)
+        inner = [Inexact.KEY if type(part) is Table else key_of(run, part) for part in parts]
+        if Inexact.KEY in inner:
+            return form
+        keys.append((type(arg.value) if type(arg) is Const else None, *inner))
+    name = string_of(form.origin.slots.get("_name")) if type(form.origin) is Instance else None
+    if form.origin is UNION_TYPE or name in ("Union", "Literal"):
+        return (TypeForm, name == "Literal", frozenset(keys))
+    return (TypeForm, form.origin, form.from_typing, *keys)
 
 
 def _instance_key(run: Run, value: Instance) -> Hashable:

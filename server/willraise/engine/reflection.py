@@ -70,9 +70,7 @@ def class_attribute(run: Run, cls: Class, name: str) -> Value | None:
     if name == "__dict__":
         return namespace_view(run, cls)
     if name == "__annotations__" and cls.node is not None:
-        return containers.make_dict(
-            run, {n: classes.annotation_value(run, cls, n) for n in classes.annotated_names(cls)}
-        )
+        return _annotations(run, cls)
     return Unknown(why="a docstring") if name == "__doc__" else None
 
 
@@ -111,6 +109,16 @@ def _bindings_in(module: Module, name: str) -> int:
         pattern = rf"\bdef {name}\b|\.{name}\s*=[^=]|^\s+{name}\s*=[^=]"
         module.cache[key] = len(re.findall(pattern, lines, re.MULTILINE))
     return int(module.cache[key])
+
+
+def _annotations(run: Run, cls: Class) -> Value:
+    names = classes.annotated_names(cls)
+    table = containers.make_dict(run, {n: classes.annotation_value(run, cls, n) for n in names})
+    if run.state.owns(cls):
+        # A decorator may add to it before the class becomes a dataclass.
+        run.state.write(cls, "__annotations__", table)
+        cls.notes["annotations as written"] = table.entries
+    return table
 
 
 def _binds(cls: Class, name: str) -> bool:
@@ -175,6 +183,6 @@ def _of_type_form(run: Run, form: TypeForm, name: str) -> Value | None:
         return containers.make_tuple(run, form.args)
     if name == "__origin__":
         return form.origin
-    if type(form.origin) is Class and name[:2] != "__":
+    if type(form.origin) is Class and name[:1] != "_":
         return attributes.find(run, form.origin, name)
     return Maybe(Unknown(why="an attribute of a type"))

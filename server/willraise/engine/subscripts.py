@@ -135,7 +135,7 @@ def _of_type(run: Run, target: Class | TypeForm, index: Value) -> Value:
     args = index.items if type(index) is Seq and index.kind is tuple else (index,)
     if type(target) is TypeForm and target.from_typing and not target.args and is_exact(args):
         args = tuple(host_class(type(None)) if is_none(arg) else arg for arg in args)
-        return TypeForm(target.origin, args or (index,), from_typing=True)
+        return TypeForm(target.origin, args, from_typing=bool(args))
     if type(target) is TypeForm or not is_exact(args):
         return Unknown(why="a type with its variables filled in")
     return TypeForm(target, args)

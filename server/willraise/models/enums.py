@@ -31,6 +31,7 @@ from willraise.engine.builtin_classes import (
 )
 from willraise.engine.raising import error
 from willraise.engine.run import Run
+from willraise.engine.syntax import last_name
 from willraise.engine.values import (
     NONE,
     TRUE,
@@ -110,7 +111,7 @@ def _on_subclass(run: Run, cls: Class, keywords: dict[str, Value]) -> Value | No
     remade = any(
         base.node and classes.defines(base, n) for base in cls.metaclass.mro for n in hooks
     )
-    dynamic = classes.defines(cls, "_ignore_") or keywords
+    dynamic = classes.defines(cls, "_ignore_") or keywords or _marks_members(cls)
     if remade or dynamic or has_unknown_bases(cls) or has_unknown_bases(cls.metaclass):
         return Unknown(why="an enum whose members are not known")
     _keep_own_text(run, cls)
@@ -128,6 +129,7 @@ def _on_subclass(run: Run, cls: Class, keywords: dict[str, Value]) -> Value | No
         member = _new_member(run, cls, name, value)
         if type(member) is not Instance:
             return Unknown(why="an enum whose members are not known")
+        member.slots.update(_sort_order_=Const(len(set(members.values()))), __objclass__=cls)
         members[name] = _first_alike(run, member, members)
     cls.notes["members"] = members
     cls.slots.update(members)
@@ -135,6 +137,15 @@ def _on_subclass(run: Run, cls: Class, keywords: dict[str, Value]) -> Value | No
         assert cls.scope is not None
         sharing.publish(member, cls.scope.module, name)
     return None
+
+
+def _marks_members(cls: Class) -> bool:
+    """Whether the body uses `enum.member` or `enum.nonmember`."""
+    for statement in cls.node.body if cls.node else ():
+        marks = [*getattr(statement, "decorator_list", ()), getattr(statement, "value", None)]
+        if any(mark and last_name(mark) in ("member", "nonmember") for mark in marks):
+            return True
+    return False
 
 
 def _member_value(run: Run, cls: Class, name: str) -> Value | None:

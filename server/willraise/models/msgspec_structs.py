@@ -68,6 +68,7 @@ class _Layout:
     def fields(self, run: Run) -> dict[str, Field] | None:
         if not self.collected:
             self.by_name = self._collect(run)
+            self.cls.notes["outside __dict__"] = self.by_name or ()
             self.collected = True
         return self.by_name
 
@@ -142,6 +143,7 @@ def _on_subclass(run: Run, cls: Class, keywords: dict[str, Value]) -> None:
     for name, member in methods(cls.qualname, **added).items():
         if not any(base.node and classes.defines(base, name) for base in cls.mro):
             cls.slots[name] = member
+    cls.slots["__match_args__"] = modules.Provided(partial(_match_arguments, layout))
     cls.slots["__struct_fields__"] = modules.Provided(partial(_name_tuple, layout))
     if cls.metaclass is not None:
         classes.allow_for_metaclass(run, cls, cls.metaclass)
@@ -160,6 +162,12 @@ def _names(layout: _Layout, run: Run) -> list[str] | None:
 def _name_tuple(layout: _Layout, run: Run) -> Value:
     names = _names(layout, run)
     return unknown_of(tuple) if names is None else containers.make_tuple(run, map(Const, names))
+
+
+def _match_arguments(layout: _Layout, run: Run) -> Value:
+    if layout.fields(run) is None:
+        return unknown_of(tuple)
+    return containers.make_tuple(run, map(Const, layout.signature.positional))
 
 
 def _layout_of(value: Value) -> _Layout | None:

@@ -226,6 +226,7 @@ def _new_type(run: Run, cls: Class, arguments: Arguments) -> Value:
     return fixed(cls, __name__=argument(arguments, 0), __supertype__=argument(arguments, 1, "tp"))
 
 
+GENERIC.slots["__orig_class__"] = Maybe(Unknown(why="set if the class was subscripted"))
 PROTOCOL.metaclass = abstract_classes.ABC_META
 PROTOCOL.on_subclass = _on_protocol
 TYPE_VARIABLE.construct = lambda _, cls, arguments: fixed(cls, __name__=argument(arguments, 0))

@@ -88,10 +88,14 @@ def own_annotations(run: Run, cls: Class) -> dict[str, Annotation] | None:
         table = sharing.forced(run, assigned)
         if type(table) is not Table:
             return None
-        entries = {string_of(e.key) if e.certain else None: e.value for e in table.entries.values()}
-        if None in entries:
-            return None
-        return {name: Annotation(cls, name, value) for name, value in entries.items() if name}
+        as_written, found = cls.notes.get("annotations as written", {}), {}
+        for entry in table.entries.values():
+            name = string_of(entry.key)
+            if name is None or not entry.certain:
+                return None
+            kept = body_annotations(cls).get(name) if as_written.get(name) is entry else None
+            found[name] = kept or Annotation(cls, name, entry.value)
+        return found
     return None if "unknown bases" in cls.notes else body_annotations(cls)
 
 

@@ -35,9 +35,8 @@ TYPED_DICT = model_class("typing.TypedDict", {}, host_class(dict), complete=True
 
 
 def _on_named_tuple(run: Run, cls: Class, keywords: dict[str, Value]) -> Value | None:
-    if NAMED_TUPLE not in cls.bases:
-        classes.initialise_subclass(run, cls, keywords)
-        return None
+    cls.bases = tuple(host_class(tuple) if base is NAMED_TUPLE else base for base in cls.bases)
+    cls.mro = tuple(base for base in cls.mro if base is not NAMED_TUPLE)
     annotations = own_annotations(run, cls)
     if annotations is None or not all(each.certain for each in annotations.values()):
         return Unknown(why="a named tuple with unknown fields")
@@ -122,9 +121,7 @@ def _make(count: int, run: Run, arguments: Arguments) -> Value:
 
 
 def _construct_named_tuple(run: Run, cls: Class, arguments: Arguments) -> Value:
-    if cls is NAMED_TUPLE:
-        return Unknown(why="a named tuple made by a call")
-    return classes.by_new_and_init(run, cls, arguments)
+    return Unknown(why="a named tuple made by a call")
 
 
 def _on_typed_dict(run: Run, cls: Class, keywords: dict[str, Value]) -> None:

@@ -69,6 +69,19 @@ def _on_model(run: Run, cls: Class, keywords: dict[str, Value]) -> None:
     abstract_classes.prepare(run, cls, keywords if hooked else {})
 
 
+def _parametrised(run: Run, arguments: Arguments) -> Value:
+    """`Model[int]` is a subclass. Its type variables stay unknown, so one stands for all."""
+    cls = argument(arguments, 0)
+    if type(cls) is not Class:
+        return Unknown(why="an unknown generic model")
+    if "parametrised" not in cls.notes:
+        subclass = classes.create_permanent(f"{cls.module}.{cls.name}", [cls])
+        subclass.metaclass, subclass.abstract = cls.metaclass, True
+        cls.notes["parametrised"] = subclass
+    made: Class = cls.notes["parametrised"]
+    return made
+
+
 def _hidden_field(run: Run) -> Value:
     return Maybe(Unknown(why="a model's field, read from the class"))
 
@@ -244,6 +257,7 @@ BASE_MODEL.slots.update(
         model_copy=_copy,
         **dict.fromkeys(_INSTANCE_METHODS.split(), unknown_result()),
     ),
+    __class_getitem__=ClassMethod(Builtin("BaseModel.__class_getitem__", _parametrised)),
     model_validate=ClassMethod(Builtin("model_validate", partial(_validate_with, False))),
     model_validate_json=ClassMethod(Builtin("model_validate_json", partial(_validate_with, True))),
     model_config=Unknown(cls=class_of(Table(None, dict, {})), why="an inherited configuration"),
