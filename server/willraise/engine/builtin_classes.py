@@ -86,6 +86,8 @@ def class_of(value: Value) -> Class | None:
         return host_class(types.UnionType) if value.origin is UNION_TYPE else TYPE_FORM
     if type(value) is Builtin:
         return CALLABLE
+    if type(value) is Bound and type(value.function) is Unknown:
+        return None  # It stands for any attribute that we don't know, not only for a method.
     host = _FIXED_TYPES.get(type(value))
     return host_class(host) if host else None
 

@@ -48,7 +48,11 @@ _LEFT = -1
 
 def execute_for(run: Run, node: ast.For | ast.AsyncFor, frame: Frame) -> int:
     """Runs a `for` statement."""
+    for name in _used_in_both(node, frame):
+        _forget_iterator(run, frame.slots.get(name))
     iterable = expressions.evaluate(run, node.iter, frame)
+    if type(node.iter) is ast.Attribute:
+        _forget_iterator(run, iterable)
     if type(node) is ast.AsyncFor:
         effects.forget(run, iterable)
         iterable = Unknown(iterable.deps, why="an asynchronous iterable")
@@ -129,6 +133,25 @@ def for_each(
         if watched is not None and items and watched.items is not items:
             items = watched.items
     return NORMAL
+
+
+def _used_in_both(node: ast.For | ast.AsyncFor, frame: Frame) -> set[str]:
+    """The variables that a loop takes its elements from, and that its body uses too."""
+    key = ("used in both", node)
+    if key not in frame.module.cache:
+        source, body = (
+            {part.id for root in roots for part in ast.walk(root) if type(part) is ast.Name}
+            for roots in ([node.iter], node.body)
+        )
+        frame.module.cache[key] = source & body
+    names: set[str] = frame.module.cache[key]
+    return names
+
+
+def _forget_iterator(run: Run, value: Value | None) -> None:
+    """A loop takes all of an iterator's elements at once, which is wrong if its body takes some."""
+    if type(value) is Iterator:
+        effects.forget(run, value)
 
 
 def _items(run: Run, source: ast.expr, frame: Frame, iterable: Value) -> Items:

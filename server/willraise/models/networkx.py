@@ -11,6 +11,7 @@ from willraise.models.stdlib.declaring import unfollowed, wrapper_of
 
 _ORIGINAL = "<original>"
 """The slot of a wrapper that holds the function whose signature it has."""
+_STEPS, _TARGET = "<steps>", "<target>"
 _NO_BACKEND = Assumption("no NetworkX backend takes over", variable="NETWORKX_BACKEND_PRIORITY")
 
 
@@ -43,25 +44,34 @@ def _argmap(run: Run, _: Function, arguments: Arguments) -> Value:
     if convert is None or type(places) is not Seq or type(closes) is not Const:
         return Unknown(why="a wrapper that is compiled at run time")
 
+    # Stacked wrappers are compiled into one, in which the innermost converts first.
+    inner = function.slots if type(function) is Builtin else {}
+    steps = [*inner.get(_STEPS, ()), *((convert, place) for place in places.items)]
+    target = inner.get(_TARGET, function)
+    if closes.value:
+        return _wrapper(run, function, unfollowed)
+
     def mapped(run: Run, given: Arguments) -> Value:
         changed = Arguments(list(given.args), dict(given.keywords), given.key_deps)
-        for place in places.items:
+        for converter, place in steps:
             group = place.items if type(place) is Seq else (place,)
             keys = [_key(run, original, changed, one) if given.exact else None for one in group]
             present = [key for key in keys if key is not None]
-            if len(present) < len(keys) or closes.value:
+            if len(present) < len(keys):
                 return unfollowed(run, given)
             old = [changed.args[k] if isinstance(k, int) else changed.keywords[k] for k in present]
-            result = calls.invoke(run, convert, *old)
+            result = calls.invoke(run, converter, *old)
             new = iteration.unpack(run, result, len(old), None) if len(old) > 1 else [result]
             for key, value in zip(present, new, strict=True):
                 if isinstance(key, int):
                     changed.args[key] = value
                 else:
                     changed.keywords[key] = value
-        return calls.call(run, function, changed)
+        return calls.call(run, target, changed)
 
-    return _wrapper(run, function, mapped)
+    wrapper = _wrapper(run, function, mapped)
+    wrapper.slots.update({_STEPS: steps, _TARGET: target})
+    return wrapper
 
 
 def _wrapper(run: Run, function: Value, model: Model) -> Builtin:
