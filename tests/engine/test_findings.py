@@ -1,6 +1,7 @@
 """When a raise is a finding, and where the finding sits."""
 
 import pytest
+
 from support.snippets import check, silent
 
 LIBRARY = {

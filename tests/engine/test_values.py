@@ -1,6 +1,7 @@
 """The engine computes what CPython computes."""
 
 import pytest
+
 from support.snippets import same_as_cpython
 
 EXPRESSIONS = """

@@ -54,7 +54,7 @@ class CleanUnits:
         return FileUnits(module, self._files[path])
 
     def forget(self, keep: Path | None = None) -> None:
-        """Drops what may depend on a file that has changed. A file's own text is compared anyway."""
+        """Drops what may depend on a file that has changed. Its own text is compared anyway."""
         self._files = OrderedDict(
             (path, kept) for path, kept in self._files.items() if path == keep
         )

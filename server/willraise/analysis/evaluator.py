@@ -10,8 +10,8 @@ from pathlib import Path
 
 from willraise import models
 from willraise.analysis.catalog_calls import MissingLibraries
-from willraise.analysis.route_hooks import hooks_for
 from willraise.analysis.clean_units import CleanUnits
+from willraise.analysis.route_hooks import hooks_for
 from willraise.analysis.stand_ins import intercepts_for
 from willraise.catalog import Catalog
 from willraise.catalog.assumptions import read_assumptions

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ast
 import dataclasses
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -129,7 +130,7 @@ def _is_own(failure: Failure) -> bool:
     return failure.frame.function is not None
 
 
-def _repeats(failure: Failure, inner: set[object]) -> bool:
+def _repeats(failure: Failure, inner: set[ast.AST]) -> bool:
     """Whether a call fails only because of a mistake that is reported in the function called."""
     raised = failure.verdict.raised
     places = [place.node for place in failure.verdict.trace] + [

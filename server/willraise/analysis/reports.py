@@ -145,7 +145,9 @@ def guard_text(verdict: Verdict) -> str | None:
         numbers = _header_lines(parsed.lines, site.node)
     elif guard is not None and guard.frame.module is site.frame.module and guard.span:
         first = guard.span.line
-        while first > 1 and not re.match(r"\s*(el)?if\b|\s*(assert|case|while)\b", parsed.lines.line(first)):
+        while first > 1 and not re.match(
+            r"\s*(el)?if\b|\s*(assert|case|while)\b", parsed.lines.line(first)
+        ):
             first -= 1
         if 0 <= span.line - first < MAX_GUARD_LINES:
             numbers = list(range(first, span.end_line + 1))

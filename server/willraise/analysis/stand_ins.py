@@ -66,7 +66,9 @@ def _filling_in(placeholder: Placeholder) -> Intercept:
                 return None
             value = Const(placeholder.value, deps)
             changed = arguments.with_args([value if a is given else a for a in arguments.args])
-            changed.keywords = {k: value if v is given else v for k, v in arguments.keywords.items()}
+            changed.keywords = {
+                k: value if v is given else v for k, v in arguments.keywords.items()
+            }
             return calls.call_function(run, function, changed)
         return None
 

@@ -152,7 +152,9 @@ class Workspace:
     ) -> tuple[Completion, ...]:
         """The accepted values for the argument or flag at a position."""
         with self.evaluator.cancellable(cancelled):
-            if self.may_launch(document) and (values := self.launches.complete(document, line, column)):
+            if self.may_launch(document) and (
+                values := self.launches.complete(document, line, column)
+            ):
                 return values
             if _is_python(document):
                 from willraise.analysis.python_completion import completions
@@ -195,7 +197,9 @@ class Workspace:
 
     def _library_text(self, path: Path) -> str | None:
         module = self.evaluator.program.modules.get(self.sources.identify(path))
-        return module.parsed.text if module and module.parsed else self.sources.files.read_text(path)
+        return (
+            module.parsed.text if module and module.parsed else self.sources.files.read_text(path)
+        )
 
 
 def _is_python(document: Document) -> bool:

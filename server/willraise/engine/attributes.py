@@ -159,8 +159,17 @@ def member(run: Run, cls: Class, name: str, after: Class | None = None) -> Value
 
 
 _PLAIN_IF_UNKNOWN = frozenset(
-    "__new__ __getattribute__ __setattr__ __delattr__ __init_subclass__ __get__ __set__"
-    " __set_name__ __getattr__".split()
+    [
+        "__new__",
+        "__getattribute__",
+        "__setattr__",
+        "__delattr__",
+        "__init_subclass__",
+        "__get__",
+        "__set__",
+        "__set_name__",
+        "__getattr__",
+    ]
 )
 """The hooks that a class with no source is taken not to have."""
 

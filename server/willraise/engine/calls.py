@@ -58,7 +58,7 @@ def call(run: Run, callee: Value, arguments: Arguments) -> Value:
     if type(callee) is Bound:
         if type(callee.function) is Unknown:
             return effects.call_unknown(run, callee.function, arguments, callee.receiver)
-        callee, arguments = callee.function, arguments.after(callee.receiver)
+        arguments, callee = arguments.after(callee.receiver), callee.function
     if type(callee) is Function:
         return call_function(run, callee, arguments)
     if type(callee) is Builtin:

@@ -264,7 +264,7 @@ def equal_builtins(run: Run, left: Value, right: Value) -> bool | None:
         return True
     if type(left) is Const and type(right) is Const:
         return bool(left.value == right.value)
-    if type(left) is Iterator and left.view or type(right) is Iterator and right.view:
+    if (type(left) is Iterator and left.view) or (type(right) is Iterator and right.view):
         return None
     if type(left) is not type(right):
         return (

@@ -120,16 +120,18 @@ def _may_give(run: Run, test: ast.expr, frame: Frame, outcome: bool) -> bool:
 
 def _tested_name(test: ast.expr) -> str | None:
     """The variable that a condition with no side effects is about."""
-    others: list[ast.expr] = []
-    if type(test) is ast.Compare:
-        test, others = test.left, test.comparators
-    elif type(test) is ast.Call and getattr(test.func, "id", "") == "isinstance" and test.args:
-        test, others = test.args[0], test.args[1:]
-    if type(test) is not ast.Name:
-        return None
+    match test:
+        case ast.Name(name):
+            return name
+        case ast.Compare(ast.Name(name), _, others):
+            pass
+        case ast.Call(ast.Name("isinstance"), [ast.Name(name), *others]):
+            pass
+        case _:
+            return None
     if any(type(node) is ast.Call for other in others for node in ast.walk(other)):
         return None
-    return test.id
+    return name
 
 
 def _decide_all(

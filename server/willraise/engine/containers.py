@@ -255,7 +255,7 @@ def _container_key(run: Run, value: Seq | Table) -> Hashable:
 
 
 def _form_key(run: Run, form: TypeForm) -> Hashable:
-    keys: list[Hashable] = []
+    keys: list[tuple[object, ...]] = []
     for arg in form.args:
         parts = arg.items if type(arg) is Seq and arg.kind is list else (arg,)
         inner = [Inexact.KEY if type(part) is Table else key_of(run, part) for part in parts]

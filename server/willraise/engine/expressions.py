@@ -106,7 +106,7 @@ def arguments_of(
     run: Run, args: list[ast.expr], keywords: list[ast.keyword], frame: Frame
 ) -> Arguments:
     """The arguments of a call or of a class statement."""
-    values = []
+    values: list[Value] = []
     for arg in args:
         if type(arg) is ast.Starred:
             arguments = _positional(_elements(run, args, frame, values))
@@ -120,11 +120,9 @@ def arguments_of(
         if keyword.arg is None:
             perform(run, keyword.value, frame, _spread_keywords, arguments, value)
             continue
-        if type(arguments.keywords.get(keyword.arg, NONE)) is not Maybe:
-            if keyword.arg in arguments.keywords:
-                perform(
-                    run, keyword, frame, _repeated, keyword.arg, arguments.name_deps(keyword.arg)
-                )
+        earlier = arguments.keywords.get(keyword.arg)
+        if earlier is not None and type(earlier) is not Maybe:
+            perform(run, keyword, frame, _repeated, keyword.arg, arguments.name_deps(keyword.arg))
         arguments.keywords[keyword.arg] = value
         if marked:
             arguments.key_deps[keyword.arg] = origin(frame, keyword, keyword.arg)
@@ -247,7 +245,9 @@ def _call(run: Run, node: ast.Call, frame: Frame) -> Value:
     if frame.checked:
         return perform_call(run, node, frame, callee, arguments)
     run.node = node
-    return (replays if frame.module.users else calls).call(run, callee, arguments)
+    if frame.module.users:
+        return replays.call(run, callee, arguments)
+    return calls.call(run, callee, arguments)
 
 
 def _subscript(run: Run, node: ast.Subscript, frame: Frame) -> Value:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 import re
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 from willraise.engine import (
@@ -333,11 +334,8 @@ def _dispatch(run: Run, raised: Raised, clauses: list[_Clause]) -> int:
             return clause.enter(raised)
         if match is None:
             rest = clauses[index + 1 :]
-            return branching.fork(
-                run,
-                lambda: clause.enter(raised),
-                lambda: _dispatch(run, raised, rest),  # noqa: B023
-            )
+            otherwise = partial(_dispatch, run, raised, rest)
+            return branching.fork(run, partial(clause.enter, raised), otherwise)
     raise raised
 
 

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 
 from willraise.engine import attributes, branching, calls, containers, effects
 from willraise.engine.builtin_classes import class_of, host_class, unknown_of
-from willraise.engine.joins import join_all, join_items
+from willraise.engine.joins import join_all, join_items, join_slot
 from willraise.engine.raising import error
 from willraise.engine.run import MAX_ITEMS, Run
 from willraise.engine.values import (
@@ -34,6 +34,8 @@ ITERATOR = host_class(type(iter([])))
 
 def elements(run: Run, value: Value) -> Items:
     """Every element. An iterator is used up, and raises if it would on the way."""
+    if type(value) is Iterator and not value.view and CONTENT not in value.slots:
+        run.state.write(value, CONTENT, value.produce(run))
     items = stream(run, value)
     if items and type(items[-1]) is Failing:
         raise items[-1].raised
@@ -63,10 +65,24 @@ def stream(run: Run, value: Value) -> Items:
 def remaining(run: Run, iterator: Iterator) -> Items:
     """What an iterator has left, without using it up."""
     items: Items | None = iterator.slots.get(CONTENT)
-    if items is None:
-        items = iterator.produce(run)
-        if not iterator.view:
-            run.state.write(iterator, CONTENT, items)
+    if items is not None or iterator.view:
+        return iterator.produce(run) if items is None else items
+    state = run.state
+    mark = state.mark()
+    items = iterator.produce(run)
+    # All of its work is done now, but the program will see it done one element at a time.
+    for (box, key), old in state.written_since(mark).items():
+        if not state.existed_at(box, mark) or box.slots.get(key) is old:
+            continue
+        if key == CONTENT:
+            joined = (
+                join_slot(box, key, old, box.slots[key]) if box.owner != state.identity else None
+            )
+            state.write(box, key, joined or effects.unknown_content(box))
+        elif key.isidentifier():
+            unknown = Unknown(why="changed by a generator that may not have finished")
+            state.write(box, key, join_slot(box, key, old, unknown))
+    state.write(iterator, CONTENT, items)
     return items
 
 

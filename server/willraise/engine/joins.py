@@ -207,7 +207,8 @@ def _either_unknown(options: list[Value]) -> Value:
     if len(labels) == 1:
         result.label = labels.pop()
     # A write through the result must still reach the objects that it may be.
-    aliases = [option for option in options if isinstance(option, Box) and option.owner]
+    targets = [option.receiver if type(option) is Bound else option for option in options]
+    aliases = [target for target in targets if isinstance(target, Box) and target.owner]
     for option in unknowns:
         aliases += option.aliases
     result.aliases = tuple(dict.fromkeys(aliases))

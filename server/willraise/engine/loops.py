@@ -107,7 +107,7 @@ def for_each(
     one_pass: Callable[[Value], int],
     node: ast.For | ast.AsyncFor | None,
 ) -> int:
-    """Runs `one_pass` on each element until it gives a signal. `node` is None in a comprehension."""
+    """Runs `one_pass` on each element until it gives a signal. A comprehension has no `node`."""
     if type(iterable) is Seq and iterable.registry is not None:
         iterable = registries.completed(run, iterable) or iterable
     items = _items(run, source, frame, iterable)
@@ -199,9 +199,9 @@ def _body(run: Run, node: ast.For | ast.AsyncFor | ast.While, frame: Frame) -> i
             checker.loops -= 1
     if len(run.state.pending) > base:
         ended = branching.settle(run, base, CONTINUE, ended)
-        if isinstance(ended, Raised):
-            raise ended
         run.frame = frame
+    if isinstance(ended, Raised):
+        raise ended
     if frame.checked and len(run.state.pending) > base:
         run.guard = Guard(guard, frame, node, None, run.guard.within if run.guard else NO_DEPS)
     elif not can_jump(frame.module, node):

@@ -39,7 +39,8 @@ from willraise.sources import ModuleFile
 _SPEC = model_class("importlib.machinery.ModuleSpec")
 _DYNAMIC = re.compile(
     r"\bglobals\(\)(?:\[[^\n]*\] *=[^=]|\.(?:update|setdefault)|[,)]| *$)|\bexec\("
-    r"|^\S*(?:.*= *)?(?:locals|vars)\(\)|^ +(?:locals|vars)\(\)[\[.]|sys\.modules(?:\[|\.get\()__name__"
+    r"|^\S*(?:.*= *)?(?:locals|vars)\(\)|^ +(?:locals|vars)\(\)[\[.]"
+    r"|sys\.modules(?:\[|\.get\()__name__"
     r"|^\w.*\b_?(?:convert_|global_enum)\b|^@\S*global_enum|^[\w.]+\(.*__name__",
     re.MULTILINE,
 )

@@ -140,9 +140,9 @@ def by_methods(run: Run, left: Value, right: Value, name: str, reflected: str) -
     elif first is second and reflected.startswith("__r") and reflected != "__rshift__":
         attempts.pop()
     for receiver, method_name, other in attempts:
-        if type(receiver) is Const and type(other) is not Const:
-            if type(containers.unwrapped(other)) is not Const and not _may_be_builtin(other):
-                continue
+        is_foreign = type(containers.unwrapped(other)) is not Const and not _may_be_builtin(other)
+        if type(receiver) is Const and is_foreign:
+            continue
         method = attributes.special(run, receiver, method_name)
         if type(method) is Maybe or (type(receiver) is Unknown and not _has_methods(receiver)):
             run.doubts += 1

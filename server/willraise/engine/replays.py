@@ -126,7 +126,7 @@ class _Shape:
         self.seen: dict[int, int] = {}
         self.parts = 0
 
-    def of_call(self, callee: Value, arguments: Arguments) -> Hashable:
+    def of_call(self, callee: Value, arguments: Arguments) -> tuple[object, ...]:
         run = self.run
         patches = tuple((box, key, self.of(box.slots.get(key))) for box, key in run.state.originals)
         key = (
@@ -143,7 +143,7 @@ class _Shape:
         hash(key)
         return key
 
-    def of(self, value: object) -> Hashable:
+    def of(self, value: object) -> object:
         self.parts += 1
         if self.parts > MAX_PARTS:
             raise _TooRich
@@ -175,7 +175,7 @@ class _Shape:
             self.written[dep] = len(self.written)
         return frozenset(self.written[dep] if type(dep) is Written else dep for dep in deps)
 
-    def _of_box(self, box: Box) -> Hashable:
+    def _of_box(self, box: Box) -> object:
         deps = self.of_deps(box.deps)
         if type(box) is Seq:
             return (box.kind, box.shuffled, deps, *map(self.of, box.items))

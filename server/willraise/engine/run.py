@@ -162,7 +162,7 @@ class Run:
 
     def compared(self, subject: Value, operator: str, other: Value) -> None:
         """Notes a test of a value, if it may be one of the user's."""
-        if subject.deps and subject.deps is not DEFAULTED and self.checker is not None:
+        if subject.deps and subject.deps is not DEFAULTED and not self.nesting:
             self.comparisons.append(Comparison(subject, operator, other, self.frame))
 
     def explain(self, reason: str) -> None:

@@ -76,7 +76,7 @@ class Assumed(Deferred):
         self.assumptions = assumptions
 
     def is_contradicted(self, run: Run) -> bool:
-        """Whether the program sets a variable that was taken to be unset, or so much as names it."""
+        """Whether the program sets a variable that was taken to be unset, or even names it."""
         changed, text = run.environ.entries, run.checker.text if run.checker else ""
         return any(
             a.variable and (a.variable in changed or OTHER_KEYS in changed or a.variable in text)

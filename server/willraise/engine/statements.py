@@ -75,8 +75,8 @@ def assign(run: Run, target: ast.expr, value: Value, frame: Frame) -> None:
         expressions.perform(run, target, frame, _set_item, owner, index, value)
     elif isinstance(target, ast.Tuple | ast.List):
         parts = expressions.perform(run, target, frame, _unpack, value, target.elts)
-        for index, part in enumerate(target.elts):
-            item = parts.items[index] if type(parts) is Seq else Unknown(value.deps)
+        for position, part in enumerate(target.elts):
+            item = parts.items[position] if type(parts) is Seq else Unknown(value.deps)
             assign(run, part.value if type(part) is ast.Starred else part, item, frame)
 
 

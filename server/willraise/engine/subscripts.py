@@ -129,9 +129,9 @@ def _of_type(run: Run, target: Class | TypeForm, index: Value) -> Value:
         if method is not None and type(method) is not Maybe:
             return calls.invoke(run, method, index)
         hook = attributes.member(run, target, "__class_getitem__")
-        if hook is not None and type(hook) is not Maybe and target.host is None:
-            if not any("__class_getitem__" in vars(b.host) for b in target.mro if b.host):
-                return calls.invoke(run, attributes.bind(run, hook, None, target), index)
+        builtin = any("__class_getitem__" in vars(base.host) for base in target.mro if base.host)
+        if hook is not None and type(hook) is not Maybe and not builtin:
+            return calls.invoke(run, attributes.bind(run, hook, None, target), index)
     args = index.items if type(index) is Seq and index.kind is tuple else (index,)
     if type(target) is TypeForm and target.from_typing and not target.args and is_exact(args):
         args = tuple(host_class(type(None)) if is_none(arg) else arg for arg in args)

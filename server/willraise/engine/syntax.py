@@ -14,9 +14,30 @@ DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
 SCOPES = (*DEFINITIONS, ast.Lambda, ast.ClassDef)
 
 MUTATORS = frozenset(
-    "append appendleft extend extendleft insert remove pop popleft popitem clear sort reverse add"
-    " discard update setdefault difference_update intersection_update move_to_end"
-    " symmetric_difference_update __setitem__ __delitem__".split()
+    [
+        "append",
+        "appendleft",
+        "extend",
+        "extendleft",
+        "insert",
+        "remove",
+        "pop",
+        "popleft",
+        "popitem",
+        "clear",
+        "sort",
+        "reverse",
+        "add",
+        "discard",
+        "update",
+        "setdefault",
+        "difference_update",
+        "intersection_update",
+        "move_to_end",
+        "symmetric_difference_update",
+        "__setitem__",
+        "__delitem__",
+    ]
 )
 """The methods by which builtin containers change."""
 
@@ -52,10 +73,10 @@ def bound_names(body: Iterable[ast.AST]) -> list[str]:
                 names.append(node.id)
         elif isinstance(node, ast.alias):
             names.append(node.asname or node.name.partition(".")[0])
-        elif isinstance(node, (*DEFINITIONS, ast.ClassDef)):
-            names.append(node.name)
-        elif isinstance(node, ast.ExceptHandler | ast.MatchAs | ast.MatchStar) and node.name:
-            names.append(node.name)
+        elif isinstance(node, (*DEFINITIONS, ast.ClassDef)) or (
+            isinstance(node, ast.ExceptHandler | ast.MatchAs | ast.MatchStar) and node.name
+        ):
+            names.append(node.name or "")
     return names
 
 

@@ -35,7 +35,6 @@ from willraise.engine.values import (
 from willraise.sources import ModuleFile
 from willraise.sources.outline import body_of
 
-
 Definition = ast.FunctionDef | ast.AsyncFunctionDef
 
 

@@ -130,7 +130,7 @@ def _has_written(deps: Deps) -> bool:
 
 
 def _is_callers(deps: Deps) -> bool:
-    return _has_written(deps) or DEFAULTED <= deps
+    return _has_written(deps) or deps >= DEFAULTED
 
 
 def _nearest_deps(raised: Raised, start: Guard | None) -> Deps:

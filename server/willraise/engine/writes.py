@@ -170,7 +170,7 @@ def stored_names(run: Run, function: Value) -> str:
             for part in nodes
             if isinstance(part, ast.Assign) and root_name(part.targets[0]) == getattr(name, "id", 0)
         ]
-        for value in values or [name]:
+        for value in values or filter(None, [name]):
             parts = value.values if isinstance(value, ast.JoinedStr) else [value]
             texts = (
                 re.escape(str(p.value)) if isinstance(p, ast.Constant) else ".*" for p in parts

@@ -241,6 +241,7 @@ def _opaque_instance(run: Run, arguments: Arguments) -> Value:
 
 _register(dict, _dict)
 _register(str, _str)
+_kind: type
 for _kind in (int, float, complex, bytes, range, slice):
     _register(_kind, _scalar(_kind))
 for _kind in (int, float, complex, str, bytes, tuple, frozenset, *_MUTABLE):

@@ -228,19 +228,20 @@ def _numeric(function: Callable[..., Any], method_name: str | None, result: type
             if method is not None:
                 return calls.call(run, method, arguments.with_args(arguments.args[1:]))
         digits = arguments.get(1, "ndigits")
-        if function is round and type(digits) is Const and type(digits.value) is int:
-            if abs(digits.value) > 1000:
-                return Unknown(arguments.deps)
+        places = digits.value if function is round and type(digits) is Const else None
+        if isinstance(places, int) and abs(places) > 1000:
+            return Unknown(arguments.deps)
         return host.apply(run, function, arguments, result)
 
     registry.function(f"builtins.{function.__name__}")(model)
 
 
 def _method(run: Run, value: Value, name: str) -> Value | None:
-    if type(value) is Unknown and not (value.cls and value.exact and not value.cls.host):
-        if value.cls is None or not value.exact or hasattr(value.cls.host, name):
-            run.doubts += 1
-            return Maybe(value)
+    if type(value) is Unknown and (
+        value.cls is None or not value.exact or (value.cls.host and hasattr(value.cls.host, name))
+    ):
+        run.doubts += 1
+        return Maybe(value)
     return attributes.special(run, value, name)
 
 

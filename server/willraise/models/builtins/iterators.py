@@ -112,6 +112,9 @@ def _enumerate(run: Run, iterable: Value, start: Value | None = None) -> Value:
 
 @iterator_class(zip)
 def _zip(run: Run, *iterables: Value, strict: Value | None = None) -> Value:
+    for lazy in iterables:
+        if type(lazy) is Iterator and not lazy.view:
+            iteration.remaining(run, lazy)
     columns = [iteration.elements(run, iterable) for iterable in iterables]
     shared = len({id(value) for value in iterables if type(value) is Iterator}) < sum(
         type(value) is Iterator for value in iterables
@@ -199,12 +202,7 @@ def _sum(run: Run, iterable: Value, /, start: Value | None = None) -> Value:
             run.doubts += 1
             return Unknown(deps_of(map(plain, items)))
         if type(item) is Maybe:
-            before = total
-            total = branching.either(
-                run,
-                lambda: operators.binary(run, "+", before, plain(item)),
-                lambda: before,  # noqa: B023
-            )
+            total = _add_perhaps(run, total, plain(item))
         else:
             total = operators.binary(run, "+", total, item)
     return total
@@ -245,6 +243,10 @@ def _extreme(name: str) -> None:
         if order is None:
             return join_all([*map(plain, items), *([default] if default else [])])
         return items[order[0]]
+
+
+def _add_perhaps(run: Run, total: Value, item: Value) -> Value:
+    return branching.either(run, lambda: operators.binary(run, "+", total, item), lambda: total)
 
 
 def _order(run: Run, items: Items, key: Value | None, reverse: bool | None) -> list[int] | None:

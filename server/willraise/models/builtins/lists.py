@@ -68,8 +68,9 @@ def _pop(run: Run, box: Seq, index: Value | None = None, /) -> Value:
     item = subscripts.get_item(run, box, index)
     position = index.value if type(index) is Const else None
     if isinstance(position, int) and not box.shuffled:
+        before, after = items[:position], items[position + 1 :] if position != -1 else ()
         if is_exact(items[: position + 1] if position >= 0 else items[position:]):
-            _replace(run, box, items[:position] + (items[position + 1 :] if position != -1 else ()))
+            _replace(run, box, before + after)
             return item
     _replace(run, box, _optional(items))
     return item

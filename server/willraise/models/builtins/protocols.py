@@ -106,7 +106,7 @@ _inherit(
     "__contains__",
     lambda run, payload, item: comparisons.compare(run, "in", item, payload),
 )
-for _symbol, (_, _name, _) in comparisons.ORDERINGS.items():
+for _symbol, (_, _name, _swapped) in comparisons.ORDERINGS.items():
     _inherit(_name, _comparison(_symbol))
 for _symbol, (_, _name) in operators.BINARY.items():
     _inherit(f"__{_name}__", _arithmetic(_symbol, reflected=False))

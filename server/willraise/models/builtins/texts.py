@@ -121,7 +121,7 @@ def _format(run: Run, arguments: Arguments) -> Value:
             continue
         if field == "":
             field, automatic = str(automatic), automatic + 1
-        if not field.isalnum() and not field.isidentifier() or "{" in (spec or ""):
+        if (not field.isalnum() and not field.isidentifier()) or "{" in (spec or ""):
             run.doubts += 1
             return strings.partly(text, *arguments.values())
         value = _field(run, template, field, args, arguments)
