@@ -108,8 +108,8 @@ def test_independent_mistakes_are_all_found(acme: Project) -> None:
         ("c.py", "import subprocess\nsubprocess.run('acme serve m --dtype hlaf'.split())\n"),
         (
             "d.py",
-            "import shlex, subprocess\nsize = 2\nline = f'acme serve m --size {size} --dtype hlaf'\n"
-            "subprocess.Popen(shlex.split(line))\n",
+            "import shlex, subprocess\nsize = 2\n"
+            "line = f'acme serve m --size {size} --dtype hlaf'\nsubprocess.Popen(shlex.split(line))\n",
         ),
         (
             "e.py",

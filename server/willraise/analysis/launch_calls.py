@@ -12,7 +12,6 @@ from willraise.engine.arguments import Arguments
 from willraise.engine.origins import written
 from willraise.engine.run import Run
 from willraise.engine.values import (
-    OTHER_KEYS,
     Const,
     Many,
     Maybe,
@@ -202,12 +201,11 @@ def _command(run: Run, words: list[Word], arguments: Arguments, call: Origin) ->
     table = run.environ if given is None or is_none(given) else given
     unknown = Word.unknown(call)
     environment: dict[str, Word | None] = {}
-    for key, entry in table.entries.items() if type(table) is Table else ():
+    for entry in table.entries.values() if type(table) is Table else ():
         text = string_of(entry.value) if entry.certain else None
         word = unknown if text is None else replace(unknown, content=Mapped.derived(text, call))
-        environment[UNKNOWN if key is OTHER_KEYS else string_of(entry.key) or UNKNOWN] = word
-    if type(table) is not Table or arguments.more_keywords:
-        environment[UNKNOWN] = unknown
+        if name := string_of(entry.key):
+            environment[name] = word
     place = "." if directory is None or is_none(directory) else string_of(directory) or UNKNOWN
     handled = any(recovers for catch in run.catches for _, recovers in catch.clauses())
     return Command(tuple(words), environment, change_directory(".", place), handled=handled)

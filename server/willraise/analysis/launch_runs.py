@@ -11,7 +11,7 @@ from pathlib import Path
 
 from willraise.analysis.evaluator import Evaluator
 from willraise.analysis.launch_targets import Target
-from willraise.analysis.route_hooks import function_of
+from willraise.analysis.route_hooks import ROUTE_MODULE, function_of
 from willraise.catalog.routes import Route
 from willraise.engine import calls, containers, modules, units, verdicts
 from willraise.engine.builtin_classes import unknown_of
@@ -134,8 +134,6 @@ def _start(run: Run, line: Line) -> None:
         for name, text in line.environment
     }
     entries = containers.make_dict(run, variables).entries
-    if UNKNOWN in variables:
-        entries = containers.with_other_keys(entries, Unknown(why="an unknown environment"))
     run.state.write(run.environ, CONTENT, entries)
     parses_of(run).command = _deps(-1, "")
     system = modules.load(run, "sys")
@@ -156,6 +154,9 @@ def _stands(run: Run, line: Line, verdict: Verdict) -> bool:
     """Whether the command's own words decide a raise, whatever its unknown words are."""
     if isinstance(verdict.raised.detail, Fault):
         return True
+    if verdict.raised.frame.module.name.endswith(ROUTE_MODULE) and not verdict.raised.explicit:
+        # The route was written for another release.
+        return False
     parses = parses_of(run)
     in_action = verdict.raised.detail is not None
     if not in_action and (parses.open or (line.has_unknown_words and not parses.finished)):

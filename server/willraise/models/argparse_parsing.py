@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import sys
 from dataclasses import dataclass, field
 from typing import NoReturn
 
@@ -241,6 +242,9 @@ class _Parse:
                     raise Unclear
             shapes.append(shape or Shape(argument.option_strings, 0))
         match = match_words(shapes, self.words.texts, prefixes, bool(abbreviates.value))
+        version = self.run.program.sources.environment.python_version
+        if version != sys.version_info[:2] and self.words.depend_on_version(match):
+            raise Unclear
         if not self.view.complete and not self.words.spell_in_full(match):
             raise Unclear
         return match
