@@ -110,8 +110,8 @@ def main() -> None:
 def _measure_one(
     command: Sequence[str], environment: Path, samples: int, edits: int, lines: int
 ) -> Figures:
-    with tempfile.TemporaryDirectory() as folder:
-        variables = {"VIRTUAL_ENV": str(environment), "WILLRAISE_CACHE_DIR": f"{folder}/.cache"}
+    with tempfile.TemporaryDirectory() as folder, tempfile.TemporaryDirectory() as cache:
+        variables = {"VIRTUAL_ENV": str(environment), "WILLRAISE_CACHE_DIR": cache}
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
         with subprocess.Popen(command, cwd=folder, env=os.environ | variables, **pipes) as process:
             try:

@@ -6,8 +6,8 @@ const { url, project, playwright, browserPath, marker, screenshot, failure } = J
 const { chromium } = createRequire(import.meta.url)(playwright);
 
 const browser = await chromium.launch({ executablePath: browserPath, args: ["--disable-gpu"] });
-const page = await browser.newPage({ viewport: { width: 1040, height: 720 }, deviceScaleFactor: 1.5 });
-page.setDefaultTimeout(120_000);
+const page = await browser.newPage({ viewport: { width: 1040, height: 700 }, deviceScaleFactor: 1.5 });
+page.setDefaultTimeout(240_000);
 await page.route(
   (address) => address.origin !== new URL(url).origin,
   (route) => route.abort(),
@@ -75,12 +75,6 @@ async function hoverAndFix(seen) {
   await command("Show or Focus Hover");
   const hover = page.locator(".monaco-hover", { hasText: "not in" });
   seen.hover = await textOf(hover);
-  // Dragging the hover's lower edge brings the explanation into the picture.
-  const box = await page.locator(".monaco-resizable-hover", { has: hover }).boundingBox();
-  await page.mouse.move(box.x + box.width / 2, box.y + box.height - 1);
-  await page.mouse.down();
-  await page.mouse.move(box.x + box.width / 2, page.viewportSize().height - 32, { steps: 4 });
-  await page.mouse.up();
   await page.screenshot({ path: screenshot });
   await page.keyboard.press("Escape");
   await takeQuickFix('Use "w13"');

@@ -197,7 +197,7 @@ async def test_a_storm_of_edits_and_cancellations_publishes_only_true_versions(s
 
 @pytest.mark.skipif(not os.path.exists("/proc/self/statm"), reason="reads memory use from /proc")
 async def test_old_versions_of_a_document_are_not_kept(session):
-    uri = session.open("long.py", BAD + "tea = 0\n" + ("#" * 999 + "\n") * 150)
+    uri = session.open("long.py", BAD + "tea = 0\n" + ("#" + "😀" * 999 + "\n") * 40)
 
     async def resident_bytes_after(numbers):
         for number in numbers:
@@ -207,7 +207,7 @@ async def test_old_versions_of_a_document_are_not_kept(session):
         return int(pages) * os.sysconf("SC_PAGE_SIZE")
 
     warm = await resident_bytes_after(range(40))
-    # Keeping one copy of each version would take 12 MB.
+    # At four bytes a character, one copy of each version would take 12 MB.
     assert await resident_bytes_after(range(40, 120)) - warm < 6_000_000
 
 
