@@ -168,7 +168,11 @@ class _Generator:
                 *("flips.grow($l)", "flips.call($o.bump)", "$l = flips.same($l)", "need($n, $k)"),
                 *("$o = flips.same($o)", "$l.insert($n, $n)", "vars($o).update(n=$n)"),
                 *("[$l, $l][int($c)].append($n)", "$v = ($v := $n) + 1", "assert $c"),
-                *("steps = counting($o, $k)", "steps = iter($l)", "steps = (x + $v for x in $l)"),
+                *(
+                    "steps = counting($o, $k)",
+                    "steps = iter($l[:])",
+                    "steps = (x + $k for x in $l[:])",
+                ),
                 *("steps = map($o.bump, $l[:2])", "memo($k).append($n)", "nest[0] = $l"),
                 *(
                     "nest[0].append($n)",

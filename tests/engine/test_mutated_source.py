@@ -1,0 +1,41 @@
+"""Damaged copies of the standard library's files cause no internal failure."""
+
+import inspect
+import random
+import re
+from importlib import import_module
+
+import pytest
+
+from support.snippets import findings_of, project
+
+MODULES = ("bisect", "colorsys", "graphlib", "netrc", "sched", "shlex", "reprlib", "getopt")
+MAX_LINES = 220
+_WORDS = ("None", "self", "0", "-1", "''", "[]", "{}", "()", "print", "type", "object", "...")
+
+
+def mutated(text, seed):
+    """The start of a text, with words swapped, lines moved, and perhaps its end torn off."""
+    generator = random.Random(seed)
+    lines = re.sub(r'(?s)""".*?"""', '""', text).splitlines()[:MAX_LINES]
+    names = re.findall(r"\b[a-z_]\w+", "\n".join(lines))
+    for _ in range(generator.randint(3, 25)):
+        index = generator.randrange(len(lines))
+        words = list(re.finditer(r"\b\w+", lines[index]))
+        if words and generator.random() < 0.85:
+            word = generator.choice(words)
+            new = generator.choice(generator.choice((names, _WORDS)))
+            lines[index] = lines[index][: word.start()] + new + lines[index][word.end() :]
+        else:
+            lines[index] = generator.choice(lines)
+    text = "\n".join(lines)
+    return text[: generator.randrange(len(text))] if generator.random() < 0.3 else text
+
+
+@pytest.mark.parametrize("name", MODULES)
+def test_no_internal_failure(name):
+    text = inspect.getsource(import_module(name))
+    for seed in range(5):
+        with project(mutated(text, seed)) as opened:
+            lines = opened.document.text.count("\n") + 1
+            assert all(finding.span.line <= lines for finding in findings_of(opened))

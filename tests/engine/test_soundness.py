@@ -1,0 +1,59 @@
+"""Programs on which the engine once claimed more than was true."""
+
+from support.snippets import check
+
+NEED = """
+        import sys
+        def need(value, wanted):
+            if value != wanted:
+                raise ValueError(value)
+        class Box:
+            n = 0
+            def bump(self):
+                self.n += 1
+"""
+
+
+def test_a_generator_does_its_work_one_element_at_a_time():
+    check(f"""{NEED}
+        def counting(box):
+            for _ in range(3):
+                box.bump()
+                yield
+        box = Box()
+        next(counting(box))
+        need(box.n, 1)
+    """)
+
+
+def test_a_method_that_a_loop_rebinds_still_changes_its_receiver():
+    check(f"""{NEED}
+        box, action = Box(), lambda: None
+        for _ in range(len(sys.version)):
+            action = box.bump
+        action()
+        need(box.n, 1)
+    """)
+
+
+def test_a_write_through_the_namespace_of_one_of_two_objects():
+    check(f"""{NEED}
+        box = Box() if sys.argv else Box()
+        box.n = 0
+        vars(box).update(n=2)
+        need(box.n, 2)
+    """)
+
+
+def test_a_handler_that_works_on_one_way_in():
+    check("""
+        import sys
+        items = [1]
+        try:
+            if sys.argv:
+                raise KeyError
+            items.clear()
+            raise KeyError
+        except KeyError:
+            items.pop()
+    """)
