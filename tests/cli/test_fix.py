@@ -16,6 +16,7 @@ from willraise.cli.saving import replace_file
 from willraise.documents import Document
 from willraise.errors import WillraiseError
 from willraise.findings import Edit, Finding, Fix, Kind, Report, Severity
+from willraise.sources import Sources
 from willraise.text import Text
 
 BEFORE = "from paints import paint\n# é\npaint(\"RED\")\npaint( colour = 'Blue' )  # Why."
@@ -120,7 +121,9 @@ def fixer_after(root: Path, target: Path, rewrites: dict[str, str]) -> Fixer:
 
     write(root, {"main.py": "call()"})
     fixer = Fixer(unsafe=False, given={})
-    workspace = SimpleNamespace(root=root, check=check, set_text=texts.__setitem__)
+    workspace = SimpleNamespace(
+        root=root, sources=Sources(root), check=check, set_text=texts.__setitem__
+    )
     fixer.fix(workspace, [root / "main.py"])
     return fixer
 
