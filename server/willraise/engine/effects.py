@@ -9,7 +9,7 @@ from willraise.engine import containers, names, writes
 from willraise.engine.arguments import Arguments
 from willraise.engine.frames import Frame
 from willraise.engine.origins import Written
-from willraise.engine.run import Run
+from willraise.engine.run import Run, Stop
 from willraise.engine.syntax import MUTATORS
 from willraise.engine.values import (
     CONTENT,
@@ -36,6 +36,9 @@ from willraise.engine.values import (
     is_none,
     plain,
 )
+
+MAX_LOST_SETTINGS = 150
+"""Once an object with more attributes is forgotten, going on costs much and finds nothing."""
 
 _NATIVE_WRITERS = re.compile(
     r"(?:push|pop|pushpop|shuffle|insort\w*|heapify|heapreplace|into|setitem|delitem|attr|next"
@@ -189,6 +192,8 @@ def _is_within_reach(run: Run, box: Box) -> bool:
 def _forget_content(run: Run, box: Seq | Table | Instance) -> None:
     write = run.state.write
     if isinstance(box, Instance):
+        if len(box.slots) > MAX_LOST_SETTINGS and run.depth and not run.frame.checked:
+            raise Stop(f"every setting of {box.cls.name} is unknown from here on")
         for name in list(box.slots):
             if name.isidentifier() or name == VOLATILE:
                 _forget_slot(run, box, name)

@@ -64,7 +64,9 @@ class Namespace:
             return None
         if self._positions(name)[-1] < position:
             value = self.get(run, name)
-            return value.initial if type(value) is sharing.Rebound else value
+            return (
+                value.initial if isinstance(value, sharing.Rebound | sharing.PluginSlot) else value
+            )
         return self._value(run, name, position)
 
     def _positions(self, name: str) -> list[int]:

@@ -8,10 +8,10 @@ import re
 from willraise.engine import modules, mutations, sharing, statements
 from willraise.engine.frames import Frame
 from willraise.engine.joins import join_slot
-from willraise.engine.origins import NO_DEPS, Assumption, Shared
+from willraise.engine.origins import NO_DEPS, Assumption, Deps, Shared
 from willraise.engine.run import Run
 from willraise.engine.syntax import DEFINITIONS, source_of
-from willraise.engine.values import CONTENT, Const, Module, Seq, Table, Unknown, Value
+from willraise.engine.values import CONTENT, Module, Seq, Table, Unknown, Value, string_of
 from willraise.sources import ModuleFile
 
 MAX_FILES = 400
@@ -26,13 +26,13 @@ def completed(run: Run, box: Seq | Table, key: Value | None = None) -> Seq | Tab
     """
     if box.registry is None or run.strict or run.nesting or (box, CONTENT) in run.state.originals:
         return None
-    if key is not None and (type(key) is not Const or type(key.value) is not str):
+    if type(key) is Unknown:
         return None
     module, name, _ = box.registry
     adders = [] if module.users else _adders(run, module, name)
     if not adders or (run.checker and any(word in run.checker.text for word in (name, *adders))):
         return None
-    wanted = key.value if type(key) is Const else None
+    wanted = string_of(key)
     cache_key = ("registered", box, wanted)
     if cache_key not in run.program.cache:
         uses = _registrations(run, module, adders, wanted)
@@ -42,6 +42,22 @@ def completed(run: Run, box: Seq | Table, key: Value | None = None) -> Seq | Tab
         what = f"adds to {name}" if wanted is None else f"registers {wanted!r}"
         copy.deps |= run.assume(Assumption(f"no plugin {what}")) or NO_DEPS
     return copy
+
+
+def unused(run: Run, module: Module, name: str, adders: list[str]) -> Deps | None:
+    """The assumption that nothing calls these functions, if the library and the file don't."""
+    if (
+        run.nesting
+        or run.checker is not None
+        and any(adder in run.checker.text for adder in adders)
+    ):
+        return None
+    key = ("uses of", module.file, name)
+    if key not in run.program.cache:
+        run.program.cache[key] = _registrations(run, module, adders, None)
+    return (
+        run.assume(Assumption(f"no plugin sets {name}")) if run.program.cache[key] == [] else None
+    )
 
 
 def changed_elsewhere(run: Run, origin: Shared) -> bool:

@@ -9,7 +9,7 @@ from __future__ import annotations
 import ast
 from collections.abc import Callable
 
-from willraise.engine import calls, containers, mutations
+from willraise.engine import calls, containers, mutations, registries
 from willraise.engine.frames import Frame
 from willraise.engine.origins import Assumption, Shared
 from willraise.engine.raising import Raised
@@ -122,6 +122,20 @@ class Replaced(Deferred):
         return Unknown(why="assigned again at import") if run.nesting else self.last
 
 
+class PluginSlot(Deferred):
+    """A variable that only functions called `register...` assign."""
+
+    def __init__(self, initial: Value, module: Module, name: str, by: list[str]) -> None:
+        self.initial = initial
+        self.module = module
+        self.name = name
+        self.by = by
+
+    def force(self, run: Run) -> Value:
+        assumed = registries.unused(run, self.module, self.name, self.by)
+        return with_deps(self.initial, assumed) if assumed else Unknown(why="rebound elsewhere")
+
+
 def forced(run: Run, value: Value) -> Value:
     """The value in a slot."""
     while isinstance(value, Deferred):
@@ -166,6 +180,8 @@ def rebound(value: Value, module: Module, name: str, by: list[mutations.Definiti
     """A slot's content for a shared variable that the functions `by` assign."""
     if not by:
         return value
+    if type(value) is Const and not module.users and all("regist" in f.name for f in by):
+        return PluginSlot(value, module, name, [function.name for function in by])
     once = len(by) == 1 and type(value) is Const and mutations.fills_once(module, by[0], name)
     return Rebound(value, by[0] if once else None)
 
