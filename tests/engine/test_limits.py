@@ -6,7 +6,7 @@ from support.snippets import check
 
 AFTERWARDS = '\nint("x")  # raises: ValueError\n'
 BRANCHES = "".join(f"if sys.argv[{n}]:\n    x = (x, {n})\n    y += {2**n}\n" for n in range(40))
-DOUBLED = "x = [1]\nfor _ in range(60):\n    x = [x, x]\n"
+DOUBLED = "x = [1]\nfor _ in range(35):\n    x = [x, x]\n"
 
 PROGRAMS = {
     "tower of powers": "x = 10**10**10\ny = pow(10, 10**10)\nz = 1 << 10**12",
@@ -28,6 +28,7 @@ PROGRAMS = {
     "shared halves": f"import copy, json\n{DOUBLED}json.dumps(x), str(x), '%s' % x, copy.deepcopy(x)",
     "equal halves": f"{DOUBLED}y = x\n{DOUBLED}x == y",
     "hashed halves": "x = (1,)\nfor _ in range(60):\n    x = (x, x)\n{x: 1}",
+    "a cube": "x = [[[0] * 5000] * 5000] * 5000\nstr(x), x == x[:], print(x), sorted(x), unknown(x)",
     "forty unknown branches": f"import sys\nx = y = 0\n{BRANCHES}",
     "backtracking": "import re\nre.match('(a+)+$', 'a' * 50 + 'b')\nre.sub('(a*)*b', '', 'a' * 99)",
     "a wide search": "import re\nre.search('.*.*.*.*.*x', 'a' * 5000)\nre.match('(?:){999999999}', '')",

@@ -4,10 +4,12 @@ import inspect
 import random
 import re
 from importlib import import_module
+from pathlib import Path
 
 import pytest
 
-from support.snippets import findings_of, project
+from support.snippets import Project, findings_of, project
+from willraise.documents import Document
 
 MODULES = ("bisect", "colorsys", "graphlib", "netrc", "sched", "shlex", "reprlib", "getopt")
 MAX_LINES = 220
@@ -39,3 +41,11 @@ def test_no_internal_failure(name):
         with project(mutated(text, seed)) as opened:
             lines = opened.document.text.count("\n") + 1
             assert all(finding.span.line <= lines for finding in findings_of(opened))
+
+
+@pytest.mark.parametrize("name", ["abc", "secrets"])
+def test_a_library_file_that_was_imported_but_never_parsed(name):
+    path = Path(inspect.getfile(import_module(name))).resolve()
+    with project(f"import {name}\n{name}.ABC") as opened:
+        findings_of(opened)
+        assert not findings_of(Project(opened.workspace, Document(path, path.read_text())))

@@ -17,6 +17,7 @@ from willraise.catalog import Catalog
 from willraise.catalog.assumptions import read_assumptions
 from willraise.documents import Document
 from willraise.engine import units
+from willraise.engine.modules import is_unread
 from willraise.engine.run import Observer, Program
 from willraise.engine.values import Module
 from willraise.sources import Sources
@@ -78,8 +79,10 @@ class Evaluator:
         file = self.sources.identify(document.path)
         if not file.first_party:
             saved = self.sources.parse_outline(document.path)
-            if saved is not None and saved.text == document.text:
-                yield self.program.modules.setdefault(file, Module(file, saved))
+            if saved is not None and saved.text == document.text and not is_unread(file):
+                shared = self.program.modules.setdefault(file, Module(file))
+                shared.parsed = shared.parsed or saved
+                yield shared
             else:
                 yield Module(file, self.sources.parse_text(document.path, document.text))
             return

@@ -45,7 +45,7 @@ from willraise.engine.values import (
 )
 from willraise.sources.outline import body_of
 
-LIBRARY_FORK_STEPS = 20
+LIBRARY_FORK_STEPS = 12
 MAX_RECURSION = 8
 MAX_SPECULATIVE_RECURSION = 2
 
@@ -120,7 +120,7 @@ def call_function(run: Run, function: Function, arguments: Arguments) -> Value:
     elif run.nesting and run.depth and run.fork_steps and function.qualname.endswith(".__init__"):
         # Decorators make objects that parse a docstring, which is unknown, at great length.
         budget = SIDE_CALL_STEPS
-    elif run.speculation:
+    elif run.speculation or active > 1:
         budget = run.branch_steps
     else:
         return enter(run, frame)
@@ -219,7 +219,7 @@ def is_shallow(run: Run, module: Module) -> bool:
 def _enter_library(run: Run, frame: Frame) -> Value | None:
     """Most libraries check their arguments first and compute afterwards, which isn't followed."""
     outer = run.branch_steps, run.fork_steps
-    run.branch_steps, run.fork_steps = LIBRARY_CALL_STEPS // 8, LIBRARY_FORK_STEPS
+    run.branch_steps, run.fork_steps = LIBRARY_CALL_STEPS // 5, LIBRARY_FORK_STEPS
     try:
         return within(run, LIBRARY_CALL_STEPS, lambda: enter(run, frame))
     finally:

@@ -272,6 +272,7 @@ def equal_builtins(run: Run, left: Value, right: Value) -> bool | None:
             if Builtin in (type(left), type(right)) and Bound in (type(left), type(right))
             else False
         )
+    run.step(8)
     run.depth += 1
     try:
         if run.depth > MAX_DEPTH + _MAX_NESTING:

@@ -216,11 +216,21 @@ def deep_deps(value: Value, depth: int = 4) -> Deps:
     """What a value and the values inside it rest on."""
     deps = value.deps
     if depth:
-        for child in children_of(value):
+        for child in dict.fromkeys(children_of(value)):
             more = deep_deps(child, depth - 1) if type(child) is not Const else child.deps
             if more and not more <= deps:
                 deps = deps | more
     return deps
+
+
+def is_small(value: Value) -> bool:
+    """Whether a container is cheap to walk. One that holds another many times may not be."""
+    left, waiting = 4 * MAX_ITEMS, [value]
+    while waiting and left > 0:
+        children = children_of(waiting.pop())
+        left -= len(children)
+        waiting += [child for child in children if type(child) is Seq or type(child) is Table]
+    return left > 0
 
 
 def children_of(value: Value) -> list[Value]:
@@ -247,7 +257,7 @@ def _container_key(run: Run, value: Seq | Table) -> Hashable:
     if value.kind not in (tuple, frozenset):
         raise error(run, TypeError, f"unhashable type: {value.kind.__name__!r}", value.deps)
     items = value.items if isinstance(value, Seq) else entry_items(value, "key")
-    if not is_exact(items):
+    if not is_exact(items) or not is_small(value):
         return Inexact.KEY
     keys = [Inexact.KEY if type(item) is Union else key_of(run, item) for item in items]
     hashed: Hashable = Inexact.KEY if Inexact.KEY in keys else value.kind(keys)

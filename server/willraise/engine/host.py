@@ -43,6 +43,8 @@ def to_host(value: Value, depth: int = _MAX_DEPTH) -> Any:
     """A host copy of a fully known builtin value. Raises `NotKnown` otherwise."""
     if type(value) is Const:
         return value.value
+    if depth == _MAX_DEPTH and not containers.is_small(value):
+        raise NotKnown
     if depth and type(value) is Seq and is_exact(value.items) and not value.shuffled:
         return value.kind(to_host(item, depth - 1) for item in value.items)
     if depth and type(value) is Table and all(entry.certain for entry in value.entries.values()):

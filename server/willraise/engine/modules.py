@@ -105,14 +105,15 @@ def resolve(run: Run, dotted: str) -> Value:
     return sharing.forced(run, found)
 
 
+def is_unread(file: ModuleFile) -> bool:
+    """Whether a module is one whose source isn't read on behalf of those that import it."""
+    return file.stdlib and not registry.UNREAD.isdisjoint((file.name, file.name.partition(".")[0]))
+
+
 def namespace_of(run: Run, module: Module) -> namespaces.Namespace | None:
     """The module's body, parsed on first use. None if it has no source."""
     if module.namespace is None and module.file.path is not None:
-        if (
-            module.file.stdlib
-            and not module.users
-            and registry.UNREAD & {module.package, module.name}
-        ):
+        if module.parsed is None and is_unread(module.file):
             return None
         if module.parsed is None:
             sources = run.program.sources
@@ -209,6 +210,7 @@ def is_open(run: Run, module: Module, name: str, depth: int = 0) -> bool:
         return True
     if "dynamic" not in module.cache:
         module.cache["dynamic"] = _DYNAMIC.search(module.parsed.text) is not None
+        module.cache["dynamic"] |= f"setattr({module.name.rpartition('.')[2]}," in module.parsed.text
     if module.cache["dynamic"] or name in module.parsed.broken_names or name.startswith("__"):
         return True
     if "bound in passing" not in module.cache:

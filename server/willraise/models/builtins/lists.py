@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from willraise.engine import comparisons, containers, iteration, strings, subscripts
+from willraise.engine import comparisons, containers, iteration, registry, strings, subscripts
+from willraise.engine.arguments import Arguments
 from willraise.engine.builtin_classes import unknown_of
 from willraise.engine.joins import join_all
 from willraise.engine.raising import error
@@ -160,3 +161,10 @@ def _position(run: Run, box: Seq, item: Value, complaint: str) -> int | None:
             run.doubts += 1
             return None
     raise error(run, ValueError, complaint, item.deps | box.deps)
+
+
+@registry.method(range, "count", "index")
+def _search_range(run: Run, arguments: Arguments) -> Value:
+    """The host walks the whole range for anything but an integer."""
+    run.doubts += 1
+    return unknown_of(int, arguments.deps)
