@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 
 from willraise.engine import attributes, containers, modules, names, sharing
@@ -12,7 +13,13 @@ from willraise.engine.frames import Frame
 from willraise.engine.origins import Assumption, written
 from willraise.engine.raising import Raised
 from willraise.engine.run import OutOfSteps, Run
-from willraise.engine.syntax import DEFINITIONS, bound_names, last_name, parameters_of
+from willraise.engine.syntax import (
+    DEFINITIONS,
+    bound_names,
+    last_name,
+    parameters_of,
+    statements_in,
+)
 from willraise.engine.values import Bound, Class, Function, Maybe, Module, Unknown, Value
 from willraise.sources.outline import body_of
 
@@ -30,6 +37,7 @@ _BUILTIN_METHODS = frozenset(name for cls in (str, bytes, list, dict, set) for n
 }
 """Names so common on objects with no Python source that they don't justify starting jedi."""
 _MAX_FILES_SEARCHED = 200
+_Assignment = tuple[ast.stmt, ast.Assign | ast.AnnAssign]
 
 
 def check_call(run: Run, node: ast.Call, callee: Value, arguments: Arguments) -> None:
@@ -41,11 +49,20 @@ def check_call(run: Run, node: ast.Call, callee: Value, arguments: Arguments) ->
     frame = run.frame.host or run.frame
     if run.strict or frame.function is None or not _has_literals(arguments):
         return
-    key = ("receiver", node)
+    # An attribute is the same in every method of its class.
+    scope: Class | Function | None = (
+        frame.cls if isinstance(method.value, ast.Attribute) else frame.function
+    )
+    key = (
+        "receiver",
+        scope and scope.node,
+        ast.dump(method.value),
+        method.attr in _BUILTIN_METHODS,
+    )
     if key not in frame.module.cache:
         frame.module.cache[key] = _receiver(run, frame, method)
     found: tuple[Class, bool] | None = frame.module.cache[key]
-    if found is None:
+    if found is None or type(attributes.member(run, found[0], method.attr)) is not Function:
         return
     receiver = Unknown(cls=found[0], why="an inferred receiver")
     receiver.exact = found[1]
@@ -54,9 +71,10 @@ def check_call(run: Run, node: ast.Call, callee: Value, arguments: Arguments) ->
 
 
 def _has_literals(arguments: Arguments) -> bool:
-    """Whether a value that the user wrote is passed, or a keyword that could be misspelt."""
-    values = (containers.deep_deps(value) for value in arguments.values())
-    return bool(arguments.keywords) or any(map(written, values))
+    """Whether a string or number that the user wrote is passed, or a keyword that may be wrong."""
+    values = (value for value in arguments.args if type(value) is not Unknown)
+    places = (place for value in values for place in written(containers.deep_deps(value, 2)))
+    return bool(arguments.keywords) or any(type(p.value) in (str, int, float) for p in places)
 
 
 def _receiver(run: Run, frame: Frame, method: ast.Attribute) -> tuple[Class, bool] | None:
@@ -76,8 +94,6 @@ def _receiver(run: Run, frame: Frame, method: ast.Attribute) -> tuple[Class, boo
         cls, clues = _inferred(run, frame.module, method), []
     if type(cls) is not Class or cls.scope is None or cls.scope.module.file.stdlib:
         return None
-    if type(attributes.member(run, cls, method.attr)) is not Function:
-        return None
     is_built = bool(clues) and all(isinstance(clue, ast.Call) for clue in clues)
     return cls, is_built or not _may_have_subclasses(run, frame.module, cls)
 
@@ -93,7 +109,7 @@ def _clues(frame: Frame, receiver: ast.expr) -> list[ast.expr] | None:
         case ast.Attribute(value=ast.Name(id="self"), attr=name) if frame.cls and frame.cls.node:
             declared: list[ast.expr] = []
             assigned: list[ast.expr] = []
-            for method, statement in _assignments(frame.cls.node, name):
+            for method, statement in _assignments(frame.module, frame.cls.node)[name]:
                 value = statement.value
                 if isinstance(statement, ast.AnnAssign):
                     declared.append(statement.annotation)
@@ -110,17 +126,31 @@ def _clues(frame: Frame, receiver: ast.expr) -> list[ast.expr] | None:
     return None
 
 
-def _assignments(
-    cls: ast.ClassDef, name: str
-) -> Iterator[tuple[ast.AST, ast.Assign | ast.AnnAssign]]:
-    for member in cls.body:
-        is_method = isinstance(member, DEFINITIONS)
-        wanted = f"self.{name}" if is_method else name
-        for node in ast.walk(member) if is_method else [member]:
-            if isinstance(node, ast.Assign | ast.AnnAssign):
-                targets = node.targets if isinstance(node, ast.Assign) else [node.target]
-                if any(last_name(each) == name and ast.unparse(each) == wanted for each in targets):
-                    yield member, node
+def _assignments(module: Module, cls: ast.ClassDef) -> dict[str, list[_Assignment]]:
+    """For each attribute, the statements that set it, each with its method."""
+    key = ("assignments", cls)
+    if key not in module.cache:
+        module.cache[key] = found = defaultdict(list)
+        for member in cls.body:
+            is_method = isinstance(member, DEFINITIONS)
+            for node in (
+                statements_in(body_of(member)) if isinstance(member, DEFINITIONS) else [member]
+            ):
+                for name in _attributes_set(node, is_method):
+                    found[name].append((member, node))
+    assignments: dict[str, list[_Assignment]] = module.cache[key]
+    return assignments
+
+
+def _attributes_set(statement: ast.stmt, is_in_method: bool) -> Iterator[str]:
+    if not isinstance(statement, ast.Assign | ast.AnnAssign):
+        return
+    for target in statement.targets if isinstance(statement, ast.Assign) else [statement.target]:
+        match target:
+            case ast.Attribute(value=ast.Name(id="self"), attr=name) if is_in_method:
+                yield name
+            case ast.Name(id=name) if not is_in_method:
+                yield name
 
 
 def _annotation_of(function: ast.AST, name: str) -> ast.expr | None:
