@@ -5,8 +5,9 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable
 
-from willraise.engine import containers, names, writes
+from willraise.engine import containers, mutations, names, writes
 from willraise.engine.arguments import Arguments
+from willraise.engine.builtin_classes import has_unknown_bases
 from willraise.engine.frames import Frame
 from willraise.engine.origins import Written
 from willraise.engine.run import Run, Stop
@@ -67,6 +68,8 @@ def call_unknown(
         _forget_volatile(run, [*values, *callee.aliases, *filter(None, [receiver])])
     if callee.native and not _NATIVE_WRITERS.search(label):
         result.native = True
+        if run.frame.checked or run.frame.module.users:
+            _forget_own_writes(run, values)
         if label not in _KEEPS_FOR_LATER:
             callbacks = [v for v in values if type(v) in (Function, Builtin, Bound, Iterator)]
             _apply(run, writes.Writes(), callbacks)
@@ -225,6 +228,19 @@ def _escape(run: Run, value: Value) -> None:
                 forget(run, option.payload)
         elif type(option) is not Unknown:
             _apply(run, writes.Writes(), [option])
+
+
+def _forget_own_writes(run: Run, values: list[Value]) -> None:
+    """A framework calls the methods of its subclasses' instances, now or later."""
+    for instance in _reachable(run, values):
+        if not has_unknown_bases(instance.cls):
+            continue
+        sources = {base.scope.module for base in instance.cls.mro if base.scope is not None}
+        for name in [name for name in instance.slots if name.isidentifier()]:
+            if any(mutations.changing_functions(module, name, None) for module in sources):
+                _forget_containers(run, plain(instance.slots[name]))
+            if any(mutations.storing_functions(module, name) for module in sources):
+                _forget_slot(run, instance, name)
 
 
 def _summary_by_name(run: Run, callee: Unknown) -> writes.Writes | None:
