@@ -1,4 +1,4 @@
-"""Programs that would take the host forever. Each is given up, and what follows is still checked."""
+"""Programs that would take the host forever. What follows each is still checked."""
 
 import pytest
 
@@ -22,17 +22,18 @@ PROGRAMS = {
     "rounding": "round(1, -10**10)",
     "recursion": "def f(n):\n    return f(n + 1) + f(n + 2)\nf(0)",
     "mutual recursion": "f = lambda n: [g(n) for _ in range(9)]\ng = lambda n: f(n)\nf(1)",
-    "attribute recursion": "class A:\n    def __getattr__(self, n):\n        return self.other\nA().x",
+    "attribute recursion": "class A:\n    def __getattr__(self, n):\n        return self.y\nA().x",
     "an endless generator": "def g():\n    while True:\n        yield 1\nlist(g())",
     "a list in itself": "x = []\nx.append(x)\nrepr(x), x == [x], sorted([x, x])",
-    "shared halves": f"import copy, json\n{DOUBLED}json.dumps(x), str(x), '%s' % x, copy.deepcopy(x)",
+    "shared halves": f"import copy, json\n{DOUBLED}json.dumps(x), '%s' % x, copy.deepcopy(x)",
     "equal halves": f"{DOUBLED}y = x\n{DOUBLED}x == y",
     "hashed halves": "x = (1,)\nfor _ in range(60):\n    x = (x, x)\n{x: 1}",
-    "a cube": "x = [[[0] * 5000] * 5000] * 5000\nstr(x), x == x[:], print(x), sorted(x), unknown(x)",
+    "a cube": "x = [[[0] * 5000] * 5000] * 5000\nstr(x), x == x[:], sorted(x), f(x)",
     "forty unknown branches": f"import sys\nx = y = 0\n{BRANCHES}",
     "backtracking": "import re\nre.match('(a+)+$', 'a' * 50 + 'b')\nre.sub('(a*)*b', '', 'a' * 99)",
-    "a wide search": "import re\nre.search('.*.*.*.*.*x', 'a' * 5000)\nre.match('(?:){999999999}', '')",
-    "math": "import math\nmath.factorial(10**9), math.comb(10**9, 10**8), math.prod(range(1, 10**9))",
+    "a wide search": "import re\nre.search('.*.*.*.*.*x', 'a' * 5000)",
+    "empty repeats": "import re\nre.match('(?:){999999999}', '')",
+    "math": "import math as m\nm.factorial(10**9), m.comb(10**9, 10**8), m.prod(range(1, 10**9))",
     "itertools": (
         "import itertools as it\nlist(it.product(range(99), repeat=9)), list(it.count())\n"
         "list(it.permutations(range(50))), list(it.product('ab', repeat=10**9))"

@@ -162,5 +162,6 @@ def test_a_tensors_shape_comes_from_the_header(check):
         "model/a.safetensors": weights,
         "model/b.safetensors": b"\xff" * 9,
     }
-    calls = 'shard("model/a.safetensors", 3)\nshard("model/b.safetensors", 4)\nshard("model/a.safetensors", 4)'
+    tries = (("a", 3), ("b", 4), ("a", 4))
+    calls = "\n".join(f'shard("model/{name}.safetensors", {parts})' for name, parts in tries)
     assert [finding.span.line for finding in check(calls, files)] == [4]

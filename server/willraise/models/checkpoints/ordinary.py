@@ -10,7 +10,7 @@ from willraise.engine import containers, modules
 from willraise.engine.arguments import Arguments
 from willraise.engine.origins import Assumption, Deps
 from willraise.engine.run import Run
-from willraise.engine.values import Class, Const, Entry, Instance, Table, Unknown, Value
+from willraise.engine.values import Class, Const, Entries, Entry, Instance, Table, Unknown, Value
 
 ORDINARY = Assumption("the model is an ordinary language model", placeholder=True)
 
@@ -29,7 +29,7 @@ def settings(run: Run) -> Table | None:
         return None
     known = containers.make_dict(run, _values(run, deps)).entries
     # A dict with unknown keys can't lack one, so these read as `get` would read an absent key.
-    lacking = {name: Entry(Const(name), Const(None, deps), False) for name in _ABSENT}
+    lacking: Entries = {name: Entry(Const(name), Const(None, deps), False) for name in _ABSENT}
     entries = containers.with_other_keys({**known, **lacking}, Unknown(why="not read"))
     return Table(run.state, dict, entries, deps)
 

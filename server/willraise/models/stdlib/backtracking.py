@@ -86,7 +86,8 @@ class _Estimate:
         if name == "BRANCH":
             return sum((self.sequence(nodes, ways, flags) for nodes in operand[1]), Counter())
         if name.endswith("_REPEAT"):
-            return self._repeat(*operand, ways, flags)
+            least, most, nodes = operand
+            return self._repeat(least, most, nodes, ways, flags)
         if name in ("ASSERT", "ASSERT_NOT"):
             direction, nodes = operand
             back = nodes.getwidth()[0] if direction < 0 else 0

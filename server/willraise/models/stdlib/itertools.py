@@ -118,6 +118,19 @@ def _from_iterable(run: Run, arguments: Arguments) -> Value:
     return _vague(run, arguments) if sources is None else _chain(run, Arguments(list(sources)))
 
 
+@registry.function("itertools.tee")
+def _tee(run: Run, arguments: Arguments) -> Value:
+    count = optional(arguments, 1, "n", Const(2))
+    if not arguments.args or type(count) is not Const or count.value not in range(_MAX_WIDTH):
+        return _vague(run, arguments)
+    items = _column(run, arguments.args[0])
+    copies = (
+        _vague(run, arguments) if items is None else iteration.iterator(run, items)
+        for _ in range(int(count.value))
+    )
+    return containers.make_tuple(run, copies)
+
+
 @registry.function("itertools.repeat")
 def _repeat(run: Run, arguments: Arguments) -> Value:
     value, times = plain(arguments.get(0, "object") or Unknown()), optional(arguments, 1, "times")

@@ -15,7 +15,7 @@ from willraise.engine.builtin_classes import host_class, unknown_of
 from willraise.engine.origins import Deps, Written
 from willraise.engine.raising import error
 from willraise.engine.run import MAX_ITEMS, Run
-from willraise.engine.values import NONE, Const, Entry, Seq, Table, Unknown, Value
+from willraise.engine.values import NONE, Const, Entries, Entry, Seq, Table, Unknown, Value
 from willraise.models.stdlib.declaring import on_host, undecided, unfollowed
 from willraise.text import Text
 
@@ -102,13 +102,13 @@ def _located(
     if not isinstance(value, _Pairs):
         items = [_located(run, item, tokens, text, rest) for item in value]
         return containers.make_list(run, items, deps)
-    entries = {}
+    entries: Entries = {}
     for key, item in value:
         name = _located(run, key, tokens, text, rest)
         entries[key] = Entry(name, _located(run, item, tokens, text, rest))
     if len(entries) > MAX_ITEMS:
         return unknown_of(dict, deps, "too long")
-    return Table(run.state, dict, {**entries}, deps)
+    return Table(run.state, dict, entries, deps)
 
 
 registry.attribute(

@@ -96,7 +96,7 @@ for _name in ("factorial", "comb", "perm", "lcm"):
     registry.function(f"math.{_name}")(_combinatorial(getattr(math, _name)))
 for _symbol, (_, _name) in operators.BINARY.items():
     _operator(_BINARY.get(_name, _name), 2, operators.binary, _symbol)
-for _symbol, (_, _name, _) in comparisons.ORDERINGS.items():
-    _operator(_name.strip("_"), 2, comparisons.compare, _symbol)
+for _symbol, _ordering in comparisons.ORDERINGS.items():
+    _operator(_ordering[1].strip("_"), 2, comparisons.compare, _symbol)
 _operator("getitem", 2, subscripts.get_item)
 _operator("index", 1, _any_index)
