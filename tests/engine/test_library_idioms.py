@@ -1,6 +1,6 @@
 """Idioms from the source of large libraries, which once gave a wrong result."""
 
-from support.snippets import same_as_cpython, silent
+from support.snippets import check, same_as_cpython, silent
 
 
 def test_an_exception_keeps_its_attributes():
@@ -27,3 +27,60 @@ def test_a_framework_calls_the_objects_that_it_is_given():
         _csv.reader([layer])
         layer.seen.shape
     """)
+
+
+def test_a_bound_method_of_a_list_may_be_called_by_whoever_has_it():
+    check("""
+        from unittest import mock
+        seen = []
+        mock.Mock(side_effect=seen.append)(1)
+        seen[0]
+    """)
+
+
+def test_a_library_may_dispatch_to_the_users_method_by_name():
+    check("""
+        import ast
+        class Names(ast.NodeVisitor):
+            def __init__(self):
+                self.found = []
+            def visit_Name(self, node):
+                self.found.append(node)
+        names = Names()
+        names.visit(ast.parse("a"))
+        names.found[0]
+    """)
+
+
+def test_a_suspended_generator_has_not_cleaned_up_yet():
+    check("""
+        def borrow(pool):
+            pool.append(1)
+            yield
+            pool.clear()
+        pool = []
+        next(borrow(pool))
+        pool[0]
+    """)
+
+
+def test_a_metaclass_may_keep_a_registry():
+    check("""
+        BY_NAME = {}
+        class Registered(type):
+            known = {}
+            def __init__(cls, name, bases, members):
+                Registered.known[name] = BY_NAME[name] = cls
+        class Plugin(metaclass=Registered): ...
+        Registered.known["Plugin"], BY_NAME["Plugin"]
+    """)
+
+
+def test_a_function_may_add_to_a_shared_class():
+    library = """
+        class Limits: ...
+        def configure():
+            Limits.most = 1
+        configure()
+    """
+    check("from library import Limits\nLimits().most, Limits.most", {"library.py": library})

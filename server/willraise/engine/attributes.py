@@ -134,7 +134,8 @@ def find_plainly(run: Run, target: Instance, name: str) -> Value | None:
         return own
     if found is not None:
         return Maybe(Bound(_unknown_member(name), target) if target.cls.scope else found.value)
-    return Maybe(_unknown_member(name)) if _may_be_set(run, target, name) else None
+    may_be_set = _may_be_set(run, target, name) or _may_be_added(target.cls, name)
+    return Maybe(_unknown_member(name)) if may_be_set else None
 
 
 def member(run: Run, cls: Class, name: str, after: Class | None = None) -> Value | None:
@@ -308,6 +309,12 @@ def _may_be_set(run: Run, target: Instance, name: str) -> bool:
     return any(mutations.storing_functions(scope.module, name) for scope in scopes)
 
 
+def _may_be_added(cls: Class, name: str) -> bool:
+    """Whether a function beside a shared class assigns this attribute to some class."""
+    scopes = (base.scope for base in cls.mro if base.scope and base.namespace is not None)
+    return any(mutations.storing_functions(scope.module, name, on_class=True) for scope in scopes)
+
+
 def _or_fallback(run: Run, target: Instance, name: str, found: Value | None) -> Value | None:
     hook = member(run, target.cls, "__getattr__")
     if hook is None:
@@ -343,7 +350,8 @@ def _of_class(run: Run, cls: Class, name: str) -> Value | None:
     hook = member(run, cls.metaclass, "__getattr__") if cls.metaclass else None
     if hook is not None:
         return calls.call(run, hook, Arguments([cls, Const(name)]))
-    return Maybe(_unknown_member(name)) if name[:1] == "_" and "__" in name else None
+    may_exist = (name[:1] == "_" and "__" in name) or _may_be_added(cls, name)
+    return Maybe(_unknown_member(name)) if may_exist else None
 
 
 def _of_unknown(run: Run, target: Unknown, name: str) -> Value | None:

@@ -46,6 +46,7 @@ from willraise.engine.values import (
     Instance,
     Maybe,
     Seq,
+    Table,
     TypeForm,
     Union,
     Unknown,
@@ -346,6 +347,11 @@ def allow_for_metaclass(run: Run, cls: Class, metaclass: Class) -> None:
     unknown = has_unknown_bases(metaclass)
     if sources or unknown:
         cls.slots[OPEN] = TRUE
+    for function in functions if run.state.owns(metaclass) else ():
+        if type(function) is Function:
+            # It may enter the class in a registry, of the module's or of its own.
+            tables = [value for value in metaclass.slots.values() if type(value) in (Seq, Table)]
+            effects.skip(run, function, Arguments([*tables]), "a metaclass's hook")
     if unknown or any(_REWRITES.search(source) for source in sources):
         cls.construct = opaque_constructor
 

@@ -284,6 +284,8 @@ def _apply(run: Run, summary: writes.Writes, values: list[Value]) -> None:
     for value in values:
         function = value.function if type(value) is Bound else value
         if type(function) is Builtin:
+            if type(value) is Bound and function.name.rpartition(".")[2] in MUTATORS:
+                _forget_containers(run, value.receiver)
             function = function.slots.get("__wrapped__", function)
         if type(function) is Function:
             _forget_captured(run, function, set())

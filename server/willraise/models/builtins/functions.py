@@ -108,7 +108,9 @@ def _getattr(run: Run, target: Value, name: Value, default: Value | None = None,
         run.doubts += 1
         result = Unknown(target.deps | name.deps, why="an attribute of unknown name")
         result.native = getattr(target, "native", False)
-        result.aliases = effects.mutable_boxes([target]) if run.frame.module.users else ()
+        scope = target.cls.scope if type(target) is Instance else None
+        if run.frame.module.users or (scope is not None and scope.module.users):
+            result.aliases = effects.mutable_boxes([target])
         return result
     if default is None:
         try:

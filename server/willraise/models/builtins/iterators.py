@@ -73,6 +73,12 @@ def _next(run: Run, iterator: Value, default: Value | None = None, /) -> Value:
         effects.forget(run, iterator)
         return Unknown(iterator.deps, why="the next element of an unknown iterator")
     items = iteration.remaining(run, iterator)
+    frame = iterator.frame
+    if frame is not None and frame.function is not None and run.frame.checked and items:
+        # The generator has been run to its end, while the real one waits at a `yield`.
+        doubts, given = run.doubts, Arguments([plain(value) for value in frame.slots.values()])
+        effects.skip(run, frame.function, given, "is suspended")
+        run.doubts = doubts
     sure = next((i for i, item in enumerate(items) if type(item) not in (Maybe, Many)), None)
     if sure == 0 and type(items[0]) is Failing:
         raise items[0].raised
