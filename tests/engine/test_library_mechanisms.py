@@ -165,3 +165,47 @@ def test_an_iterator_zipped_with_itself_gives_pairs():
         assert len(dict(zip(words, words))) == 1
         [int(b) for a, b in zip(*[iter(["name", "1"])] * 2)][0]
     """)
+
+
+def test_tee_gives_independent_iterators():
+    same_as_cpython("""
+        from itertools import tee
+        first, second = tee([1, 2, 3])
+        next(second)
+        result = list(zip(first, second))
+    """)
+
+
+def test_a_skipped_wrapper_may_write_what_the_wrapped_method_writes():
+    silent("""
+        import random
+        def logged(method):
+            def wrapper(self):
+                return method(self)
+            return wrapper
+        class Model:
+            fitted = False
+            @logged
+            def fit(self):
+                for i in range(300):
+                    for j in range(300):
+                        self.fitted = True
+            def predict(self):
+                if not self.fitted:
+                    raise ValueError("not fitted")
+        model = Model()
+        def train(model):
+            if random.random() < 2:
+                model.fit()
+        train(model)
+        model.predict()
+    """)
+
+
+def test_a_named_tuple_may_get_its_defaults_afterwards():
+    check("""
+        from collections import namedtuple
+        Point = namedtuple("Point", "x y")
+        Point.__new__.__defaults__ = (0,)
+        Point(1)
+    """)

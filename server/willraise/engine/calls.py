@@ -116,7 +116,8 @@ def call_function(run: Run, function: Function, arguments: Arguments) -> Value:
     if not _is_fed(run, function, arguments):
         budget = SIDE_CALL_STEPS
     elif run.frame.module.users and is_shallow(run, frame.module):
-        return _enter_library(run, frame) or effects.skip(run, function, arguments, "over budget")
+        result = _enter_library(run, frame)
+        return result or effects.skip(run, function, arguments, "over budget", everything=True)
     elif run.nesting and run.depth and run.fork_steps and function.qualname.endswith(".__init__"):
         # Decorators make objects that parse a docstring, which is unknown, at great length.
         budget = SIDE_CALL_STEPS

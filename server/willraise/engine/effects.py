@@ -46,6 +46,7 @@ _NATIVE_WRITERS = re.compile(
     r"|exec|eval|iadd|iconcat|ior|patch\w*|apply\w*)$"
 )
 """The names of compiled functions that do change the objects that they are given."""
+_MAX_WRAPPED = 12
 _KEEPS_FOR_LATER = frozenset({"register", "signal", "finalize", "ref", "register_at_fork"})
 
 
@@ -92,8 +93,10 @@ def call_unknown(
     return result
 
 
-def skip(run: Run, function: Function, arguments: Arguments, why: str) -> Value:
-    """Stands in for a call of a function that has source."""
+def skip(
+    run: Run, function: Function, arguments: Arguments, why: str, everything: bool = False
+) -> Value:
+    """Stands in for a call of a function that has source. It may be taken to write `everything`."""
     run.doubts += 1
     run.explain(f"skipped {function.qualname}: {why}")
     values = arguments.values()
@@ -101,7 +104,10 @@ def skip(run: Run, function: Function, arguments: Arguments, why: str) -> Value:
     if run.has_volatile:
         _forget_volatile(run, values)
     if mutable_boxes(values) or any(type(value) in (Function, Bound) for value in values):
-        _apply(run, writes.of_function(run, function.scope.module, function.node), values)
+        summary = writes.Writes(everything=everything)
+        for one in () if everything else _with_wrapped(function):
+            summary.add(writes.of_function(run, one.scope.module, one.node))
+        _apply(run, summary, values)
     if function.qualname.endswith(".__init__"):
         forget(run, arguments.args[0] if arguments.args else Unknown())
     _forget_captured(run, function, set())
@@ -179,6 +185,21 @@ def mutable_boxes(values: Iterable[Value]) -> tuple[Box, ...]:
             elif isinstance(option, Seq | Table | Instance) and not option.published:
                 boxes[option] = None
     return tuple(boxes)
+
+
+def _with_wrapped(function: Function) -> list[Function]:
+    """A function and those that its closure holds, as a decorator's wrapper holds the original."""
+    found = [function]
+    for one in found:
+        scope: Frame | None = one.scope
+        while scope is not None and scope.local and len(found) < _MAX_WRAPPED:
+            for value in scope.slots.values():
+                inner = value.slots.get("__wrapped__") if type(value) is Builtin else value
+                inner = getattr(inner, "function", inner)
+                if type(inner) is Function and inner not in found:
+                    found.append(inner)
+            scope = scope.parent
+    return found
 
 
 def _is_within_reach(run: Run, box: Box) -> bool:

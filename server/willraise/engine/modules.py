@@ -210,7 +210,9 @@ def is_open(run: Run, module: Module, name: str, depth: int = 0) -> bool:
         return True
     if "dynamic" not in module.cache:
         module.cache["dynamic"] = _DYNAMIC.search(module.parsed.text) is not None
-        module.cache["dynamic"] |= f"setattr({module.name.rpartition('.')[2]}," in module.parsed.text
+        module.cache["dynamic"] |= (
+            f"setattr({module.name.rpartition('.')[2]}," in module.parsed.text
+        )
     if module.cache["dynamic"] or name in module.parsed.broken_names or name.startswith("__"):
         return True
     if "bound in passing" not in module.cache:

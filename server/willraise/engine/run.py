@@ -27,7 +27,7 @@ SIDE_CALL_STEPS = 1_500
 """The budget of a call that none of the user's values flow into."""
 BRANCH_CALL_STEPS = 15_000
 """The budget of a call that is made only if an unknown condition holds."""
-LIBRARY_CALL_STEPS = 20_000
+LIBRARY_CALL_STEPS = 10_000
 """The budget of the user's call into a library that isn't known to check its arguments late."""
 SHARED_STEPS = 400_000
 """The budget of one top-level statement of a library."""
@@ -102,6 +102,8 @@ class Run:
     """Whether any object with a `VOLATILE` slot has been made."""
     fork_steps = 0
     """What an unknown condition costs. A price makes a call that knows little end early."""
+    library_steps = 0
+    """What is left for the libraries that the user's code calls, if they are paid for apart."""
     branch_steps = BRANCH_CALL_STEPS
     strict = False
     """Whether to assume nothing: what would rest on an assumption is unknown."""

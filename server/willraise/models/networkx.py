@@ -84,8 +84,9 @@ def _key(run: Run, function: Function, arguments: Arguments, place: Value) -> in
     """Where a parameter's value is among the arguments, to which its default is added."""
     signature = binding.signature_of(function.node)
     name = getattr(containers.unwrapped(place), "value", None)
-    if isinstance(name, int) and name < len(signature.positional):
-        name = signature.positional[name]
+    names = signature.positional + (() if signature.vararg else signature.keyword_only)
+    if isinstance(name, int) and name < len(names):
+        name = names[name]
     if name in signature.positional[: len(arguments.args)]:
         return signature.positional.index(name)
     if not isinstance(name, str) or name not in signature.keywords:

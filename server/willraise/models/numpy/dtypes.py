@@ -19,6 +19,7 @@ from willraise.engine.values import (
     Unknown,
     Value,
     is_none,
+    string_of,
 )
 from willraise.models.numpy import calling, casting, objects, reading
 from willraise.models.numpy.calling import Result, export, function, getter, method
@@ -140,7 +141,7 @@ def _typed(run: Run, operand: Value) -> Array:
 
 @function("finfo", places=("numpy", "numpy._core", "numpy._core.getlimits"))
 def _finfo(run: Run, dtype: Value) -> Value:
-    held = reading.dtype_of(dtype) if type(dtype) is not Const else None
+    held = reading.dtype_of(dtype) if type(dtype) is not Const or string_of(dtype) else None
     if held is None:
         raise Unsure
     if held.kind not in "fc":

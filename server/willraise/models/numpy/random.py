@@ -174,6 +174,8 @@ def _permutation(run: Run, source: Value, x: Value, /) -> Result:
     array = reading.array_of(run, x)
     if array.axes:
         return Array(array.shape, array.dtype)
+    if array.kind != "i":
+        raise Unsure
     return Array((max(reading.known_integer(run, x), 0),), casting.INT)
 
 

@@ -11,7 +11,7 @@ from willraise.engine.builtin_classes import model_class
 from willraise.engine.run import Run
 from willraise.engine.values import NONE, Const, Instance, Seq, Value
 from willraise.models.numpy import casting, objects, reading
-from willraise.models.numpy.calling import Result, export, method
+from willraise.models.numpy.calling import Made, Result, export, method
 from willraise.models.numpy.facts import Array, DType, Refused, Unsure, broadcast, fits, shown
 from willraise.models.numpy.objects import GENERIC, NDARRAY
 
@@ -111,6 +111,8 @@ def _call(
             )
         out = args[-1]
     result = apply(ufunc, [reading.array_of(run, value) for value in args[: ufunc.inputs]])
+    if type(out) is Const and out.value is ...:
+        return Made(result)
     return store(run, out, result) if reading.is_given(out) else result
 
 
