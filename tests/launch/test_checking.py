@@ -90,6 +90,13 @@ def test_quiet(acme: Project, text: str) -> None:
     assert acme.marked(text) == []
 
 
+def test_a_default_that_is_a_class_attribute_is_known(acme: Project) -> None:
+    """`default=Config.nodes, type=int` is no assignment to `nodes`."""
+    hover = acme.workspace.hover(acme.document("acme serve m --nodes 1"), 1, 16)
+    assert hover is not None
+    assert "Default: 1" in hover.plain
+
+
 def test_independent_mistakes_are_all_found(acme: Project) -> None:
     found = acme.marked("acme serve m --dtype hlaf --size x --sise 2")
     assert [marked for _, _, marked in found] == ["hlaf", "x", "--sise"]
@@ -109,7 +116,8 @@ def test_independent_mistakes_are_all_found(acme: Project) -> None:
         (
             "d.py",
             "import shlex, subprocess\nsize = 2\n"
-            "line = f'acme serve m --size {size} --dtype hlaf'\nsubprocess.Popen(shlex.split(line))\n",
+            "line = f'acme serve m --size {size} --dtype hlaf'\n"
+            "subprocess.Popen(shlex.split(line))\n",
         ),
         (
             "e.py",

@@ -35,7 +35,7 @@ def add_arguments(parser):
     parser.add_argument("model")
     parser.add_argument("--dtype", choices=["half", "float"], default="half", help="The <type>.")
     parser.add_argument("--size", type=int, default=1)
-    parser.add_argument("--nodes", type=int, default=1)
+    parser.add_argument("--nodes", default=Config.nodes, type=int)
     parser.add_argument("--limits", type=json.loads, default={})
     parser.add_argument("--eager", action="store_true")
     parser.add_argument("--slow", action=Removed, nargs=0)

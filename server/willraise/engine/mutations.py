@@ -72,6 +72,7 @@ def storing_functions(module: Module, name: str, on_class: bool = False) -> list
             if (text[start - 1] == "." and _STORE.match(text, start + len(name)))
             or (text[start - 1] in "\"'" and "setattr" in text[max(start - 60, 0) : start])
         ]
+        offsets = [o for o in offsets if not _is_keyword_value(text, o, o + len(name))]
         if on_class:
             offsets = [o for o in offsets if _ON_CLASS.search(text[max(o - 80, 0) : o])]
         module.cache[key] = _functions_at(module, iter(offsets), None)
@@ -161,6 +162,12 @@ def _handed_on(body: list[ast.stmt]) -> Iterator[str]:
         elif isinstance(node, ast.Call) and last_name(node) in own:
             values = [*node.args, *(keyword.value for keyword in node.keywords if keyword.arg)]
         yield from (value.id for value in values if isinstance(value, ast.Name))
+
+
+def _is_keyword_value(text: str, start: int, end: int) -> bool:
+    """In `f(default=Config.size, help="")`, what follows `size` looks like a tuple's assignment."""
+    before = text[max(start - 80, 0) : start]
+    return text.startswith(",", end) and re.search(r"\w=[\w.]+\Z", before) is not None
 
 
 def _occurrences(text: str, name: str) -> Iterator[int]:
