@@ -83,3 +83,11 @@ def test_an_upgrade_is_one_fix_run(project: Path) -> None:
     assert willraise("check", "--fix", "--no-cache").status == 0
     assert (project / "run.sh").read_text() == "vllm serve m --reasoning-parser qwen3\n"
     assert (project / "main.py").read_text().endswith("SamplingParams(max_tokens=9)\n")
+
+
+def test_every_finding_links_to_a_page(project: Path) -> None:
+    findings = check(project, "vllm serve m --swap-space 4 --no-such-flag", "run.sh")
+    assert [finding["url"].split("/")[-2:] for finding in findings] == [
+        ["vllm", "swap-space.md"],
+        ["kinds", "unknown-argument.md"],
+    ]

@@ -6,7 +6,7 @@ import ast
 import re
 import textwrap
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from willraise.analysis.catalog_mistakes import as_predicted, prediction_in
 from willraise.analysis.python_checks import Confirmed
@@ -52,8 +52,6 @@ def mistake_of(confirmed: Confirmed, catalog: Catalog) -> Mistake:
     )
     if predicted:
         finding = as_predicted(finding, predicted)
-    if finding.url is None:
-        finding = replace(finding, url=catalog.page_of(finding.kind).as_uri())
     return Mistake(finding, failure, entry, option)
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -82,7 +83,8 @@ class Workspace:
         if not changed:
             return False
         vars(self).pop("launches", None)
-        self.evaluator.program.replays.clear()
+        if any(path != self.root and path.suffix != ".py" for path in changed):
+            self.evaluator.program.replays.clear()
         self.evaluator.clean_units.forget()
         libraries = (*self.sources.environment.search_paths, *self.settings.extra_search_paths)
         own = (
@@ -120,6 +122,8 @@ class Workspace:
                 from willraise.analysis import python_help
 
                 kept = python_help.complete_all(python, document, kept, mistakes, fixes)
+        page_of = self.catalog.page_of
+        kept = tuple(replace(each, url=each.url or page_of(each.kind).as_uri()) for each in kept)
         return Report(kept, tuple(dict.fromkeys(missing)), tuple(notices))
 
     def fixes(
