@@ -132,6 +132,18 @@ def test_a_shared_or_computed_value_changes_at_the_call(source, last_line):
     assert fixed(source) == source.rpartition("\n")[0] + "\n" + last_line
 
 
+@pytest.mark.parametrize(
+    "source", ["for n in range(3):\n    brew(minutes=n)", "[brew(minutes=n - 1) for n in (1, 2)]"]
+)
+def test_a_loops_variable_is_not_replaced_by_a_literal(source):
+    assert titles(source) == []
+
+
+def test_a_key_that_is_looked_up_changes_case():
+    source = "prices = {'green': 1}\nprices['Green']"
+    assert fixed(source) == source.replace("Green", "green")
+
+
 def test_a_wrappers_default_is_blamed_before_what_was_passed():
     source = "def make(kind, minutes=0):\n    brew(kind, minutes)\nmake('black')"
     assert fixed(source) == source.replace("=0", "=1")

@@ -10,8 +10,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-import jedi
-from jedi.inference import imports
+import jedi  # type: ignore[import-untyped]
+from jedi.inference import imports  # type: ignore[import-untyped]
 
 from willraise.findings import Span
 from willraise.sources import Parsed, Sources

@@ -114,7 +114,8 @@ def _range(prober: Prober, node: ast.expr) -> tuple[str, str] | None:
         holds, negation, _ = _RELATIONS[symbol]
         # The bound is the reason for the refusal only if the first value past it is refused too.
         edge = across(across(far, symbol, bound), symbol, bound)
-        seen = [each for each in refusal.limits.seen if is_number(each) and holds(each, bound)]
+        numbers = (each for each in refusal.limits.seen if is_number(each))
+        seen = [each for each in numbers if holds(each, bound)]
         if edge in seen or prober.with_value(node, edge) is not None:
             tests.append(f"{name} {symbol} {bound!r}")
             rules.append(f"{_RELATIONS[negation][2]} {bound!r}")

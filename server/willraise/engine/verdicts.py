@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import copy
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -21,7 +22,7 @@ from willraise.engine.origins import (
 )
 from willraise.engine.raising import Raised
 from willraise.engine.run import SIDE_CALL_STEPS, Comparison, OutOfSteps, Run
-from willraise.engine.values import Class, Instance, Value, with_deps
+from willraise.engine.values import Class, Instance, Seq, Table, Value, with_deps
 from willraise.findings import Span
 
 
@@ -111,8 +112,17 @@ def judge(run: Run, raised: Raised, top: Frame, start: Guard | None) -> Verdict 
         deciding=deciding,
         assumptions=assumptions(deciding.union(*every)),
         assumed=frozenset(run.assumed),
-        comparisons=list(run.comparisons),
+        comparisons=[_as_it_is_now(comparison) for comparison in run.comparisons],
     )
+
+
+def _as_it_is_now(comparison: Comparison) -> Comparison:
+    """A comparison whose container keeps its content, whatever the program does next."""
+    if type(comparison.other) is not Seq and type(comparison.other) is not Table:
+        return comparison
+    container = copy.copy(comparison.other)
+    container.slots = dict(container.slots)
+    return comparison._replace(other=container)
 
 
 def _guards(guard: Guard | None, start: Guard | None) -> Iterator[Guard]:

@@ -53,16 +53,17 @@ def _is_a_read(node: ast.AST) -> bool:
 def _split_line(source: Source, statement: ast.stmt, guard_text: str) -> list[Edit]:
     """The edit for a statement that follows a `;` or a `:`, which needs a line of its own."""
     import libcst
+    from libcst import metadata
 
     try:
         module = libcst.parse_module(source.text)
     except libcst.ParserSyntaxError:
         return []
     wrapper = libcst.MetadataWrapper(module, unsafe_skip_copy=True)
-    positions = wrapper.resolve(libcst.metadata.PositionProvider)
-    parents = wrapper.resolve(libcst.metadata.ParentNodeProvider)
+    positions = wrapper.resolve(metadata.PositionProvider)
+    parents = wrapper.resolve(metadata.ParentNodeProvider)
     span = source.lines.node_span(statement)
-    wanted = libcst.metadata.CodePosition(span.line, span.column - 1)
+    wanted = metadata.CodePosition(span.line, span.column - 1)
     small = (n for n in positions if isinstance(n, libcst.BaseSmallStatement))
     target = next((node for node in small if positions[node].start == wanted), None)
     line = parents[target] if target else None

@@ -6,6 +6,7 @@ import ast
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import takewhile
+from typing import TypeGuard
 
 from willraise.engine import containers
 from willraise.engine.frames import Frame
@@ -50,7 +51,6 @@ def limits_of(verdict: Verdict, culprit: Written, value: object) -> Limits:
     for test in [*near, *tests]:
         other = _constant(test.other)
         if test.operator in _ORDERINGS and is_number(other) and is_number(_constant(test.subject)):
-            assert isinstance(other, int | float)
             limits.bounds.append((test.operator, other))
         limits.seen += _missed(test)
     limits.bounds = list(dict.fromkeys(limits.bounds))
@@ -74,7 +74,7 @@ def tested_value(verdict: Verdict, culprits: Iterable[Written]) -> Const | None:
     return next((each for each in subjects if type(each) is Const and needed <= each.deps), None)
 
 
-def is_number(value: object) -> bool:
+def is_number(value: object) -> TypeGuard[Number]:
     """Whether a value is an int or a float that can be written, and not a bool."""
     return type(value) in (int, float) and is_writable(value)
 

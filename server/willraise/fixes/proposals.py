@@ -146,7 +146,7 @@ def _numbers(scene: Scene, suspect: Suspect, value: int | float) -> list[int | f
     if isinstance(value, int) and any(isinstance(node, ast.Mod) for node in guard):
         constants = [node.value for node in guard if isinstance(node, ast.Constant)]
         whole = [number for number in (*constants, *stated) if type(number) is int]
-        found = guesses.fitting(value, whole)[:3]
+        found = [*guesses.fitting(value, whole)[:3]]
     elif 1 < value <= 100 and any(bound == 1 for _, bound in bounds[:2]):
         is_fraction = any(isinstance(bound, float) for _, bound in bounds) or value >= 10
         found = [value / 100, *found] if is_fraction and value >= 5 else found

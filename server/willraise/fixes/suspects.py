@@ -152,7 +152,7 @@ class Scene:
         verdict = self.failure.verdict
         places = (place for place in (verdict.guard, verdict.site) if place)
         tests = (place.node for place in places if isinstance(place.node, ast.expr | ast.Raise))
-        if any(culprit.node in ast.walk(test) for test in tests):
+        if any(node is culprit.node for test in tests for node in ast.walk(test)):
             return True
         return any(t.operator == "in" and culprit in t.other.deps for t in verdict.comparisons)
 
@@ -172,7 +172,9 @@ class Scene:
             suspect.source, suspect.node = suspect.option.source, suspect.option.value
         if is_spread or argument is None:
             return
-        if not is_copy:
+        if not is_copy and self._follows_a_loop(argument):
+            suspect.value, suspect.option = Ellipsis, None
+        elif not is_copy:
             suspect.source, suspect.node = self.source, argument
         elif not self._is_looped_over(source, node):
             suspect.use = argument
@@ -199,6 +201,14 @@ class Scene:
         """Whether the call may get other values on other passes, which a literal would lose."""
         is_one_of_many = any(isinstance(n, (*_DISPLAYS, ast.Dict)) for n in source.ancestors(node))
         return is_one_of_many and any(map(_is_loop, self.source.ancestors(self.failure.node)))
+
+    def _follows_a_loop(self, argument: ast.AST) -> bool:
+        """Whether an argument is computed from a loop's variable, so that no literal can do."""
+        around = list(self.source.ancestors(argument))
+        loops = [*around, *(each for node in around for each in getattr(node, "generators", ()))]
+        targets = (each.target for each in loops if isinstance(each, ast.For | ast.comprehension))
+        variables = {n.id for each in targets for n in ast.walk(each) if isinstance(n, ast.Name)}
+        return any(isinstance(n, ast.Name) and n.id in variables for n in ast.walk(argument))
 
     def _option_of(self, operand: Operand) -> Option | None:
         for name in written(operand.name_deps):
