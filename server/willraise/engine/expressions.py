@@ -238,13 +238,16 @@ def _call(run: Run, node: ast.Call, frame: Frame) -> Value:
     if type(func) is ast.Attribute and func.attr in _LOGGING and type(func.value) is ast.Name:
         logger = evaluate(run, func.value, frame)
         if type(logger) is Unknown and logger.inert and not (frame.checked or frame.module.users):
-            run.doubts += 1
+            # Arguments that aren't evaluated might have raised.
+            run.doubts += any(type(arg) not in (ast.Constant, ast.Name) for arg in node.args)
             return NONE
     callee = evaluate(run, func, frame)
     arguments = arguments_of(run, node.args, node.keywords, frame)
     if frame.checked:
         return perform_call(run, node, frame, callee, arguments)
     run.node = node
+    if run.checker is not None and (frame.module.users or frame.module is run.checker.module):
+        run.checker.note_patch(node)
     if frame.module.users:
         return replays.call(run, callee, arguments)
     return calls.call(run, callee, arguments)

@@ -180,9 +180,10 @@ def rebound(value: Value, module: Module, name: str, by: list[mutations.Definiti
     """A slot's content for a shared variable that the functions `by` assign."""
     if not by:
         return value
-    if type(value) is Const and not module.users and all("regist" in f.name for f in by):
-        return PluginSlot(value, module, name, [function.name for function in by])
     once = len(by) == 1 and type(value) is Const and mutations.fills_once(module, by[0], name)
+    registered = all("regist" in function.name for function in by)
+    if type(value) is Const and not module.users and registered and not once:
+        return PluginSlot(value, module, name, [function.name for function in by])
     return Rebound(value, by[0] if once else None)
 
 

@@ -103,9 +103,9 @@ def _assumption(run: Run, path: Path, kind: str | None) -> Assumption | None:
             continue
         if _is_checkpoint(run, folder):
             # The program may write its results into a subfolder that it makes.
-            settled = kind or files.kind(path.parent) == "dir" or path.name == "model_index.json"
+            settled = kind or files.kind(path.parent) == "dir" or path.suffix == ".json"
             return CHECKPOINT if settled else None
-        near = folder == path or (folder == path.parent and path.suffix == ".json")
+        near = folder == path or path.suffix == ".json"
         if near and not is_home and _holds_pipelines(run, folder):
             return CHECKPOINT
     return CONFIGURATION if kind == "file" and _CONFIGURATION_FILE.search(path.name) else None

@@ -46,6 +46,12 @@ def _import_module(run: Run, arguments: Arguments) -> Value:
     return module
 
 
+@registry.function("importlib.util.module_from_spec")
+def _module_from_spec(run: Run, arguments: Arguments) -> Value:
+    """The module will hold Python code, which may change whatever it is given."""
+    return Unknown(arguments.deps, why="a module loaded from a file")
+
+
 @registry.function("importlib.util.find_spec")
 def _find_spec(run: Run, arguments: Arguments) -> Value:
     """A package that is missing here may well be installed where the program runs."""
@@ -105,7 +111,7 @@ def _absolute_name(arguments: Arguments) -> str | None:
 member_of(_SPEC, "__bool__")(lambda *_: TRUE)
 registry.attribute(_NOT_FOUND, "importlib.metadata.PackageNotFoundError")
 opaque("importlib", "reload invalidate_caches")
-opaque("importlib.util", "spec_from_file_location spec_from_loader module_from_spec LazyLoader")
+opaque("importlib.util", "spec_from_file_location spec_from_loader LazyLoader")
 opaque("importlib.resources", "files as_file path read_text read_binary open_text open_binary")
 for _module in ("importlib.metadata", "importlib_metadata"):
     opaque(_module, "distribution distributions metadata requires files")
