@@ -114,7 +114,11 @@ def identical(left: Value, right: Value) -> bool | None:
             return None
         return None if left.node is not None and left.node is right.node else False
     if type(left) is Seq and type(right) is Seq and left.kind is tuple is right.kind:
-        return None
+        if not is_exact(left.items) or not is_exact(right.items) or left.shuffled or right.shuffled:
+            return None
+        parts = zip(left.items, right.items, strict=False)
+        differ = any(type(a) is Const and identical(a, b) is False for a, b in parts)
+        return False if differ or len(left.items) != len(right.items) else None
     return None if type(left) in (TypeForm, Bound) else False
 
 

@@ -104,7 +104,8 @@ def skip(
     if run.has_volatile:
         _forget_volatile(run, values)
     if mutable_boxes(values) or any(type(value) in (Function, Bound) for value in values):
-        summary = writes.Writes(everything=everything)
+        summary = writes.Writes()
+        summary.everything = everything
         for one in () if everything else _with_wrapped(function):
             summary.add(writes.of_function(run, one.scope.module, one.node))
         _apply(run, summary, values)
