@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 import logging
 import re
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -12,6 +13,7 @@ from typing import NamedTuple
 
 from willraise.engine import (
     blame,
+    budgets,
     classes,
     containers,
     effects,
@@ -43,6 +45,7 @@ _PROBES = re.compile(
     r"(?i)version|hasattr|signature|find_spec|available|installed|supports?_|\bhas_|\bis_|_ge_|_lt_"
 )
 """Matches conditions that ask what the environment can do, to pick code that suits it."""
+_MAX_LENT = 8
 _PATCHERS = frozenset({"patch", "object", "multiple", "setattr", "setitem", "delattr", "reload"})
 
 
@@ -88,6 +91,8 @@ class Checker:
         """For each call that was reached, the clauses of the handlers around it."""
         self.patched = False
         """Whether the code has replaced something in a way that we can't follow."""
+        self.lent: deque[Function] = deque(maxlen=_MAX_LENT)
+        """The user's functions that were passed or stored, which unknown code may then call."""
         self.busy = False
         self.budget = OPERATION_STEPS
 
@@ -113,6 +118,7 @@ class Checker:
         self, node: ast.AST, frame: Frame, action: Callable[[], Value], values: Sequence[Value] = ()
     ) -> Value:
         """Runs an operation other than a call, whose operands are `values`."""
+        self._lend(values)
         result = self._attempt(node, frame, action, lambda: _operands(node, values), None)
         if isinstance(result, Value):
             return result
@@ -128,7 +134,8 @@ class Checker:
         run = self.run
         if isinstance(node, ast.Call):
             self.call_sites[node] = [catch.clauses() for catch in run.catches]
-            self.patched |= _is_patch(node)
+            self.note_patch(node)
+            self._lend(arguments.values())
             for observe in self.observers:
                 observe(run, node, callee, arguments)
         given, budget = arguments, self.budget
@@ -176,6 +183,10 @@ class Checker:
         for failure in self.failures[count:]:
             failure.verdict.assumptions |= {assumption}
 
+    def note_patch(self, node: ast.Call) -> None:
+        """Notes a call in the user's code, in case it replaces something."""
+        self.patched |= _is_patch(node)
+
     def is_muted(self, culprits: Sequence[Written]) -> bool:
         """Whether an unknown condition of the user's may be what keeps these values away."""
         for guard in _unknown_guards(self.run.guard):
@@ -185,15 +196,33 @@ class Checker:
                 return True
         return self.patched
 
+    def _lend(self, values: Sequence[Value]) -> None:
+        for value in values:
+            if type(value) is Function and self.run.state.owns(value) and value not in self.lent:
+                self.lent.append(value)
+
     def _call_once(
         self, node: ast.expr, frame: Frame, callee: Value, arguments: Arguments
     ) -> Value | Failure | None:
+        run = self.run
+
+        def action() -> Value:
+            if frame.function is None:
+                return replays.call(run, callee, arguments)
+            full = run.limit - run.steps
+            budget, apart = budgets.in_body(self.module, callee, arguments)
+            run.limit = run.steps + min(full, budget or full)
+            run.library_steps = full if apart else 0
+            try:
+                return replays.call(run, callee, arguments)
+            finally:
+                run.steps += full - run.library_steps if apart else 0
+                run.library_steps = 0
+
+        if self.busy:
+            return replays.call(run, callee, arguments)
         return self._attempt(
-            node,
-            frame,
-            lambda: replays.call(self.run, callee, arguments),
-            lambda: blame.operands_of(node, arguments),
-            callee,
+            node, frame, action, lambda: blame.operands_of(node, arguments), callee
         )
 
     def _attempt(
@@ -210,10 +239,13 @@ class Checker:
         run = self.run
         start, before = self._start(), run.steps
         run.limit = run.steps + (self.budget if run.steps < UNIT_STEPS else SIDE_CALL_STEPS)
+        doubts = run.doubts
         run.speculation, run.node, run.comparisons, self.busy = 0, node, [], True
         try:
             result = action()
             self.succeeded.add(node)
+            for function in self.lent if callee is not None and run.doubts != doubts else ():
+                effects.forget(run, function)
             return result
         except Raised as raised:
             run.frame, run.guard, run.handling = frame, start.guard, start.handling

@@ -40,6 +40,10 @@ def join(first: Value, second: Value) -> Value:
         return first
     if type(first) is Const and type(second) is Const and same_constant(first, second):
         return with_deps(first, second.deps)
+    for bare, other in ((first, second), (second, first)):
+        is_plain = type(other) is Const or (type(other) is Unknown and not other.aliases)
+        if is_plain and type(bare) is Unknown and _is_bare(bare):
+            return Unknown(bare.deps | other.deps if other.deps else bare.deps, why=bare.why)
     if isinstance(first, Deferred) or isinstance(second, Deferred):
         return Unknown(why="bound in two ways")
     if type(first) is Seq and type(second) is Seq and _alike_tuples(first, second):
@@ -189,6 +193,11 @@ def _add_option(options: list[Value], new: Value) -> None:
         ):
             return
     options.append(new)
+
+
+def _is_bare(value: Unknown) -> bool:
+    """Whether nothing at all is known of it, so that nothing is known of a join with it."""
+    return not (value.cls or value.name or value.label or value.native or value.aliases)
 
 
 def _is_vague(option: Value) -> bool:

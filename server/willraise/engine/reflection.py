@@ -94,7 +94,7 @@ def is_final(run: Run, cls: Class, name: str) -> bool:
     if not cls.notes.get("inferred"):
         if _bindings_in(module, name) > (owner.scope.module is module):
             return False
-        others = set(run.program.sources.definitions(module.file, name))
+        others = set(run.program.sources.definitions(module.file, name, most=3))
         if others - {module.file, owner.scope.module.file}:
             return False
     return run.assume(Assumption(f"no subclass overrides {cls.name}.{name}")) is not None

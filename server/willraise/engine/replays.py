@@ -57,6 +57,18 @@ def call(run: Run, callee: Value, arguments: Arguments) -> Value:
     """`calls.call`, for a call written by the user."""
     if not _is_library_code(callee) or run.nesting:
         return calls.call(run, callee, arguments)
+    if run.library_steps <= 0:
+        return _call_library(run, callee, arguments)
+    steps, limit = run.steps, run.limit
+    run.limit = steps + run.library_steps
+    try:
+        return _call_library(run, callee, arguments)
+    finally:
+        run.library_steps -= run.steps - steps
+        run.steps, run.limit = steps, limit
+
+
+def _call_library(run: Run, callee: Value, arguments: Arguments) -> Value:
     shape = _Shape(run)
     try:
         key = shape.of_call(callee, arguments)

@@ -105,8 +105,8 @@ class Writes:
     """Attributes whose value is passed to a call."""
     calls: set[str] = field(default_factory=set)
     """The names of the functions that are given something from outside."""
-    changes_parameter = False
-    everything = False
+    changes_parameter: bool = False
+    everything: bool = False
 
     def add(self, other: Writes) -> None:
         """Takes in what other code writes."""
@@ -203,7 +203,7 @@ def _named(
     near = [(module, node) for node in defined_in(run, module, name)]
     if (near and not anywhere) or module.file.path is None:
         return near
-    files = run.program.sources.definitions(module.file, name)
+    files = run.program.sources.definitions(module.file, name, most=MAX_DEFINING_FILES + 1)
     if len(files) > (MAX_DEFINING_FILES if anywhere else MAX_CALLEE_FILES):
         return None
     others = [modules.module_of(run, file) for file in files if file != module.file]

@@ -105,9 +105,11 @@ class Sources:
             view._forget_lookups()
         return self._views[release.folder]
 
-    def definitions(self, module: ModuleFile, name: str) -> tuple[ModuleFile, ...]:
+    def definitions(
+        self, module: ModuleFile, name: str, most: int | None = None
+    ) -> tuple[ModuleFile, ...]:
         """The files of a module's top-level package that hold `def name`, tests left out."""
-        return self._search_package(module, name, TextIndex.definitions, text_index.defines)
+        return self._search_package(module, name, TextIndex.definitions, text_index.defines, most)
 
     def mentions(self, module: ModuleFile, word: str) -> tuple[ModuleFile, ...]:
         """The files of a module's top-level package that hold an identifier, tests left out."""
@@ -157,6 +159,7 @@ class Sources:
         word: str,
         in_index: Callable[[TextIndex, str], list[str]],
         in_text: Callable[[str, str], bool],
+        most: int | None = None,
     ) -> tuple[ModuleFile, ...]:
         if not word.isidentifier():
             return ()
@@ -170,7 +173,7 @@ class Sources:
             answer = in_index(self._index_of(folder), word)
             if self.files.journal:
                 self.files.journal.searches[folder, in_text.__name__, word] = answer
-            for file in answer:
+            for file in answer[:most]:
                 path = folder / file
                 name = f"{top_name}/{file}".removesuffix(".py").removesuffix("/__init__")
                 found.append(

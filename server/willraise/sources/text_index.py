@@ -46,11 +46,18 @@ class TextIndex:
         self._definitions: bytes | None = None
         self._words: dict[bytes, list[str]] | None = None
         self._mentions: dict[bytes, list[str]] = {}
+        self._defining: dict[bytes, list[str]] = {}
         self._searches = 0
 
     def definitions(self, name: str) -> list[str]:
         """The files that hold `def name`."""
         word = name.encode("utf-8", "replace")
+        if word not in self._defining:
+            self._defining[word] = self._saved_definitions(word)
+        unsaved = {file: word in _DEFINITION.findall(text) for file, text in self._unsaved()}
+        return _overlaid(self._defining[word], unsaved)
+
+    def _saved_definitions(self, word: bytes) -> list[str]:
         table = self._definition_table()
         found = []
         position = table.find(b" %s " % word)
@@ -58,8 +65,7 @@ class TextIndex:
             start = table.rfind(b"\n", 0, position) + 1
             found.append(os.fsdecode(table[start : table.index(b"\t", start)]))
             position = table.find(b" %s " % word, table.index(b"\n", position))
-        unsaved = {file: word in _DEFINITION.findall(text) for file, text in self._unsaved()}
-        return _overlaid(found, unsaved)
+        return found
 
     def mentions(self, name: str) -> list[str]:
         """The files that hold an identifier."""
