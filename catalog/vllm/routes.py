@@ -41,8 +41,19 @@ def start_server(args):
         from vllm.entrypoints.openai.api_server import validate_api_server_args
 
         validate_api_server_args(args)
+        find_reasoning_parser(args)
     engine_args = AsyncEngineArgs.from_cli_args(args)
     engine_args.create_engine_config(usage_context=UsageContext.OPENAI_API_SERVER)
+
+
+def find_reasoning_parser(args):
+    """The engine's configuration does this once it has a tokenizer, which is not followed."""
+    from vllm.reasoning import ReasoningParserManager as Manager
+
+    name = args.reasoning_parser
+    if name and not args.skip_tokenizer_init and name not in Manager.list_registered():
+        Manager.reasoning_parsers = Manager.lazy_parsers = {}
+        Manager.get_reasoning_parser(name)
 
 
 def start_headless(args):

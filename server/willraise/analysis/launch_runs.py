@@ -24,7 +24,7 @@ from willraise.findings import Span
 from willraise.launch.commands import Word
 from willraise.launch.mapped import UNKNOWN
 from willraise.models.argparse_arguments import ParserView
-from willraise.models.argparse_parsing import Fault, parses_of
+from willraise.models.argparse_parses import Fault, parses_of
 from willraise.models.argparse_words import ANY_WORDS, LOOSE_VALUE, MARKED, MARKERS, ONE_VALUE
 from willraise.sources import ModuleFile
 
