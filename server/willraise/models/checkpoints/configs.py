@@ -119,7 +119,10 @@ def _init(run: Run, arguments: Arguments) -> Value:
         for name, field in classes.annotated_names(cls).items():
             if name in arguments.keywords:
                 attributes.put(run, config, name, rest.pop(name, arguments.keywords[name]))
-            elif field.value is not None and not isinstance(field.value, ast.Constant):
+            elif isinstance(field.value, ast.Constant):
+                # It is assigned, since `attribute_map` may keep it under another name.
+                attributes.put(run, config, name, Const(field.value.value))
+            elif field.value is not None:
                 attributes.put(run, config, name, Unknown(why="a computed default"))
     hook = attributes.get(run, config, "__post_init__")
     return calls.call(run, hook, Arguments([], rest))
@@ -137,7 +140,8 @@ def _finish(run: Run, arguments: Arguments) -> Value:
         given = _convert_rope(run, config, given)
     for name, value in given.items():
         if name in _GENERATION or _DROPPED.fullmatch(name) or type(value) is Maybe:
-            write(config, name, config.slots.get(name) or Maybe(Unknown(why="may be dropped")))
+            stored = _stored_name(run, config, name) or name
+            write(config, stored, config.slots.get(stored) or Maybe(Unknown(why="may be dropped")))
         else:
             attributes.put(run, config, name, value)
     for name in ("id2label", "label2id"):
@@ -155,7 +159,8 @@ def _convert_rope(run: Run, config: Instance, given: dict[str, Value]) -> dict[s
     has_field = attributes.member(run, config.cls, "rope_parameters") is not None
     if not has_field and "rope_parameters" not in config.slots:
         if "rope_scaling" in given:
-            given["rope_scaling"] = Unknown(why="releases differ in how they convert it")
+            for name in given.keys() & {"rope_scaling", "rope_theta"}:
+                given[name] = Maybe(Unknown(why="releases differ in how they convert it"))
         return given
     rest = calls.invoke_method(run, config, "convert_rope_params_to_dict", **given)
     if type(rest) is Table and all(entry.certain for entry in rest.entries.values()):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from willraise.engine import attributes, calls, containers, handlers, modules, registry
+from willraise.engine import attributes, calls, classes, containers, handlers, modules, registry
 from willraise.engine.arguments import Arguments
 from willraise.engine.builtin_classes import model_class
 from willraise.engine.raising import error
@@ -163,6 +163,9 @@ def _configured(run: Run, cls: Class | None, settings: Table, options: Arguments
         return undecided(run, options)
     config = _instance(run, cls, settings) if cls is not None else None
     if type(config) is not Instance:
+        # A class with sections may move the file's values into them.
+        if cls is not None and "sub_configs" in " ".join(classes.member_names(cls)):
+            return undecided(run, options)
         run.doubts += 1
         config = open_config(run, settings)
     for name, value in overrides.items():

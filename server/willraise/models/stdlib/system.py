@@ -68,6 +68,17 @@ def _installed(run: Run, arguments: Arguments) -> Value | None:
     return module if type(module) is Module else Unknown(why="an imported module")
 
 
+def _is_absent(run: Run, package: str) -> bool:
+    """Whether a package that the library itself names is neither installed nor faked."""
+    parsed = run.frame.module.parsed
+    if not package.isidentifier() or package[0] == "_" or parsed is None:
+        return False
+    if run.checker is not None and "sys.modules" in run.checker.text:
+        return False
+    named = f'"{package}' in parsed.text or f"'{package}" in parsed.text
+    return named and not run.program.sources.find(package)
+
+
 @registry.function("sys.exit")
 def _exit(run: Run, arguments: Arguments) -> Value:
     status = containers.unwrapped(arguments.get(0) or NONE)
