@@ -57,3 +57,26 @@ def test_a_handler_that_works_on_one_way_in():
         except KeyError:
             items.pop()
     """)
+
+
+def test_code_that_is_given_an_object_can_call_its_methods():
+    check("""
+        import logging, weakref
+        records, parts = [], []
+        class Keeping(logging.Handler):
+            def emit(self, record):
+                records.append(record)
+        class Writer:
+            def write(self, text):
+                parts.append(text)
+        logger = logging.getLogger("keeping")
+        logger.handlers = []
+        logger.addHandler(Keeping())
+        logger.error("a")
+        print("a", file=Writer())
+        records[0], parts[0]
+        writer, weak = Writer(), weakref.WeakValueDictionary()
+        weak[1] = writer
+        weak[1].added = 1
+        writer.added
+    """)

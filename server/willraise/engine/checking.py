@@ -46,7 +46,9 @@ _PROBES = re.compile(
 )
 """Matches conditions that ask what the environment can do, to pick code that suits it."""
 _MAX_LENT = 8
-_PATCHERS = frozenset({"patch", "object", "multiple", "setattr", "setitem", "delattr", "reload"})
+_PATCHERS = frozenset(
+    {"patch", "object", "multiple", "setattr", "setitem", "delattr", "reload", "dict", "setenv"}
+)
 
 
 @dataclass
@@ -134,7 +136,7 @@ class Checker:
         run = self.run
         if isinstance(node, ast.Call):
             self.call_sites[node] = [catch.clauses() for catch in run.catches]
-            self.note_patch(node)
+            self.patched |= _is_patch(node)
             self._lend(arguments.values())
             for observe in self.observers:
                 observe(run, node, callee, arguments)
@@ -183,9 +185,16 @@ class Checker:
         for failure in self.failures[count:]:
             failure.verdict.assumptions |= {assumption}
 
-    def note_patch(self, node: ast.Call) -> None:
-        """Notes a call in the user's code, in case it replaces something."""
+    def call_in_helper(
+        self, node: ast.Call, frame: Frame, callee: Value, arguments: Arguments
+    ) -> Value:
+        """Runs a call in a function of the user's that the checked code has called."""
         self.patched |= _is_patch(node)
+        self._lend(arguments.values())
+        doubts = self.run.doubts
+        result = (replays.call if frame.module.users else calls.call)(self.run, callee, arguments)
+        self._call_back(doubts)
+        return result
 
     def is_muted(self, culprits: Sequence[Written]) -> bool:
         """Whether an unknown condition of the user's may be what keeps these values away."""
@@ -200,6 +209,11 @@ class Checker:
         for value in values:
             if type(value) is Function and self.run.state.owns(value) and value not in self.lent:
                 self.lent.append(value)
+
+    def _call_back(self, doubts: int) -> None:
+        """If unknown code has run since `doubts` was counted, it may have called what was lent."""
+        for function in self.lent if self.run.doubts != doubts else ():
+            effects.forget(self.run, function)
 
     def _call_once(
         self, node: ast.expr, frame: Frame, callee: Value, arguments: Arguments
@@ -244,8 +258,8 @@ class Checker:
         try:
             result = action()
             self.succeeded.add(node)
-            for function in self.lent if callee is not None and run.doubts != doubts else ():
-                effects.forget(run, function)
+            if callee is not None:
+                self._call_back(doubts)
             return result
         except Raised as raised:
             run.frame, run.guard, run.handling = frame, start.guard, start.handling

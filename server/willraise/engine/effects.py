@@ -127,7 +127,8 @@ def store_in_unknown(run: Run, target: Value, name: str | None, value: Value) ->
             _escape(run, box)
         return
     for instance in (*run.escaped, *aliases):
-        if type(instance) is Instance and (name in instance.slots or instance in aliases):
+        may_be_target = instance in aliases or run.frame.checked
+        if type(instance) is Instance and (name in instance.slots or may_be_target):
             _forget_slot(run, instance, name)
 
 
@@ -159,11 +160,14 @@ def forget(run: Run, value: Value, seen: set[int] | None = None) -> None:
         if value.frame is not None and value.frame.function is not None:
             _forget_captured(run, value.frame.function, seen)
     elif type(value) is Class:
+        _forget_captured_by_methods(run, value, seen)
         if run.state.owns(value) and not run.frame.checked:
             run.state.write(value, OPEN, TRUE)
     elif isinstance(value, Seq | Table | Instance) and _is_within_reach(run, value):
         children = containers.children_of(value)
         _forget_content(run, value)
+        if type(value) is Instance:
+            _forget_captured_by_methods(run, value.cls, seen)
     for child in children:
         forget(run, plain(child), seen)
 
@@ -257,6 +261,7 @@ def _forget_own_writes(run: Run, values: list[Value]) -> None:
     for instance in _reachable(run, values):
         if not has_unknown_bases(instance.cls):
             continue
+        _forget_captured_by_methods(run, instance.cls, set())
         sources = {base.scope.module for base in instance.cls.mro if base.scope is not None}
         for name in [name for name in instance.slots if name.isidentifier()]:
             if any(mutations.changing_functions(module, name, None) for module in sources):
@@ -322,6 +327,7 @@ def _apply(run: Run, summary: writes.Writes, values: list[Value]) -> None:
         return
     for instance in _reachable(run, values):
         run.escaped[instance] = None
+        _forget_captured_by_methods(run, instance.cls, set())
         if type(instance.slots.get(VOLATILE)) is Const:
             _forget_slot(run, instance, VOLATILE)
         for name in total.changed.intersection(instance.slots):
@@ -355,6 +361,21 @@ def _forget_containers(run: Run, value: Value, depth: int = 6) -> None:
                 run.escaped[child] = None
             elif type(child) is not Const:
                 _forget_containers(run, child, depth - 1)
+
+
+def _forget_captured_by_methods(run: Run, cls: Class, seen: set[int]) -> None:
+    """Whoever has an object can call its methods, which may change the variables around them."""
+    if not run.state.owns(cls) or ("forgetting", cls) in run.notes:
+        return
+    run.notes["forgetting", cls] = True
+    try:
+        for base in filter(run.state.owns, cls.mro):
+            for member in list(base.slots.values()):
+                function = getattr(member, "function", getattr(member, "getter", member))
+                if type(function) is Function:
+                    _forget_captured(run, function, seen)
+    finally:
+        del run.notes["forgetting", cls]
 
 
 def _forget_captured(run: Run, function: Function, seen: set[int]) -> None:

@@ -192,6 +192,7 @@ def _exit(run: Run, *status: Value) -> Value:
 
 @registry.function("builtins.print", "builtins.breakpoint", "builtins.help")
 def _print(run: Run, arguments: Arguments) -> Value:
+    effects.forget(run, arguments.keywords.get("file", NONE))
     return NONE
 
 

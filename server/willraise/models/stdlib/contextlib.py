@@ -225,4 +225,5 @@ member_of(_PLAIN, "__exit__")(nothing)
 member_of(_STACK, "__enter__")(first_argument)
 _STACK.construct = _new_stack
 registry.attribute(_STACK, "contextlib.ExitStack")
-opaque("contextlib", "redirect_stdout redirect_stderr chdir")
+registry.function("contextlib.redirect_stdout", "contextlib.redirect_stderr")(unfollowed)
+opaque("contextlib", "chdir")
