@@ -84,3 +84,78 @@ def test_a_function_may_add_to_a_shared_class():
         configure()
     """
     check("from library import Limits\nLimits().most, Limits.most", {"library.py": library})
+
+
+def test_a_stored_callback_may_be_called_by_code_that_is_not_followed():
+    library = """
+        import asyncio
+        class Store:
+            async def upload(self):
+                loop = asyncio.get_running_loop()
+                await loop.run_in_executor(None, lambda: self.client.send("a"))
+        store = Store()
+    """
+    check(
+        """
+        import asyncio, types
+        from library import store
+        def main():
+            sent = {}
+            def send(path):
+                sent["path"] = path
+            store.client = types.SimpleNamespace(send=send)
+            asyncio.run(store.upload())
+            sent["path"]
+        main()
+        """,
+        {"library.py": library},
+    )
+
+
+def test_a_module_loaded_from_a_file_may_change_its_arguments():
+    check(
+        """
+        import importlib.util
+        class Model: ...
+        spec = importlib.util.spec_from_file_location("plugin", "plugin.py")
+        plugin = importlib.util.module_from_spec(spec)
+        spec.loader.exec_module(plugin)
+        model = Model()
+        plugin.attach(model)
+        model.adapter
+        """,
+        {"plugin.py": "def attach(model):\n    model.adapter = 1"},
+    )
+
+
+def test_a_patch_in_a_helper_counts():
+    library = """
+        def limit():
+            return 1
+        def load(size):
+            if size > limit():
+                raise ValueError(size)
+    """
+    check(
+        """
+        from unittest import mock
+        import library
+        def load_without_limit(size):
+            with mock.patch("library.limit", return_value=10):
+                library.load(size)
+        load_without_limit(5)
+        """,
+        {"library.py": library},
+    )
+
+
+def test_a_global_may_be_assigned_through_globals():
+    library = """
+        _context = None
+        def publish(context):
+            globals()["_context"] = context
+        def read(key):
+            if _context is None:
+                raise RuntimeError(key)
+    """
+    check("import library\nlibrary.publish(1)\nlibrary.read('a')", {"library.py": library})

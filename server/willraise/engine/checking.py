@@ -14,6 +14,7 @@ from typing import NamedTuple
 from willraise.engine import (
     blame,
     budgets,
+    calls,
     classes,
     containers,
     effects,

@@ -247,7 +247,7 @@ def _call(run: Run, node: ast.Call, frame: Frame) -> Value:
         return perform_call(run, node, frame, callee, arguments)
     run.node = node
     if run.checker is not None and (frame.module.users or frame.module is run.checker.module):
-        run.checker.note_patch(node)
+        return run.checker.call_in_helper(node, frame, callee, arguments)
     if frame.module.users:
         return replays.call(run, callee, arguments)
     return calls.call(run, callee, arguments)

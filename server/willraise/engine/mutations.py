@@ -30,6 +30,7 @@ _CHANGE = re.compile(
 )
 _STORE = re.compile(rf"{_ASSIGNS}|\s*:[^=\n]+=(?!=)|(?:\s*,\s*[\w.]+)+\)?\s*=(?!=)")
 _DECLARATION = re.compile(r"^[ \t]+(?:global|nonlocal)[ \t]+((?:[\w, \t]|\\\r?\n)+)", re.MULTILINE)
+_THROUGH_GLOBALS = re.compile(r"""globals\(\)\[["'](\w+)["']\] *=(?!=)""")
 _ON_CLASS = re.compile(r"(?:cls|klass|__class__|type\(\w+\)|\b_?[A-Z]\w*)(?:\.|, .)$")
 _CONSTRUCTORS = frozenset({"__init__", "__post_init__", "__new__", "__set_name__"})
 
@@ -91,6 +92,8 @@ def rebinding_functions(module: Module, name: str) -> list[Definition]:
             for match in _DECLARATION.finditer(text):
                 for word in re.findall(r"\w+", match[1]):
                     offsets.setdefault(word, []).append(match.start(1))
+        for match in _THROUGH_GLOBALS.finditer(text) if "globals()" in text else ():
+            offsets.setdefault(match[1], []).append(match.start(1))
         module.cache["declarations"] = offsets
     found = module.cache["declarations"].get(name)
     return _functions_at(module, iter(found), None) if found else []
