@@ -159,3 +159,7 @@ def test_a_global_may_be_assigned_through_globals():
                 raise RuntimeError(key)
     """
     check("import library\nlibrary.publish(1)\nlibrary.read('a')", {"library.py": library})
+
+
+def test_yaml_may_be_given_unknown_text():
+    silent("import yaml\nyaml.safe_load(input())")

@@ -11,7 +11,7 @@ from willraise.engine import calls, containers, host, registry
 from willraise.engine.arguments import Arguments
 from willraise.engine.origins import Deps, Written
 from willraise.engine.run import MAX_ITEMS, Run
-from willraise.engine.values import NONE, Const, Entries, Table, Unknown, Value
+from willraise.engine.values import NONE, Const, Entries, Instance, Table, Unknown, Value
 from willraise.text import Text
 
 log = logging.getLogger("willraise")
@@ -23,7 +23,7 @@ _TEMPLATE = re.compile(r"\{\{|\$\{")
 @registry.function("yaml.safe_load")
 def _safe_load(run: Run, arguments: Arguments) -> Value:
     text = arguments.get(0, "stream") or Unknown()
-    if type(text) is not Const:
+    if type(text) is Instance:
         text = calls.invoke_method(run, text, "read")
     files = [dep for dep in text.deps if type(dep) is Written and dep.data]
     if type(text) is not Const or len(files) != 1 or files[0].value is not text.value:
