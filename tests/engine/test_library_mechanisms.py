@@ -56,7 +56,9 @@ def test_a_member_of_a_compiled_base_is_not_taken_for_a_method(messages):
 def test_a_module_that_clones_another_has_its_names(messages):
     files = {
         "shapes/__init__.py": "",
-        "shapes/real.py": "def draw(size):\n    if size < 0:\n        raise ValueError('negative')\n",
+        "shapes/real.py": "def draw(size):\n"
+        "    if size < 0:\n"
+        "        raise ValueError('negative')\n",
         "shapes/compat.py": "from shapes.tools import clone\nclone('shapes.real', globals())\n",
     }
     assert messages("from shapes import compat\ncompat.draw(-1)\n", files) == ["negative"]

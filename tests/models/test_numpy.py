@@ -15,25 +15,25 @@ from willraise.engine.statements import execute
 from willraise.engine.values import Seq
 from willraise.models.numpy import casting, objects
 
-DTYPES = "bool int float 'i1' 'u1' np.int32 np.uint64 np.float32 'f2' complex object".split()
-NUMBERS = "0 1 2 3 -1 -2 300 0.5 2.0 -1.5 0.1 np.nan np.inf True".split()
+DTYPES = "bool int float 'i1' 'u1' np.int32 np.uint64 np.float32 'f2' complex object"
+NUMBERS = "0 1 2 3 -1 -2 300 0.5 2.0 -1.5 0.1 np.nan np.inf True"
 PARTS = {
     "T": DTYPES,
     "N": NUMBERS,
-    "K": "0 1 2 3 -1 -2".split(),
-    "X": "None 0 1 -1 2 (0,1)".split(),
-    "S": "0 1 3 6 () (2,3) (3,1) (1,3) (3,2) (0,3) (2,1,3) (-1,) (2,-1)".split(),
+    "K": "0 1 2 3 -1 -2",
+    "X": "None 0 1 -1 2 (0,1)",
+    "S": "0 1 3 6 () (2,3) (3,1) (1,3) (3,2) (0,3) (2,1,3) (-1,) (2,-1)",
     "L": "[] [{N}] [{N},{N},{N}] [{K},{K},{K}] [[{N},{K},{K}],[{K},{K},{N}]] [[{K}],[{K}]]"
-    " [[{K}],[{K},{K}]] ['a','bc','a'] [None,{K}] range(3) [True,False,True]".split(),
-    "I": "{K} : 1: ::-1 :{K} None ... [{K},{K}] [True,False,True] {A}>1 [[{K}],[{K}]] 0.5".split(),
-    "O": "+ - * / // % ** & | == != < >= @".split(),
-    "U": "add subtract maximum logical_and divide power equal".split(),
-    "F": "abs sqrt isnan isfinite negative sign floor rint square logical_not invert exp".split(),
-    "R": "sum prod max min any all mean argmax cumsum std".split(),
+    " [[{K}],[{K},{K}]] ['a','bc','a'] [None,{K}] range(3) [True,False,True]",
+    "I": "{K} : 1: ::-1 :{K} None ... [{K},{K}] [True,False,True] {A}>1 [[{K}],[{K}]] 0.5",
+    "O": "+ - * / // % ** & | == != < >= @",
+    "U": "add subtract maximum logical_and divide power equal",
+    "F": "abs sqrt isnan isfinite negative sign floor rint square logical_not invert exp",
+    "R": "sum prod max min any all mean argmax cumsum std",
     "A": "np.array({L}) np.array({L},{T}) np.arange(6).reshape({S}) np.ones({S},{T})"
     " np.zeros({S}) np.arange({K},{N}) np.full({S},{N}) np.eye(3) np.linspace({K},{N},3)"
-    " np.array({N}) np.array({L}) np.arange(3)".split(),
-    "B": "{A} {A} {N} {L} np.float32({N}) np.int8({K}) np.float64({N})".split(),
+    " np.array({N}) np.array({L}) np.arange(3)",
+    "B": "{A} {A} {N} {L} np.float32({N}) np.int8({K}) np.float64({N})",
 }
 EXPRESSIONS = """
     {A} ({B}){O}{A} {A}{O}({B}) np.int64({K}){O}({B}) ({N}){O}np.float64({N}) np.{U}({B},{B})
@@ -55,7 +55,7 @@ EXPRESSIONS = """
     np.random.RandomState({B}).rand(2) np.random.multivariate_normal({B},{B}) np.add(1,2,axes=1)
     np.random.choice(3,{K},False,{L}) np.random.gamma(-({N}),{B}) np.random.permutation({B})
     np.random.randint({K},{K},{S}) np.random.choice({B},{S},False)
-""".split()
+"""
 PRELUDE = """
 import numpy as np
 def put(array, index, value):
@@ -70,7 +70,9 @@ def grow(array, value):
 def expanded(template, chance):
     while (start := template.find("{")) >= 0:
         template = (
-            template[:start] + chance.choice(PARTS[template[start + 1]]) + template[start + 3 :]
+            template[:start]
+            + chance.choice(PARTS[template[start + 1]].split())
+            + template[start + 3 :]
         )
     return template
 
@@ -99,7 +101,7 @@ def disagreement(run, value, real):
         return f"type {array.dtype}"
     for mine, theirs in zip(array.elements or (), real.ravel().tolist(), strict=False):
         if type(mine) is not type(theirs) or not (
-            mine == theirs or mine != mine and theirs != theirs
+            mine == theirs or (mine != mine and theirs != theirs)
         ):
             return f"elements {array.elements}"
     return None
@@ -125,7 +127,7 @@ def compare(run, text, scope):
 def test_random_expressions_agree_with_numpy(seed):
     chance, scope, wrong, answered = random.Random(seed), {}, [], 0
     exec(PRELUDE, scope)
-    texts = [expanded(template, chance) for template in EXPRESSIONS * 12]
+    texts = [expanded(template, chance) for template in EXPRESSIONS.split() * 12]
     with project(PRELUDE) as opened:
         evaluator = opened.workspace.evaluator
         options = evaluator.options(opened.document.path)

@@ -124,9 +124,9 @@ def _is_np_dtype(run: Run, value: Value, cls: Class, arguments: Arguments) -> bo
 def _item_from_zerodim(run: Run, arguments: Arguments) -> Value:
     value = arguments.get(0) or Unknown()
     cls, array = class_of(value), objects.held(run, value)
-    if cls is not None and not has_unknown_bases(cls) and getattr(value, "exact", True):
-        if objects.NDARRAY not in cls.mro or (array is not None and array.shape):
-            return value
+    sure = cls is not None and not has_unknown_bases(cls) and getattr(value, "exact", True)
+    if cls and sure and (objects.NDARRAY not in cls.mro or (array is not None and array.shape)):
+        return value
     return calling.give_up(run, arguments, "item_from_zerodim")
 
 

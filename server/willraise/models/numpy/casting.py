@@ -55,10 +55,10 @@ def parse(text: str) -> DType:
             return dtype
     elif match := _DATED.fullmatch(text):
         return DType("M" if match[1][0] in "Md" else "m", 8, match[2])
-    elif re.fullmatch(r"[A-Za-z][a-z_]+\d*", text) and not _OTHER_NAMES.fullmatch(text):
-        # Other packages register names of their own, which end in a number of bits.
-        if not re.search(r"float|int\d", text):
-            raise Refused(TypeError, f"data type {text!r} not understood")
+    # Other packages register names of their own, such as bfloat16.
+    elsewhere = _OTHER_NAMES.fullmatch(text) or re.search(r"float|int\d", text)
+    if re.fullmatch(r"[A-Za-z][a-z_]+\d*", text) and not elsewhere:
+        raise Refused(TypeError, f"data type {text!r} not understood")
     raise Unsure
 
 

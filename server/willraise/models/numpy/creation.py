@@ -196,9 +196,8 @@ def _arange(
     natural = casting.FLOAT if any(part.kind == "f" for part in parts) else casting.INT
     kind = reading.dtype_of(dtype, natural)
     numbers = [part.elements[0] for part in parts if part.elements]
-    if len(numbers) == 3 and numbers[2] == 0 and given[2] is step and type(step) is Const:
-        if all(type(value) is Const for value in given):
-            raise Refused(ZeroDivisionError, "division by zero")
+    if numbers[2:] == [0] and all(type(value) is Const for value in given):
+        raise Refused(ZeroDivisionError, "division by zero")
     if len(numbers) == 3 and math.isfinite(numbers[0]) and numbers[1:] == [math.inf, 1]:
         raise Refused(ValueError, "Maximum allowed size exceeded")
     exact = all(part.dtype in (casting.INT, casting.FLOAT) for part in parts)

@@ -98,9 +98,9 @@ def _checked(run: Run, name: str, value: Value, mark: str) -> Array:
 
 def _check_range(run: Run, ends: Iterable[Value]) -> None:
     arrays = [_checked(run, "low", end, "") for end in ends]
-    if all(end.size for end in arrays):
-        if not all(math.isfinite(x) for end in arrays for x in end.elements or ()):
-            raise Refused(OverflowError, "Range exceeds valid bounds")
+    finite = all(math.isfinite(x) for end in arrays for x in end.elements or ())
+    if all(end.size for end in arrays) and not finite:
+        raise Refused(OverflowError, "Range exceeds valid bounds")
 
 
 def _sample(run: Run, natural: Array, size: Value) -> Result:

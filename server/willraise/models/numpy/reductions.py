@@ -175,9 +175,9 @@ def _reduced(
     compute = ufuncs.UFUNCS[name].compute
     if groups is None or kind.kind == "c" or compute is None:
         return Array(shape, kind)
-    if kind.kind == "f" and name in ("add", "multiply"):
-        if not all(len(g) < 3 or (name == "add" and _adds_exactly(g, kind)) for g in groups):
-            return Array(shape, kind)
+    rounds = kind.kind == "f" and name in ("add", "multiply")
+    if rounds and not all(len(g) < 3 or (name == "add" and _adds_exactly(g, kind)) for g in groups):
+        return Array(shape, kind)
     start = (_IDENTITIES[name],) if name in _IDENTITIES else ()
     totals = tuple(functools.reduce(compute, (*start, *group)) for group in groups)
     try:

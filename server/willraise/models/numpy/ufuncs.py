@@ -121,9 +121,10 @@ def _operator(name: str, ufunc: Ufunc, arithmetic: bool) -> None:
         arrays = [reading.array_of(run, value) for value in (receiver, *others)]
         if len(arrays) != ufunc.inputs or objects.held(run, receiver) is None:
             raise Unsure
-        if not objects.is_array(receiver) and not all(one.kind in "biufc" for one in arrays):
-            if arithmetic or not all(one.kind == "U" for one in arrays):
-                raise Unsure
+        kinds = {one.kind for one in arrays}
+        plain = kinds <= set("biufc") or (kinds == {"U"} and not arithmetic)
+        if not plain and not objects.is_array(receiver):
+            raise Unsure
         if name == "mul" and not objects.is_array(receiver) and type(others[0]) is Seq:
             raise Unsure  # A scalar repeats a list.
         if any(one.kind == "O" and not one.shape and not one.elements for one in arrays):
@@ -161,9 +162,9 @@ def _operator(name: str, ufunc: Ufunc, arithmetic: bool) -> None:
 def _computed(ufunc: Ufunc, operands: list[Array], result: Array) -> Array:
     columns = [one.stretched(result.shape) for one in operands]
     present = [column for column in columns if column is not None]
-    if ufunc.name == "power" and result.kind == "i" and result.size:
-        if any(exponent < 0 for exponent in operands[1].elements or ()):
-            raise Refused(ValueError, "Integers to negative integer powers are not allowed.")
+    is_integer_power = ufunc.name == "power" and result.kind == "i" and result.size
+    if is_integer_power and any(exponent < 0 for exponent in operands[1].elements or ()):
+        raise Refused(ValueError, "Integers to negative integer powers are not allowed.")
     if ufunc.compute is None or len(present) < len(columns) or result.dtype is None:
         return result
     try:

@@ -59,9 +59,7 @@ def _installed(run: Run, arguments: Arguments) -> Value | None:
     """The module that may be under a key of `sys.modules`; None if it isn't installed."""
     name, importer = string_of(arguments.get(1)), run.frame.module
     package = (name or "").partition(".")[0]
-    is_public = package.isidentifier() and package[0] != "_"
-    is_missing = is_public and not run.program.sources.find(package)
-    if is_missing and run.assume(Assumption(f"{package} is not installed")):
+    if _is_absent(run, package) and run.assume(Assumption(f"{package} is not installed")):
         return None
     run.doubts += 1
     module = modules.load(run, name, importer) if name and package != importer.package else None
