@@ -1,6 +1,6 @@
 """Programs on which the engine once claimed more than was true."""
 
-from support.snippets import check
+from support.snippets import check, silent
 
 NEED = """
         import sys
@@ -79,4 +79,14 @@ def test_code_that_is_given_an_object_can_call_its_methods():
         weak[1] = writer
         weak[1].added = 1
         writer.added
+    """)
+
+
+def test_a_fallback_of_none_is_not_blamed_for_the_real_functions_raise():
+    silent("""
+        import sys
+        def stop():
+            raise RuntimeError
+        action = stop if sys.argv else None
+        action()
     """)

@@ -83,6 +83,9 @@ def judge(run: Run, raised: Raised, top: Frame, start: Guard | None) -> Verdict 
     classes = [_class_of(way) for way in ways]
     if not ways or None in classes:
         return None
+    # One option of a value is unusable, and the others lead to a raise that isn't the caller's.
+    if len(ways) <= len(raised.others) and all(_same_call(way.frame, top) for way in ways):
+        return None
     if any(_class_of(way) is None for way in raised.others if not way.explicit and not way.cause):
         return None
     way = next((way for way in ways if _has_written(_nearest_deps(way, start))), ways[0])
