@@ -18,6 +18,7 @@ MAX_ALTERNATIVES = 4
 
 _NUMBER = re.compile(r"(?<![\w.])-?\d{1,15}(?:\.\d{1,15})?(?![\w.]*\w)")
 _QUOTED = re.compile(r"""(['"`])([\w.+/-]{1,60})\1""")
+_LIST = re.compile(r"(?<![\w.-])[\w.-]+(?:, ?[\w.-]+){3,}")
 _FLAG = re.compile(r"(?<![\w-])--[a-z][\w-]*")
 _TRUE, _FALSE = ("true", "1", "yes", "on"), ("false", "0", "no", "off")
 
@@ -251,4 +252,6 @@ def _named_flags(mistake: Mistake, suspect: Suspect) -> Iterator[Change]:
 
 
 def _quoted(message: str) -> list[str]:
-    return [match[2] for match in _QUOTED.finditer(message)]
+    """The words that a message quotes or lists."""
+    listed = (word.strip() for match in _LIST.findall(message) for word in match.split(","))
+    return [*(match[2] for match in _QUOTED.finditer(message)), *listed]

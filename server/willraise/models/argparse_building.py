@@ -114,7 +114,12 @@ def build_once(run: Run, function: Function, arguments: Arguments) -> Value | No
 
         run.program.cache[key] = sharing.evaluate(run, function.scope, build)
     built, assumed = run.program.cache[key]
-    if any(assumption.variable in run.environ.entries for assumption in assumed):
+    # A variable that the function's own file names may add flags or choices. Any other one can
+    # only reach a default, which says so itself.
+    text = function.scope.module.parsed.text if function.scope.module.parsed else ""
+    if any(
+        a.variable and a.variable in run.environ.entries and a.variable in text for a in assumed
+    ):
         return None
     if type(built) is not Seq or type(model := built.items[0]) is not Instance:
         return None

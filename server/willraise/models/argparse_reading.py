@@ -16,7 +16,7 @@ from willraise.engine import (
     strings,
 )
 from willraise.engine.builtin_classes import host_class
-from willraise.engine.origins import DEFAULTED, NO_DEPS, Deps
+from willraise.engine.origins import DEFAULTED, NO_DEPS, Deps, assumptions
 from willraise.engine.raising import Raised
 from willraise.engine.run import Run, Stop
 from willraise.engine.values import (
@@ -119,7 +119,11 @@ class Parse:
             if dest is None:
                 run.state.write(self.namespace, OPEN, TRUE)
             elif argparse.SUPPRESS not in (dest, string_of(default)) and dest not in slots:
-                value = _own_copy(run, default) if argument.certain else Unknown()
+                value = (
+                    _own_copy(run, default)
+                    if argument.certain and _holds(run, default)
+                    else Unknown()
+                )
                 run.state.write(self.namespace, dest, with_deps(value, DEFAULTED))
         defaults = attributes.get(run, self.parser, "_defaults")
         if type(defaults) is not Table:
@@ -335,6 +339,14 @@ class Parse:
 
 def _always_counts(argument: Argument) -> bool:
     return is_none(argument.get("default")) or argument.shape == (argument.option_strings, 0)
+
+
+def _holds(run: Run, default: Value) -> bool:
+    """False for a default that was computed without a variable that this run has set."""
+    variables = run.environ.entries
+    if not variables:
+        return True
+    return not any(a.variable in variables for a in assumptions(containers.deep_deps(default, 2)))
 
 
 def _own_copy(run: Run, value: Value, depth: int = 3) -> Value:
