@@ -163,3 +163,33 @@ def test_a_global_may_be_assigned_through_globals():
 
 def test_yaml_may_be_given_unknown_text():
     silent("import yaml\nyaml.safe_load(input())")
+
+
+def test_another_module_may_fill_in_a_shared_objects_attribute():
+    files = {
+        "library/__init__.py": "",
+        "library/settings.py": """
+            class Settings:
+                def __init__(self):
+                    self.backend = None
+            settings = Settings()
+        """,
+        "library/api.py": """
+            from library.settings import settings
+            def use(backend):
+                settings.backend = backend
+            def run(backend=None):
+                backend = backend or settings.backend
+                assert backend is not None, "no backend"
+        """,
+    }
+    check(
+        """
+        from library import api
+        def main():
+            api.run()
+        api.use("local")
+        main()
+        """,
+        files,
+    )

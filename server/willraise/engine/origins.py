@@ -71,6 +71,8 @@ class Shared(Origin):
 
     file: ModuleFile
     name: str
+    attribute: str | None = None
+    """For a module's object, the attribute that they might assign."""
 
 
 DEFAULTED: Deps = frozenset({Origin()})

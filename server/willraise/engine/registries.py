@@ -61,7 +61,11 @@ def unused(run: Run, module: Module, name: str, adders: list[str]) -> Deps | Non
 
 
 def changed_elsewhere(run: Run, origin: Shared) -> bool:
-    """Whether a module other than its own changes a shared container."""
+    """Whether a module other than its own changes a shared container or object."""
+    if origin.attribute is not None:
+        store = re.compile(rf"\b{origin.name}\.{re.escape(origin.attribute)} *=(?!=)")
+        users = run.program.sources.mentions(origin.file, origin.attribute)[:MAX_FILES]
+        return any(store.search(_text(run, file)) for file in users)
     checker = run.checker
     is_foreign = checker is not None and checker.module.file != origin.file
     if checker and is_foreign and any(mutations.container_changes(checker.text, origin.name)):

@@ -267,6 +267,12 @@ def _publish_instance(instance: Instance, module: Module, name: str) -> None:
         publish(instance.payload, module, name)
     modules = [base.scope.module for base in instance.cls.mro if base.scope is not None]
     _publish_attributes(instance, list(dict.fromkeys([*modules, module])))
+    if module.namespace is None or name not in module.namespace.binders:
+        return
+    # Another module may fill in a blank or flip a switch. A verdict looks for that.
+    for key, value in instance.slots.items():
+        if type(value) is Const and (value.value is None or type(value.value) is bool):
+            instance.slots[key] = with_deps(value, frozenset({Shared(module.file, name, key)}))
 
 
 def _publish_attributes(box: Box, modules: list[Module]) -> None:

@@ -93,7 +93,8 @@ def judge(run: Run, raised: Raised, top: Frame, start: Guard | None) -> Verdict 
     nearest = _nearest_deps(way, start)
     if any(type(dep) is Assumption and dep.placeholder for dep in nearest):
         return None
-    if any(type(dep) is Shared and registries.changed_elsewhere(run, dep) for dep in nearest):
+    of_any_way = nearest.union(*(_nearest_deps(other, start) for other in ways))
+    if any(type(dep) is Shared and registries.changed_elsewhere(run, dep) for dep in of_any_way):
         return None
     root = next((link for link in reversed(chain) if link.kind), chain[-1])
     shown = _shown_link(chain)
