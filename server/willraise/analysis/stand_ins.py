@@ -41,7 +41,8 @@ def _replacing(stand_in: StandIn) -> Intercept:
             return None
         variables = {**_HELPERS, **calls.new_frame(run, function, arguments).slots}
         result = units.run_snippet(run, function.scope.module, stand_in.result, variables)
-        if type(result) is Const and result.value is NotImplemented:
+        options = containers.options_of(result)
+        if any(type(option) is Const and option.value is NotImplemented for option in options):
             return None
         if stand_in.assuming is None:
             return result

@@ -20,6 +20,7 @@ from willraise.engine import (
 from willraise.engine.arguments import Arguments
 from willraise.engine.builtin_classes import class_of
 from willraise.engine.frames import NORMAL, RESULT, RETURN, Frame
+from willraise.engine.origins import written
 from willraise.engine.raising import Raised, error
 from willraise.engine.run import LIBRARY_CALL_STEPS, MAX_DEPTH, SIDE_CALL_STEPS, OutOfSteps, Run
 from willraise.engine.syntax import is_generator
@@ -235,14 +236,14 @@ def _call_model(run: Run, model: Callable[[Run, Arguments], Value], arguments: A
 def _is_fed(run: Run, function: Function, arguments: Arguments) -> bool:
     """Whether anything flows into a call that could make it worth following far."""
     owner = run.state.identity
-    if function.scope.owner == owner:
+    if function.scope.owner == owner or arguments.key_deps:
         return True
     for value in (*arguments.args, *arguments.keywords.values()):
         if type(value) is Const:
             if value.deps and not is_none(value):
                 return True
         elif isinstance(value, Box):
-            if value.owner == owner or type(value) is Class:
+            if value.owner == owner or type(value) is Class or written(value.deps):
                 return True
             if run.nesting and not run.depth and type(value) in (Seq, Table):
                 # A module's own statement builds something from one of its tables, once.
