@@ -10,9 +10,10 @@ from willraise.catalog.remedies import as_keyword
 from willraise.findings import Edit, Fix, Kind
 from willraise.fixes import commands
 from willraise.fixes.commands import Change
+from willraise.launch import json_text
 from willraise.launch.edits import remove_words
 from willraise.launch.mistakes import Mistake, Suspect
-from willraise.launch.options import Option
+from willraise.launch.options import Option, Part
 
 
 def candidate_fixes(found: Found) -> Iterator[Fix]:
@@ -53,12 +54,28 @@ def _edits(mistake: Mistake, remedy: Remedy, blamed: str) -> list[Edit | None]:
     option = suspect.option
     if remedy.action is Action.REMOVE:
         return _remove(mistake, suspect)
-    if suspect.key is not None and suspect.is_name:
-        key = as_keyword(remedy.to).rpartition(".")[2]
-        return [commands.replacement(suspect.part, key)] if remedy.action is Action.RENAME else []
+    if suspect.key is not None and remedy.action is Action.RENAME:
+        key = _key_of(suspect)
+        return [key and commands.replacement(key, as_keyword(remedy.to).rpartition(".")[2])]
+    if suspect.key is not None and "." not in option.name:
+        return []
     if remedy.action is Action.RENAME:
         return [commands.renaming(option, remedy.to)]
     return _move(option, remedy.to) if remedy.action is Action.MOVE else []
+
+
+def _key_of(suspect: Suspect) -> Part | None:
+    """Where the blamed key is written: at the end of a dotted flag, or in JSON."""
+    option = suspect.option
+    if option.flag and "." in option.name:
+        return option.flag.within(option.name.rindex(".") + 1, len(option.name))
+    keys = (
+        value.within(token.start, token.end)
+        for value in option.values
+        for token in json_text.tokens(value.text)
+        if token.key is None and token.text == suspect.key
+    )
+    return next(keys, None)
 
 
 def _suspect(mistake: Mistake, flag: str, blamed: str) -> Suspect | None:

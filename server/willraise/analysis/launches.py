@@ -86,8 +86,8 @@ class Launches:
     def _flag_hover(self, document: Document, line: int, column: int) -> Hover | None:
         for target in self.targets(document):
             for option in group_options(target.arguments):
-                spans = (word.locate(0, len(word.text)) for word in option.words)
-                spans = (*spans, *filter(None, (word.written() for word in option.words)))
+                spans = [word.locate(0, len(word.text)) for word in option.words]
+                spans += filter(None, (word.written() for word in option.words))
                 span = next((span for span in spans if span.contains(line, column)), None)
                 if span and option.flag and (argument := self._argument(target, option)):
                     sources = self.checker.source_of(target).evaluator.sources

@@ -197,6 +197,7 @@ def _alternatives(mistake: Mistake, text: str) -> Iterator[tuple[str, bool]]:
     else:
         close = [*_reformatted(text), *(w for w in named if len(w) > 2 and w in text.split("."))]
         close += nearest_names(text, named, 0.5)[:2]
+        close = [*re.findall(r"\b[Uu]se (\w[\w.-]*\w)\.?$", mistake.message), *close]
         close = [word for word in close if word in accepted or not accepted]
     for word in dict.fromkeys(close):
         yield word, True

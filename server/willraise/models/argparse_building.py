@@ -171,8 +171,8 @@ def _plain_action(run: Run, cls: Class, keywords: dict[str, Value]) -> Instance 
 
 
 def _register(run: Run, container: Instance, action: Value) -> None:
-    for name in ("_actions", "_group_actions"):
-        if type(listed := container.slots.get(name)) is Seq:
+    for slot in ("_actions", "_group_actions"):
+        if type(listed := container.slots.get(slot)) is Seq:
             run.state.write(listed, CONTENT, (*listed.items, action))
     attributes.put(run, action, "container", container)
     known, names = (

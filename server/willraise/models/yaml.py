@@ -29,7 +29,8 @@ def _safe_load(run: Run, arguments: Arguments) -> Value:
     if type(text) is not Const or len(files) != 1 or files[0].value is not text.value:
         run.doubts += 1
         return Unknown(text.deps, why="YAML that is not a known file")
-    content = text.value if isinstance(text.value, str) else text.value.decode("utf-8", "replace")
+    data = text.value
+    content = data.decode("utf-8", "replace") if isinstance(data, bytes) else str(data)
     file = Text(files[0].span.path, content.removeprefix("\ufeff"))
     run.step(len(content) // 8)
     try:
