@@ -1,6 +1,6 @@
 """Programs on which the engine once claimed more than was true."""
 
-from support.snippets import check, silent
+from support.snippets import check, same_as_cpython, silent
 
 NEED = """
         import sys
@@ -89,4 +89,22 @@ def test_a_fallback_of_none_is_not_blamed_for_the_real_functions_raise():
             raise RuntimeError
         action = stop if sys.argv else None
         action()
+    """)
+
+
+def test_a_number_leaves_multiplication_to_a_tuples_subclass():
+    same_as_cpython("""
+        class Vector(tuple):
+            def __rmul__(self, factor):
+                return [factor * part for part in self]
+        class Plain(tuple):
+            pass
+        result = 0.5 * Vector((1, 2)), 2 * Vector((1, 2)), 2 * Plain((1,))
+    """)
+
+
+def test_an_enumeration_made_of_a_modules_constants():
+    silent("""
+        from enum import IntEnum
+        IntEnum._convert_("Codes", __name__, str.isupper)
     """)

@@ -358,6 +358,7 @@ ENUM_TYPE = model_class(
         "_member_map_": Property(Builtin("EnumType._member_map_", _member_table)),
         "_member_names_": Property(Builtin("EnumType._member_names_", unknown_result(list))),
         "_value2member_map_": Property(Builtin("EnumType.values", unknown_result(dict))),
+        "_convert_": Unknown(why="makes an enumeration of a module's constants"),
     },
     TYPE,
     complete=True,

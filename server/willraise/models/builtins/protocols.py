@@ -19,7 +19,16 @@ from willraise.engine import (
 from willraise.engine.builtin_classes import boolean, has_unknown_bases
 from willraise.engine.joins import join
 from willraise.engine.run import Run
-from willraise.engine.values import NONE, NOT_IMPLEMENTED, Instance, Maybe, Table, Unknown, Value
+from willraise.engine.values import (
+    NONE,
+    NOT_IMPLEMENTED,
+    Instance,
+    Maybe,
+    Seq,
+    Table,
+    Unknown,
+    Value,
+)
 from willraise.models.builtins import functions, iterators
 from willraise.models.builtins.wrappers import Plain, as_model
 
@@ -91,7 +100,15 @@ def _comparison(symbol: str) -> Plain:
 def _arithmetic(symbol: str, reflected: bool) -> Plain:
     if reflected:
         return _with_other(lambda run, right, left: operators.binary(run, symbol, left, right))
-    return _with_other(lambda run, left, right: operators.binary(run, symbol, left, right))
+
+    def compute(run: Run, left: Value, right: Value) -> Value | None:
+        # A number leaves it to a container to say what the two make.
+        is_number = isinstance(getattr(left, "value", None), int | float)
+        if is_number and isinstance(right, Seq | Table):
+            return None
+        return operators.binary(run, symbol, left, right)
+
+    return _with_other(compute)
 
 
 _inherit("__getitem__", _get_item, unwrap=False)
