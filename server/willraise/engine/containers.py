@@ -62,6 +62,7 @@ def make_set(run: Run, items: Iterable[Value], kind: type = set) -> Table:
     entries: Entries = {}
     for item in items:
         put(run, entries, plain(item), plain(item), type(item) not in (Maybe, Many))
+    run.step(len(entries) // 4)
     return Table(run.state, kind, entries)
 
 
