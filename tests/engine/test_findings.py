@@ -311,3 +311,30 @@ def test_a_half_typed_statement_keeps_the_other_findings():
         """,
         run=False,
     )
+
+
+def test_settings_in_layers_stay_known_past_layers_that_may_be_there():
+    check("""
+        import os
+        layers = [("base", {"size": 0})]
+        def lookup(layers, name):
+            for _, layer in reversed(layers):
+                if name in layer:
+                    return layer[name]
+        def flattened(layers):
+            total = {}
+            for _, layer in layers:
+                total.update(layer)
+            return total
+        def positive(size):
+            if size < 1:
+                raise ValueError(size)
+        for index in range(10):
+            if os.getpid() % 2:
+                layers.append(("extra", {f"other{index}": 1, "depth": 1}))
+        layers.insert(0, ("first", {"depth": 0}))
+        positive(lookup(layers, "size"))  # raises: ValueError
+        positive(flattened(layers)["size"])  # raises: ValueError
+        positive(lookup(layers, "depth"))
+        positive(flattened(layers)["depth"])
+    """)

@@ -1,0 +1,118 @@
+"""What is known of a library's module-level state, which other code may have changed."""
+
+import runpy
+import sys
+import textwrap
+
+import pytest
+
+from willraise.analysis import Workspace
+from willraise.documents import Document
+from willraise.settings import Settings
+
+PACKAGE = {
+    "__init__.py": "from kit import extras\nfrom kit.core import *\n",
+    "core.py": """
+        CODECS = {"plain": str}
+        LIMITS = {"small": 1}
+        _results = {}
+        _hook = None
+        _started = False
+
+        def register_codec(name):
+            def add(codec):
+                CODECS[name] = codec
+                return codec
+            return add
+
+        def register_hook(hook):
+            global _hook
+            _hook = hook
+
+        def codec(name):
+            if name not in CODECS:
+                raise ValueError(f"no codec {name}")
+
+        def limit(name):
+            return LIMITS[name]
+
+        def doubled(size):
+            if size in _results:
+                return _results[size]
+            _results[size] = result = size * 2
+            return result
+
+        def allocate(size):
+            if _hook is not None:
+                size = _hook(size)
+            if doubled(size) > 10:
+                raise MemoryError("too much")
+
+        def start():
+            global _started
+            _started = True
+
+        def work(amount):
+            if amount and not _started:
+                raise RuntimeError("not started")
+
+        class Field:
+            naming = True
+            def __set_name__(self, owner, name):
+                assert Field.naming
+                self.name = name
+            def check(self, name):
+                if name != self.name:
+                    raise KeyError(name)
+
+        class Fields:
+            colour = Field()
+
+        Field.naming = False
+    """,
+    "extras.py": """
+        from kit.core import LIMITS, register_codec
+
+        LIMITS["large"] = 2
+
+        @register_codec("zip")
+        def zipped(text):
+            return text
+    """,
+}
+
+
+@pytest.mark.parametrize(
+    ("call", "expected"),
+    [
+        ('kit.codec("zip")', None),
+        ('kit.codec("rar")', ("warning", ValueError)),
+        ('kit.register_codec("rar")(str); kit.codec("rar")', None),
+        ('kit.limit("large")', None),
+        ("kit.allocate(6)", ("warning", MemoryError)),
+        ("kit.register_hook(lambda size: 1); kit.allocate(6)", None),
+        ("def main():\n    kit.work(1)\nkit.start()\nmain()", None),
+        ('kit.Fields.colour.check("colour")', None),
+        ('kit.Fields.colour.check("size")', ("error", KeyError)),
+    ],
+)
+def test_the_finding_agrees_with_running_it(tmp_path, monkeypatch, request, call, expected):
+    (tmp_path / "site" / "kit").mkdir(parents=True)
+    for name, text in PACKAGE.items():
+        (tmp_path / "site" / "kit" / name).write_text(textwrap.dedent(text))
+    main = tmp_path / "project" / "main.py"
+    main.parent.mkdir()
+    main.write_text(f"import kit\n{call}\n")
+    settings = Settings(python=sys.executable, extra_search_paths=(tmp_path / "site",), cache=False)
+    report = Workspace(main.parent, settings).check(Document(main, main.read_text()), fixes=False)
+
+    monkeypatch.syspath_prepend(tmp_path / "site")
+    request.addfinalizer(lambda: [sys.modules.pop(f"kit{m}") for m in ("", ".core", ".extras")])
+    if expected is None:
+        assert report.findings == ()
+        runpy.run_path(str(main))
+        return
+    severity, exception = expected
+    assert [(f.severity, f.exception) for f in report.findings] == [(severity, exception.__name__)]
+    with pytest.raises(exception):
+        runpy.run_path(str(main))
