@@ -22,6 +22,7 @@ from willraise.engine.values import Function, Module, Value
 
 MAX_FUNCTIONS = 120
 MAX_DEFINING_FILES = 12
+_SPECIFIC_UNDERSCORES = 3
 MAX_CALLEE_FILES = 2
 MAX_CALL_DEPTH = 3
 
@@ -204,7 +205,9 @@ def _named(
     if (near and not anywhere) or module.file.path is None:
         return near
     files = run.program.sources.definitions(module.file, name, most=MAX_DEFINING_FILES + 1)
-    if len(files) > (MAX_DEFINING_FILES if anywhere else MAX_CALLEE_FILES):
+    # A long name in many files is one method with many overrides, not many unrelated functions.
+    is_specific = name.strip("_").count("_") >= _SPECIFIC_UNDERSCORES
+    if len(files) > (MAX_DEFINING_FILES if anywhere or is_specific else MAX_CALLEE_FILES):
         return None
     others = [modules.module_of(run, file) for file in files if file != module.file]
     return near + [(other, node) for other in others for node in defined_in(run, other, name)]
