@@ -211,3 +211,16 @@ def test_a_named_tuple_may_get_its_defaults_afterwards():
         Point.__new__.__defaults__ = (0,)
         Point(1)
     """)
+
+
+def test_a_librarys_compiled_code_may_write_to_a_dict(messages):
+    files = {
+        "shapes/__init__.py": "from shapes._core import solve\n"
+        "def draw(size):\n"
+        "    state = {'left': size}\n"
+        "    solve(state)\n"
+        "    if state['left']:\n"
+        "        raise ValueError('not solved')\n",
+        "shapes/_core.so": "",
+    }
+    assert messages("import shapes\nshapes.draw(1)\n", files) == []

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import sys
 from collections.abc import Iterable
 
 from willraise.engine import containers, mutations, names, writes
@@ -71,6 +72,11 @@ def call_unknown(
         result.native = True
         if run.frame.checked or run.frame.module.users:
             _forget_own_writes(run, values)
+        if run.fork_steps and (callee.name or "").partition(".")[0] not in sys.stdlib_module_names:
+            # A library's own compiled code may keep its state in a dict, or fill an empty list.
+            for value in values:
+                if type(value) is Table or (type(value) is Seq and not value.items):
+                    _forget_containers(run, value, depth=0)
         if label not in _KEEPS_FOR_LATER:
             callbacks = [v for v in values if type(v) in (Function, Builtin, Bound, Iterator)]
             _apply(run, writes.Writes(), callbacks)
