@@ -139,6 +139,10 @@ def _surplus_value(mistake: Mistake, suspect: Suspect) -> Iterator[Change]:
     option, word = suspect.option, suspect.part.word
     if option.flag is None:
         for earlier in mistake.options[: mistake.options.index(option)]:
+            if earlier.flag is None and "--model" in mistake.names:
+                # A subcommand was copied from another program, which took the model after it.
+                flag = replacement(Part.whole(earlier.words[0]), "--model")
+                yield Change(f"Replace {earlier.words[0].text} with --model", [flag])
             if earlier.flag is None:
                 yield Change(f"Remove {earlier.words[0].text}", remove_words(earlier.words) or ())
     elif word.text.lower() in _FALSE and len(option.values) == 1:
