@@ -338,3 +338,16 @@ def test_settings_in_layers_stay_known_past_layers_that_may_be_there():
         positive(lookup(layers, "depth"))
         positive(flattened(layers)["depth"])
     """)
+
+
+def test_a_long_search_that_may_stop_on_any_pass_hides_no_later_mistake():
+    check("""
+        import os
+        def serve(mode):
+            for port in range(30000, 39000):
+                if os.getpid() % 40000 < port + 10000:
+                    break
+            if mode != "fast":
+                raise ValueError(mode)
+        serve("slow")  # raises: ValueError
+    """)

@@ -22,6 +22,7 @@ from willraise.sources import Sources
 
 MAX_FIXES = 5
 MAX_TRIALS = 10
+MAX_STEPS = 300_000
 SPARE_STEPS = 60_000
 """How much evaluation may go into further fixes, once a finding has one."""
 
@@ -61,7 +62,7 @@ def checked_fixes(trials: Trials, mistake: Mistake, scene: Scene) -> tuple[Fix, 
     best: Proposal | None = None
     fixes: dict[str, Fix] = {}
     for proposal in _in_order(proposals):
-        if len(fixes) == MAX_FIXES or tried == MAX_TRIALS:
+        if len(fixes) == MAX_FIXES or tried == MAX_TRIALS or meter.steps() > MAX_STEPS:
             break
         if proposal.title in fixes or (best and _is_needless(proposal, best, meter)):
             continue

@@ -41,6 +41,8 @@ from willraise.engine.values import (
 
 MAX_PASSES = 2000
 MAX_CHECKED_PASSES = 64
+MAX_EXITS = 24
+"""A loop that may have ended on this many passes, with as many to go, is unrolled no further."""
 MAX_WIDENINGS = 4
 _LEFT = -1
 """The signal of a path that has left the current loop by `break`."""
@@ -117,15 +119,16 @@ def for_each(
         items, watched = short, watched if short is items else None
     limit = MAX_CHECKED_PASSES if frame.checked else MAX_PASSES
     unordered = iteration.is_unordered(iterable) and node and can_jump(frame.module, node)
-    index = 0
+    index, pending = 0, len(run.state.pending)
     while index < len(items):
         item = items[index]
         index += 1
         run.step()
         if type(item) is Failing:
             raise item.raised
-        if index > limit:
-            item, items = Many(Unknown(iterable.deps, why="a long loop")), ()
+        has_many_exits = len(run.state.pending) - pending > MAX_EXITS < len(items) - index
+        if index > limit or has_many_exits:
+            item, items = Many(_any_of(items[index - 1 :], iterable)), ()
         if type(item) is Maybe or type(item) is Many or unordered:
             _uncertain_pass(run, source, frame, item, one_pass, node)
         elif signal := one_pass(item):
@@ -162,6 +165,12 @@ def _items(run: Run, source: ast.expr, frame: Frame, iterable: Value) -> Items:
         return iterable.items
     found = expressions.perform(run, source, frame, stream, iterable)
     return found.items if type(found) is Seq else (Many(found),)
+
+
+def _any_of(items: Items, iterable: Value) -> Value:
+    element = Unknown(iterable.deps, why="a long loop")
+    element.aliases = effects.mutable_boxes(map(plain, items[:MAX_PASSES]))
+    return element
 
 
 def _uncertain_pass(

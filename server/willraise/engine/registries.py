@@ -46,11 +46,8 @@ def completed(run: Run, box: Seq | Table, key: Value | None = None) -> Seq | Tab
 
 def unused(run: Run, module: Module, name: str, adders: list[str]) -> Deps | None:
     """The assumption that nothing calls these functions, if the library and the file don't."""
-    if (
-        run.nesting
-        or run.checker is not None
-        and any(adder in run.checker.text for adder in adders)
-    ):
+    text = run.checker.text if run.checker is not None else ""
+    if run.nesting or any(adder in text for adder in adders):
         return None
     key = ("uses of", module.file, name)
     if key not in run.program.cache:

@@ -80,7 +80,11 @@ class State:
         """Goes back to `mark`, and returns the path that led from there to here."""
         visible = mark.clock
         delta: Delta = {}
-        later = [path for path in self.pending if path.mark.length >= mark.length]
+        later = []
+        for path in reversed(self.pending):
+            if path.mark.length <= mark.length and path.ended <= mark.clock:
+                break
+            later.append(path)
         if later:
             visible = max(visible, *(path.ended for path in later))
             later.sort(key=lambda path: -path.mark.length)
