@@ -79,8 +79,8 @@ def _is_needless(proposal: Proposal, best: Proposal, meter: Meter) -> bool:
     """Whether a further proposal is not worth its trial, now that one has passed."""
     if proposal.rank in (Rank.DOCUMENTED, Rank.LISTED):
         return False
-    is_overruled = proposal.rank is Rank.LAST_RESORT and best.rank is Rank.DOCUMENTED
-    return is_overruled or meter.steps() > SPARE_STEPS
+    # A trial that finds nothing proves little, so guesses give way to remedies that were run.
+    return best.rank is Rank.DOCUMENTED or meter.steps() > SPARE_STEPS
 
 
 def _in_order(proposals: Sequence[Proposal]) -> list[Proposal]:
