@@ -125,8 +125,8 @@ def _take(reading: Reading, flag: Flag, use: Use, words: Sequence[Word]) -> None
     else:
         # Conditions only ask whether such a flag is set.
         stored = Const(True) if values else Unknown(why="set by a custom action")
-    text = use.values[0][1] if use.values and UNKNOWN not in use.values[0][1] else None
-    reading.uses[flag.dest] = FlagUse(name or "", flag_word, first, text, stored)
+    known = use.values[0][1] if use.values and UNKNOWN not in use.values[0][1] else None
+    reading.uses[flag.dest] = FlagUse(name or "", flag_word, first, known, stored)
     reading.is_open |= flag.dest == "config"
 
 

@@ -168,7 +168,7 @@ def _violation(name: str, keyword: Keyword, value: Value) -> str | None:
     given = value.value if type(value) is Const else None
     if isinstance(given, str) and keyword.choices and given not in keyword.choices:
         return f"{name} must be one of {', '.join(map(repr, keyword.choices))}, got {shown(given)}"
-    if type(given) not in (int, float) or given == keyword.default:
+    if not isinstance(given, int | float) or isinstance(given, bool) or given == keyword.default:
         return None
     for relation, bound in keyword.bounds.items():
         test, words = _RELATIONS[relation]

@@ -88,8 +88,8 @@ def verify(settings: Settings, library: str, version: str, codes: Sequence[str])
             problems = (*_missing_examples(own), *_missing_sites(workspace.sources, entry))
             result.drift += [(entry, 1, problem) for problem in problems]
     for program, outcome in zip([*programs, *repairs], outcomes, strict=True):
-        if problem := _disagreement(program, outcome):
-            result.drift.append((program.entry, program.example.line, problem))
+        if disagreement := _disagreement(program, outcome):
+            result.drift.append((program.entry, program.example.line, disagreement))
     result.entries, result.examples, result.fixes = len(entries), len(programs), len(repairs)
     result.needing_gpu = [entry for entry in entries if entry.needs_gpu]
     return result

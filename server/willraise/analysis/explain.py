@@ -193,7 +193,7 @@ def _accepted_by(sources: Sources, site: RaiseSite) -> tuple[str, ...]:
     parsed = sources.parse(site.path)
     for node in ast.walk(site.condition) if site.condition and parsed else ():
         if isinstance(node, ast.Compare) and isinstance(node.ops[0], failed):
-            scopes = [*reversed(site.scopes), *([parsed.tree] if parsed else [])]
+            scopes: list[ast.AST] = [*reversed(site.scopes), *([parsed.tree] if parsed else [])]
             return tuple(map(repr, _members(node.comparators[0], scopes, 0)))
     return ()
 
@@ -208,8 +208,8 @@ def _members(node: ast.expr, scopes: list[ast.AST], depth: int) -> list[object]:
         case ast.Call(ast.Name("get_args" | "frozenset" | "set" | "tuple" | "list"), [inner]):
             return _members(inner, scopes, depth)
         case ast.Name(name) | ast.Attribute(ast.Name("self" | "cls"), name) if depth < 3:
-            values = next(filter(None, (_assigned(name, scope) for scope in scopes)), [])
-            return _members(values[0], scopes, depth + 1) if len(values) == 1 else []
+            found = next((nodes for scope in scopes if (nodes := _assigned(name, scope))), [])
+            return _members(found[0], scopes, depth + 1) if len(found) == 1 else []
     return []
 
 

@@ -143,9 +143,10 @@ class _File:
         """A word that was cut out of a longer literal, as by `str.split`, or else computed."""
         text = string_of(value) or UNKNOWN
         for literal in self._literals(value):
-            start = f" {' '.join(literal.value.splitlines())} ".find(f" {text} ")
+            whole_text = str(literal.value)
+            start = f" {' '.join(whole_text.splitlines())} ".find(f" {text} ")
             if start >= 0:
-                content = map_string(literal.value, self.origin(literal))[start : start + len(text)]
+                content = map_string(whole_text, self.origin(literal))[start : start + len(text)]
                 if content.text == text:
                     return Word(content, content.extent().span, content.extent(), Layout.SPLIT)
         return Word(Mapped.derived(text, whole), whole.span)

@@ -56,7 +56,8 @@ def _edits(mistake: Mistake, remedy: Remedy, blamed: str) -> list[Edit | None]:
         return _remove(mistake, suspect)
     if suspect.key is not None and remedy.action is Action.RENAME:
         key = _key_of(suspect)
-        return [key and commands.replacement(key, as_keyword(remedy.to).rpartition(".")[2])]
+        name = as_keyword(remedy.to).rpartition(".")[2]
+        return [commands.replacement(key, name) if key else None]
     if suspect.key is not None and "." not in option.name:
         return []
     if remedy.action is Action.RENAME:

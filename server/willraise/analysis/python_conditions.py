@@ -44,7 +44,7 @@ def call_hover(prober: Prober, line: int, column: int) -> Hover | None:
                 return None
             arguments, span = {key: arguments[key]}, spans[key]
         page = _page(prober, call, arguments)
-        return page and page.hover(span)
+        return page.hover(span) if page else None
     return None
 
 
@@ -209,5 +209,5 @@ def _is_caught(frame: Frame | None, node: ast.AST | None) -> bool:
             handlers = outer.handlers if isinstance(outer, ast.Try) and inner in outer.body else []
             if any(not isinstance(handler.body[-1], ast.Raise) for handler in handlers):
                 return True
-        frame, node = frame.caller, frame.call_node
+        node, frame = frame.call_node, frame.caller
     return False

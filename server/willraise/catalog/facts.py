@@ -108,4 +108,5 @@ def _call(data: Mapping[str, Any], like: Call | None) -> Call:
 
 
 def _flag(data: dict[str, Any]) -> Flag:
-    return Flag(**data | {key: tuple(data.get(key, ())) for key in ("names", "choices", "off")})
+    lists: dict[str, Any] = {key: tuple(data.get(key, ())) for key in ("names", "choices", "off")}
+    return Flag(**data | lists)
