@@ -144,3 +144,22 @@ def test_a_configuration_file_is_read():
     """
     (finding,) = check(source, {"config.json": '{"a": [1, {"b": "\\""}],\n"workers": "many"}'})
     assert "config.json line 2 has 'many'" in finding.message
+
+
+def test_a_path_has_no_string_methods():
+    check("""
+        from pathlib import Path
+        def is_remote(model):
+            return model.lower().startswith("s3://")
+        is_remote(Path("model"))  # raises: AttributeError
+    """)
+
+
+def test_loading_variables_from_a_file_may_replace_one_that_the_program_set():
+    silent("""
+        import os
+        from settings_loader import load_dotenv
+        os.environ["WORKERS"] = "many"
+        load_dotenv(override=True)
+        int(os.environ["WORKERS"])
+    """)

@@ -153,7 +153,7 @@ def member(run: Run, cls: Class, name: str, after: Class | None = None) -> Value
             if type(value) is Maybe:
                 return Maybe(_unknown_member(name))
             return sharing.forced(run, value) if isinstance(value, Deferred) else value
-        if base.foreign and (name[:2] != "__" or name not in _PLAIN_IF_UNKNOWN):
+        if base.foreign and name not in _PLAIN_IF_UNKNOWN and name not in base.lacks:
             return Maybe(_unknown_member(name))
         unsure = unsure or (OPEN in base.slots and _may_have_gained(base, name))
     return Maybe(_unknown_member(name)) if unsure and name not in _PLAIN_IF_UNKNOWN else None

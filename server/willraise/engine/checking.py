@@ -31,7 +31,7 @@ from willraise.engine.raising import Raised
 from willraise.engine.run import OPERATION_STEPS, SIDE_CALL_STEPS, Observer, OutOfSteps, Run, Stop
 from willraise.engine.state import Mark
 from willraise.engine.syntax import bound_names, last_name
-from willraise.engine.values import Bound, Class, Function, Module, Unknown, Value
+from willraise.engine.values import CONTENT, Bound, Class, Function, Module, Unknown, Value
 from willraise.findings import Kind
 
 log = logging.getLogger("willraise")
@@ -47,6 +47,7 @@ _PROBES = re.compile(
 )
 """Matches conditions that ask what the environment can do, to pick code that suits it."""
 _MAX_LENT = 8
+_LOADS_VARIABLES = re.compile(r"(?:load|read|set|setup|update|apply)_\w*env")
 _PATCHERS = frozenset(
     {"patch", "object", "multiple", "setattr", "setitem", "delattr", "reload", "dict", "setenv"}
 )
@@ -138,6 +139,8 @@ class Checker:
         if isinstance(node, ast.Call):
             self.call_sites[node] = [catch.clauses() for catch in run.catches]
             self.patched |= _is_patch(node)
+            if _LOADS_VARIABLES.search(last_name(node)):
+                _forget_variables(run)
             self._lend(arguments.values())
             for observe in self.observers:
                 observe(run, node, callee, arguments)
@@ -350,6 +353,12 @@ def _unknown_guards(guard: Guard | None) -> Iterator[Guard]:
         if guard.outcome is None:
             yield guard
         guard = guard.parent
+
+
+def _forget_variables(run: Run) -> None:
+    """Makes unknown the values that the program has given to environment variables."""
+    entries = {key: entry._replace(value=Unknown()) for key, entry in run.environ.entries.items()}
+    run.state.write(run.environ, CONTENT, entries)
 
 
 def _is_patch(call: ast.Call) -> bool:

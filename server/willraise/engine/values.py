@@ -235,6 +235,8 @@ class Class(Box):
     """The host's own type, for a builtin class."""
     foreign = False
     """Whether any attribute that we don't know may exist: no source, or a partial model."""
+    lacks: frozenset[str] = frozenset()
+    """The attributes that a foreign class certainly doesn't have."""
     abstract = False
     """Whether unrelated classes can count as its subclasses, as with an ABC or a protocol."""
     metaclass: Class | None = None

@@ -108,6 +108,9 @@ for _kind in _KINDS:
     registry.attribute(host_class(_kind), f"pathlib.{_kind.__name__}")
 # The methods that aren't modelled, and those of newer Pythons, are unknown and not absent.
 host_class(pathlib.PurePath).foreign = True
+host_class(pathlib.PurePath).lacks = frozenset(
+    name for name in vars(str) if name[0] != "_" and not hasattr(pathlib.Path, name)
+)
 registry.method(_PATH, "exists")(kind_test("file", "dir"))
 registry.method(_PATH, "is_file")(kind_test("file"))
 registry.method(_PATH, "is_dir")(kind_test("dir"))
