@@ -351,3 +351,12 @@ def test_a_long_search_that_may_stop_on_any_pass_hides_no_later_mistake():
                 raise ValueError(mode)
         serve("slow")  # raises: ValueError
     """)
+
+
+def test_a_function_that_only_says_that_it_was_removed_is_reported():
+    library = """
+        def settings():
+            "Use context()."
+            raise RuntimeError("settings() was removed; use context()")
+    """
+    check("import old\nold.settings()  # raises: RuntimeError", {"old.py": library})

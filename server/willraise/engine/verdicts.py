@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import copy
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -22,8 +23,11 @@ from willraise.engine.origins import (
 )
 from willraise.engine.raising import Raised
 from willraise.engine.run import SIDE_CALL_STEPS, Comparison, OutOfSteps, Run
+from willraise.engine.syntax import body_nodes, source_of
 from willraise.engine.values import Class, Instance, Seq, Table, Value, with_deps
 from willraise.findings import Span
+
+_GONE = re.compile(r"\b(?:retired|removed|no longer (?:exists|supported|available))\b")
 
 
 class Place(NamedTuple):
@@ -172,12 +176,29 @@ def _is_decided(raised: Raised, top: Frame, start: Guard | None) -> bool:
             if link.kind is not None and _forwards_arguments(link):
                 return True
             continue
+        if _is_tombstone(link, top):
+            return True
         guards = [guard for guard in _guards(link.guard, start) if guard.outcome is not None]
         if guards:
             innermost = [guard for guard in guards if _same_call(guard.frame, guards[0].frame)]
             if any(_is_callers(guard.deps) or _reads_locals(guard) for guard in innermost):
                 return True
     return False
+
+
+def _is_tombstone(raised: Raised, top: Frame) -> bool:
+    """Whether the callee is a library's function that is kept only to say that it is gone."""
+    frame = raised.frame
+    if frame.caller is None or not _same_call(frame.caller, top) or raised.node is None:
+        return False
+    if (
+        frame.function is None
+        or frame.cls is not None
+        or frame.module.package == top.module.package
+    ):
+        return False
+    is_whole_body = raised.node in body_nodes(frame.function.node)[:2]
+    return is_whole_body and _GONE.search(source_of(frame.module, raised.node)) is not None
 
 
 def _forwards_arguments(raised: Raised) -> bool:
