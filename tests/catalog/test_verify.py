@@ -36,8 +36,8 @@ def environment(project: Path) -> Path:
 def test_a_true_entry_verifies_with_its_fixes(project: Path, environment: Path) -> None:
     install(project)
     result = willraise("catalog", "verify", "--python", str(environment))
-    # The entry has two fixes, and removing the argument is derived from the source.
-    assert result.stdout == "acme 1.0: 1 entry, 2 examples and 3 fixes run, 0 drifted\n"
+    # The entry has two fixes, and no guess is offered beside them.
+    assert result.stdout == "acme 1.0: 1 entry, 2 examples and 2 fixes run, 0 drifted\n"
     assert result.status == 0
 
 
