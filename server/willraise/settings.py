@@ -53,7 +53,11 @@ def find_root(path: Path, default: Path | None = None) -> Path:
             break
     if nearest_project:
         return nearest_project
-    return default if default and folder.is_relative_to(default) else folder
+    if default and folder.is_relative_to(default):
+        return default
+    # The folders of one package are one project, so that they share what is read for them.
+    packages = [each for each in (folder, *folder.parents) if os.path.exists(each / "__init__.py")]
+    return packages[-1] if packages else folder
 
 
 def settings_file(folder: Path) -> Path | None:

@@ -92,6 +92,11 @@ def test_the_root_is_the_nearest_settings_else_the_nearest_project(tmp_path: Pat
     assert find_root(tmp_path / "a/b/x.py") == tmp_path
 
 
+def test_a_package_outside_any_project_is_one_project(tmp_path: Path) -> None:
+    write(tmp_path, {"kit/__init__.py": "", "kit/parts/deep/x.py": ""})
+    assert find_root(tmp_path / "kit/parts/deep/x.py") == tmp_path / "kit"
+
+
 def test_settings_outside_a_repository_do_not_reach_into_it(tmp_path: Path) -> None:
     write(tmp_path, {"willraise.toml": "", "clone/.git/HEAD": ""})
     assert find_root(tmp_path / "clone/x.py") == tmp_path / "clone"
