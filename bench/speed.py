@@ -91,7 +91,7 @@ def package(arguments: argparse.Namespace, folder: Path) -> None:
     (folder / "pyproject.toml").touch()
     target = Path("sglang", arguments.part)
     check = (*WILLRAISE, "--python", arguments.sglang, target)
-    first = cost(check, folder)
+    first = _run(check, folder, quietly=False)
     peer = cost((arguments.ty, "check", "--python", arguments.sglang, target), folder)
     _say(str(target), first, "ty", peer)
     leaf = folder / target / arguments.leaf
@@ -129,9 +129,9 @@ def main() -> None:
             MEASURES[name](arguments, Path(scratch))
 
 
-def _run(command: Sequence[str | Path], folder: Path) -> Cost:
+def _run(command: Sequence[str | Path], folder: Path, quietly: bool = True) -> Cost:
     start, peak = time.perf_counter(), 0
-    quiet = subprocess.DEVNULL
+    quiet = subprocess.DEVNULL if quietly else None
     with subprocess.Popen(command, cwd=folder, stdout=quiet, stderr=quiet) as process:
         while process.poll() is None:
             peak = max(peak, _resident(process.pid))
