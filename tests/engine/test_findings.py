@@ -360,3 +360,13 @@ def test_a_function_that_only_says_that_it_was_removed_is_reported():
             raise RuntimeError("settings() was removed; use context()")
     """
     check("import old\nold.settings()  # raises: RuntimeError", {"old.py": library})
+
+
+def test_a_dict_subclass_with_its_own_hash_can_be_a_key():
+    check("""
+        class Key(dict):
+            def __hash__(self):
+                return 1
+        table = {}
+        table[Key(size=1)] = 2
+    """)

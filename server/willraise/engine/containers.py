@@ -19,6 +19,7 @@ from willraise.engine.values import (
     Const,
     Entries,
     Entry,
+    Function,
     Instance,
     Items,
     Many,
@@ -282,6 +283,8 @@ def _form_key(run: Run, form: TypeForm) -> Hashable:
 def _instance_key(run: Run, value: Instance) -> Hashable:
     cls = class_of(value)
     assert cls is not None
+    if value.payload is not None and type(attributes.member(run, cls, "__hash__")) is Function:
+        return Inexact.KEY
     equality = attributes.member(run, cls, "__eq__")
     if type(equality) is Builtin and equality.name.endswith(("object.__eq__", "Enum.__eq__")):
         return value if value.payload is None else key_of(run, value.payload)
