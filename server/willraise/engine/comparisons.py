@@ -214,7 +214,7 @@ def _is_some_object(value: Value, other: Value) -> bool:
 def _compare_objects(run: Run, symbol: str, left: Value, right: Value) -> Value:
     equality = symbol in ("==", "!=")
     _, method, swapped = ORDERINGS[symbol]
-    if _has_methods(left) or _has_methods(right):
+    if operators.has_methods(left) or operators.has_methods(right):
         result = operators.by_methods(run, left, right, method, ORDERINGS[swapped][1])
         if result is not None:
             return result
@@ -237,12 +237,6 @@ def _compare_objects(run: Run, symbol: str, left: Value, right: Value) -> Value:
 
 def _inner(left: Value, right: Value) -> Deps:
     return containers.deep_deps(left, 1) | containers.deep_deps(right, 1)
-
-
-def _has_methods(value: Value) -> bool:
-    if type(value) is Unknown:
-        return value.cls is not None and value.exact and value.cls.host is None
-    return type(value) is Instance
 
 
 def _with_unknown(run: Run, symbol: str, left: Value, right: Value) -> Value:

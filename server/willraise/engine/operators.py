@@ -74,7 +74,7 @@ def binary(run: Run, symbol: str, left: Value, right: Value) -> Value:
     if symbol == "|" and _is_type_union(left, right):
         return union_of_types(run, UNION_TYPE, [left, right])
     name = BINARY[symbol][1]
-    if _has_methods(left) or _has_methods(right):
+    if has_methods(left) or has_methods(right):
         result = by_methods(run, left, right, f"__{name}__", f"__r{name}__")
     else:
         result = of_builtins(run, symbol, left, right)
@@ -135,7 +135,7 @@ def by_methods(run: Run, left: Value, right: Value, name: str, reflected: str) -
     first, second = class_of(left), class_of(right)
     if (
         first is not None and second is not None and first is not second and first in second.mro
-    ) or (type(left) is not Instance and not _has_methods(left) and _operates_first(left, second)):
+    ) or (type(left) is not Instance and not has_methods(left) and _operates_first(left, second)):
         attempts.reverse()
     elif first is second and reflected.startswith("__r") and reflected != "__rshift__":
         attempts.pop()
@@ -144,7 +144,7 @@ def by_methods(run: Run, left: Value, right: Value, name: str, reflected: str) -
         if type(receiver) is Const and is_foreign:
             continue
         method = attributes.special(run, receiver, method_name)
-        if type(method) is Maybe or (type(receiver) is Unknown and not _has_methods(receiver)):
+        if type(method) is Maybe or (type(receiver) is Unknown and not has_methods(receiver)):
             run.doubts += 1
             return Unknown(left.deps | right.deps, why="an operator on an unknown value")
         if method is None or is_none(method):
@@ -226,7 +226,8 @@ def _is_type_union(left: Value, right: Value) -> bool:
     return (is_type(left) and may_be_type(right)) or (is_type(right) and may_be_type(left))
 
 
-def _has_methods(value: Value) -> bool:
+def has_methods(value: Value) -> bool:
+    """Whether operators on a value go through the methods of a class that isn't builtin."""
     if type(value) is Unknown:
         return value.cls is not None and value.exact and value.cls.host is None
     return type(value) is Instance
