@@ -39,6 +39,9 @@ def counting(box, limit):
     for step in range(limit):
         box.n += 1
         yield step
+def walking(items):
+    for item in items:
+        yield item
 def remember(item, kept=[]):
     kept.append(item)
     return len(kept)
@@ -170,10 +173,12 @@ class _Generator:
                 *("[$l, $l][int($c)].append($n)", "$v = ($v := $n) + 1", "assert $c"),
                 *(
                     "steps = counting($o, $k)",
-                    "steps = iter($l[:])",
-                    "steps = (x + $k for x in $l[:])",
+                    "steps = iter($l)",
+                    "steps = (x + $v for x in $l)",
+                    "steps = walking($l)",
+                    "steps = (x + $o.n for x in $l[:])",
                 ),
-                *("steps = map($o.bump, $l[:2])", "memo($k).append($n)", "nest[0] = $l"),
+                *("steps = map($o.bump, $l)", "memo($k).append($n)", "nest[0] = $l"),
                 *(
                     "nest[0].append($n)",
                     "nest = copy.deepcopy(nest)",

@@ -3,18 +3,20 @@
 from __future__ import annotations
 
 import ast
+import re
 from collections.abc import Callable, Sequence
 from functools import cached_property
 
-from willraise.engine import handlers, units
+from willraise.engine import handlers, modules, sharing, units
 from willraise.engine.checking import Failure
 from willraise.engine.run import Program, Run
-from willraise.engine.syntax import DEFINITIONS, last_name
+from willraise.engine.syntax import DEFINITIONS, body_nodes, last_name, nodes_in, root_name
 from willraise.engine.values import Module
 
 _CONSTRUCTORS = ("__init__", "__post_init__", "__new__")
 _EXCUSING_DECORATORS = ("patch", "skip", "mock", "jit", "script", "kernel")
 _MAX_DEPTH = 4
+_WALKS_CODE = re.compile(r"ast\.(?:NodeVisitor|NodeTransformer|Call)\b")
 
 
 class Callers:
@@ -37,7 +39,42 @@ class Callers:
     def handle(self, failure: Failure, body: units.Body) -> bool:
         """Whether the failure in a function is expected, or recovered from by all its callers."""
         with units.running(self._program, self._module, self._options) as run:
-            return self._handle(run, failure, body, _MAX_DEPTH)
+            return (
+                self._stands_for_raise(failure)
+                or self._is_template(run, body)
+                or self._handle(run, failure, body, _MAX_DEPTH)
+            )
+
+    def _stands_for_raise(self, failure: Failure) -> bool:
+        """Whether all that a branch does is to give its own class's check literals to refuse."""
+        call, raised = failure.node, failure.verdict.raised
+        if not isinstance(call, ast.Call) or not raised.explicit or failure.verdict.trace:
+            return False
+        statement = self._parents.get(call)
+        branch = self._parents.get(statement) if isinstance(statement, ast.Expr) else None
+        if not isinstance(branch, ast.If) or [statement] not in (branch.body, branch.orelse):
+            return False
+        given = [*call.args, *call.keywords]
+        is_literal = not any(isinstance(n, ast.Name) for part in given for n in ast.walk(part))
+        return is_literal and raised.frame.module is self._module and root_name(call.func) == "self"
+
+    def _is_template(self, run: Run, body: units.Body) -> bool:
+        """Whether a function is written for a framework that interprets source, and isn't called.
+
+        It shows in the function's words, or its decorators, coming from that framework's module.
+        """
+        uses = self._uses.get(body.node.name, ())
+        if any(getattr(self._parents[use], "func", None) is use for use in uses):
+            return False
+        nodes = nodes_in([*body.node.decorator_list, *body_nodes(body.node)])
+        callees = {root_name(node.func) for node in nodes if isinstance(node, ast.Call)}
+        for name in sorted(filter(None, callees | set(map(root_name, body.node.decorator_list)))):
+            found = modules.global_of(run, self._module, name)
+            scope = getattr(found and sharing.forced(run, found), "scope", None)
+            home = scope.module if scope is not None else self._module
+            if home is not self._module and _interprets_source(home):
+                return True
+        return False
 
     def _handle(self, run: Run, failure: Failure, body: units.Body, depth: int) -> bool:
         if any(self._is_excused(node) for node in (*body.parents, body.node)):
@@ -112,6 +149,11 @@ class Callers:
             if isinstance(node, DEFINITIONS)
             and any(isinstance(part, ast.ExceptHandler) for part in ast.walk(node))
         }
+
+
+def _interprets_source(module: Module) -> bool:
+    text = module.parsed.text if module.parsed else ""
+    return "getsource" in text and "ast.parse(" in text and _WALKS_CODE.search(text) is not None
 
 
 def _is_within(node: ast.expr, function: units.Definition) -> bool:

@@ -9,6 +9,7 @@ from willraise.engine import (
     branching,
     builtin_members,
     calls,
+    classes,
     effects,
     handlers,
     modules,
@@ -144,6 +145,10 @@ def member(run: Run, cls: Class, name: str, after: Class | None = None) -> Value
     unsure = False
     for base in mro:
         value: Value | None = base.slots.get(name)
+        if OPEN in base.slots:
+            if name in base.notes.get("rewritten", ()) and not _is_assigned(run, base, name):
+                return Maybe(_unknown_member(name))
+            unsure = unsure or _may_have_gained(base, name)
         if value is None:
             if base.namespace is not None:
                 value = base.namespace.get(run, name)
@@ -155,7 +160,6 @@ def member(run: Run, cls: Class, name: str, after: Class | None = None) -> Value
             return sharing.forced(run, value) if isinstance(value, Deferred) else value
         if base.foreign and name not in _PLAIN_IF_UNKNOWN and name not in base.lacks:
             return Maybe(_unknown_member(name))
-        unsure = unsure or (OPEN in base.slots and _may_have_gained(base, name))
     return Maybe(_unknown_member(name)) if unsure and name not in _PLAIN_IF_UNKNOWN else None
 
 
@@ -286,6 +290,13 @@ def missing(run: Run, target: Value, name: str) -> Raised:
     raised = error(run, AttributeError, f"{owner} has no attribute {name!r}", target.deps)
     raised.subject = name
     return raised
+
+
+def _is_assigned(run: Run, cls: Class, name: str) -> bool:
+    """Whether a class's member is a method of its body's, or was assigned after it was made."""
+    if cls.namespace is not None and name in cls.slots:
+        return True
+    return type(classes.own_member(run, cls, name)) in (Function, ClassMethod, StaticMethod)
 
 
 def _may_have_gained(cls: Class, name: str) -> bool:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import re
+from collections.abc import Iterable
 
 from willraise.engine import (
     attributes,
@@ -57,6 +58,7 @@ from willraise.engine.values import (
 from willraise.findings import Kind
 
 _REWRITES = re.compile(r"""["'.]__(?:init|new)__["']?\]?\s*=|["']__(?:init|new)__["']""")
+_NAMED = re.compile(r"""["'](?!__)(\w+)["']|\.(?!__)(\w+) *=[^=]""")
 _MAY_BE_ALIAS = re.compile(r"Error$|Exception|Number|Sequence|Mapping|Iterable|Like$|Type|_")
 """The names under which a module may keep a builtin class, an ABC or a tuple of classes."""
 
@@ -142,6 +144,7 @@ def initialise_subclass(run: Run, cls: Class, keywords: dict[str, Value]) -> Non
     if calls.within(run, BRANCH_CALL_STEPS // 10, initialise) is None:
         hooks = (own_member(run, base, "__init_subclass__") for base in cls.mro[1:] if base.scope)
         functions = [getattr(one, "function", one) for one in hooks if one is not None]
+        cls.notes["rewritten"] = _named_in(functions).union(cls.notes.get("rewritten", ()))
         cls.slots[OPEN] = Const(
             "|".join(writes.stored_names(run, one) for one in functions) or ".*"
         )
@@ -347,6 +350,7 @@ def allow_for_metaclass(run: Run, cls: Class, metaclass: Class) -> None:
     unknown = has_unknown_bases(metaclass)
     if sources or unknown:
         cls.slots[OPEN] = TRUE
+        cls.notes["rewritten"] = _named_by_hooks(run, metaclass)
     for function in functions if run.state.owns(metaclass) else ():
         if type(function) is Function:
             # It may enter the class in a registry, of the module's or of its own.
@@ -354,6 +358,22 @@ def allow_for_metaclass(run: Run, cls: Class, metaclass: Class) -> None:
             effects.skip(run, function, Arguments([*tables]), "a metaclass's hook")
     if unknown or any(_REWRITES.search(source) for source in sources):
         cls.construct = opaque_constructor
+
+
+def _named_by_hooks(run: Run, metaclass: Class) -> frozenset[str]:
+    """The attributes that a metaclass's hooks assign, or spell out in a string."""
+    if "named by hooks" not in metaclass.notes:
+        owners = [base for base in metaclass.mro if base.scope is not None]
+        hooks = [own_member(run, base, name) for base in owners for name in ("__new__", "__init__")]
+        metaclass.notes["named by hooks"] = _named_in(hooks)
+    names: frozenset[str] = metaclass.notes["named by hooks"]
+    return names
+
+
+def _named_in(hooks: Iterable[Value | None]) -> frozenset[str]:
+    functions = (getattr(hook, "function", hook) for hook in hooks)
+    source = "".join(source_of(f.scope.module, f.node) for f in functions if type(f) is Function)
+    return frozenset(quoted or stored for quoted, stored in _NAMED.findall(source))
 
 
 def _set_name(run: Run, cls: Class, name: str, value: Value) -> None:

@@ -42,7 +42,7 @@ def evaluate(run: Run, node: Comprehension, frame: Frame) -> Value:
         generator = Iterator(
             run.state, generators.GENERATOR, lambda run: _lazily(run, node, frame, source)
         )
-        generator.shuffled = iteration.is_unordered(source)
+        generator.shuffled, generator.code = iteration.is_unordered(source), (node, frame, source)
         return generator
     results = Seq(run.state, list, (), expressions.origin(frame, node, None))
     _collect(run, node, frame.inner(run.state), source, results)

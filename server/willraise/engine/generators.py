@@ -37,7 +37,7 @@ def suspended(run: Run, frame: Frame) -> Iterator:
         yields = is_generator(frame.module, node)
         cls = host_class(types.AsyncGeneratorType) if yields else COROUTINE
     iterator = Iterator(run.state, cls, lambda run: _collect(run, frame))
-    iterator.frame = frame
+    iterator.frame, iterator.code = frame, (node, frame, None)
     return iterator
 
 

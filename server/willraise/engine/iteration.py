@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable
 
-from willraise.engine import attributes, branching, calls, containers, effects
+from willraise.engine import attributes, branching, calls, containers, effects, laziness
 from willraise.engine.builtin_classes import class_of, host_class, unknown_of
 from willraise.engine.joins import join_all, join_items, join_slot
 from willraise.engine.raising import error
@@ -64,9 +64,17 @@ def stream(run: Run, value: Value) -> Items:
 
 def remaining(run: Run, iterator: Iterator) -> Items:
     """What an iterator has left, without using it up."""
-    items: Items | None = iterator.slots.get(CONTENT)
-    if items is not None or iterator.view:
-        return iterator.produce(run) if items is None else items
+    if iterator.view:
+        return iterator.slots[CONTENT] if CONTENT in iterator.slots else iterator.produce(run)
+    if CONTENT not in iterator.slots:
+        _start(run, iterator)
+    if iterator.reads and laziness.is_stale(iterator):
+        effects.forget(run, iterator)
+    items: Items = iterator.slots[CONTENT]
+    return items
+
+
+def _start(run: Run, iterator: Iterator) -> None:
     state = run.state
     mark = state.mark()
     items = iterator.produce(run)
@@ -83,7 +91,7 @@ def remaining(run: Run, iterator: Iterator) -> Items:
             unknown = Unknown(why="changed by a generator that may not have finished")
             state.write(box, key, join_slot(box, key, old, unknown))
     state.write(iterator, CONTENT, items)
-    return items
+    laziness.watch_code(iterator)
 
 
 def iterator(run: Run, produce: Callable[[Run], Items] | Iterable[Value]) -> Iterator:

@@ -12,6 +12,7 @@ from willraise.engine import (
     effects,
     expressions,
     iteration,
+    laziness,
     registries,
     shortcuts,
     statements,
@@ -135,6 +136,10 @@ def for_each(
             return signal
         if watched is not None and items and watched.items is not items:
             items = watched.items
+        elif type(iterable) is Iterator and items and laziness.is_stale(iterable, index):
+            effects.forget(run, iterable)
+            items, index = (Many(_any_of(items[index:], iterable)),), 0
+            iterable = Unknown(iterable.deps, why="an iterator whose input has changed")
     return NORMAL
 
 

@@ -34,6 +34,8 @@ class Namespace:
         self.changers: dict[str, list[int]] = {}
         self.stars: list[ast.ImportFrom] = []
         self.values: dict[str, Value | None] = {}
+        self.applied: set[ast.stmt] = set()
+        """The statements that have run to their end, and left their mark on shared objects."""
         self.on_value: Callable[[Run, str, Value], None] | None = None
         self._frames: dict[int, Frame] = {}
         self._assumed: dict[int, frozenset[Assumption]] = {}
@@ -110,6 +112,8 @@ class Namespace:
             frame.cls, frame.prefix = scope.cls, scope.prefix
             inner.frame = self._frames[position] = frame
             statements.execute(inner, statement, frame)
+            if changes and inner.state.originals:
+                self.applied.add(statement)
             return NONE
 
         changes = not isinstance(statement, (*DEFINITIONS, ast.ClassDef)) and any(

@@ -206,6 +206,10 @@ class Iterator(Box):
     keys_of: Table | None = None
     view = False
     """Whether it starts again each time, as `dict.keys()` does."""
+    reads: tuple[tuple[Box, str, Any], ...] = ()
+    """The slots that its elements were worked out from, with what they held then."""
+    code: tuple[ast.AST, Frame, Value | None] | None = None
+    """For a generator, its source, the scope that it runs in, and an expression's iterable."""
 
     def __init__(self, state: State, cls: Class, produce: Callable[[Run], Items]) -> None:
         Box.__init__(self, state, {})

@@ -85,7 +85,7 @@ def judge(run: Run, raised: Raised, top: Frame, start: Guard | None) -> Verdict 
     """
     ways = [way for way in (raised, *raised.others) if _is_decided(way, top, start)]
     classes = [_class_of(way) for way in ways]
-    if not ways or None in classes:
+    if not ways or None in classes or _runs_twice(raised, top):
         return None
     # One option of a value is unusable, and the others lead to a raise that isn't the caller's.
     if len(ways) <= len(raised.others) and all(_same_call(way.frame, top) for way in ways):
@@ -122,6 +122,18 @@ def judge(run: Run, raised: Raised, top: Frame, start: Guard | None) -> Verdict 
         assumed=frozenset(run.assumed),
         comparisons=[_as_it_is_now(comparison) for comparison in run.comparisons],
     )
+
+
+def _runs_twice(raised: Raised, top: Frame) -> bool:
+    """Whether a top-level statement meets what it did itself, when its module was imported."""
+    namespace = top.module.namespace
+    if top.function is not None or namespace is None or not namespace.applied:
+        return False
+    frame, node = raised.frame, raised.node
+    while frame.caller is not None and not _same_call(frame, top):
+        frame, node = frame.caller, frame.call_node
+    line = getattr(node, "lineno", 0)
+    return any(done.lineno <= line <= (done.end_lineno or 0) for done in namespace.applied)
 
 
 def _as_it_is_now(comparison: Comparison) -> Comparison:

@@ -15,6 +15,7 @@ from willraise.engine import (
     effects,
     host,
     iteration,
+    laziness,
     operators,
     registry,
 )
@@ -131,9 +132,8 @@ def _zip(run: Run, *iterables: Value, strict: Value | None = None) -> Value:
             if type(value) is Iterator:
                 effects.forget(run, value)
         row = tuple(join_all(map(plain, columns[0] if shared else items)) for items in columns)
-        return iteration.iterator(
-            run, [Many(Seq(run.state, tuple, row))] if shared or all(columns) else []
-        )
+        some = [Many(Seq(run.state, tuple, row))] if shared or all(columns) else []
+        return laziness.watch(iteration.iterator(run, some), iterables)
     rows: list[Value] = [Seq(run.state, tuple, row) for row in zip(*columns, strict=False)]
     for value, items in zip(iterables, columns, strict=True):
         if type(value) is Iterator and not value.view and len(items) > len(rows):
@@ -146,7 +146,7 @@ def _zip(run: Run, *iterables: Value, strict: Value | None = None) -> Value:
             message = f"zip() argument {other + 1} is {relation} than {earlier}"
             rows.append(Failing(error(run, ValueError, message, deps_of(iterables))))
         run.doubts += 1
-    return iteration.iterator(run, rows)
+    return laziness.watch(iteration.iterator(run, rows), iterables)
 
 
 @iterator_class(reversed)
@@ -302,7 +302,7 @@ def _like(item: Value, value: Value) -> Value:
 def _over(run: Run, items: Items, source: Value) -> Iterator:
     iterator = iteration.iterator(run, items)
     iterator.shuffled = iteration.is_unordered(source)
-    return iterator
+    return laziness.watch(iterator, [source])
 
 
 def _lazily(run: Run, items: Items, source: Value, step: Callable[[Run, Items], Items]) -> Value:
@@ -312,7 +312,7 @@ def _lazily(run: Run, items: Items, source: Value, step: Callable[[Run, Items], 
         results: list[Value] = []
         frame, guard = run.frame, run.guard
         try:
-            for item in items:
+            for item in (Many(Unknown()),) if laziness.is_stale(iterator) else items:
                 results += step(run, (item,))
         except Raised as raised:
             run.frame, run.guard = frame, guard
@@ -321,7 +321,7 @@ def _lazily(run: Run, items: Items, source: Value, step: Callable[[Run, Items], 
 
     iterator = iteration.iterator(run, produce)
     iterator.shuffled = iteration.is_unordered(source)
-    return iterator
+    return laziness.watch(iterator, [source])
 
 
 _extreme("min")

@@ -50,8 +50,11 @@ def _vars(run: Run, target: Value, /) -> Value:
 
 
 def _entries(run: Run, instance: Instance) -> Entries:
+    sure = instance.cls.notes.get("surely in __dict__", instance.slots)
     entries: Entries = {
-        name: Entry(Const(name), forced(run, plain(value)), type(value) is not Maybe)
+        name: Entry(
+            Const(name), forced(run, plain(value)), type(value) is not Maybe and name in sure
+        )
         for name, value in instance.slots.items()
         if name[0] != "<" and name not in instance.cls.notes.get("outside __dict__", ())
     }

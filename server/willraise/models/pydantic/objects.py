@@ -157,6 +157,9 @@ def _fill(run: Run, schema: Schema, data: Value, context: Context, into: Instanc
         entries = containers.with_other_keys(entries, Unknown()) if given.more_keywords else entries
         return Table(run.state, dict, entries, data.deps)
     instance = into or classes.new_instance(run, schema.cls)
+    if schema.shape is Shape.MODEL:
+        # Extra fields and private attributes are kept apart.
+        schema.cls.notes["surely in __dict__"] = schema.rules
     passed = []
     for name, value in values.items():
         if name in schema.rules and schema.rules[name].field.role is Role.INIT_VARIABLE:

@@ -1,0 +1,144 @@
+"""Shapes from real packages that work, and that once got a finding."""
+
+import pytest
+
+from support.snippets import check, silent
+
+NEED = """
+        def need(value, wanted):
+            if value != wanted:
+                raise ValueError(value)
+"""
+
+
+def test_a_metaclass_gives_each_class_its_own_attribute():
+    library = """
+        class Meta(type):
+            def __new__(mcs, name, bases, members):
+                members.setdefault("abstract", False)
+                return type.__new__(mcs, name, bases, members)
+        class Node(metaclass=Meta):
+            abstract = True
+            arity = 1
+            def __init__(self, *parts):
+                if self.abstract:
+                    raise TypeError("abstract")
+                if len(parts) != self.arity:
+                    raise ValueError("arity")
+        class Leaf(Node):
+            pass
+    """
+    check(
+        "from nodes import Leaf\nLeaf(1)\nLeaf(1, 2)  # raises: ValueError", {"nodes.py": library}
+    )
+
+
+@pytest.mark.parametrize(
+    "lazy", ["iter(queue)", "(n for n in queue)", "walk(queue)", "map(int, queue)", "zip(queue)"]
+)
+def test_a_list_grows_while_it_is_read(lazy):
+    check(f"""{NEED}
+        def walk(items):
+            yield from items
+        queue, passes = [1], 0
+        for _ in {lazy}:
+            passes += 1
+            if passes < 3:
+                queue.append(1)
+        need(passes, 3)
+        queue = [1, 2]
+        steps = {lazy}
+        next(steps)
+        queue.append(3)
+        need(len(list(steps)), 2)
+    """)
+
+
+def test_replacing_the_elements_that_were_read_keeps_a_list_known():
+    check(f"""{NEED}
+        items = [1, 2]
+        for index, item in enumerate(items):
+            items[index] = 2 * item
+        need(items[1], 2)  # raises: ValueError
+    """)
+
+
+def test_a_generator_sees_a_variable_as_it_is_at_each_step():
+    check(f"""{NEED}
+        offset = 0
+        steps = (n + offset for n in (1, 2))
+        next(steps)
+        offset = 10
+        need(next(steps), 12)
+    """)
+
+
+def test_a_function_that_a_framework_reads_and_never_runs():
+    framework = """
+        import ast, inspect
+        class Choices:
+            def __init__(self, *values):
+                self.values = values
+        def expand(function):
+            tree = ast.parse(inspect.getsource(function))
+            return [node for node in ast.walk(tree) if isinstance(node, ast.Call)]
+    """
+    source = """
+        from tracing import Choices, expand
+        def template():
+            return Choices(1, 2) + 1
+        def called():
+            return Choices(1, 2) + 1  # raises: TypeError
+        expand(template)
+        called()
+    """
+    check(source, {"tracing.py": framework})
+
+
+def test_a_branch_that_raises_by_failing_a_check_on_purpose():
+    silent("""
+        class Reader:
+            def validate(self, pages):
+                if not pages:
+                    raise ValueError("at least one page is needed")
+            def read(self, document):
+                if document.paged:
+                    self.validate(document.pages)
+                else:
+                    self.validate([])
+    """)
+
+
+def test_a_registration_is_not_repeated_when_its_module_is_imported_back():
+    files = {
+        "factory.py": """
+            class Factory:
+                builders = {}
+                @classmethod
+                def register(cls, name):
+                    if name in cls.builders:
+                        raise ValueError("twice")
+                    cls.builders[name] = 1
+        """,
+        "user.py": """
+            def find():
+                from main import Factory
+                return Factory.builders
+        """,
+    }
+    source = """
+        import user
+        from factory import Factory
+        user.find()
+        Factory.register("first")
+    """
+    silent(source, files)
+
+
+def test_extra_fields_are_not_in_a_models_dict():
+    check(f"""{NEED}
+        from pydantic import BaseModel
+        class Options(BaseModel, extra="allow"):
+            size: int
+        need(len(vars(Options(size=1, colour="red"))), 1)
+    """)
