@@ -142,3 +142,34 @@ def test_extra_fields_are_not_in_a_models_dict():
             size: int
         need(len(vars(Options(size=1, colour="red"))), 1)
     """)
+
+
+def test_a_method_that_is_installed_as_a_hook_changes_its_object():
+    check("""
+        import sys
+        class Recorder:
+            seen = None
+            def __init__(self):
+                self.seen = None
+            def hook(self, value):
+                self.seen = [value]
+        recorder = Recorder()
+        earlier, sys.displayhook = sys.displayhook, recorder.hook
+        exec(compile("1", "input", "single"))
+        sys.displayhook = earlier
+        recorder.seen[0]
+    """)
+
+
+def test_a_callback_that_a_test_defines_in_order_to_fail():
+    silent("""
+        import pytest
+        def test_key_errors_propagate(items):
+            class Broken:
+                def __lt__(self, other):
+                    return int("x")
+            with pytest.raises(ValueError):
+                sorted([Broken(), *items])
+        def failing():
+            return 1 / 0
+    """)

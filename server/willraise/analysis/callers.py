@@ -16,6 +16,7 @@ from willraise.engine.values import Module
 _CONSTRUCTORS = ("__init__", "__post_init__", "__new__")
 _EXCUSING_DECORATORS = ("patch", "skip", "mock", "jit", "script", "kernel")
 _MAX_DEPTH = 4
+_EXPECTATION = re.compile(r"(?i)rais|suppress|catch(?!_warn)|throws")
 _WALKS_CODE = re.compile(r"ast\.(?:NodeVisitor|NodeTransformer|Call)\b")
 
 
@@ -40,7 +41,8 @@ class Callers:
         """Whether the failure in a function is expected, or recovered from by all its callers."""
         with units.running(self._program, self._module, self._options) as run:
             return (
-                self._stands_for_raise(failure)
+                _is_raising_idiom(failure.node)
+                or self._stands_for_raise(failure)
                 or self._is_template(run, body)
                 or self._handle(run, failure, body, _MAX_DEPTH)
             )
@@ -64,7 +66,7 @@ class Callers:
         It shows in the function's words, or its decorators, coming from that framework's module.
         """
         uses = self._uses.get(body.node.name, ())
-        if any(getattr(self._parents[use], "func", None) is use for use in uses):
+        if any(map(self._is_callee, uses)):
             return False
         nodes = nodes_in([*body.node.decorator_list, *body_nodes(body.node)])
         callees = {root_name(node.func) for node in nodes if isinstance(node, ast.Call)}
@@ -83,6 +85,8 @@ class Callers:
         is_constructor = body.node.name in _CONSTRUCTORS and owner is not None
         uses = self._uses.get(owner.name if owner and is_constructor else body.node.name, [])
         uses = [use for use in uses if not _is_within(use, body.node)]
+        if not (uses and all(map(self._is_callee, uses))) and _expects_errors(body.parents):
+            return True
         return bool(uses and depth) and all(self._covers(run, failure, use, depth) for use in uses)
 
     def _covers(self, run: Run, failure: Failure, use: ast.expr, depth: int) -> bool:
@@ -102,6 +106,9 @@ class Callers:
         if handlers.is_handled(run, failure.verdict.raised, catches):
             return True
         return body is not None and self._handle(run, failure, body, depth - 1)
+
+    def _is_callee(self, use: ast.expr) -> bool:
+        return getattr(self._parents[use], "func", None) is use
 
     def _unit_of(self, node: ast.AST) -> units.Body | None:
         current = self._parents.get(node)
@@ -149,6 +156,24 @@ class Callers:
             if isinstance(node, DEFINITIONS)
             and any(isinstance(part, ast.ExceptHandler) for part in ast.walk(node))
         }
+
+
+def _is_raising_idiom(node: ast.AST) -> bool:
+    """Whether an operation is `1 / 0`, which nobody writes but to raise."""
+    if not isinstance(node, ast.BinOp) or not isinstance(node.op, ast.Div | ast.FloorDiv):
+        return False
+    return isinstance(node.left, ast.Constant) and isinstance(node.right, ast.Constant)
+
+
+def _expects_errors(parents: Sequence[units.Definition | ast.ClassDef]) -> bool:
+    """Whether an enclosing function is ready for errors, and so may define callbacks that fail."""
+    return any(
+        isinstance(node, ast.ExceptHandler)
+        or (isinstance(node, ast.Call) and _EXPECTATION.search(last_name(node)) is not None)
+        for parent in parents
+        if isinstance(parent, DEFINITIONS)
+        for node in nodes_in(body_nodes(parent))
+    )
 
 
 def _interprets_source(module: Module) -> bool:

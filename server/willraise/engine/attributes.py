@@ -240,6 +240,9 @@ def put(run: Run, target: Value, name: str, value: Value) -> None:
         assert isinstance(target, Box)
         if type(target) is Class and type(value) is Const and run.frame.namespace is not None:
             value = value if run.state.owns(target) else sharing.Replaced(value)
+        if type(target) is Module and type(value) is Bound:
+            # It is installed as a hook, which whoever reads the variable may call.
+            effects.store_in_unknown(run, Unknown(), None, value)
         run.state.write(target, name, value)
     elif type(target) is Const and target.value is None:
         raise missing(run, target, name)

@@ -39,4 +39,10 @@ def _assert_raises(run: Run, function: Function, arguments: Arguments) -> Value:
     return plain_manager(run, Unknown(why="the expected exception"), Unknown())
 
 
-opaque("pytest", "mark fixture param approx importorskip")
+@registry.intercept("unittest.main.TestProgram.__init__", "doctest.testmod")
+def _run_tests(run: Run, function: Function, arguments: Arguments) -> Value:
+    """A test runner reports what the tests raise, and each test is checked by itself anyway."""
+    return unfollowed(run, arguments)
+
+
+opaque("pytest", "mark fixture param approx importorskip main")
