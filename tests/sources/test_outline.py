@@ -71,4 +71,4 @@ def test_a_body_that_turns_out_broken_costs_one_statement(tmp_path):
     parsed = sources.parse_outline(sources.find("lib").path)
     assert parsed.broken == ()
     assert [ast.unparse(each) for each in body_of(parsed.tree.body[0])] == ["pass", "return 1"]
-    assert (parsed.broken, parsed.broken_names) == (((3, 3),), {"a"})
+    assert (parsed.broken, parsed.broken_locals) == (((3, 3),), {"a"})

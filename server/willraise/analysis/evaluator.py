@@ -6,6 +6,7 @@ import os
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
 from willraise import models
@@ -21,6 +22,7 @@ from willraise.engine.modules import is_unread
 from willraise.engine.run import Observer, Program
 from willraise.engine.values import Module
 from willraise.sources import Sources
+from willraise.sources.outline import fill_in
 
 RECURSION_LIMIT = 20_000
 
@@ -87,20 +89,27 @@ class Evaluator:
                 yield Module(file, self.sources.parse_text(document.path, document.text))
             return
         known = self.program.modules.get(file)
-        if known is not None and known.parsed is not None and known.parsed.text == document.text:
-            yield known
-            return
-        if known is not None:
+        if known is not None and known.parsed is not None:
+            is_same = known.parsed.text == document.text
+            parse = partial(self.sources.parse_text, document.path, document.text)
+            if is_same and (fill_in(known.parsed) or known.parsed is parse()):
+                yield known
+                return
+        if known is not None and (known.parsed or known.members or self._is_unsaved(document)):
             self.forget_project()
-        parsed = self.sources.parse_text(document.path, document.text)
-        module = self.program.modules[file] = Module(file, parsed)
+            known = None
+        module = self.program.modules[file] = known or Module(file)
+        module.parsed = self.sources.parse_text(document.path, document.text)
         try:
             yield module
         finally:
             if not module.imported:
                 self.program.modules.pop(file, None)
-            elif self.sources.files.read_text(document.path) != document.text:
+            elif self._is_unsaved(document):
                 self.forget_project()
+
+    def _is_unsaved(self, document: Document) -> bool:
+        return self.sources.files.read_text(document.path) != document.text
 
 
 def _print_trace(line: str) -> None:

@@ -6,36 +6,81 @@ bodies are checked anyway, so only the values that are written at the call are w
 
 from __future__ import annotations
 
+import ast
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+
 from willraise.engine import containers
 from willraise.engine.arguments import Arguments
-from willraise.engine.origins import Written
+from willraise.engine.frames import Frame
+from willraise.engine.origins import DEFAULTED, Written
+from willraise.engine.run import Run
 from willraise.engine.values import Bound, Class, Function, Module, Unknown, Value
 
-OWN_CALL_STEPS = 1_200
+OWN_CALL_STEPS = 600
 """For a call of the project's own code. The libraries that it calls in turn have their own."""
-BLIND_CALL_STEPS = 30
+SWITCHED_CALL_STEPS = 150
+"""For such a call that passes no string or number, but `None`, a switch or a container."""
+BLIND_CALL_STEPS = 20
 """For such a call that passes no value that was written down."""
+OWN_FORK_STEPS = 10
+"""What an unknown condition costs in these calls, as each makes a certain raise less likely."""
 BLIND_LIBRARY_STEPS = 1_500
 
 
-def in_body(module: Module, callee: Value, arguments: Arguments) -> tuple[int | None, bool]:
-    """The budget for a call, None for the full one, and whether libraries are paid for apart."""
-    values = arguments.values()
+def is_own(checked: Module, module: Module) -> bool:
+    """Whether a module belongs to the same project as the one being checked."""
+    return module.users or module.package == checked.package
+
+
+@contextmanager
+def own_call(run: Run, frame: Frame) -> Iterator[None]:
+    """Sets the budget for entering a frame of the project's own from a function's body."""
+    budget = _own_budget([value for value in frame.slots.values() if not value.deps >= DEFAULTED])
+    limit, fork_steps = run.limit, run.fork_steps
+    apart = limit - run.steps if frame.module.users and budget > BLIND_CALL_STEPS else 0
+    run.limit, run.fork_steps, run.library_steps = (
+        min(limit, run.steps + budget),
+        OWN_FORK_STEPS,
+        apart,
+    )
+    try:
+        yield
+    finally:
+        run.steps += apart - run.library_steps
+        run.limit, run.fork_steps, run.library_steps = limit, fork_steps, 0
+
+
+def is_blind_library_call(checked: Module, callee: Value, arguments: Arguments) -> bool:
+    """Whether a call gives a library unknown values and nothing that was written down."""
+    receivers = []
     if type(callee) is Bound:
-        values.append(callee.receiver)
-        callee = callee.function
+        receivers, callee = [callee.receiver], callee.function
     scope = callee.scope if type(callee) is Function or type(callee) is Class else None
-    if scope is None:
-        return None, False
-    is_own = scope.module.users or scope.module.package == module.package
-    has_unknown = not arguments.exact or any(type(value) is Unknown for value in values)
-    is_blind = has_unknown and not any(map(_is_written, values))
-    if is_own:
-        return BLIND_CALL_STEPS if is_blind else OWN_CALL_STEPS, module.users and not is_blind
-    return (BLIND_LIBRARY_STEPS if is_blind and not arguments.key_deps else None), False
-
-
-def _is_written(value: Value) -> bool:
-    if type(value) is Unknown:
+    if scope is None or arguments.key_deps or is_own(checked, scope.module):
         return False
-    return any(type(dep) is Written for dep in containers.deep_deps(value, 2))
+    values = arguments.values() + receivers
+    has_unknown = not arguments.exact or any(type(value) is Unknown for value in values)
+    return has_unknown and next(_written_in(values), None) is None
+
+
+def _own_budget(values: list[Value]) -> int:
+    if not any(map(_holds_unknown, values)):
+        return OWN_CALL_STEPS
+    budget = BLIND_CALL_STEPS
+    for place in _written_in(values):
+        if place.value is not None and type(place.value) is not bool:
+            return OWN_CALL_STEPS
+        if type(place.node) is not ast.Call:
+            budget = SWITCHED_CALL_STEPS
+    return budget
+
+
+def _holds_unknown(value: Value) -> bool:
+    return any(type(part) is Unknown for part in (value, *containers.children_of(value)))
+
+
+def _written_in(values: Iterable[Value]) -> Iterator[Written]:
+    for value in values:
+        if type(value) is not Unknown:
+            yield from (dep for dep in containers.deep_deps(value, 2) if type(dep) is Written)

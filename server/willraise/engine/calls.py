@@ -9,6 +9,7 @@ from willraise.engine import (
     attributes,
     binding,
     branching,
+    budgets,
     classes,
     effects,
     expressions,
@@ -159,6 +160,14 @@ def new_frame(run: Run, function: Function, arguments: Arguments) -> Frame:
 
 def enter(run: Run, frame: Frame) -> Value:
     """Runs a function's body in its frame, and joins the ways in which it returns."""
+    caller = run.frame
+    if caller.checked and caller.function and budgets.is_own(caller.module, frame.module):
+        with budgets.own_call(run, frame):
+            return _enter(run, frame)
+    return _enter(run, frame)
+
+
+def _enter(run: Run, frame: Frame) -> Value:
     assert frame.function is not None
     node = frame.function.node
     caller, call_node, guard, handling = run.frame, run.node, run.guard, run.handling

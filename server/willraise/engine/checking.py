@@ -138,12 +138,20 @@ class Checker:
         run = self.run
         if isinstance(node, ast.Call):
             self.call_sites[node] = [catch.clauses() for catch in run.catches]
-            self.patched |= _is_patch(node)
-            if _LOADS_VARIABLES.search(last_name(node)):
+            name = last_name(node)
+            self.patched |= name in _PATCHERS and _is_patch(node)
+            if "env" in name and _LOADS_VARIABLES.search(name):
                 _forget_variables(run)
             self._lend(arguments.values())
             for observe in self.observers:
                 observe(run, node, callee, arguments)
+        if type(callee) is Unknown and callee.cls is None and (callee.native or not callee.name):
+            # Nothing is known that could make it fail.
+            self.succeeded.add(node)
+            doubts = run.doubts
+            unknown = effects.call_unknown(run, callee, arguments)
+            self._call_back(doubts)
+            return unknown
         given, budget = arguments, self.budget
         for attempt in range(MAX_MISTAKES_PER_CALL):
             try:
@@ -193,7 +201,7 @@ class Checker:
         self, node: ast.Call, frame: Frame, callee: Value, arguments: Arguments
     ) -> Value:
         """Runs a call in a function of the user's that the checked code has called."""
-        self.patched |= _is_patch(node)
+        self.patched |= last_name(node) in _PATCHERS and _is_patch(node)
         self._lend(arguments.values())
         doubts = self.run.doubts
         result = (replays.call if frame.module.users else calls.call)(self.run, callee, arguments)
@@ -225,17 +233,9 @@ class Checker:
         run = self.run
 
         def action() -> Value:
-            if frame.function is None:
-                return replays.call(run, callee, arguments)
-            full = run.limit - run.steps
-            budget, apart = budgets.in_body(self.module, callee, arguments)
-            run.limit = run.steps + min(full, budget or full)
-            run.library_steps = full if apart else 0
-            try:
-                return replays.call(run, callee, arguments)
-            finally:
-                run.steps += full - run.library_steps if apart else 0
-                run.library_steps = 0
+            if frame.function and budgets.is_blind_library_call(self.module, callee, arguments):
+                run.limit = min(run.limit, run.steps + budgets.BLIND_LIBRARY_STEPS)
+            return replays.call(run, callee, arguments)
 
         if self.busy:
             return replays.call(run, callee, arguments)
@@ -362,8 +362,6 @@ def _forget_variables(run: Run) -> None:
 
 
 def _is_patch(call: ast.Call) -> bool:
-    if last_name(call) not in _PATCHERS:
-        return False
     return re.search(r"patch|reload", ast.unparse(call.func)) is not None
 
 

@@ -390,17 +390,20 @@ def _forget_captured(run: Run, function: Function, seen: set[int]) -> None:
     if scope is None or not run.state.owns(scope):
         return
     module = function.scope.module
-    if module.users or scope.checked:
-        summary = writes.of_function(run, module, function.node)
-    else:
-        summary = writes.direct(module, function.node)
+    is_own = module.users or scope.checked
+    summary = writes.direct(module, function.node)
+    if is_own:
+        summary = writes.to_variables(run, module, function.node)
     while scope is not None:
         for name in summary.variables.intersection(scope.slots):
             captured = plain(scope.slots[name])
             if type(captured) is Instance and not summary.everything:
-                if id(captured) not in seen:
+                deep = writes.of_function(run, module, function.node)
+                if is_own and deep.everything:
+                    forget(run, captured, seen)
+                elif id(captured) not in seen:
                     seen.add(id(captured))
-                    _apply(run, writes.of_function(run, module, function.node), [captured])
+                    _apply(run, deep, [captured])
             elif type(captured) is not Class:
                 forget(run, captured, seen)
         for name in summary.rebound:

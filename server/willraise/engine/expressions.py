@@ -76,7 +76,9 @@ def perform(
     run.node = node
     if frame.checked and run.checker is not None:
         values = [operand for operand in operands if isinstance(operand, Value)]
-        return run.checker.perform(node, frame, lambda: action(run, *operands), values)
+        if not _is_opaque(values):
+            return run.checker.perform(node, frame, lambda: action(run, *operands), values)
+        run.checker.succeeded.add(node)
     return action(run, *operands)
 
 
@@ -150,6 +152,19 @@ def as_table(run: Run, mapping: Value) -> Entries:
         assert type(pair) is Seq
         containers.put(run, entries, pair.items[0], pair.items[1], pair is item)
     return entries
+
+
+def _is_opaque(operands: list[Value]) -> bool:
+    """Whether an operation is on an object of no known class, and runs no code that we know."""
+    if not operands or type(first := operands[0]) is not Unknown or first.cls is not None:
+        return False
+    for value in operands:
+        if type(value) is Unknown:
+            if (value.cls and not value.cls.host) or (value.name and not value.native):
+                return False
+        elif type(value) is not Const:
+            return False
+    return True
 
 
 def _pair(run: Run, mapping: Value, key: Value) -> Value:
@@ -227,8 +242,10 @@ def _name(run: Run, node: ast.Name, frame: Frame) -> Value:
 
 def _attribute(run: Run, node: ast.Attribute, frame: Frame) -> Value:
     target = evaluate(run, node.value, frame)
-    if frame.checked:
-        return perform(run, node, frame, attributes.get, target, node.attr)
+    if frame.checked and run.checker is not None:
+        if type(target) is not Unknown or target.name or (target.cls and target.exact):
+            return perform(run, node, frame, attributes.get, target, node.attr)
+        run.checker.succeeded.add(node)
     run.node = node
     return attributes.get(run, target, node.attr)
 

@@ -11,6 +11,8 @@ from willraise.engine.run import Run
 from willraise.engine.values import Deferred, Maybe, Module, Unknown, Value
 from willraise.findings import Kind
 
+_BINDING = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef, ast.Assign, ast.AnnAssign)
+
 
 class Imported(Deferred):
     """A module, or with `name` an attribute of one."""
@@ -165,6 +167,8 @@ def _lists_its_submodules(run: Run, package: Module) -> bool:
 def _has_name(run: Run, imported: Imported) -> bool:
     if not run.frame.checked and imported.source and not _is_cheap(run, imported):
         return False
+    if _is_defined(run, imported):
+        return True
     found = imported.find(run)
     if found is not None:
         return type(found) is not Maybe
@@ -174,6 +178,14 @@ def _has_name(run: Run, imported: Imported) -> bool:
         return False  # The program may be meant for another Python, or another platform.
     message = f"cannot import name {imported.name!r} from {module.name!r}"
     raise _missing(error(run, ImportError, message), imported.name or "", module)
+
+
+def _is_defined(run: Run, imported: Imported) -> bool:
+    """Whether the module binds the name under no condition, which spares evaluating it."""
+    module = modules.load(run, imported.source or "", imported.importer)
+    namespace = modules.namespace_of(run, module) if type(module) is Module else None
+    positions = namespace.binders.get(imported.name or "", ()) if namespace else ()
+    return namespace is not None and any(isinstance(namespace.body[p], _BINDING) for p in positions)
 
 
 def _is_cheap(run: Run, imported: Imported) -> bool:

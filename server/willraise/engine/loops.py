@@ -90,9 +90,12 @@ def execute_while(run: Run, node: ast.While, frame: Frame) -> int:
             if outcome is None:
                 break
             run.guard = Guard(run.guard, frame, node.test, True, deps)
+            doubts = run.doubts
             if signal := _body(run, node, frame):
                 return signal
-            if len(run.state.pending) > base + 1:
+            # An event loop does on its later passes what it did on the first.
+            serves = frame.checked and type(node.test) is ast.Constant and run.doubts != doubts
+            if serves or len(run.state.pending) > base + 1:
                 break
         _repeat(run, frame, node, one_pass)
         if type(node.test) is ast.Constant and node.test.value:

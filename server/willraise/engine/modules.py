@@ -116,15 +116,10 @@ def namespace_of(run: Run, module: Module) -> namespaces.Namespace | None:
         if module.parsed is None and is_unread(module.file):
             return None
         if module.parsed is None:
-            sources = run.program.sources
-            parse = sources.parse if module.users else sources.parse_outline
-            module.parsed = parse(module.file.path)
+            module.parsed = run.program.sources.parse_outline(module.file.path)
         if module.parsed is not None:
             body = module.parsed.tree.body
             module.namespace = namespaces.Namespace(body, Frame(None, module, None, {}))
-            if module.users:
-                for name in mutations.unsettled_globals(module):
-                    module.members[name] = sharing.Rebound(Unknown(), None)
     return module.namespace
 
 
@@ -135,9 +130,9 @@ def global_of(run: Run, module: Module, name: str) -> Value | None:
     value = None if module.file.first_party else modelled(f"{module.name}.{name}")
     if value is None:
         namespace = namespace_of(run, module)
-        if name in module.members:
-            return module.members[name]
-        if namespace is not None:
+        if module.users and mutations.is_unsettled(module, name):
+            value = sharing.Rebound(Unknown(), None)
+        elif namespace is not None:
             assert module.parsed is not None
             if name in module.parsed.broken_names and name not in namespace.binders:
                 return None

@@ -32,6 +32,10 @@ _STORE = re.compile(rf"{_ASSIGNS}|\s*:[^=\n]+=(?!=)|(?:\s*,\s*[\w.]+)+\)?\s*=(?!
 _DECLARATION = re.compile(r"^[ \t]+(?:global|nonlocal)[ \t]+((?:[\w, \t]|\\\r?\n)+)", re.MULTILINE)
 _THROUGH_GLOBALS = re.compile(r"""globals\(\)\[["'](\w+)["']\] *=(?!=)""")
 _ON_CLASS = re.compile(r"(?:cls|klass|__class__|type\(\w+\)|\b_?[A-Z]\w*)(?:\.|, .)$")
+_IS_SET = re.compile(r"\s*=[^=]")
+_SETTLED = (ast.Constant, ast.JoinedStr, ast.Tuple, ast.Name)
+_ENDS_VALUE = re.compile(r"[ \t]*(?:[,);#\r\n]|\Z)")
+_DEFINED = re.compile(r"(?:def|class) +(\w+)")
 _CONSTRUCTORS = frozenset({"__init__", "__post_init__", "__new__", "__set_name__"})
 
 Definition = ast.FunctionDef | ast.AsyncFunctionDef
@@ -43,6 +47,17 @@ def container_changes(text: str, name: str) -> Iterator[int]:
         line = text[text.rfind("\n", 0, start) + 1 : start]
         if _CHANGE.match(text, start + len(name)) or line.lstrip().startswith("del "):
             yield start
+
+
+def count_bindings(text: str, name: str) -> int:
+    """How often a text defines a function of this name, or assigns it below the top level."""
+    count = 0
+    for start in _occurrences(text, name):
+        before = text[text.rfind("\n", 0, start) + 1 : start]
+        is_target = before.endswith(".") or before.isspace()
+        if before.endswith("def ") or (is_target and _IS_SET.match(text, start + len(name))):
+            count += 1
+    return count
 
 
 def changing_functions(module: Module, name: str, within: ast.AST | None) -> list[Definition]:
@@ -124,47 +139,67 @@ def memoises(module: Module, function: Definition, name: str) -> bool:
 
 def unsettled_globals(module: Module) -> set[str]:
     """The globals of a user's module that its functions may find in more than one state."""
-    if "unsettled" not in module.cache:
-        module.cache["unsettled"] = _unsettled(module.parsed.tree.body if module.parsed else [])
-    names: set[str] = module.cache["unsettled"]
-    return names
+    reassigned, mutable = _variables(module)
+    return reassigned | {name for name in mutable if is_unsettled(module, name)}
 
 
-def _unsettled(body: list[ast.stmt]) -> set[str]:
-    variables = Counter(
-        name
-        for statement in body
-        if isinstance(statement, ast.Assign | ast.AnnAssign | ast.AugAssign | ast.For)
-        for name in set(bound_names([statement]))
-    )
-    unsettled = {name for name, count in variables.items() if count > 1}
-    for statement in filter(is_main_guard, body):
-        unsettled.update(bound_names([statement]))
-        unsettled.update(name for name in changed_names(statement) if name in variables)
-    mutable = {
-        name
-        for statement in body
-        if isinstance(statement, ast.Assign | ast.AnnAssign)
-        and not isinstance(statement.value, ast.Constant | ast.JoinedStr | ast.Tuple | ast.Name)
-        for name in bound_names([statement])
-    }
-    if mutable:
-        unsettled.update(mutable.intersection(_handed_on(body)))
-    return unsettled
+def is_unsettled(module: Module, name: str) -> bool:
+    """Whether a name is one of the `unsettled_globals`."""
+    reassigned, mutable = _variables(module)
+    return name in reassigned or (name in mutable and _is_handed_on(module, name))
 
 
-def _handed_on(body: list[ast.stmt]) -> Iterator[str]:
-    """The names that a function gives another name, or passes to the module's own code."""
-    definitions = [s for s in statements_in(body) if isinstance(s, (*DEFINITIONS, ast.ClassDef))]
-    nodes = [node for definition in definitions for node in ast.walk(definition)]
-    own = {node.name for node in nodes if isinstance(node, (*DEFINITIONS, ast.ClassDef))}
-    for node in nodes:
-        values: list[ast.expr | None] = []
-        if isinstance(node, ast.Assign | ast.AnnAssign | ast.Return):
-            values = [node.value]
-        elif isinstance(node, ast.Call) and last_name(node) in own:
-            values = [*node.args, *(keyword.value for keyword in node.keywords if keyword.arg)]
-        yield from (value.id for value in values if isinstance(value, ast.Name))
+def _variables(module: Module) -> tuple[set[str], set[str]]:
+    """The globals that the top level binds more than once, and those that may be mutable."""
+    if "variables" not in module.cache:
+        body = module.parsed.tree.body if module.parsed else []
+        counts: Counter[str] = Counter()
+        mutable: set[str] = set()
+        for statement in body:
+            if isinstance(statement, ast.Assign | ast.AnnAssign | ast.AugAssign | ast.For):
+                names = set(bound_names([statement]))
+                counts.update(names)
+                if isinstance(statement, ast.Assign | ast.AnnAssign):
+                    mutable.update(() if isinstance(statement.value, _SETTLED) else names)
+        reassigned = {name for name, count in counts.items() if count > 1}
+        for statement in filter(is_main_guard, body):
+            reassigned.update(bound_names([statement]))
+            reassigned.update(name for name in changed_names(statement) if name in counts)
+        module.cache["variables"] = reassigned, mutable
+    found: tuple[set[str], set[str]] = module.cache["variables"]
+    return found
+
+
+def _is_handed_on(module: Module, name: str) -> bool:
+    """Whether a function gives a global another name, or passes it to the module's own code."""
+    assert module.parsed is not None
+    text, body = module.parsed.text, module.parsed.tree.body
+    places = (o for o in _occurrences(text, name) if _ENDS_VALUE.match(text, o + len(name)))
+    lines = (module.parsed.lines.position(offset)[0] for offset in places)
+    for statement in dict.fromkeys(_statement_of_definition(body, line) for line in lines):
+        for node in ast.walk(statement) if statement else ():
+            values: list[ast.expr | None] = []
+            if isinstance(node, ast.Assign | ast.AnnAssign | ast.Return):
+                values = [node.value]
+            elif isinstance(node, ast.Call):
+                values = [*node.args, *(keyword.value for keyword in node.keywords if keyword.arg)]
+            if any(type(value) is ast.Name and value.id == name for value in values) and (
+                not isinstance(node, ast.Call) or last_name(node) in _DEFINED.findall(text)
+            ):
+                return True
+    return False
+
+
+def _statement_of_definition(body: list[ast.stmt], line: int) -> ast.stmt | None:
+    """The outermost function around a line, or else the statement of a class that holds it."""
+    for statement in statements_in(s for s in body if s.lineno <= line <= (s.end_lineno or 0)):
+        if statement.lineno <= line <= (statement.end_lineno or 0):
+            if isinstance(statement, DEFINITIONS):
+                return statement
+            if isinstance(statement, ast.ClassDef):
+                inner = (s for s in statement.body if s.lineno <= line <= (s.end_lineno or 0))
+                return next(inner, None)
+    return None
 
 
 def _is_keyword_value(text: str, start: int, end: int) -> bool:

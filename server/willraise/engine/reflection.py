@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import re
-
-from willraise.engine import attributes, classes, containers, effects, registry, sharing
+from willraise.engine import attributes, classes, containers, effects, mutations, registry, sharing
 from willraise.engine.arguments import Arguments
 from willraise.engine.builtin_classes import class_of, has_unknown_bases, unknown_of
 from willraise.engine.origins import Assumption
@@ -104,10 +102,9 @@ def _bindings_in(module: Module, name: str) -> int:
     """How often the module's text defines or assigns a method of this name."""
     key = ("method bindings", name)
     if key not in module.cache:
-        text = module.parsed.text if module.parsed else ""
-        lines = "\n".join(line for line in text.split("\n") if name in line) + "\n"
-        pattern = rf"\bdef {name}\b|\.{name}\s*=[^=]|^\s+{name}\s*=[^=]"
-        module.cache[key] = len(re.findall(pattern, lines, re.MULTILINE))
+        module.cache[key] = mutations.count_bindings(
+            module.parsed.text if module.parsed else "", name
+        )
     return int(module.cache[key])
 
 

@@ -59,13 +59,13 @@ def call(run: Run, callee: Value, arguments: Arguments) -> Value:
         return calls.call(run, callee, arguments)
     if run.library_steps <= 0:
         return _call_library(run, callee, arguments)
-    steps, limit = run.steps, run.limit
-    run.limit = steps + run.library_steps
+    steps, limit, fork_steps = run.steps, run.limit, run.fork_steps
+    run.limit, run.fork_steps = steps + run.library_steps, 0
     try:
         return _call_library(run, callee, arguments)
     finally:
         run.library_steps -= run.steps - steps
-        run.steps, run.limit = steps, limit
+        run.steps, run.limit, run.fork_steps = steps, limit, fork_steps
 
 
 def _call_library(run: Run, callee: Value, arguments: Arguments) -> Value:

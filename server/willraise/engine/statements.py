@@ -123,7 +123,7 @@ def _pass(run: Run, node: ast.Pass, frame: Frame) -> int:
     if parsed is None or not any(first == node.lineno for first, _ in parsed.broken):
         return NORMAL
     # It stands for a statement that doesn't parse, which may change any name in it, or return.
-    for name in parsed.broken_names.intersection(frame.slots):
+    for name in (parsed.broken_names | parsed.broken_locals).intersection(frame.slots):
         if type(frame.slots[name]) in (Const, Union, Seq, Table, Instance):
             effects.forget(run, frame.slots[name])
             names.write(run, frame, name, Unknown(why="named in a statement that does not parse"))

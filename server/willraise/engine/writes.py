@@ -127,6 +127,24 @@ def of_function(run: Run, module: Module, node: FunctionNode) -> Writes:
     return writes
 
 
+def to_variables(run: Run, module: Module, node: FunctionNode) -> Writes:
+    """What the function can do to variables, which only the functions beside it can reach."""
+    key = ("writes to variables", node)
+    if key not in module.cache:
+        total = Writes()
+        functions = {node: None}
+        for _ in range(MAX_CALL_DEPTH + 1):
+            for function in list(functions):
+                writes = direct(module, function)
+                total.variables |= writes.variables
+                total.rebound |= writes.rebound
+                for name in writes.calls:
+                    functions.update(dict.fromkeys(defined_in(run, module, name)))
+        module.cache[key] = total
+    found: Writes = module.cache[key]
+    return found
+
+
 def of_name(run: Run, module: Module, name: str) -> Writes | None:
     """What the functions of this name in the module's package can write; None if it has none."""
     cache = module.cache if module.users else run.program.cache
@@ -216,15 +234,11 @@ def _named(
 def _closure(run: Run, functions: list[tuple[Module, FunctionNode]]) -> Writes:
     total = Writes()
     seen = {node for _, node in functions}
-    home = functions[0][0]
     for depth in range(MAX_CALL_DEPTH + 1):
         following = []
         for module, node in functions:
             writes = direct(module, node)
             total.add(writes)
-            if module is home:
-                total.variables |= writes.variables
-                total.rebound |= writes.rebound
             for name in sorted(writes.calls) if depth < MAX_CALL_DEPTH else ():
                 for callee in _named(run, module, name, anywhere=False) or ():
                     if callee[1] not in seen:

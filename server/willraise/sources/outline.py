@@ -41,6 +41,20 @@ def parse_outline(path: Path, text: str) -> Parsed:
     return parse_tolerantly(path, text) if skeleton.bodies else parsed
 
 
+def fill_in(outline: Parsed) -> bool:
+    """Gives every function its body, with one parse. False if some part doesn't parse."""
+    waiting = {f.lineno: f for f in _functions(outline.tree) if type(f.body) is _WaitingBody}
+    if waiting and not outline.broken:
+        tree = parse_strictly(with_plain_line_ends(outline.text))
+        if tree is None:
+            return False
+        for function in _functions(tree):
+            stub = waiting.get(function.lineno)
+            if stub is not None and type(stub.body) is _WaitingBody:
+                stub.body = stub.body.statements(function.body)
+    return not outline.broken
+
+
 class _WaitingBody(list[ast.stmt]):
     """Stands in for a body. Code that reads it directly, such as `ast.walk`, gets the real one.
 
@@ -55,9 +69,9 @@ class _WaitingBody(list[ast.stmt]):
         self._owner = owner
         self._statements: list[ast.stmt] | None = None
 
-    def statements(self) -> list[ast.stmt]:
+    def statements(self, parsed: list[ast.stmt] | None = None) -> list[ast.stmt]:
         if self._statements is None:
-            self._statements = self._parse()
+            self._statements = parsed or self._parse()
             self.extend(self._statements)
         return self._statements
 
@@ -101,7 +115,7 @@ class _WaitingBody(list[ast.stmt]):
                 broken = ((line, padded.count("\n") + 1),)
         if broken and (owner := self._owner()):
             owner.broken = tuple(sorted((*owner.broken, *broken)))
-            owner.broken_names |= parsed.broken_names
+            owner.broken_locals |= parsed.broken_names
         return statements
 
 

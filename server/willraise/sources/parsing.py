@@ -19,8 +19,8 @@ class Parsed:
 
     `broken` holds the first and last line of each stretch that did not parse. The tree has `pass`
     in its place, or an unknown name for the condition of a block. `broken_names` are the
-    identifiers in those lines, any of which the lost code may bind or change. In an outline, both
-    grow when a body that is parsed later turns out to be broken.
+    identifiers in those lines, any of which the lost code may bind or change. In an outline, a body
+    that is parsed later and turns out to be broken adds to `broken` and to `broken_locals`.
     """
 
     path: Path
@@ -28,6 +28,7 @@ class Parsed:
     tree: ast.Module
     broken: tuple[tuple[int, int], ...] = ()
     broken_names: frozenset[str] = frozenset()
+    broken_locals: frozenset[str] = frozenset()
 
     @cached_property
     def lines(self) -> Text:

@@ -68,8 +68,8 @@ class Sources:
         return self._trees.of_text(path, text)
 
     def parse_outline(self, path: Path) -> Parsed | None:
-        """Like `parse`, but a library's function bodies wait for `outline.body_of`."""
-        if path in self.files.buffers or self.identify(path).first_party:
+        """Like `parse`, but a saved file's function bodies wait for `outline.body_of`."""
+        if path in self.files.buffers:
             return self.parse(path)
         return self._outlines.of_file(path)
 

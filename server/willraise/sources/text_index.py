@@ -47,15 +47,27 @@ class TextIndex:
         self._words: dict[bytes, list[str]] | None = None
         self._mentions: dict[bytes, list[str]] = {}
         self._defining: dict[bytes, list[str]] = {}
+        self._knows_all_definitions = False
         self._searches = 0
 
     def definitions(self, name: str) -> list[str]:
         """The files that hold `def name`."""
         word = name.encode("utf-8", "replace")
-        if word not in self._defining:
-            self._defining[word] = self._saved_definitions(word)
+        if word not in self._defining and not self._knows_all_definitions:
+            if len(self._defining) < _SEARCHES_BEFORE_LISTING_WORDS:
+                self._defining[word] = self._saved_definitions(word)
+            else:
+                self._list_definitions()
         unsaved = {file: word in _DEFINITION.findall(text) for file, text in self._unsaved()}
-        return _overlaid(self._defining[word], unsaved)
+        return _overlaid(self._defining.get(word, []), unsaved)
+
+    def _list_definitions(self) -> None:
+        self._defining, self._knows_all_definitions = {}, True
+        for line in self._definition_table().splitlines():
+            file, _, names = line.partition(b"\t")
+            name = os.fsdecode(file)
+            for word in names.split():
+                self._defining.setdefault(word, []).append(name)
 
     def _saved_definitions(self, word: bytes) -> list[str]:
         table = self._definition_table()
