@@ -158,6 +158,8 @@ def attribute(run: Run, module: Module, name: str) -> Value | None:
         return sharing.forced(run, value)
     child = submodule(run, module, name)
     if child is not None:
+        if _is_named_for_a_member(run, module, child):
+            return Unknown(why="a submodule, or what a __getattr__ takes from it")
         return child
     if module.namespace is None:
         if module.file.compiled:
@@ -235,6 +237,18 @@ def _dunder(module: Module, name: str) -> Value | None:
     if name == "__file__" and module.file.path is not None:
         return Const(str(module.file.path))
     return unknown_of(str) if name == "__file__" else None
+
+
+def _is_named_for_a_member(run: Run, package: Module, child: Module) -> bool:
+    """Whether a package that loads names lazily may give a child's namesake in its place."""
+    if package.namespace is None or "__getattr__" not in package.namespace.binders:
+        return False
+    name, path = child.name.rpartition(".")[2], child.file.path
+    key = ("has namesake", name)
+    if key not in package.cache:
+        text = (path and run.program.sources.files.read_text(path)) or ""
+        package.cache[key] = f"\ndef {name}(" in f"\n{text}" or f"\nclass {name}" in f"\n{text}"
+    return bool(package.cache[key])
 
 
 def _star_sources(run: Run, module: Module, namespace: namespaces.Namespace) -> list[Value]:
@@ -328,7 +342,7 @@ def _made_on_demand(run: Run, module: Module, name: str) -> Value | None:
     if not getter:
         if not is_open(run, module, name):
             return None
-        return _declared(run, module, name) or _cloned(run, module, name)
+        return declared(run, module, name) or _cloned(run, module, name)
     absent = Const("absent")
 
     def ask(inner: Run) -> Value:
@@ -344,8 +358,9 @@ def _made_on_demand(run: Run, module: Module, name: str) -> Value | None:
     if value is absent:
         return None
     if type(value) is Unknown or absent in containers.options_of(value):
-        declared = _declared(run, module, name)
-        return declared or Maybe(Unknown(why=f"made by {module.name}.__getattr__"))
+        return declared(run, module, name) or Maybe(
+            Unknown(why=f"made by {module.name}.__getattr__")
+        )
     sharing.publish(value, module, name)
     return sharing.resting_on(value, assumed)
 
@@ -359,9 +374,10 @@ def _cloned(run: Run, module: Module, name: str) -> Value | None:
     return found if source is not module else None
 
 
-def _declared(run: Run, module: Module, name: str) -> Value | None:
-    """What a module that loads names lazily imports under that name for type checkers."""
-    assert module.namespace is not None
+def declared(run: Run, module: Module, name: str) -> Value | None:
+    """What a module imports under a name for type checkers, as one that loads it lazily does."""
+    if module.namespace is None:
+        return None
     for position in module.namespace.binders.get(name, ()):
         block = module.namespace.body[position]
         if not isinstance(block, ast.If) or last_name(block.test) != "TYPE_CHECKING":

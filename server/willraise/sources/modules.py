@@ -129,8 +129,11 @@ class Finder:
         if name in sys.stdlib_module_names:
             return builtin
         fetched = [Entry(site, Origin.INSTALLED) for site in self._fetched.providing(name)]
-        # A file in a package may also be run as a script, beside its neighbours.
-        beside = [] if folder is None else [Entry(folder, Origin.PROJECT)]
+        # A file below a package may also be run as a script, beside its neighbours. In a package
+        # itself, `redis.py` more likely wraps a library that isn't installed.
+        beside = (
+            [] if folder is None or self._is_package(folder) else [Entry(folder, Origin.PROJECT)]
+        )
         found = self._search(name, name, dict.fromkeys([*entries, *fetched, *beside]))
         return found or self._above_placed(name)
 
