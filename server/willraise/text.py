@@ -6,6 +6,7 @@ import ast
 import re
 from bisect import bisect_right
 from collections.abc import Iterable
+from itertools import accumulate
 from pathlib import Path
 
 from willraise.findings import Edit, Span
@@ -19,7 +20,11 @@ class Text:
     def __init__(self, path: Path, text: str) -> None:
         self.path = path
         self.text = text
-        self.starts = [0, *(match.end() for match in _LINE_BREAK.finditer(text))]
+        if "\r" in text:
+            self.starts = [0, *(match.end() for match in _LINE_BREAK.finditer(text))]
+        else:
+            lengths = [len(line) + 1 for line in text.split("\n")]
+            self.starts = list(accumulate(lengths[:-1], initial=0))
 
     def line(self, number: int) -> str:
         """A line without its line break; empty past the end of the file."""

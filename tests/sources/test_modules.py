@@ -156,3 +156,10 @@ def test_new_files_are_found_after_a_refresh_and_unsaved_ones_at_once(tmp_path):
     assert place_of(sources, "unsaved", "main.py") == "unsaved.py"
     sources.files.set_text(tmp_path / "unsaved.py", None)
     assert place_of(sources, "unsaved", "main.py") is None
+
+
+def test_a_neighbour_that_wraps_a_missing_library_is_not_that_library(tmp_path):
+    files = {"app/__init__.py": "", "app/store.py": "def connect():\n    import store\n"}
+    sources = project(tmp_path, files)
+    assert place_of(sources, "store", "app/store.py") is None
+    assert place_of(sources, "store", "app/main.py") is None

@@ -109,7 +109,7 @@ def test_a_parse_follows_the_unsaved_text_and_the_disk(tmp_path):
     sources = project(tmp_path, {"a.py": "saved = 1"})
     path = tmp_path / "a.py"
     first = sources.parse(path)
-    assert sources.parse_text(path, "saved = 1") is first is sources.parse_outline(path)
+    assert sources.parse_text(path, "saved = 1") is first
     sources.files.set_text(path, "unsaved = 1")
     assert sources.parse(path).text == "unsaved = 1"
     sources.files.set_text(path, None)

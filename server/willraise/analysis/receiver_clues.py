@@ -73,6 +73,8 @@ def _of_attribute(run: Run, cls: Class, name: str) -> Iterator[Clue]:
             return
         assignments = _assignments(module, base.node).get(name, ())
         for method, statement in assignments:
+            if module.users:
+                module.consulted.add(method)
             if isinstance(statement, ast.AnnAssign):
                 yield from _declared(run, module, statement.annotation)
             else:
@@ -116,7 +118,7 @@ def _returned_by(run: Run, function: Value, depth: int) -> Iterator[Clue]:
         raise _Hopeless
     node, module = function.node, function.scope.module
     if module.users:
-        run.used.add(node)
+        module.consulted.add(node)
     if node.returns is not None:
         yield from _declared(run, module, node.returns)
     elif is_generator(module, node):

@@ -24,7 +24,14 @@ if TYPE_CHECKING:
 
 IsCancelled = Callable[[], bool]
 
-_STARTS_COMMANDS = re.compile(r"subprocess|\bsystem\(|\bpopen\(")
+_STARTS_COMMANDS = (
+    "import subprocess",
+    "from subprocess",
+    "subprocess.",
+    "_subprocess_",
+    "system(",
+    "popen(",
+)
 _LAUNCH_WORDS = re.compile(r"""python|executable|\.py\b|-m\b""")
 
 
@@ -55,7 +62,7 @@ class Workspace:
     def may_launch(self, document: Document) -> bool:
         """Whether a document is worth searching for commands."""
         text = document.text
-        if document.language is Language.PYTHON and not _STARTS_COMMANDS.search(text):
+        if _is_python(document) and not any(words in text for words in _STARTS_COMMANDS):
             return False
         routes = self.evaluator.routes
         names = (*(words[0] for words in routes.commands), *routes.entry_points)

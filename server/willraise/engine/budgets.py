@@ -7,6 +7,7 @@ bodies are checked anyway, so only the values that are written at the call are w
 from __future__ import annotations
 
 import ast
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
@@ -17,9 +18,11 @@ from willraise.engine.origins import DEFAULTED, Written
 from willraise.engine.run import Run
 from willraise.engine.values import Bound, Class, Function, Module, Unknown, Value
 
-OWN_CALL_STEPS = 600
-"""For a call of the project's own code. The libraries that it calls in turn have their own."""
-SWITCHED_CALL_STEPS = 150
+WRAPPER_CALL_STEPS = 2_000
+"""For a call of the project's own code, in a file that imports a library of the catalog."""
+OWN_CALL_STEPS = 250
+"""For any other call of the project's own code. The libraries that it calls have their own."""
+SWITCHED_CALL_STEPS = 80
 """For such a call that passes no string or number, but `None`, a switch or a container."""
 BLIND_CALL_STEPS = 20
 """For such a call that passes no value that was written down."""
@@ -37,6 +40,10 @@ def is_own(checked: Module, module: Module) -> bool:
 def own_call(run: Run, frame: Frame) -> Iterator[None]:
     """Sets the budget for entering a frame of the project's own from a function's body."""
     budget = _own_budget([value for value in frame.slots.values() if not value.deps >= DEFAULTED])
+    if budget > BLIND_CALL_STEPS and any(
+        _imports_catalogued(run, module) for module in (frame.module, run.frame.module)
+    ):
+        budget = WRAPPER_CALL_STEPS
     limit, fork_steps = run.limit, run.fork_steps
     apart = limit - run.steps if frame.module.users and budget > BLIND_CALL_STEPS else 0
     run.limit, run.fork_steps, run.library_steps = (
@@ -62,6 +69,18 @@ def is_blind_library_call(checked: Module, callee: Value, arguments: Arguments) 
     values = arguments.values() + receivers
     has_unknown = not arguments.exact or any(type(value) is Unknown for value in values)
     return has_unknown and next(_written_in(values), None) is None
+
+
+def _imports_catalogued(run: Run, module: Module) -> bool:
+    if "imports catalogued" not in module.cache:
+        text = module.parsed.text if module.parsed else ""
+        others = run.program.unfollowed.keys() - {module.package}
+        module.cache["imports catalogued"] = any(
+            re.search(rf"(?m)^[ \t]*(?:from|import) {name}\b", text)
+            for name in others
+            if f"from {name}" in text or f"import {name}" in text
+        )
+    return bool(module.cache["imports catalogued"])
 
 
 def _own_budget(values: list[Value]) -> int:

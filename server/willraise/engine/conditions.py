@@ -11,6 +11,7 @@ from willraise.engine.frames import Frame, Guard
 from willraise.engine.joins import join_all
 from willraise.engine.origins import NO_DEPS, Assumption, Deps
 from willraise.engine.run import Run
+from willraise.engine.syntax import nodes_in
 from willraise.engine.values import (
     Bound,
     Class,
@@ -95,7 +96,7 @@ def narrow(run: Run, test: ast.expr, frame: Frame, outcome: bool) -> None:
             for part in test.values:
                 narrow(run, part, frame, outcome)
         return
-    name = _tested_name(test)
+    name = _tested_name(test, frame)
     union = frame.slots.get(name) if name else None
     if name is None or type(union) is not Union:
         return
@@ -118,8 +119,8 @@ def _may_give(run: Run, test: ast.expr, frame: Frame, outcome: bool) -> bool:
     return bool(results) and results[0] in (None, outcome)
 
 
-def _tested_name(test: ast.expr) -> str | None:
-    """The variable that a condition with no side effects is about."""
+def _tested_name(test: ast.expr, frame: Frame) -> str | None:
+    """The variable with several options that a condition with no side effects is about."""
     match test:
         case ast.Name(name):
             return name
@@ -129,9 +130,9 @@ def _tested_name(test: ast.expr) -> str | None:
             pass
         case _:
             return None
-    if any(type(node) is ast.Call for other in others for node in ast.walk(other)):
+    if type(frame.slots.get(name)) is not Union:
         return None
-    return name
+    return None if ast.Call in map(type, nodes_in(others, ())) else name
 
 
 def _decide_all(

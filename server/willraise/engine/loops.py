@@ -23,7 +23,7 @@ from willraise.engine.origins import NO_DEPS
 from willraise.engine.raising import Raised
 from willraise.engine.run import Run
 from willraise.engine.state import Mark
-from willraise.engine.syntax import bound_names, can_jump
+from willraise.engine.syntax import bound_names, can_jump, nodes_in
 from willraise.engine.values import (
     CONTENT,
     Entries,
@@ -51,8 +51,9 @@ _LEFT = -1
 
 def execute_for(run: Run, node: ast.For | ast.AsyncFor, frame: Frame) -> int:
     """Runs a `for` statement."""
-    for name in _used_in_both(node, frame):
-        _forget_iterator(run, frame.slots.get(name))
+    if Iterator in map(type, frame.slots.values()):
+        for name in _used_in_both(node, frame):
+            _forget_iterator(run, frame.slots.get(name))
     iterable = expressions.evaluate(run, node.iter, frame)
     if type(node.iter) is ast.Attribute:
         _forget_iterator(run, iterable)
@@ -151,7 +152,7 @@ def _used_in_both(node: ast.For | ast.AsyncFor, frame: Frame) -> set[str]:
     key = ("used in both", node)
     if key not in frame.module.cache:
         source, body = (
-            {part.id for root in roots for part in ast.walk(root) if type(part) is ast.Name}
+            {part.id for part in nodes_in(roots, ()) if type(part) is ast.Name}
             for roots in ([node.iter], node.body)
         )
         frame.module.cache[key] = source & body

@@ -29,7 +29,10 @@ _CHANGE = re.compile(
     rf"(?:\[[^\n]*\])+{_ASSIGNS}|(?:\[[^\n]*\])*\.(?:{'|'.join(MUTATORS)})\(|\s*[-+|&^]=(?!=)"
 )
 _STORE = re.compile(rf"{_ASSIGNS}|\s*:[^=\n]+=(?!=)|(?:\s*,\s*[\w.]+)+\)?\s*=(?!=)")
-_DECLARATION = re.compile(r"^[ \t]+(?:global|nonlocal)[ \t]+((?:[\w, \t]|\\\r?\n)+)", re.MULTILINE)
+_DECLARATIONS = [
+    re.compile(rf"{word}(?<=[ \t]{word})[ \t]+((?:[\w, \t]|\\\r?\n)+)")
+    for word in ("global", "nonlocal")
+]
 _THROUGH_GLOBALS = re.compile(r"""globals\(\)\[["'](\w+)["']\] *=(?!=)""")
 _ON_CLASS = re.compile(r"(?:cls|klass|__class__|type\(\w+\)|\b_?[A-Z]\w*)(?:\.|, .)$")
 _IS_SET = re.compile(r"\s*=[^=]")
@@ -103,8 +106,8 @@ def rebinding_functions(module: Module, name: str) -> list[Definition]:
     if "declarations" not in module.cache:
         text = module.parsed.text
         offsets: dict[str, list[int]] = {}
-        if "global " in text or "nonlocal " in text:
-            for match in _DECLARATION.finditer(text):
+        for match in (match for pattern in _DECLARATIONS for match in pattern.finditer(text)):
+            if text[text.rfind("\n", 0, match.start()) + 1 : match.start()].isspace():
                 for word in re.findall(r"\w+", match[1]):
                     offsets.setdefault(word, []).append(match.start(1))
         for match in _THROUGH_GLOBALS.finditer(text) if "globals()" in text else ():

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Iterable, Iterator
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 from willraise.engine.values import Module
 from willraise.sources.outline import body_of
@@ -13,6 +13,11 @@ FunctionNode: TypeAlias = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
 DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
 SCOPES = (*DEFINITIONS, ast.Lambda, ast.ClassDef)
 
+_LEAVES = frozenset({ast.Name, ast.Constant})
+_NAMED = frozenset({*DEFINITIONS, ast.ClassDef, ast.ExceptHandler, ast.MatchAs, ast.MatchStar})
+_COMPOUND = frozenset(
+    kind for kind in ast.stmt.__subclasses__() if {"body", "cases"} & {*kind._fields}
+)
 MUTATORS = frozenset(
     [
         "append",
@@ -46,7 +51,7 @@ def statements_in(body: Iterable[ast.stmt]) -> Iterator[ast.stmt]:
     """The statements of a block at every depth, without entering functions and classes."""
     for statement in body:
         yield statement
-        if isinstance(statement, SCOPES):
+        if type(statement) not in _COMPOUND or isinstance(statement, SCOPES):
             continue
         for name in ("body", "orelse", "finalbody"):
             yield from statements_in(getattr(statement, name, ()))
@@ -54,29 +59,35 @@ def statements_in(body: Iterable[ast.stmt]) -> Iterator[ast.stmt]:
             yield from statements_in(part.body)
 
 
-def nodes_in(body: Iterable[ast.AST]) -> Iterator[ast.AST]:
-    """Every node of a block, without entering functions and classes."""
-    stack = list(body)
+def nodes_in(body: Iterable[ast.AST], closed: tuple[type, ...] = SCOPES) -> list[ast.AST]:
+    """Every node of a block, without entering functions and classes, or else what is `closed`."""
+    stack: list[Any] = list(body)
+    nodes = []
     while stack:
         node = stack.pop()
-        yield node
-        if not isinstance(node, SCOPES):
-            stack.extend(ast.iter_child_nodes(node))
+        nodes.append(node)
+        if type(node) in _LEAVES or type(node) in closed:
+            continue
+        for name in node._fields:
+            child = getattr(node, name, None)
+            if isinstance(child, list):
+                stack += [part for part in child if isinstance(part, ast.AST)]
+            elif name != "ctx" and isinstance(child, ast.AST):
+                stack.append(child)
+    return nodes
 
 
 def bound_names(body: Iterable[ast.AST]) -> list[str]:
     """The names that a block binds or deletes, once for each place."""
     names = []
     for node in nodes_in(body):
-        if isinstance(node, ast.Name):
-            if not isinstance(node.ctx, ast.Load):
+        if type(node) is ast.Name:
+            if type(node.ctx) is not ast.Load:
                 names.append(node.id)
-        elif isinstance(node, ast.alias):
+        elif type(node) is ast.alias:
             names.append(node.asname or node.name.partition(".")[0])
-        elif isinstance(node, (*DEFINITIONS, ast.ClassDef)) or (
-            isinstance(node, ast.ExceptHandler | ast.MatchAs | ast.MatchStar) and node.name
-        ):
-            names.append(node.name or "")
+        elif type(node) in _NAMED and (name := getattr(node, "name", None)):
+            names.append(name)
     return names
 
 

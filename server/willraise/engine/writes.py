@@ -14,6 +14,7 @@ from willraise.engine.syntax import (
     FunctionNode,
     body_nodes,
     last_name,
+    nodes_in,
     parameters_of,
     root_name,
     statements_in,
@@ -256,7 +257,7 @@ def _closure(run: Run, functions: list[tuple[Module, FunctionNode]]) -> Writes:
 
 def _read(function: FunctionNode) -> Writes:
     writes = Writes()
-    nodes = [node for part in body_nodes(function) for node in ast.walk(part)]
+    nodes = nodes_in(body_nodes(function), ())
     parameters = {arg.arg for arg in parameters_of(function)}
     local = {n.id for n in nodes if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Store)}
     aliases: dict[str, set[str]] = {}

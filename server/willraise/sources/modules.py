@@ -129,13 +129,19 @@ class Finder:
         if name in sys.stdlib_module_names:
             return builtin
         fetched = [Entry(site, Origin.INSTALLED) for site in self._fetched.providing(name)]
-        # A file below a package may also be run as a script, beside its neighbours. In a package
-        # itself, `redis.py` more likely wraps a library that isn't installed.
-        beside = (
-            [] if folder is None or self._is_package(folder) else [Entry(folder, Origin.PROJECT)]
-        )
-        found = self._search(name, name, dict.fromkeys([*entries, *fetched, *beside]))
+        found = self._search(name, name, dict.fromkeys([*entries, *fetched]))
+        if folder is not None and not _is_regular(found):
+            # A file in a package may also be run as a script, beside its neighbours.
+            beside = [*entries, *fetched, Entry(folder, Origin.PROJECT)]
+            near = self._search(name, name, dict.fromkeys(beside))
+            found = found if near and self._wraps_its_namesake(near) else near
         return found or self._above_placed(name)
+
+    def _wraps_its_namesake(self, module: ModuleFile) -> bool:
+        """Whether a module imports its own name, and so means a library that isn't installed."""
+        text = (module.path and self._files.read_text(module.path)) or ""
+        statement = rf"(?m)^\s*(?:import|from) {re.escape(module.name)}\b"
+        return not module.folders and re.search(statement, text) is not None
 
     def _child(self, parent: ModuleFile, last: str) -> ModuleFile | None:
         key = parent, last

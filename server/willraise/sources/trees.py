@@ -10,7 +10,7 @@ from willraise.sources.files import Files
 from willraise.sources.parsing import Parsed
 
 # A full tree takes about 30 times the memory of its source.
-MAX_KEPT_CHARACTERS = 6 * 1024 * 1024
+MAX_KEPT_CHARACTERS = 2 * 1024 * 1024
 
 
 class Trees:
