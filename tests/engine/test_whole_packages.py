@@ -173,3 +173,27 @@ def test_a_callback_that_a_test_defines_in_order_to_fail():
         def failing():
             return 1 / 0
     """)
+
+
+def test_a_descriptor_sees_every_assignment():
+    check(f"""{NEED}
+        class Mirrored:
+            def __set__(self, owner, value):
+                vars(owner).update(left=value, right=value)
+        class Pair:
+            left = Mirrored()
+        pair = Pair()
+        pair.left = 1
+        pair.left = 2
+        need(pair.right, 2)
+        need(pair.right, 1)  # raises: ValueError
+    """)
+
+
+def test_a_star_import_brings_a_packages_submodules():
+    files = {
+        "outer/__init__.py": "from outer.inner import *",
+        "outer/inner/__init__.py": "from outer.inner.leaf import grow",
+        "outer/inner/leaf.py": "def grow(): pass",
+    }
+    check("import outer\nouter.leaf.grow()\nouter.root  # raises: AttributeError", files)

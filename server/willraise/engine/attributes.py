@@ -252,7 +252,7 @@ def put(run: Run, target: Value, name: str, value: Value) -> None:
 
 def put_plainly(run: Run, target: Instance, name: str, value: Value) -> None:
     """Sets an instance's attribute as `object.__setattr__` does."""
-    found = None if name in target.slots else member(run, target.cls, name)
+    found = member(run, target.cls, name)
     if type(found) is Property and not found.cached:
         if found.setter is None:
             message = f"property {name!r} of {target.cls.name!r} object has no setter"
@@ -265,7 +265,7 @@ def put_plainly(run: Run, target: Instance, name: str, value: Value) -> None:
     if name in ("__class__", "__dict__"):
         effects.forget(run, target)
         return
-    if type(found) is Unknown and found.cls is None:
+    if type(found) is Unknown and found.cls is None and name not in target.slots:
         value = Unknown(value.deps, why="assigned through an unknown descriptor")
     run.state.write(target, name, value)
 

@@ -218,7 +218,9 @@ def is_open(run: Run, module: Module, name: str, depth: int = 0) -> bool:
     if name in module.cache["bound in passing"]:
         return True
     return any(
-        type(source) is not Module or is_open(run, source, name, depth + 1)
+        type(source) is not Module
+        or is_open(run, source, name, depth + 1)
+        or submodule(run, source, name) is not None
         for source in _star_sources(run, module, namespace)
         if type(source) is not Module or _exports(run, source, name) is not False
     )
