@@ -197,3 +197,54 @@ def test_a_star_import_brings_a_packages_submodules():
         "outer/inner/leaf.py": "def grow(): pass",
     }
     check("import outer\nouter.leaf.grow()\nouter.root  # raises: AttributeError", files)
+
+
+def test_a_class_decides_what_deleting_does():
+    check("""
+        class Fixed:
+            def __delattr__(self, name):
+                pass
+        fixed = Fixed()
+        fixed.size = 1
+        del fixed.size
+        fixed.size
+    """)
+
+
+def test_compiled_code_calls_the_methods_of_what_it_is_given():
+    check(f"""{NEED}
+        import pickle
+        class Sink:
+            calls = 0
+            def write(self, data):
+                self.data = data
+                Sink.calls += 1
+        sink = Sink()
+        pickle.dump(1, sink)
+        sink.data
+        need(Sink.calls, 1)
+    """)
+
+
+def test_an_assertion_helper_is_an_assert():
+    silent("""
+        from numpy.testing import assert_
+        def test_parses(text):
+            try:
+                int(text)
+            except ValueError:
+                assert_(False, "does not parse")
+    """)
+
+
+def test_the_identity_and_the_classes_of_numpy_values():
+    check(f"""{NEED}
+        import warnings
+        import numpy as np
+        array = np.zeros(3)
+        need(array.astype("f8", order="C", copy=False) is array, True)
+        need((np.True_ | np.bool(0)) is np.bool(1), True)
+        type(array.dtype)()
+        with warnings.catch_warnings(action="ignore"):
+            float(np.complex64(1j))
+    """)

@@ -16,6 +16,7 @@ from willraise.engine.values import Module
 _CONSTRUCTORS = ("__init__", "__post_init__", "__new__")
 _EXCUSING_DECORATORS = ("patch", "skip", "mock", "jit", "script", "kernel")
 _MAX_DEPTH = 4
+_ASSERTS = re.compile(r"_*(?:assert|fail)")
 _EXPECTATION = re.compile(r"(?i)rais|suppress|catch(?!_warn)|throws")
 _WALKS_CODE = re.compile(r"ast\.(?:NodeVisitor|NodeTransformer|Call)\b")
 
@@ -42,6 +43,7 @@ class Callers:
         with units.running(self._program, self._module, self._options) as run:
             return (
                 _is_raising_idiom(failure.node)
+                or _is_assertion(failure)
                 or self._stands_for_raise(failure)
                 or self._is_template(run, body)
                 or self._handle(run, failure, body, _MAX_DEPTH)
@@ -156,6 +158,12 @@ class Callers:
             if isinstance(node, DEFINITIONS)
             and any(isinstance(part, ast.ExceptHandler) for part in ast.walk(node))
         }
+
+
+def _is_assertion(failure: Failure) -> bool:
+    """Whether a call is a test's way to write `assert`, which is never a finding itself."""
+    is_helper = _ASSERTS.match(last_name(failure.node)) is not None
+    return is_helper and failure.verdict.exception in ("AssertionError", "Failed")
 
 
 def _is_raising_idiom(node: ast.AST) -> bool:

@@ -272,7 +272,10 @@ def put_plainly(run: Run, target: Instance, name: str, value: Value) -> None:
 
 def delete(run: Run, target: Value, name: str) -> None:
     """`del target.name`."""
-    if type(target) is Instance and name in target.slots:
+    if type(target) is Instance and _customises_deletion(run, target.cls, name):
+        run.doubts += 1
+        effects.forget(run, target)
+    elif type(target) is Instance and name in target.slots:
         run.state.write(target, name, None)
     elif isinstance(target, Box):
         run.doubts += 1
@@ -293,6 +296,15 @@ def missing(run: Run, target: Value, name: str) -> Raised:
     raised = error(run, AttributeError, f"{owner} has no attribute {name!r}", target.deps)
     raised.subject = name
     return raised
+
+
+def _customises_deletion(run: Run, cls: Class, name: str) -> bool:
+    if any(base.host is None and classes.defines(base, "__delattr__") for base in cls.mro):
+        return True
+    found = member(run, cls, name)
+    if type(found) is Instance:
+        return member(run, found.cls, "__delete__") is not None
+    return type(found) is Property and not found.cached
 
 
 def _is_assigned(run: Run, cls: Class, name: str) -> bool:
@@ -372,7 +384,7 @@ def _of_unknown(run: Run, target: Unknown, name: str) -> Value | None:
     cls = target.cls
     if cls is not None and (target.exact or not run.strict):
         if name == "__class__" and target.exact:
-            return cls
+            return Unknown() if "one of many" in cls.notes else cls
         found = member(run, cls, name)
         if type(found) in (Function, Builtin, StaticMethod, ClassMethod):
             assert found is not None

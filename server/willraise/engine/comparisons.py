@@ -102,7 +102,7 @@ def identical(left: Value, right: Value) -> bool | None:
         if type(left) is Unknown and type(right) is Unknown and left.name:
             return True if left.name == right.name else None
         first, second = _sure_class(left), _sure_class(right)
-        if first is not None and second is not None and first is not second:
+        if first and second and first is not second and not _are_kindred(first, second):
             return False
         if _is_other_type(left, right) or _is_other_type(right, left):
             return False
@@ -119,6 +119,8 @@ def identical(left: Value, right: Value) -> bool | None:
         parts = zip(left.items, right.items, strict=False)
         differ = any(type(a) is Const and identical(a, b) is False for a, b in parts)
         return False if differ or len(left.items) != len(right.items) else None
+    if type(left) is Instance and "identity unknown" in left.cls.notes:
+        return None if left.cls is class_of(right) else False
     return None if type(left) in (TypeForm, Bound) else False
 
 
@@ -180,6 +182,11 @@ def _among(run: Run, items: Items, item: Value) -> bool | None:
 
 def _is_vague(value: Value) -> bool:
     return type(value) is Unknown or (type(value) is Bound and type(value.function) is Unknown)
+
+
+def _are_kindred(first: Class, second: Class) -> bool:
+    """Whether one class stands for any of several, of which the other may be one."""
+    return first.bases == second.bases and any("one of many" in c.notes for c in (first, second))
 
 
 def _sure_class(value: Value) -> Class | None:

@@ -265,9 +265,9 @@ def _escape(run: Run, value: Value) -> None:
 def _forget_own_writes(run: Run, values: list[Value]) -> None:
     """A framework calls the methods of its subclasses' instances, now or later."""
     for instance in _reachable(run, values):
+        _forget_writes_of_methods(run, instance)
         if not has_unknown_bases(instance.cls):
             continue
-        _forget_captured_by_methods(run, instance.cls, set())
         sources = {base.scope.module for base in instance.cls.mro if base.scope is not None}
         for name in [name for name in instance.slots if name.isidentifier()]:
             if any(mutations.changing_functions(module, name, None) for module in sources):
@@ -333,7 +333,7 @@ def _apply(run: Run, summary: writes.Writes, values: list[Value]) -> None:
         return
     for instance in _reachable(run, values):
         run.escaped[instance] = None
-        _forget_captured_by_methods(run, instance.cls, set())
+        _forget_writes_of_methods(run, instance)
         if type(instance.slots.get(VOLATILE)) is Const:
             _forget_slot(run, instance, VOLATILE)
         for name in total.changed.intersection(instance.slots):
@@ -367,6 +367,19 @@ def _forget_containers(run: Run, value: Value, depth: int = 6) -> None:
                 run.escaped[child] = None
             elif type(child) is not Const:
                 _forget_containers(run, child, depth - 1)
+
+
+def _forget_writes_of_methods(run: Run, instance: Instance) -> None:
+    """Code that is given an object of the checked code's own may call any of its methods."""
+    _forget_captured_by_methods(run, instance.cls, set())
+    checked = run.checker.module if run.checker is not None else None
+    for base in instance.cls.mro:
+        if base.node is not None and base.scope is not None and base.scope.module is checked:
+            summary = writes.of_methods(checked, base.node)
+            for name in summary.changed.intersection(instance.slots):
+                _forget_containers(run, plain(instance.slots[name]))
+            for name in summary.stored:
+                _forget_slot(run, instance, name)
 
 
 def _forget_captured_by_methods(run: Run, cls: Class, seen: set[int]) -> None:
@@ -406,6 +419,9 @@ def _forget_captured(run: Run, function: Function, seen: set[int]) -> None:
                     _apply(run, deep, [captured])
             elif type(captured) is not Class:
                 forget(run, captured, seen)
+            elif run.state.owns(captured):
+                for stored in summary.stored:
+                    run.state.write(captured, stored, Maybe(Unknown(why="a function assigns it")))
         for name in summary.rebound:
             if name in scope.slots or scope.parent is None:
                 run.state.write(scope, name, Unknown(why=f"{function.qualname} may rebind it"))

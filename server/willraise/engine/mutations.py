@@ -39,7 +39,7 @@ _IS_SET = re.compile(r"\s*=[^=]")
 _SETTLED = (ast.Constant, ast.JoinedStr, ast.Tuple, ast.Name)
 _ENDS_VALUE = re.compile(r"[ \t]*(?:[,);#\r\n]|\Z)")
 _DEFINED = re.compile(r"(?:def|class) +(\w+)")
-_CONSTRUCTORS = frozenset({"__init__", "__post_init__", "__new__", "__set_name__"})
+CONSTRUCTORS = frozenset({"__init__", "__post_init__", "__new__", "__set_name__"})
 
 Definition = ast.FunctionDef | ast.AsyncFunctionDef
 
@@ -235,7 +235,7 @@ def _functions_at(
         function = _function_at(module.parsed.tree.body, line)
         if function is None or function in functions:
             continue
-        if function.name in _CONSTRUCTORS and text[max(offset - 5, 0) : offset] == "self.":
+        if function.name in CONSTRUCTORS and text[max(offset - 5, 0) : offset] == "self.":
             continue
         functions.append(function)
     return functions

@@ -7,6 +7,7 @@ import re
 from dataclasses import dataclass, field
 
 from willraise.engine import modules
+from willraise.engine.mutations import CONSTRUCTORS
 from willraise.engine.run import Run
 from willraise.engine.syntax import (
     DEFINITIONS,
@@ -139,6 +140,7 @@ def to_variables(run: Run, module: Module, node: FunctionNode) -> Writes:
                 writes = direct(module, function)
                 total.variables |= writes.variables
                 total.rebound |= writes.rebound
+                total.stored |= writes.stored
                 for name in writes.calls:
                     functions.update(dict.fromkeys(defined_in(run, module, name)))
         module.cache[key] = total
@@ -168,6 +170,18 @@ def direct(module: Module, node: FunctionNode) -> Writes:
         module.consulted.add(node)
     if key not in module.cache:
         module.cache[key] = _read(node)
+    writes: Writes = module.cache[key]
+    return writes
+
+
+def of_methods(module: Module, node: ast.ClassDef) -> Writes:
+    """What the methods of a class write, other than those that make an instance."""
+    key = ("writes", node)
+    if key not in module.cache:
+        total = module.cache[key] = Writes()
+        for part in statements_in(node.body):
+            if isinstance(part, DEFINITIONS) and part.name not in CONSTRUCTORS:
+                total.add(direct(module, part))
     writes: Writes = module.cache[key]
     return writes
 

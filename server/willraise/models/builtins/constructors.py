@@ -109,7 +109,9 @@ def _type(run: Run, first: Value, /, *rest: Value) -> Value:
             if getattr(first, "exact", True) and type(first) is not Builtin
             else None
         )
-        return cls or Unknown(first.deps, why="the class of an unknown value")
+        if cls is None or "one of many" in cls.notes:
+            return Unknown(first.deps, why="the class of an unknown value")
+        return cls
     return _new_class(run, first, rest, {})
 
 
@@ -170,8 +172,10 @@ def _scalar(kind: type) -> Model:
             return branching.each_option(
                 run, first, lambda one: convert(run, arguments.with_args([one, *rest]))
             )
-        if type(first) is Instance and len(arguments.args) == 1 and first.payload is None:
-            method = attributes.special(run, first, f"__{kind.__name__}__")
+        if type(first) is Instance and len(arguments.args) == 1:
+            name = f"__{kind.__name__}__"
+            is_own = first.payload is None or any(classes.defines(b, name) for b in first.cls.mro)
+            method = attributes.special(run, first, name) if is_own else None
             if method is not None:
                 result = calls.invoke(run, method)
                 return result if type(result) is Const else unknown_of(kind, first.deps)

@@ -59,7 +59,7 @@ def _constructor(cls: Class, plain: calling.Plain) -> None:
     model = calling.as_model(plain, cls.name)
 
     def construct(run: Run, called: Class, arguments: Arguments) -> Value:
-        if called.scope is not None:
+        if called.scope is not None or DTYPE in called.bases:
             return calling.give_up(run, arguments, called.name)
         return model(run, arguments.after(called))
 
@@ -222,7 +222,7 @@ for _name in ("names", "fields", "subdtype", "metadata"):
 _OTHER_MEMBERS = (
     "alignment descr flags isalignedstruct isbuiltin newbyteorder num shape str __getitem__"
     " __len__ __mul__ __rmul__ __lt__ __le__ __gt__ __ge__ __repr__ __hash__ __reduce__"
-    " __setstate__ __class_getitem__"
+    " __setstate__ __class_getitem__ _abstract _parametric _is_numeric _legacy"
 )
 for _name in _OTHER_MEMBERS.split():
     DTYPE.slots[_name] = Maybe(Unknown())

@@ -31,7 +31,7 @@ _NUMBERS = {
 
 def _class(name: str, *bases: Class) -> Class:
     cls = classes.create_permanent(f"numpy.{name}", list(bases))
-    cls.notes.update({"operates first": True, "settable": ("shape",)})
+    cls.notes.update({"operates first": True, "settable": ("shape",), "identity unknown": True})
     cls.notes["registered as"] = _NUMBERS.get(name, object)
     return cls
 
@@ -60,6 +60,7 @@ GENERIC = SCALARS["generic"]
 _MEMORY_CLASS = model_class("numpy.memory", complete=True)
 _MEMORY_CLASS.notes["settable"] = ()
 _SOME_DTYPE = _class("dtypes.DType", DTYPE)
+_SOME_DTYPE.notes["one of many"] = True
 _BY_KIND = {"O": "object_", "U": "str_", "S": "bytes_", "M": "datetime64", "m": "timedelta64"}
 
 
