@@ -1,5 +1,6 @@
 """Reusing earlier work never changes a finding."""
 
+import os
 import random
 import sys
 
@@ -10,7 +11,27 @@ from willraise.documents import Document
 from willraise.engine import replays, units
 from willraise.settings import Settings
 
+SEEDS = int(os.environ.get("WILLRAISE_TEST_SEEDS", "3"))
 LIBRARY = """
+import os
+
+KINDS = {"a": 1}
+
+class Config:
+    def __init__(self, size=1):
+        self.size = size
+
+    def grow(self, by):
+        if by < 1:
+            raise ValueError("too little")
+        self.size += by
+
+def use(config, kind="a"):
+    if config.size > 2 and not os.environ.get("ENGINE_ALLOW_LARGE"):
+        raise ValueError("too large")
+    if kind not in KINDS:
+        raise ValueError("no such kind")
+
 def start(mode="fast", size=1, **extra):
     if mode not in ("fast", "slow"):
         raise ValueError(f"no mode {mode!r}")
@@ -24,16 +45,37 @@ SLOTS = {
     "mode": ['"fast"', '"quick"', '"slow"'],
     "size": ["1", "0", "size"],
     "helper": ["return start(mode)", "return None", 'return start("slow", 0)'],
-    "change": ["pass", 'OPTIONS["mode"] = "slow"', 'global MODE; MODE = "fast"', "x = OPTIONS"],
+    "change": [
+        "pass",
+        'OPTIONS["mode"] = "slow"',
+        'global MODE; MODE = "fast"',
+        "x = OPTIONS",
+        "CONFIG.size = 1",
+        "Job.mode = None",
+        'KINDS["b"] = 2',
+        "print(0)  # ENGINE_ALLOW_LARGE",
+        "pass\n    pass\n",
+    ],
     "option": ['"mode": "odd"', '"mode": "fast"', '"moed": "fast"'],
-    "handler": ["KeyError", "ValueError"],
+    "handler": ["KeyError", "ValueError", "Mine"],
     "blank": ["", "\n", "\n# note\n"],
-    "typing": ["", "start(", "y = 1"],
+    "typing": ["", "start(", "y = 1", "MODE = (", "'''", "late = ["],
+    "late": ["", 'late = "odd"', "late = MODE", 'OPTIONS.update(mode="slow")', "MODE = (", "x = 1"],
+    "grown": ["1", "3"],
+    "variable": ["", 'os.environ["ENGINE_ALLOW_LARGE"] = ""', 'os.environ["OTHER"] = "1"'],
+    "kind": ['"a"', '"b"'],
+    "member": ['"fast"', '"odd"'],
+    "method": ["self.config.grow(0)", "self.config.grow(1)", "start(self.mode)", "raise Mine"],
+    "default": ['"fast"', '"odd"', 'start("odd")'],
+    "script": ["pass", "second()", "use(Config(3))", "Job().run()", "fifth()", "OPTIONS.clear()"],
     "other": ['"fast"', '"wrong"'],
 }
 TEMPLATE = """
-from engine_like import start
+import os
+from engine_like import KINDS, Config, start, use
 from other import CHOICE
+{variable}
+CONFIG = Config({grown})
 MODE = {mode}
 OPTIONS = {{{option}}}
 {blank}
@@ -57,6 +99,34 @@ def fourth():
         first(2)
     except {handler}:
         pass
+
+class Mine(ValueError):
+    pass
+
+class Job:
+    mode = {member}
+
+    def __init__(self):
+        self.config = Config()
+
+    def run(self):
+        {method}
+
+def fifth(mode={default}):
+    start(mode)
+    start(late)
+
+def sixth(config: Config):
+    config.grow(0)
+
+def seventh():
+    use(CONFIG)
+    use(Config(), {kind})
+    Job().run()
+
+{late}
+if __name__ == "__main__":
+    {script}
 """
 
 
@@ -72,39 +142,151 @@ def open_project(tmp_path, monkeypatch):
     return lambda: Workspace(tmp_path / "project", settings)
 
 
-def findings(workspace, choice):
-    path, text = workspace.root / "main.py", TEMPLATE.format(**choice)
+def opened(workspace, choice, text=None):
+    path, text = workspace.root / "main.py", text or TEMPLATE.format(**choice)
     workspace.set_text(workspace.root / "other.py", f"CHOICE = {choice['other']}\n")
     workspace.set_text(path, text)
-    return workspace.check(Document(path, text), fixes=False, thorough=False).findings
+    return Document(path, text)
 
 
-@pytest.mark.parametrize("seed", range(3))
+def findings(workspace, choice, text=None, **how):
+    how = {"fixes": False, "thorough": False} | how
+    return workspace.check(opened(workspace, choice, text), **how).findings
+
+
+def fresh(open_project, document, choice):
+    """A workspace that remembers no unit, and parses the text whole."""
+    workspace = open_project()
+    workspace.set_text(workspace.root / "other.py", f"CHOICE = {choice['other']}\n")
+    workspace.evaluator.editing = False
+    document.path.write_text(document.text)
+    return workspace
+
+
+def place_of(text, word):
+    start = text.rindex(word) + 1
+    return text.count("\n", 0, start) + 1, start - text.rfind("\n", 0, start)
+
+
+@pytest.fixture
+def ran(monkeypatch):
+    """The names of the units that are run, as they are."""
+    names, check_body, check_top_level = [], units.check_body, units.check_top_level
+
+    def body(program, module, body, top, options):
+        names.append(body.node.name)
+        return check_body(program, module, body, top, options)
+
+    def top_level(*arguments):
+        names.append("<module>")
+        return check_top_level(*arguments)
+
+    monkeypatch.setattr(units, "check_body", body)
+    monkeypatch.setattr(units, "check_top_level", top_level)
+    return names
+
+
+FIRST = {name: options[0] for name, options in SLOTS.items()}
+
+
+@pytest.mark.parametrize("seed", range(SEEDS))
 def test_a_long_session_agrees_with_a_fresh_start_after_every_edit(open_project, seed):
     rng = random.Random(seed)
-    session = open_project()
-    choice = {name: options[0] for name, options in SLOTS.items()}
-    seen = set()
-    for _ in range(25):
-        name = rng.choice(sorted(SLOTS))
+    session, choice, seen = open_project(), dict(FIRST), set()
+    for _ in range(40):
+        name = rng.choice([*sorted(SLOTS), "change", "change", "late", "script"])
         choice[name] = rng.choice(SLOTS[name])
-        incremental = findings(session, choice)
-        assert incremental == findings(open_project(), choice), choice
+        document = opened(session, choice)
+        reference = fresh(open_project, document, choice)
+        if rng.random() < 0.3:
+            place = place_of(
+                document.text, rng.choice(["MODE,", '"odd")', "start(mode", "CONFIG)"])
+            )
+            assert session.hover(document, *place) == reference.hover(document, *place), choice
+            assert session.complete(document, *place) == reference.complete(document, *place)
+        how = {"fixes": rng.random() < 0.1, "thorough": rng.random() < 0.3}
+        incremental = session.check(document, **how).findings
+        assert incremental == reference.check(document, **how).findings, choice
         seen.add(incremental)
     assert len(seen) > 5
 
 
-def test_an_edit_runs_only_the_function_that_changed(open_project, monkeypatch):
+@pytest.mark.parametrize(
+    ("before", "typed"),
+    [
+        ("    start(CHOICE)", '    OPTIONS["mode"] = start("odd")'),
+        ("def third", 'late = """odd"""'),
+        ("def third", "def start(a): return a"),
+        ("    def run", "    def mode(self): pass"),
+    ],
+)
+def test_typing_a_statement_agrees_with_a_fresh_start(open_project, before, typed):
+    session, choice = open_project(), FIRST | {"member": '"odd"', "method": "start(self.mode)"}
+    head, tail = TEMPLATE.format(**choice).split(before)
+    for length in range(len(typed) + 1):
+        document = opened(session, choice, f"{head}{typed[:length]}\n{before}{tail}")
+        expected = fresh(open_project, document, choice).check(document, fixes=False)
+        assert session.check(document, fixes=False) == expected, typed[:length]
+
+
+@pytest.mark.parametrize(
+    ("edit", "expected"),
+    [
+        ({"helper": "return 12"}, ["helper", "second"]),
+        ({"typing": "start("}, ["first", "fourth"]),
+        ({"late": "x = 1"}, ["<module>"]),
+        ({"mode": '"slow"'}, ["<module>", "first", "fourth"]),
+        ({"change": "items.append(1)"}, ["third"]),
+    ],
+)
+def test_an_edit_runs_only_the_units_that_it_concerns(open_project, ran, edit, expected):
     session = open_project()
-    choice = {name: options[0] for name, options in SLOTS.items()}
-    choice |= {"helper": "return None", "option": '"mode": "fast"'}
-    assert findings(session, choice) == ()
-    ran, check_body = [], units.check_body
+    assert len(findings(session, FIRST)) == 3
+    ran.clear()
+    findings(session, FIRST | edit)
+    assert ran == expected
 
-    def noting(program, module, body, top, options):
-        ran.append(body.node.name)
-        return check_body(program, module, body, top, options)
 
-    monkeypatch.setattr(units, "check_body", noting)
-    assert findings(session, choice | {"helper": "return 12"}) == ()
-    assert ran == ["helper", "second"]
+def test_moving_lines_runs_only_the_units_with_a_failure(open_project, ran):
+    session = open_project()
+    findings(session, FIRST)
+    ran.clear()
+    assert len(findings(session, FIRST | {"blank": "\n# note\n"})) == 3
+    assert ran == ["second", "seventh"]
+
+
+def test_the_thorough_pass_runs_only_the_units_with_receivers(open_project, ran):
+    session = open_project()
+    quick = findings(session, FIRST)
+    ran.clear()
+    assert len(findings(session, FIRST, thorough=True)) > len(quick)
+    assert ran == ["run", "sixth"]
+
+
+def test_editing_or_saving_an_unrelated_file_runs_nothing(open_project, ran):
+    session = open_project()
+    notes = session.root / "notes.py"
+    notes.write_text("")
+    findings(session, FIRST)
+    session.refresh()
+    expected = findings(session, FIRST)
+    ran.clear()
+    session.sources.files.read_text(notes)
+    notes.write_text("x = 1\n")
+    assert session.refresh()
+    session.set_text(notes, "x = 2\n")
+    assert findings(session, FIRST) == expected
+    assert ran == []
+
+
+@pytest.mark.parametrize("choice", [FIRST | {"helper": 'return start("slow", 0)'}, FIRST])
+def test_hurried_checks_show_only_what_the_last_one_shows(open_project, choice):
+    session, choice = open_project(), choice | {"script": "second()"}
+    expected = findings(open_project(), choice)
+    sizes = []
+    for _ in range(12):
+        answers = iter([False])
+        part = findings(session, choice, hurried=lambda answers=answers: next(answers, True))
+        assert set(part) <= set(expected)
+        sizes.append(len(part))
+    assert sizes[0] < sizes[-1] == len(expected)

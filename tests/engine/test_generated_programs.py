@@ -116,7 +116,8 @@ def compare(source):
             possible[node.lineno] += containers.options_of(arguments.args[0])
 
     with project(source) as opened, no_internal_failure():
-        opened.workspace.python.mistakes(opened.document, [observe])
+        lines = range(1, source.count("\n") + 2)
+        opened.workspace.python.observe(opened.document, observe, lines)
     known = {
         line: [option.value for option in options]
         for line, options in possible.items()

@@ -90,7 +90,7 @@ def project(source, files=None):
             path.write_text(textwrap.dedent(content).lstrip("\n"), encoding="utf-8")
         main = Path(folder, "main.py")
         workspace.evaluator.forget_project()
-        workspace.evaluator.clean_units.forget()
+        workspace.evaluator.memory.forget()
         yield Project(workspace, Document(main, main.read_text(encoding="utf-8")))
 
 

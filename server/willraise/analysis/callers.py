@@ -12,6 +12,7 @@ from willraise.engine.checking import Failure
 from willraise.engine.run import Program, Run
 from willraise.engine.syntax import DEFINITIONS, body_nodes, last_name, nodes_in, root_name
 from willraise.engine.values import Module
+from willraise.sources.walking import Parents, lines_naming, nodes_on
 
 _CONSTRUCTORS = ("__init__", "__post_init__", "__new__")
 _EXCUSING_DECORATORS = ("patch", "skip", "mock", "jit", "script", "kernel")
@@ -37,6 +38,7 @@ class Callers:
         self._options = options
         self._bodies = {body.node: body for body in bodies if body is not None}
         self._outcome_of = outcome_of
+        self._uses: dict[str, list[ast.expr]] = {}
 
     def handle(self, failure: Failure, body: units.Body) -> bool:
         """Whether the failure in a function is expected, or recovered from by all its callers."""
@@ -60,14 +62,15 @@ class Callers:
             return False
         given = [*call.args, *call.keywords]
         is_literal = not any(isinstance(n, ast.Name) for part in given for n in ast.walk(part))
-        return is_literal and raised.frame.module is self._module and root_name(call.func) == "self"
+        is_own = raised.frame.module is failure.frame.module
+        return is_literal and is_own and root_name(call.func) == "self"
 
     def _is_template(self, run: Run, body: units.Body) -> bool:
         """Whether a function is written for a framework that interprets source, and isn't called.
 
         It shows in the function's words, or its decorators, coming from that framework's module.
         """
-        uses = self._uses.get(body.node.name, ())
+        uses = self._uses_of(body.node.name)
         if any(map(self._is_callee, uses)):
             return False
         nodes = nodes_in([*body.node.decorator_list, *body_nodes(body.node)])
@@ -85,7 +88,7 @@ class Callers:
             return True
         owner = body.parents[-1] if body.parents else None
         is_constructor = body.node.name in _CONSTRUCTORS and owner is not None
-        uses = self._uses.get(owner.name if owner and is_constructor else body.node.name, [])
+        uses = self._uses_of(owner.name if owner and is_constructor else body.node.name)
         uses = [use for use in uses if not _is_within(use, body.node)]
         if not (uses and all(map(self._is_callee, uses))) and _expects_errors(body.parents):
             return True
@@ -136,18 +139,22 @@ class Callers:
         return False
 
     @cached_property
-    def _parents(self) -> dict[ast.AST, ast.AST]:
+    def _parents(self) -> Parents:
         assert self._module.parsed is not None
-        nodes = ast.walk(self._module.parsed.tree)
-        return {child: node for node in nodes for child in ast.iter_child_nodes(node)}
+        return Parents(self._module.parsed.tree)
 
-    @cached_property
-    def _uses(self) -> dict[str, list[ast.expr]]:
-        uses: dict[str, list[ast.expr]] = {}
-        for node in self._parents:
-            if isinstance(node, ast.Name | ast.Attribute) and isinstance(node.ctx, ast.Load):
-                uses.setdefault(last_name(node), []).append(node)
-        return uses
+    def _uses_of(self, name: str) -> list[ast.expr]:
+        parsed = self._module.parsed
+        assert parsed is not None
+        if name not in self._uses:
+            self._uses[name] = [
+                node
+                for node in nodes_on([parsed.tree], lines_naming(parsed, [name]))
+                if isinstance(node, ast.Name | ast.Attribute)
+                and isinstance(node.ctx, ast.Load)
+                and last_name(node) == name
+            ]
+        return self._uses[name]
 
     @cached_property
     def _catching(self) -> set[str]:

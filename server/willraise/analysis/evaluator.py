@@ -11,9 +11,9 @@ from pathlib import Path
 
 from willraise import models
 from willraise.analysis.catalog_calls import MissingLibraries
-from willraise.analysis.clean_units import CleanUnits
 from willraise.analysis.route_hooks import hooks_for
 from willraise.analysis.stand_ins import intercepts_for
+from willraise.analysis.unit_memory import Memory
 from willraise.catalog import Catalog
 from willraise.catalog.assumptions import read_assumptions
 from willraise.documents import Document
@@ -34,9 +34,9 @@ class Evaluator:
         models.register()
         sys.setrecursionlimit(max(sys.getrecursionlimit(), RECURSION_LIMIT))
         self.sources = sources
-        self.clean_units = CleanUnits()
+        self.memory = Memory()
         self.editing = False
-        """Whether texts change, so that it pays to remember which units are clean."""
+        """Whether texts change, so that it pays to remember how units came out."""
         self.assumptions = read_assumptions(catalog.folders)
         self.program = Program(
             sources, intercepts_for(self.assumptions), self.assumptions.unfollowed
@@ -62,7 +62,7 @@ class Evaluator:
         self.program.modules = {}
         self.program.cache = {}
         self.program.replays = {}
-        self.clean_units.forget()
+        self.memory.forget()
         self.missing.forget()
 
     @contextmanager

@@ -6,9 +6,11 @@ import ast
 
 from willraise.engine.syntax import last_name
 from willraise.engine.units import Body
+from willraise.sources import Parsed
+from willraise.sources.walking import lines_naming, nodes_on
 
 
-def in_focus(bodies: list[Body], line: int | None) -> list[Body]:
+def in_focus(parsed: Parsed, bodies: list[Body], line: int | None) -> list[Body]:
     """The function around a line, those inside it and those that mention it; else all of them."""
     around = next((body for body in bodies if line and _holds(body.node, line)), None)
     if around is None:
@@ -16,11 +18,12 @@ def in_focus(bodies: list[Body], line: int | None) -> list[Body]:
     names = {around.node.name}
     if around.node.name.startswith("__"):
         names |= {parent.name for parent in around.parents}
+    lines = lines_naming(parsed, names)
     return [
         body
         for body in bodies
         if _holds(around.node, body.node.lineno)
-        or any(last_name(node) in names for node in ast.walk(body.node))
+        or any(last_name(node) in names for node in nodes_on([body.node], lines))
     ]
 
 

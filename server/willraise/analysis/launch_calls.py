@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import re
 from collections import Counter
 from dataclasses import replace
 from functools import cached_property
@@ -28,6 +29,7 @@ from willraise.launch.python_strings import map_string
 from willraise.launch.shell_builtins import change_directory
 from willraise.launch.shell_words import split_words
 from willraise.sources import Parsed
+from willraise.sources.walking import lines_matching
 
 _WITH_ARGV = frozenset(
     f"subprocess.{name}" for name in ("run", "Popen", "call", "check_call", "check_output")
@@ -39,6 +41,13 @@ _WITH_SCRIPT = frozenset(
 _WITH_WORDS = frozenset(
     {"asyncio.create_subprocess_exec", "asyncio.subprocess.create_subprocess_exec"}
 )
+
+
+def command_lines(parsed: Parsed) -> list[int]:
+    """The lines on which `CommandCalls` may find something."""
+    names = {name.rpartition(".")[2] for name in _WITH_ARGV | _WITH_SCRIPT | _WITH_WORDS}
+    names.update(re.findall(rf"(?:{'|'.join(names)})[\s\\]+as[\s\\]+(\w+)", parsed.text))
+    return lines_matching(parsed, rf"\b(?:{'|'.join(sorted(names))})[\s\\)]*\(")
 
 
 class CommandCalls:

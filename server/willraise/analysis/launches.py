@@ -11,7 +11,7 @@ from itertools import islice
 from willraise.analysis import launch_hover
 from willraise.analysis.evaluator import Evaluator
 from willraise.analysis.hovers import finding_hover
-from willraise.analysis.launch_calls import CommandCalls
+from willraise.analysis.launch_calls import CommandCalls, command_lines
 from willraise.analysis.launch_findings import CommandChecker, Found
 from willraise.analysis.launch_fixes import candidate_fixes
 from willraise.analysis.launch_runs import Line
@@ -142,7 +142,8 @@ class Launches:
         routes, sources = self._evaluator.routes, self._evaluator.sources
         if document.language is Language.PYTHON:
             calls = CommandCalls()
-            self._python.mistakes(document, [calls], graded=False)
+            lines = command_lines(sources.parse_text(document.path, document.text))
+            self._python.observe(document, calls, lines)
             started = (started_commands(command, routes.entry_points) for command in calls.commands)
             commands = [command for each in started for command in each]
         else:

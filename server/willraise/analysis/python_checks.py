@@ -8,8 +8,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from willraise.analysis.callers import Callers
-from willraise.analysis.clean_units import FileUnits
 from willraise.analysis.focus import in_focus
+from willraise.analysis.unit_runs import UnitRunner
 from willraise.engine import units
 from willraise.engine.checking import Failure
 from willraise.engine.origins import Assumption
@@ -36,40 +36,26 @@ def check_module(
     program: Program,
     module: Module,
     options: units.Options,
+    runner: UnitRunner,
     graded: bool = True,
     focus: int | None = None,
-    memory: FileUnits | None = None,
 ) -> list[Confirmed]:
     """The failures in a module. Without `graded`, no time goes on telling errors from warnings.
 
     If the line `focus` is in a function, the functions that don't concern it are left out.
     """
     assert module.parsed is not None
-
-    def run(
-        body: units.Body | None, top: units.Outcome | None, recall: bool = True
-    ) -> units.Outcome:
-        outcome = memory.recall(body, top) if memory and recall else None
-        if outcome is None:
-            if body is None or top is None:
-                outcome = units.check_top_level(program, module, options)
-            else:
-                outcome = units.check_body(program, module, body, top, options)
-            if memory is not None:
-                memory.remember(body, top, outcome)
-        return outcome
-
-    top = run(None, None)
+    top = runner.outcome(None, None, options)
     bodies = list(units.bodies_of(module.parsed.tree.body))
     outcomes: dict[units.Body | None, units.Outcome] = {None: top}
-    for body in in_focus(bodies, focus):
-        outcomes[body] = run(body, top)
+    for body in in_focus(module.parsed, bodies, focus):
+        outcomes[body] = runner.outcome(body, top, options)
     if not any(outcome.failures for outcome in outcomes.values()):
         return []
 
     def complete(unit: units.Body | None) -> units.Outcome:
         if unit not in outcomes or not outcomes[unit].complete:
-            outcomes[unit] = run(unit, top, recall=False)
+            outcomes[unit] = runner.outcome(unit, top, options, complete=True)
         return outcomes[unit]
 
     callers = Callers(program, module, bodies, complete, options)
@@ -81,7 +67,7 @@ def check_module(
             for failure in _distinct(outcome.failures)
             if not _repeats(failure, inner) and not (unit and callers.handle(failure, unit))
         ]
-        certain = _certain(program, module, unit, top, options, failures) if graded else []
+        certain = _certain(runner, unit, top, options, failures) if graded else []
         for failure in failures:
             verdict = failure.verdict
             sure = not verdict.assumed or any(_same(failure, other) for other in certain)
@@ -91,8 +77,7 @@ def check_module(
 
 
 def _certain(
-    program: Program,
-    module: Module,
+    runner: UnitRunner,
     body: units.Body | None,
     top: units.Outcome,
     options: units.Options,
@@ -106,9 +91,7 @@ def _certain(
     last = max(getattr(failure.node, "end_lineno", 0) for failure in doubtful)
     strict = dataclasses.replace(options, strict=True, observers=(), last_line=last)
     strict = dataclasses.replace(strict, steps=_STRICT_STEPS + 2 * max(f.steps for f in doubtful))
-    if body is None:
-        return units.check_top_level(program, module, strict).failures
-    return units.check_body(program, module, body, top, strict).failures
+    return runner.outcome(body, top, strict).failures
 
 
 def _distinct(failures: Sequence[Failure]) -> Iterator[Failure]:

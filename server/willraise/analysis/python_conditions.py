@@ -119,7 +119,7 @@ class _Watcher:
 
 def _page(prober: Prober, call: ast.Call, arguments: dict[int | str, ast.AST]) -> Page | None:
     watcher = _Watcher(call, list(arguments))
-    prober.evaluate(prober.document.text, watcher)
+    prober.observe(watcher)
     page, is_empty = Page(), True
     for key, node in arguments.items():
         name = key if isinstance(key, str) else f"Argument {key + 1}"

@@ -2,14 +2,24 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import ast
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
 
 from willraise.analysis.evaluator import Evaluator
 from willraise.analysis.python_checks import check_module
 from willraise.analysis.reports import Mistake, mistake_of
+from willraise.analysis.unit_memory import FileUnits
+from willraise.analysis.unit_needs import Version
+from willraise.analysis.unit_runs import Manner, UnitRunner
 from willraise.catalog import Catalog
 from willraise.documents import Document
+from willraise.engine import modules, units
 from willraise.engine.run import Observer
+from willraise.engine.values import Module
+from willraise.sources.outline import body_of
+from willraise.sources.walking import first_line
 
 
 class PythonFiles:
@@ -21,12 +31,12 @@ class PythonFiles:
         self.evaluator = evaluator
         self.catalog = catalog
         self.observers = observers
-        """Those that take part in every evaluation."""
+        """Those that infer receivers, in every evaluation."""
 
     def mistakes(
         self,
         document: Document,
-        observers: Sequence[Observer] = (),
+        manner: Manner | None = None,
         graded: bool = True,
         focus: int | None = None,
     ) -> list[Mistake]:
@@ -35,12 +45,79 @@ class PythonFiles:
         Without `graded`, which saves time, an error may come back as a warning. With `focus`,
         a line, the mistakes in functions that don't concern that line may be left out.
         """
-        evaluator = self.evaluator
-        options = evaluator.options(document.path, (*observers, *self.observers))
-        with evaluator.module_of(document) as module:
-            reusable = evaluator.editing and module.users and not options.observers
-            memory = evaluator.clean_units.of(module) if reusable else None
-            confirmed = check_module(evaluator.program, module, options, graded, focus, memory)
+        evaluator, manner = self.evaluator, manner or Manner(for_fixes=True)
+        options = evaluator.options(document.path, self.observers)
+        with self._units_of(document, manner, is_whole=graded and not focus) as (module, runner):
+            confirmed = check_module(evaluator.program, module, options, runner, graded, focus)
+            if manner.skipped:
+                # With no argument to blame, the mistake may be in a function that was left out.
+                confirmed = [each for each in confirmed if each.failure.blame.node is not None]
             mistakes = [mistake_of(each, self.catalog) for each in confirmed]
         distinct = {(m.finding.span, m.finding.message): m for m in mistakes}
         return [distinct[key] for key in sorted(distinct)]
+
+    def observe(self, document: Document, observer: Observer, lines: Sequence[int]) -> int:
+        """Shows an observer the calls on some lines, among others. Gives the steps that it took."""
+        options = self.evaluator.options(document.path, self.observers)
+        watching = replace(options, observers=(observer, *self.observers))
+        with self._units_of(document, Manner(), is_whole=False) as (module, runner):
+            assert module.parsed is not None
+            inside = {
+                body: held
+                for body in units.bodies_of(module.parsed.tree.body)
+                if (held := [n for n in lines if body.node.lineno <= n <= _last_line(body)])
+            }
+            outside = [
+                n
+                for n in lines
+                if not any(n > _header_end(body) and n in held for body, held in inside.items())
+            ]
+            if outside:
+                last = None if inside else _end_of_interest(module.parsed.tree.body, max(outside))
+                top = runner.run(None, None, replace(watching, last_line=last))
+            else:
+                top = runner.outcome(None, None, options)
+            steps = top.steps
+            for body, held in inside.items():
+                last = _end_of_interest(body_of(body.node), max(held))
+                steps += runner.run(body, top, replace(watching, last_line=last)).steps
+        return steps
+
+    @contextmanager
+    def _units_of(
+        self, document: Document, manner: Manner, is_whole: bool
+    ) -> Iterator[tuple[Module, UnitRunner]]:
+        evaluator, program = self.evaluator, self.evaluator.program
+        with evaluator.module_of(document) as module:
+            namespace = None
+            if evaluator.editing and module.users:
+                with units.running(program, module, units.Options()) as run:
+                    namespace = modules.namespace_of(run, module)
+            if namespace is None:
+                yield module, UnitRunner(program, module, None, manner)
+                return
+            kept = evaluator.memory.of(document.path)
+            memory = FileUnits(Version(module, namespace), kept)
+            try:
+                yield module, UnitRunner(program, module, memory, manner)
+                if is_whole and not manner.skipped:
+                    kept.drop_failures(memory.seen)
+            finally:
+                own = (each.package for each in program.modules.values() if each.users)
+                kept.packages.update(own)
+                kept.text = kept.text if manner.is_variant else document.text
+
+
+def _last_line(body: units.Body) -> int:
+    return body.node.end_lineno or body.node.lineno
+
+
+def _header_end(body: units.Body) -> int:
+    """The last line that may hold a default or an annotation, which the code around it runs."""
+    ends = (getattr(node, "end_lineno", 0) for node in ast.walk(body.node.args))
+    return max(body.node.lineno, *ends)
+
+
+def _end_of_interest(block: list[ast.stmt], line: int) -> int:
+    """The `last_line` that takes in the statement around a line, which may be a decorator's."""
+    return max([line, *(each.lineno for each in block if first_line(each) <= line)])

@@ -11,8 +11,9 @@ from pathlib import Path
 from willraise.analysis import python_remedies
 from willraise.analysis.catalog_mistakes import prediction_in
 from willraise.analysis.python_files import PythonFiles
-from willraise.analysis.python_trials import Meter, Trials
+from willraise.analysis.python_trials import Trials
 from willraise.analysis.reports import Mistake
+from willraise.analysis.unit_runs import Meter
 from willraise.findings import Edit, Finding, Fix, Kind, Severity
 from willraise.fixes.literals import is_writable, spell
 from willraise.fixes.proposals import Proposal, Rank, derive

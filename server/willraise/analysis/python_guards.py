@@ -61,7 +61,7 @@ def _unknown_arguments(prober: Prober, call: ast.Call) -> list[ast.expr]:
             pairs += ((k.value, arguments.keywords.get(k.arg or "")) for k in call.keywords)
             unknown.update((each, None) for each, value in pairs if type(value) is Unknown)
 
-    prober.evaluate(prober.document.text, observe)
+    prober.observe(observe)
     return [node for node in unknown if can_guard(prober.source, node)]
 
 

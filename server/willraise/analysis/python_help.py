@@ -13,6 +13,7 @@ from willraise.analysis.python_fixes import checked_fixes, scene_of, with_accept
 from willraise.analysis.python_probes import Prober
 from willraise.analysis.python_trials import Trials
 from willraise.analysis.reports import Mistake
+from willraise.analysis.unit_runs import Manner
 from willraise.documents import Document
 from willraise.findings import Finding, Fix, Hover
 
@@ -44,11 +45,16 @@ def fixes_for(python: PythonFiles, document: Document, finding: Finding) -> tupl
 
 def hover(python: PythonFiles, document: Document, line: int, column: int) -> Hover | None:
     """Explains the innermost finding at a position, or else the call there."""
-    mistakes = python.mistakes(document, graded=False, focus=line)
-    here = [each for each in mistakes if each.finding.span.contains(line, column)]
-    if not here:
+
+    def innermost(manner: Manner) -> Mistake | None:
+        mistakes = python.mistakes(document, manner, graded=False, focus=line)
+        return next((m for m in reversed(mistakes) if m.finding.span.contains(line, column)), None)
+
+    mistake = innermost(Manner())
+    if mistake is not None and mistake.entry is None:
+        mistake = innermost(Manner(for_fixes=True))
+    if mistake is None:
         return call_hover(Prober(python, document, line), line, column)
-    mistake = here[-1]
     # An entry says how to fix it. With none, the fixes are listed.
     finding = _completed(Trials(python, document, {}), mistake, fixes=mistake.entry is None)
     return finding_hover(finding, mistake.entry, python.catalog)

@@ -8,13 +8,14 @@ from dataclasses import dataclass, replace
 
 from willraise.analysis.python_files import PythonFiles
 from willraise.analysis.python_fixes import accepted_values, scene_of
-from willraise.analysis.python_trials import Meter
 from willraise.analysis.reports import Mistake
+from willraise.analysis.unit_runs import Manner, Meter
 from willraise.documents import Document
 from willraise.engine.run import Observer
 from willraise.fixes.limits import Limits
 from willraise.fixes.literals import spell
 from willraise.fixes.source import Source
+from willraise.sources.walking import nodes_on
 from willraise.text import Text
 
 PROBE = "Willraise_probe"
@@ -41,10 +42,15 @@ class Prober:
         self.meter = Meter()
         self.source = Source(python.evaluator.sources.parse_text(document.path, document.text))
 
-    def evaluate(self, text: str, *observers: Observer) -> list[Mistake]:
+    def evaluate(self, text: str) -> list[Mistake]:
         """The mistakes around the line, in the document's text or a variant of it."""
         edited = replace(self.document, text=text)
-        return self.python.mistakes(edited, [*observers, self.meter], graded=False, focus=self.line)
+        manner = Manner(self.meter, is_variant=text != self.document.text)
+        return self.python.mistakes(edited, manner, graded=False, focus=self.line)
+
+    def observe(self, observer: Observer) -> None:
+        """Shows an observer the calls at the line."""
+        self.meter.total += self.python.observe(self.document, observer, [self.line])
 
     def with_value(self, node: ast.AST, value: object) -> Refusal | None:
         """The refusal of a value in place of an expression; None if it gets no finding."""
@@ -76,7 +82,7 @@ class Prober:
         lines = self.source.lines
         calls = [
             node
-            for node in self.source.parents
+            for node in nodes_on([self.source.tree], [line])
             if isinstance(node, ast.Call)
             and node.lineno <= line <= (node.end_lineno or line)
             and lines.node_span(node).contains(line, column)

@@ -6,8 +6,9 @@ import ast
 from collections.abc import Iterator
 
 from willraise.analysis.catalog_mistakes import prediction_in
-from willraise.analysis.python_trials import Meter, Trials
+from willraise.analysis.python_trials import Trials
 from willraise.analysis.reports import Mistake
+from willraise.analysis.unit_runs import Meter
 from willraise.catalog import Action, Remedy
 from willraise.findings import Edit, Kind
 from willraise.fixes import elements, guesses, imports, options

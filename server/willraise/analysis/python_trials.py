@@ -10,29 +10,12 @@ from pathlib import Path
 
 from willraise.analysis.python_files import PythonFiles
 from willraise.analysis.reports import Mistake
+from willraise.analysis.unit_runs import Manner, Meter
 from willraise.documents import Document
-from willraise.engine.run import Run
 from willraise.engine.syntax import DEFINITIONS
 from willraise.findings import Edit, Severity
 from willraise.fixes.source import Source
 from willraise.text import Text
-
-
-class Meter:
-    """An observer that adds up the steps of the runs that it has seen."""
-
-    def __init__(self) -> None:
-        self._runs: dict[Run, None] = {}
-        self._finished = 0
-
-    def __call__(self, run: Run, *_: object) -> None:
-        self._runs[run] = None
-
-    def steps(self) -> int:
-        """The total so far. It is asked for between evaluations."""
-        self._finished += sum(run.steps for run in self._runs)
-        self._runs.clear()
-        return self._finished
 
 
 @dataclass
@@ -51,7 +34,7 @@ class Trials:
         if after is None:
             return False
         if focus not in self.before:
-            self.before[focus] = self.python.mistakes(self.document, graded=False, focus=focus)
+            self.before[focus] = self.python.mistakes(self.document, Manner(), False, focus)
         hints = mistake.finding.severity is Severity.HINT
         return _tally(after, hints) <= _tally(self.before[focus], hints) - _tally([mistake], hints)
 
@@ -62,7 +45,7 @@ class Trials:
             return None
         edited = replace(self.document, text=texts.pop(self.document.path, self.document.text))
         with _unsaved(self.python, texts):
-            return self.python.mistakes(edited, [meter], graded=False, focus=focus)
+            return self.python.mistakes(edited, Manner(meter, is_variant=True), False, focus)
 
     def _edited(self, edits: Sequence[Edit]) -> dict[Path, str] | None:
         """The text of each file that changes; None if one isn't the user's, or no longer parses."""
@@ -101,16 +84,20 @@ def _tally(mistakes: Sequence[Mistake], hints: bool) -> Counter[tuple[object, ..
 
 @contextmanager
 def _unsaved(python: PythonFiles, texts: dict[Path, str]) -> Iterator[None]:
-    files = python.evaluator.sources.files
+    evaluator = python.evaluator
+    files, editing = evaluator.sources.files, evaluator.editing
 
     def show(contents: dict[Path, str] | dict[Path, str | None]) -> None:
         for path, text in contents.items():
             files.set_text(path, text)
-            python.evaluator.forget_project()
+            evaluator.forget_project()
 
     before = {path: files.buffers.get(path) for path in texts}
     show(texts)
+    # What is remembered rests on the other files as they really are.
+    evaluator.editing = editing and not texts
     try:
         yield
     finally:
+        evaluator.editing = editing
         show(before)

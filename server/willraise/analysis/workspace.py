@@ -13,9 +13,10 @@ from willraise import suppressions
 from willraise.analysis import receivers
 from willraise.analysis.evaluator import Evaluator
 from willraise.analysis.python_files import PythonFiles
+from willraise.analysis.unit_runs import Manner
 from willraise.catalog import Catalog
 from willraise.documents import Document, Language
-from willraise.findings import Completion, Finding, Fix, Hover, Report, Span
+from willraise.findings import Completion, Finding, Fix, Hover, Kind, Report, Span
 from willraise.settings import Settings
 from willraise.sources import Sources
 
@@ -74,7 +75,7 @@ class Workspace:
             return
         self.sources.files.set_text(path, text)
         self.evaluator.editing = True
-        self.evaluator.clean_units.forget(keep=path)
+        self._forget_units(path)
         if path.suffix != ".py":
             self.evaluator.program.replays.clear()
         if "launches" in vars(self) and path.suffix in (".py", ".json", ".yaml", ".yml"):
@@ -92,7 +93,8 @@ class Workspace:
         vars(self).pop("launches", None)
         if any(path != self.root and path.suffix != ".py" for path in changed):
             self.evaluator.program.replays.clear()
-        self.evaluator.clean_units.forget()
+        for path in changed:
+            self._forget_units(path)
         libraries = (*self.sources.environment.search_paths, *self.settings.extra_search_paths)
         own = (
             path.is_relative_to(self.root) and not any(map(path.is_relative_to, libraries))
@@ -111,13 +113,18 @@ class Workspace:
         fixes: bool = True,
         thorough: bool = True,
         cancelled: IsCancelled | None = None,
+        hurried: Callable[[], bool] | None = None,
     ) -> Report:
-        """A document's findings. Without `thorough`, slow kinds of inference are left out."""
+        """A document's findings. Without `thorough`, slow kinds of inference are left out.
+
+        Once `hurried` is true, the functions not yet evaluated are left for the next check.
+        """
+        manner = Manner(for_fixes=fixes, hurried=hurried)
         findings: list[Finding] = []
         notices: list[str] = []
         with self.evaluator.cancellable(cancelled):
             python = self.thorough_python if thorough else self.python
-            mistakes = python.mistakes(document) if _is_python(document) else []
+            mistakes = python.mistakes(document, manner) if _is_python(document) else []
             findings += (mistake.finding for mistake in mistakes)
             missing = list(self._missing_libraries(document))
             if self.may_launch(document):
@@ -125,6 +132,8 @@ class Workspace:
                 missing += self.launches.missing_libraries(document)
                 notices += self.launches.notices(document)
             kept = suppressions.apply(document, findings, self.settings, self.root)
+            if manner.skipped:
+                kept = tuple(each for each in kept if each.kind is not Kind.UNUSED_SUPPRESSION)
             if mistakes:
                 from willraise.analysis import python_help
 
@@ -193,6 +202,13 @@ class Workspace:
         """Whether a top-level package can be read."""
         file = self.sources.find(package)
         return file is not None and file.path is not None
+
+    def _forget_units(self, path: Path) -> None:
+        file = self.sources.identify(path) if path.suffix == ".py" else None
+        if file is not None and file.first_party:
+            self.evaluator.memory.forget_readers(path, file.name.partition(".")[0])
+        else:
+            self.evaluator.memory.forget()
 
     def _missing_libraries(self, document: Document) -> tuple[str, ...]:
         if document.language is not Language.PYTHON:

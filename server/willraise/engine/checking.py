@@ -25,6 +25,7 @@ from willraise.engine import (
     verdicts,
 )
 from willraise.engine.arguments import Arguments
+from willraise.engine.file_text import FileText
 from willraise.engine.frames import NORMAL, Frame, Guard
 from willraise.engine.origins import DEFAULTED, Assumption, Written
 from willraise.engine.raising import Raised
@@ -85,7 +86,7 @@ class Checker:
         run.checker = self
         self.run = run
         self.module = module
-        self.text = module.parsed.text if module.parsed else ""
+        self.text = FileText(module)
         self.observers = observers
         self.failures: list[Failure] = []
         self.loops = 0

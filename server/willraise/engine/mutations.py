@@ -140,6 +140,19 @@ def memoises(module: Module, function: Definition, name: str) -> bool:
     )
 
 
+def searches_made(module: Module) -> frozenset[tuple[str, str]]:
+    """The containers and attributes for whose changes the module has been searched so far."""
+    keys = (key for key in module.cache if type(key) is tuple)
+    return frozenset(key[:2] for key in keys if key[0] in ("changes", "stores"))
+
+
+def repeat_search(module: Module, kind: str, name: str) -> list[Definition]:
+    """The functions that one of `searches_made` finds, in another version of the module."""
+    if kind == "changes":
+        return changing_functions(module, name, None)
+    return [*storing_functions(module, name), *storing_functions(module, name, on_class=True)]
+
+
 def unsettled_globals(module: Module) -> set[str]:
     """The globals of a user's module that its functions may find in more than one state."""
     reassigned, mutable = _variables(module)

@@ -65,7 +65,8 @@ def changed_elsewhere(run: Run, origin: Shared) -> bool:
         return any(store.search(_text(run, file)) for file in users)
     checker = run.checker
     is_foreign = checker is not None and checker.module.file != origin.file
-    if checker and is_foreign and any(mutations.container_changes(checker.text, origin.name)):
+    text = checker.text.holding(origin.name) if checker and is_foreign else ""
+    if any(mutations.container_changes(text, origin.name)):
         return True
     cache = {} if origin.file.first_party else run.program.cache
     key = ("changed elsewhere", origin)

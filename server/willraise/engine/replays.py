@@ -12,6 +12,7 @@ from dataclasses import dataclass
 
 from willraise.engine import calls, effects
 from willraise.engine.arguments import Arguments
+from willraise.engine.file_text import FileText
 from willraise.engine.frames import Frame, Guard
 from willraise.engine.origins import Assumption, Deps, Origin, Written
 from willraise.engine.raising import Raised
@@ -34,7 +35,9 @@ from willraise.engine.values import (
 )
 
 COSTLY_STEPS = 2_500
-MAX_KEPT = 48
+MAX_KEPT = 256
+MAX_RAISES = 48
+"""A raise holds on to every frame on its way, which a call that was given up doesn't."""
 MAX_PARTS = 3_000
 
 
@@ -45,8 +48,10 @@ class _Record:
     written: list[Written]
     assumed: frozenset[Assumption]
     comparisons: list[Comparison]
-    frame: Frame
+    frame: Frame | None
     guard: Guard | None
+    words: dict[str, bool]
+    """What the user's text was searched for, with the answers."""
 
 
 class _TooRich(Exception):
@@ -76,9 +81,7 @@ def _call_library(run: Run, callee: Value, arguments: Arguments) -> Value:
         return calls.call(run, callee, arguments)
     records: dict[Hashable, _Record] = run.program.replays
     record = records.pop(key, None)
-    if record is None or (
-        type(record.ending) is OutOfSteps and record.steps < run.limit - run.steps
-    ):
+    if record is None or not _applies(run, record):
         result = _record(run, callee, arguments, list(shape.written))
         if isinstance(result, Value):
             return result
@@ -87,13 +90,21 @@ def _call_library(run: Run, callee: Value, arguments: Arguments) -> Value:
         run.assumed |= record.assumed
         run.steps += record.steps
     records[key] = record
-    if len(records) > MAX_KEPT:
-        del records[next(iter(records))]
+    raises = [each for each, kept in records.items() if kept.frame is not None]
+    if len(raises) > MAX_RAISES or len(records) > MAX_KEPT:
+        del records[raises[0] if len(raises) > MAX_RAISES else next(iter(records))]
     if run.steps > run.limit or not isinstance(record.ending, Raised):
         raise Stop(*record.ending.args) if run.steps <= run.limit else OutOfSteps
     for value in (*arguments.values(), getattr(callee, "receiver", Unknown())):
         effects.forget(run, value)
     raise _Transfer(run, record, list(shape.written)).outcome()
+
+
+def _applies(run: Run, record: _Record) -> bool:
+    if type(record.ending) is OutOfSteps and record.steps < run.limit - run.steps:
+        return False
+    text = run.checker.text if run.checker else ""
+    return all((word in text) == answer for word, answer in record.words.items())
 
 
 def _record(
@@ -103,6 +114,8 @@ def _record(
     mark, pending, compared = state.mark(), len(state.pending), len(run.comparisons)
     speculation, catches = run.speculation, len(run.catches)
     earlier, run.assumed = run.assumed, set()
+    text = run.checker.text if run.checker else FileText(frame.module)
+    asked, text.asked = text.asked, set()
     try:
         return calls.call(run, callee, arguments)
     except (Raised, Stop, OutOfSteps) as ending:
@@ -115,8 +128,12 @@ def _record(
         del run.comparisons[compared:]
         ending.__traceback__ = ending.__context__ = None
         steps, assumed = run.steps - before, frozenset(run.assumed)
-        return _Record(ending, steps, written, assumed, comparisons, frame, guard)
+        words = {word: word in text for word in tuple(text.asked)}
+        if not isinstance(ending, Raised):
+            return _Record(ending, steps, [], assumed, [], None, None, words)
+        return _Record(ending, steps, written, assumed, comparisons, frame, guard, words)
     finally:
+        text.asked |= asked
         run.assumed |= earlier
 
 
@@ -150,7 +167,7 @@ class _Shape:
             ),
             (len(arguments.args), arguments.more_keywords, self.of(run.environ), patches),
             (run.strict, run.folders, bool(run.speculation), bool(run.catches), bool(run.handling)),
-            run.checker is not None and "regist" in run.checker.text,
+            run.checker is None,
         )
         hash(key)
         return key
@@ -211,7 +228,7 @@ class _Transfer:
         self.run = run
         self.record = record
         self.now: dict[Origin, Origin] = dict(zip(record.written, written, strict=True))
-        self.frames: dict[Frame, Frame] = {record.frame: run.frame}
+        self.frames: dict[Frame | None, Frame] = {record.frame: run.frame}
         self.guards: dict[Guard | None, Guard | None] = {record.guard: run.guard}
 
     def outcome(self) -> Raised:

@@ -64,7 +64,10 @@ class Outcome:
     used: set[ast.AST] = field(default_factory=set)
     """The user's functions that it called."""
     complete: bool = True
-    """False for an outcome that was recalled, and so has no call sites."""
+    """False for an outcome that was recalled without its call sites."""
+    steps: int = 0
+    asked: frozenset[str] | None = frozenset()
+    """The words that the file's text was searched for; None if all of it was read."""
 
 
 @dataclass(frozen=True)
@@ -167,7 +170,8 @@ def _check(run: Run, block: list[ast.stmt], options: Options) -> Outcome:
         key: entry if type(entry.value) is Const else Entry(entry.key, Unknown(), entry.certain)
         for key, entry in run.environ.entries.items()
     }
-    return Outcome(failures, checker.call_sites, environ, patches, run.used)
+    asked = None if checker.text.is_read else frozenset(checker.text.asked)
+    return Outcome(failures, checker.call_sites, environ, patches, run.used, True, run.steps, asked)
 
 
 def _is_assigned(checker: Checker, name: str) -> bool:

@@ -9,6 +9,7 @@ from functools import cached_property
 
 from willraise.findings import Edit
 from willraise.sources import Parsed
+from willraise.sources.walking import Parents
 
 _TRIVIA = re.compile(r"#[^\r\n]*|[\s\\]+|(.)")
 
@@ -24,9 +25,9 @@ class Source:
         self._broken = parsed.broken
 
     @cached_property
-    def parents(self) -> dict[ast.AST, ast.AST]:
+    def parents(self) -> Parents:
         """The node around each node."""
-        return {child: node for node in ast.walk(self.tree) for child in ast.iter_child_nodes(node)}
+        return Parents(self.tree)
 
     @cached_property
     def newline(self) -> str:

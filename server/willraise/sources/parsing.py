@@ -9,7 +9,7 @@ from functools import cached_property
 from pathlib import Path
 
 from willraise.sources.decoding import MAX_FILE_BYTES
-from willraise.sources.syntax import parse_or_locate, with_plain_line_ends
+from willraise.sources.syntax import Parser, parse_or_locate, with_plain_line_ends
 from willraise.text import Text
 
 
@@ -36,16 +36,16 @@ class Parsed:
         return Text(self.path, self.text)
 
 
-def parse_tolerantly(path: Path, text: str) -> Parsed:
+def parse_tolerantly(path: Path, text: str, parse: Parser = parse_or_locate) -> Parsed:
     """Parses any text. What does parse keeps its lines and columns."""
     source = with_plain_line_ends(text)
     if len(source) > MAX_FILE_BYTES:
         return Parsed(path, text, ast.Module([], []), ((1, source.count("\n") + 1),))
-    result = parse_or_locate(source)
+    result = parse(source)
     if not isinstance(result, int):
         return Parsed(path, text, result)
     from willraise.sources.recovery import recover
 
     # The parser refuses a whole text for one of these. The stand-ins are as wide in UTF-8.
     source = re.sub("[\ud800-\udfff]", "\ufffd", source.replace("\0", "\x01"))
-    return Parsed(path, text, *recover(source, result))
+    return Parsed(path, text, *recover(source, result, parse))

@@ -8,7 +8,7 @@ import re
 from dataclasses import dataclass, field
 
 from willraise.sources.logical_lines import LogicalLine, logical_lines
-from willraise.sources.syntax import parse_strictly
+from willraise.sources.syntax import Parser, parse_strictly
 
 # CPython's own limit.
 _MAX_BLOCK_DEPTH = 100
@@ -31,7 +31,7 @@ _STAND_INS = {
 
 
 def recover(
-    source: str, error_line: int
+    source: str, error_line: int, parse: Parser
 ) -> tuple[ast.Module, tuple[tuple[int, int], ...], frozenset[str]]:
     """The tree of what parses, the line ranges that were blanked, and the names in them."""
     source += "\n"
@@ -39,11 +39,11 @@ def recover(
     statements = repair.statements(logical_lines(source), indent=0)
     # While typing there is one mistake, at or just before the line that the parser names.
     repair.block([each for each in statements if each.first < error_line][-2:], depth=0)
-    tree = repair.tree()
-    if tree is None:
+    tree = parse(repair.source())
+    if isinstance(tree, int):
         repair.block(statements, depth=0)
-        tree = repair.tree()
-    if tree is None:
+        tree = parse(repair.source())
+    if isinstance(tree, int):
         repair.replace(0, len(repair.lines) - 2, "")
         tree = ast.Module([], [])
     broken = _merged(repair.replaced)
@@ -88,8 +88,8 @@ class _Repair:
         self.lines = lines
         self.replaced: list[tuple[int, int]] = []
 
-    def tree(self) -> ast.Module | None:
-        return parse_strictly("\n".join(self.lines))
+    def source(self) -> str:
+        return "\n".join(self.lines)
 
     def statements(self, lines: list[LogicalLine], indent: int) -> list[_Statement]:
         """Groups the lines of a block, and blanks those whose indentation fits nowhere."""

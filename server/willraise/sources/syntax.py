@@ -5,6 +5,9 @@ from __future__ import annotations
 import ast
 import gc
 import warnings
+from collections.abc import Callable
+
+Parser = Callable[[str], ast.Module | int]
 
 
 def parse_or_locate(source: str) -> ast.Module | int:

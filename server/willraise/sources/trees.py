@@ -7,7 +7,8 @@ from pathlib import Path
 from weakref import WeakValueDictionary
 
 from willraise.sources.files import Files
-from willraise.sources.parsing import Parsed
+from willraise.sources.parsing import Parsed, parse_tolerantly
+from willraise.sources.reparsing import Reparser
 
 # A full tree takes about 30 times the memory of its source.
 MAX_KEPT_CHARACTERS = 2 * 1024 * 1024
@@ -23,6 +24,7 @@ class Trees:
         self._recent: dict[Path, Parsed] = {}
         self._kept_characters = 0
         self._same_as_disk: set[Path] = set()
+        self._edited: dict[Path, Reparser] = {}
 
     def of_file(self, path: Path) -> Parsed | None:
         """The parse of a file's unsaved text, else of what is on disk."""
@@ -41,13 +43,20 @@ class Trees:
         """The parse of a given text."""
         parsed = self._alive.get(path)
         if parsed is None or parsed.text != text:
-            parsed = self._alive[path] = self._parse(path, text)
+            parsed = self._alive[path] = self._parse_anew(path, text)
             self._same_as_disk.discard(path)
         return self._keep(parsed)
 
     def forget(self, paths: Iterable[Path]) -> None:
         """Makes these files be read again."""
         self._same_as_disk.difference_update(paths)
+
+    def _parse_anew(self, path: Path, text: str) -> Parsed:
+        buffers = self._files.buffers
+        self._edited = {each: kept for each, kept in self._edited.items() if each in buffers}
+        if path not in buffers or self._parse is not parse_tolerantly:
+            return self._parse(path, text)
+        return self._edited.setdefault(path, Reparser()).parse(path, text, text == buffers[path])
 
     def _keep(self, parsed: Parsed) -> Parsed:
         self._release(parsed.path)

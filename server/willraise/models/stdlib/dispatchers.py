@@ -118,7 +118,7 @@ def _load_registrations(run: Run, wrapper: Builtin, default: Function) -> bool:
     others = [f for f in sources.mentions(module.file, default.qualname) if f != module.file]
     texts = [sources.files.read_text(file.path) or "" for file in others if file.path]
     if run.checker is not None and run.checker.module is not module:
-        texts.append(run.checker.text)
+        texts.append(run.checker.text.holding(f"{default.qualname}.register"))
     if any(use.search(text) for text in texts):
         return False
     outer, node = run.frame, run.node

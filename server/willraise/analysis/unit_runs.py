@@ -1,0 +1,101 @@
+"""Gets the outcome of each unit of a file, from memory where that is as good as running it."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from willraise.analysis.unit_memory import FileUnits
+from willraise.engine import units
+from willraise.engine.run import Program
+from willraise.engine.syntax import parameters_of
+from willraise.engine.values import Module
+
+
+class Meter:
+    """Adds up the steps of units, whether they ran or were recalled."""
+
+    def __init__(self) -> None:
+        self.total = 0
+
+    def steps(self) -> int:
+        """The total so far."""
+        return self.total
+
+
+@dataclass
+class Manner:
+    """What a caller wants of an evaluation."""
+
+    meter: Meter | None = None
+    for_fixes: bool = False
+    """Whether failures must refer to this very text, as they have to if it is to be edited."""
+    is_variant: bool = False
+    """Whether the text is only being tried, so that its failures aren't worth keeping."""
+    hurried: Callable[[], bool] | None = None
+    """Once this is true, the functions that would have to run are left out."""
+    skipped: bool = False
+    """Set when one has been."""
+
+
+class UnitRunner:
+    """Runs or recalls the units of one text."""
+
+    def __init__(
+        self, program: Program, module: Module, memory: FileUnits | None, manner: Manner
+    ) -> None:
+        self._program = program
+        self._module = module
+        self._memory = memory
+        self._manner = manner
+
+    def outcome(
+        self,
+        body: units.Body | None,
+        top: units.Outcome | None,
+        options: units.Options,
+        complete: bool = False,
+    ) -> units.Outcome:
+        """The outcome of a function's body, or of the top level. `complete` is with call sites."""
+        manner = self._manner
+        memory = None if options.observers and body and _has_receivers(body) else self._memory
+        outcome = memory.recall(body, top, options) if memory else None
+        if outcome and (
+            (complete and not outcome.complete) or (outcome.failures and manner.for_fixes)
+        ):
+            outcome = None
+        if outcome is None:
+            if body and not (complete or options.strict) and manner.hurried and manner.hurried():
+                manner.skipped = True
+                return units.Outcome(complete=False)
+            outcome = self.run(body, top, options)
+            if memory and not (outcome.failures and manner.is_variant):
+                memory.remember(body, top, options, outcome)
+        # A unit that is wanted for its call sites has been counted, or is outside the focus.
+        if manner.meter and not complete:
+            manner.meter.total += outcome.steps
+        return outcome
+
+    def run(
+        self, body: units.Body | None, top: units.Outcome | None, options: units.Options
+    ) -> units.Outcome:
+        """The outcome of really running a unit."""
+        if body is None or top is None:
+            return units.check_top_level(self._program, self._module, options)
+        return units.check_body(self._program, self._module, body, top, options)
+
+
+def _has_receivers(body: units.Body) -> bool:
+    """Whether a function calls a method of a receiver whose class the thorough pass infers.
+
+    That can rest on any part of any file. In other functions the thorough pass adds nothing.
+    """
+    annotated = {each.arg for each in parameters_of(body.node) if each.annotation}
+    for node in ast.walk(body.node):
+        match node:
+            case ast.Call(func=ast.Attribute(value=ast.Attribute(value=ast.Name(id="self")))):
+                return True
+            case ast.Call(func=ast.Attribute(value=ast.Name(id=name))) if name in annotated:
+                return True
+    return False
