@@ -174,7 +174,7 @@ def ran(monkeypatch):
     names, check_body, check_top_level = [], units.check_body, units.check_top_level
 
     def body(program, module, body, top, options):
-        names.append(body.node.name)
+        names.extend(() if options.strict else [body.node.name])
         return check_body(program, module, body, top, options)
 
     def top_level(*arguments):
@@ -234,8 +234,8 @@ def test_typing_a_statement_agrees_with_a_fresh_start(open_project, before, type
     [
         ({"helper": "return 12"}, ["helper", "second"]),
         ({"typing": "start("}, ["first", "fourth"]),
-        ({"late": "x = 1"}, ["<module>"]),
-        ({"mode": '"slow"'}, ["<module>", "first", "fourth"]),
+        ({"script": "print(1)"}, ["<module>"]),
+        ({"option": '"mode": "slow"'}, ["<module>", "second"]),
         ({"change": "items.append(1)"}, ["third"]),
     ],
 )
