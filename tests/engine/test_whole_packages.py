@@ -248,3 +248,19 @@ def test_the_identity_and_the_classes_of_numpy_values():
         with warnings.catch_warnings(action="ignore"):
             float(np.complex64(1j))
     """)
+
+
+def test_an_object_that_is_given_another_class():
+    library = """
+        class Log:
+            def say(self): pass
+        log = Log()
+    """
+    source = """
+        from logs import Log, log
+        class Loud(Log):
+            def say(self, volume): pass
+        log.__class__ = Loud
+        log.say(11)
+    """
+    check(source, {"logs.py": library})

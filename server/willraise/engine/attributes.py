@@ -25,6 +25,7 @@ from willraise.engine.run import Run
 from willraise.engine.values import (
     NONE,
     OPEN,
+    TRUE,
     Bound,
     Box,
     Builtin,
@@ -45,6 +46,8 @@ from willraise.engine.values import (
 )
 
 _ABSENT = Const("absent")
+_RECLASSED = "<reclassed>"
+"""The slot of an object whose `__class__` has been assigned."""
 
 
 def get(run: Run, target: Value, name: str) -> Value:
@@ -121,6 +124,8 @@ def find_plainly(run: Run, target: Instance, name: str) -> Value | None:
     own: Value | None = target.slots.get(name)
     if own is not None and type(own) is not Maybe:
         return sharing.forced(run, own)
+    if _RECLASSED in target.slots:
+        return Maybe(Bound(_unknown_member(name), target))
     if name in ("__class__", "__dict__"):
         return target.cls if name == "__class__" else reflection.namespace_view(run, target)
     found = member(run, target.cls, name)
@@ -264,6 +269,7 @@ def put_plainly(run: Run, target: Instance, name: str, value: Value) -> None:
         return
     if name in ("__class__", "__dict__"):
         effects.forget(run, target)
+        run.state.write(target, _RECLASSED if name == "__class__" else OPEN, TRUE)
         return
     if type(found) is Unknown and found.cls is None and name not in target.slots:
         value = Unknown(value.deps, why="assigned through an unknown descriptor")
