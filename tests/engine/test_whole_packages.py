@@ -264,3 +264,76 @@ def test_an_object_that_is_given_another_class():
         log.say(11)
     """
     check(source, {"logs.py": library})
+
+
+def test_an_attribute_that_another_function_gives_to_a_shared_object():
+    library = """
+        class Settings:
+            pass
+        settings = Settings()
+    """
+    source = """
+        import config
+        from config import Settings, settings
+        def prepare():
+            settings.delay = config.speed = Settings.size = 1
+        def use():
+            return settings.delay + config.speed + Settings.size
+        def misuse():
+            return settings.dellay  # raises: AttributeError
+        prepare(), use(), misuse()
+    """
+    check(source, {"config.py": library})
+
+
+def test_a_stub_that_is_planted_in_an_unknown_object_gets_called():
+    library = """
+        class Stub:
+            def __init__(self):
+                self.args = None
+            def __call__(self, *args):
+                self.args = args
+    """
+    source = """
+        from stubs import Stub
+        def test_opens(window):
+            window.open = stub = Stub()
+            window.click()
+            return stub.args[0]
+    """
+    silent(source, {"stubs.py": library})
+
+
+def test_a_method_that_is_found_by_a_computed_name_changes_its_object():
+    check("""
+        import ast
+        class Names(ast.NodeVisitor):
+            def __init__(self):
+                self.found = []
+            def visit_Name(self, node):
+                self.found.append(node.id)
+        names = Names()
+        names.visit(eval("ast.Name('x')"))
+        names.found[0]
+    """)
+
+
+def test_a_placeholder_that_is_filled_in_by_name():
+    check("""
+        import sys
+        clock = None
+        def setup():
+            for name in ("clock",):
+                setattr(sys.modules[__name__], name, sys)
+        def now():
+            return clock.version
+    """)
+
+
+def test_a_property_of_a_parent_class_is_not_its_value():
+    silent("""
+        import numpy as np
+        class Shaped(np.ndarray):
+            def reshape_in_place(self, shape):
+                super(Shaped, type(self)).shape.__set__(self, shape)
+    """)

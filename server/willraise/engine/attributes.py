@@ -247,7 +247,7 @@ def put(run: Run, target: Value, name: str, value: Value) -> None:
             value = value if run.state.owns(target) else sharing.Replaced(value)
         if type(target) is Module and type(value) is Bound:
             # It is installed as a hook, which whoever reads the variable may call.
-            effects.store_in_unknown(run, Unknown(), None, value)
+            effects.forget(run, value)
         run.state.write(target, name, value)
     elif type(target) is Const and target.value is None:
         raise missing(run, target, name)
@@ -301,6 +301,8 @@ def missing(run: Run, target: Value, name: str) -> Raised:
         owner = f"{cls.name if cls else 'super'!r} object"
     raised = error(run, AttributeError, f"{owner} has no attribute {name!r}", target.deps)
     raised.subject = name
+    if isinstance(target, Instance | Class | Module) and not run.state.owns(target):
+        raised.lacking = target
     return raised
 
 
@@ -337,6 +339,8 @@ def _may_be_set(run: Run, target: Instance, name: str) -> bool:
         return "settable" not in target.cls.notes
     if run.state.owns(target) or not target.published:
         return False
+    if run.checker is not None and mutations.is_stored_outside(run.checker.text, name):
+        return True
     scopes = (base.scope for base in target.cls.mro if base.scope is not None)
     return any(mutations.storing_functions(scope.module, name) for scope in scopes)
 
@@ -429,4 +433,6 @@ def _of_super(run: Run, proxy: Super, name: str) -> Value | None:
         return None
     if type(found) is Maybe:
         return Maybe(Bound(found.value, receiver))
+    if type(found) is Property and type(receiver) is Unknown and receiver.cls is None:
+        return Unknown(why="the receiver may be a class")
     return bind(run, found, None if on_class else receiver, cls, name)

@@ -18,7 +18,7 @@ from willraise.engine import (
     operators,
     registries,
 )
-from willraise.engine.builtin_classes import boolean, class_of, host_class
+from willraise.engine.builtin_classes import boolean, class_of, has_unknown_bases, host_class
 from willraise.engine.origins import Deps
 from willraise.engine.raising import error
 from willraise.engine.run import MAX_DEPTH, Run
@@ -119,8 +119,10 @@ def identical(left: Value, right: Value) -> bool | None:
         parts = zip(left.items, right.items, strict=False)
         differ = any(type(a) is Const and identical(a, b) is False for a, b in parts)
         return False if differ or len(left.items) != len(right.items) else None
-    if type(left) is Instance and "identity unknown" in left.cls.notes:
-        return None if left.cls is class_of(right) else False
+    if type(left) is Instance and left.cls is class_of(right):
+        return (
+            None if "identity unknown" in left.cls.notes or has_unknown_bases(left.cls) else False
+        )
     return None if type(left) in (TypeForm, Bound) else False
 
 

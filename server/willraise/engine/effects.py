@@ -6,7 +6,7 @@ import re
 import sys
 from collections.abc import Iterable
 
-from willraise.engine import containers, mutations, names, writes
+from willraise.engine import classes, containers, mutations, names, writes
 from willraise.engine.arguments import Arguments
 from willraise.engine.builtin_classes import has_unknown_bases
 from willraise.engine.frames import Frame
@@ -256,6 +256,8 @@ def _escape(run: Run, value: Value) -> None:
     for option in containers.options_of(value):
         if type(option) is Instance:
             run.escaped[option] = None
+            if run.frame.checked:
+                _forget_writes_of_methods(run, option)
             if option.payload is not None:
                 forget(run, option.payload)
         elif type(option) is not Unknown:
@@ -370,12 +372,16 @@ def _forget_containers(run: Run, value: Value, depth: int = 6) -> None:
 
 
 def _forget_writes_of_methods(run: Run, instance: Instance) -> None:
-    """Code that is given an object of the checked code's own may call any of its methods."""
+    """Whoever has a callable object, or one of the checked code's own, may call its methods."""
     _forget_captured_by_methods(run, instance.cls, set())
     checked = run.checker.module if run.checker is not None else None
     for base in instance.cls.mro:
-        if base.node is not None and base.scope is not None and base.scope.module is checked:
-            summary = writes.of_methods(checked, base.node)
+        if base.node is None or base.scope is None:
+            continue
+        if base.scope.module is checked or (
+            run.frame.checked and classes.defines(base, "__call__")
+        ):
+            summary = writes.of_methods(base.scope.module, base.node)
             for name in summary.changed.intersection(instance.slots):
                 _forget_containers(run, plain(instance.slots[name]))
             for name in summary.stored:

@@ -34,6 +34,7 @@ _DECLARATIONS = [
     for word in ("global", "nonlocal")
 ]
 _THROUGH_GLOBALS = re.compile(r"""globals\(\)\[["'](\w+)["']\] *=(?!=)""")
+_BY_NAME = re.compile(r"globals\(\)(?:\[\w+\] *=[^=]|\.update\()")
 _ON_CLASS = re.compile(r"(?:cls|klass|__class__|type\(\w+\)|\b_?[A-Z]\w*)(?:\.|, .)$")
 _IS_SET = re.compile(r"\s*=[^=]")
 _SETTLED = (ast.Constant, ast.JoinedStr, ast.Tuple, ast.Name)
@@ -99,6 +100,17 @@ def storing_functions(module: Module, name: str, on_class: bool = False) -> list
     return functions
 
 
+def is_stored_outside(text: str, name: str) -> bool:
+    """Whether a text assigns an attribute called `name` to something other than `self`."""
+    return any(
+        text[start - 1] == "."
+        and not text.endswith("self.", 0, start)
+        and _STORE.match(text, start + len(name))
+        and not _is_keyword_value(text, start, start + len(name))
+        for start in _occurrences(text, name)
+    )
+
+
 def rebinding_functions(module: Module, name: str) -> list[Definition]:
     """The functions that declare `name` global or nonlocal."""
     if module.parsed is None:
@@ -115,6 +127,16 @@ def rebinding_functions(module: Module, name: str) -> list[Definition]:
         module.cache["declarations"] = offsets
     found = module.cache["declarations"].get(name)
     return _functions_at(module, iter(found), None) if found else []
+
+
+def binds_by_name(module: Module) -> bool:
+    """Whether a module's functions assign globals whose names they compute."""
+    if "binds by name" not in module.cache:
+        text = module.parsed.text if module.parsed else ""
+        through_module = "sys.modules[__name__]" in text and "setattr(" in text
+        through_dict = "globals()" in text and _BY_NAME.search(text) is not None
+        module.cache["binds by name"] = through_module or through_dict
+    return bool(module.cache["binds by name"])
 
 
 def fills_once(module: Module, function: Definition, name: str) -> bool:

@@ -17,7 +17,7 @@ from willraise.engine.syntax import (
     is_main_guard,
     statements_in,
 )
-from willraise.engine.values import NONE, Maybe, Unknown, Value
+from willraise.engine.values import NONE, Maybe, Unknown, Value, is_none
 
 END = 1 << 30
 """The position after every statement."""
@@ -147,6 +147,8 @@ class Namespace:
         if results := sharing.memo(value, module, name):
             return results
         sharing.publish(value.value if type(value) is sharing.Assumed else value, module, name)
+        if self.scope.cls is None and is_none(value) and mutations.binds_by_name(module):
+            return sharing.Rebound(value, None)
         if self.scope.cls is None:
             return sharing.rebound(value, module, name, mutations.rebinding_functions(module, name))
         if isinstance(self.body[self.binders[name][-1]], DEFINITIONS):

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from willraise.engine.builtin_classes import host_class
 from willraise.engine.frames import Frame
 from willraise.engine.origins import NO_DEPS, Deps
-from willraise.engine.values import Class, Const, Instance, Seq, Value
+from willraise.engine.values import Class, Const, Instance, Module, Seq, Value
 from willraise.findings import Kind
 
 if TYPE_CHECKING:
@@ -28,6 +28,8 @@ class Raised(Exception):
     """The signature or field that is violated, which serves as the site if there is no `raise`."""
     detail: object = None
     """Whatever else the model that raised it knows of the mistake."""
+    lacking: Module | Class | Instance | None = None
+    """The shared object that doesn't have the attribute `subject`."""
     explicit = False
     """Whether it comes from a `raise` or `assert` statement."""
     remote = False

@@ -11,7 +11,17 @@ from willraise.engine.joins import join_slot
 from willraise.engine.origins import NO_DEPS, Assumption, Deps, Shared
 from willraise.engine.run import Run
 from willraise.engine.syntax import DEFINITIONS, source_of
-from willraise.engine.values import CONTENT, Module, Seq, Table, Unknown, Value, string_of
+from willraise.engine.values import (
+    CONTENT,
+    Class,
+    Instance,
+    Module,
+    Seq,
+    Table,
+    Unknown,
+    Value,
+    string_of,
+)
 from willraise.sources import ModuleFile
 
 MAX_FILES = 400
@@ -75,6 +85,21 @@ def changed_elsewhere(run: Run, origin: Shared) -> bool:
         others = [file for file in files if file != origin.file][:MAX_FILES]
         cache[key] = any(_changes_import(_text(run, file), origin.name) for file in others)
     return bool(cache[key])
+
+
+def added_elsewhere(run: Run, target: Module | Class | Instance, name: str) -> bool:
+    """Whether the checked file, or the package that owns it, gives a shared object an attribute."""
+    if run.checker is not None and mutations.is_stored_outside(run.checker.text, name):
+        return True
+    owner = target.cls if isinstance(target, Instance) else target
+    home = owner if isinstance(owner, Module) else owner.scope and owner.scope.module
+    if home is None:
+        return False
+    files = run.program.sources.mentions(home.file, name)[:MAX_FILES]
+    if isinstance(target, Instance):
+        return any(mutations.is_stored_outside(_text(run, file), name) for file in files)
+    store = re.compile(rf"\b{owner.name.rpartition('.')[2]}\.{re.escape(name)} *=(?!=)")
+    return any(store.search(_text(run, file)) for file in files)
 
 
 def _changes_import(text: str, name: str) -> bool:

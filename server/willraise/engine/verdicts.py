@@ -100,6 +100,8 @@ def judge(run: Run, raised: Raised, top: Frame, start: Guard | None) -> Verdict 
     of_any_way = nearest.union(*(_nearest_deps(other, start) for other in ways))
     if any(type(dep) is Shared and registries.changed_elsewhere(run, dep) for dep in of_any_way):
         return None
+    if any(_may_be_added(run, link) for link in chain):
+        return None
     root = next((link for link in reversed(chain) if link.kind), chain[-1])
     shown = _shown_link(chain)
     message = _message(run, way)
@@ -122,6 +124,12 @@ def judge(run: Run, raised: Raised, top: Frame, start: Guard | None) -> Verdict 
         assumed=frozenset(run.assumed),
         comparisons=[_as_it_is_now(comparison) for comparison in run.comparisons],
     )
+
+
+def _may_be_added(run: Run, raised: Raised) -> bool:
+    """Whether the error is about an attribute that other code gives to a shared object."""
+    target, name = raised.lacking, raised.subject
+    return bool(target and name and registries.added_elsewhere(run, target, name))
 
 
 def _runs_twice(raised: Raised, top: Frame) -> bool:

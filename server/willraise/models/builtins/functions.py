@@ -109,7 +109,8 @@ def _getattr(run: Run, target: Value, name: Value, default: Value | None = None,
         result = Unknown(target.deps | name.deps, why="an attribute of unknown name")
         result.native = getattr(target, "native", False)
         scope = target.cls.scope if type(target) is Instance else None
-        if run.frame.module.users or (scope is not None and scope.module.users):
+        is_users = run.frame.module.users or (scope is not None and scope.module.users)
+        if is_users or _may_name_method(target, name):
             result.aliases = effects.mutable_boxes([target])
         return result
     if default is None:
@@ -123,6 +124,15 @@ def _getattr(run: Run, target: Value, name: Value, default: Value | None = None,
     if found is None:
         return with_deps(default, name.deps)
     return join(found.value, default) if type(found) is Maybe else found
+
+
+def _may_name_method(target: Value, name: Value) -> bool:
+    """Whether a partly known name, such as `"visit_" + kind`, starts as some method's does."""
+    start = (getattr(name, "text", None) or "").partition(strings.GAP)[0]
+    if type(target) is not Instance or not start.strip("_"):
+        return False
+    members = (member for base in target.cls.mro for member in classes.member_names(base))
+    return any(member.startswith(start) for member in members)
 
 
 @builtin("hasattr")

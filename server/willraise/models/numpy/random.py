@@ -264,7 +264,9 @@ for _name, _member in _LEGACY.slots.items():
     if _name != "__init__":
         export(_name, Bound(_member, _SHARED), _PLACES)
 for _cls, _names in _OWN.items():
-    _cls.slots.update(dict.fromkeys(f"{_UNMODELLED} {_names}".split(), Maybe(Unknown())))
+    _cls.slots.update(
+        dict.fromkeys(f"{_UNMODELLED} {_names} _poisson_lam_max".split(), Maybe(Unknown()))
+    )
     _cls.slots["shuffle"] = Builtin("shuffle", _shuffle, method=True)
     _cls.notes["settable"] = ()
     export(_cls.name, _cls, ("numpy.random", _cls.module))
