@@ -76,13 +76,9 @@ def _unparsed_lines(workspace: Workspace, document: Document) -> list[int]:
     """An editor marks syntax errors itself. Anywhere else, silence would pass for a clean file."""
     if document.language is not Language.PYTHON:
         return []
-    sources = workspace.sources
-    # This asks for the tree that the check has just used, so nothing is parsed twice.
-    is_own = sources.identify(document.path).first_party
-    parsed = None if is_own else sources.parse_outline(document.path)
-    if parsed is None or parsed.text != document.text:
-        parsed = sources.parse_text(document.path, document.text)
-    return sorted(first for first, _ in parsed.broken)
+    # This gives the tree that the check has just used, so nothing is parsed twice.
+    with workspace.evaluator.module_of(document) as module:
+        return sorted(first for first, _ in module.parsed.broken) if module.parsed else []
 
 
 def _syntax_notice(places: list[str]) -> list[str]:

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import ast
 import os
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections import deque
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
@@ -22,9 +24,10 @@ from willraise.engine.modules import is_unread
 from willraise.engine.run import Observer, Program
 from willraise.engine.values import Module
 from willraise.sources import Sources
-from willraise.sources.outline import fill_in
+from willraise.sources.outline import fill_in, hollow_out
 
 RECURSION_LIMIT = 20_000
+_MOST_RELEASED = 2
 
 
 class Evaluator:
@@ -35,6 +38,7 @@ class Evaluator:
         sys.setrecursionlimit(max(sys.getrecursionlimit(), RECURSION_LIMIT))
         self.sources = sources
         self.memory = Memory()
+        self._checked: deque[Module] = deque(maxlen=_MOST_RELEASED)
         self.editing = False
         """Whether texts change, so that it pays to remember how units came out."""
         self.assumptions = read_assumptions(catalog.folders)
@@ -65,6 +69,15 @@ class Evaluator:
         self.memory.forget()
         self.missing.forget()
 
+    def release(self) -> None:
+        """Frees the function bodies of the files checked so far. They can be parsed again."""
+        while self._checked:
+            module = self._checked.pop()
+            if module.parsed is not None:
+                hollow_out(module.parsed)
+            module.consulted.clear()
+            module.cache = {key: fact for key, fact in module.cache.items() if not _has_node(key)}
+
     @contextmanager
     def cancellable(self, cancelled: Callable[[], bool] | None) -> Iterator[None]:
         """Makes evaluation poll `cancelled` for a while. None keeps the present test."""
@@ -78,6 +91,12 @@ class Evaluator:
     @contextmanager
     def module_of(self, document: Document) -> Iterator[Module]:
         """The module that a document's text is, which other modules see for that while too."""
+        with self._module_of(document) as module:
+            self._checked.append(module)
+            yield module
+
+    @contextmanager
+    def _module_of(self, document: Document) -> Iterator[Module]:
         file = self.sources.identify(document.path)
         if not file.first_party:
             saved = self.sources.parse_outline(document.path)
@@ -110,6 +129,11 @@ class Evaluator:
 
     def _is_unsaved(self, document: Document) -> bool:
         return self.sources.files.read_text(document.path) != document.text
+
+
+def _has_node(key: Hashable) -> bool:
+    parts = key if type(key) is tuple else (key,)
+    return any(isinstance(part, ast.AST) for part in parts)
 
 
 def _print_trace(line: str) -> None:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import ast
-import re
 
 from willraise.analysis.receiver_clues import clues_to
 from willraise.engine import attributes, containers, modules, sharing
@@ -13,6 +12,7 @@ from willraise.engine.origins import Assumption, Written
 from willraise.engine.run import Run
 from willraise.engine.syntax import last_name
 from willraise.engine.values import Bound, Class, Function, Maybe, Module, Unknown, Value
+from willraise.sources.text_index import BASE, defines
 
 _BUILTIN_METHODS = frozenset(name for cls in (str, bytes, list, dict, set) for name in dir(cls)) | {
     "debug",
@@ -27,7 +27,6 @@ _BUILTIN_METHODS = frozenset(name for cls in (str, bytes, list, dict, set) for n
     "size",
 }
 """Names so common on objects with no Python source that they don't justify starting jedi."""
-_MAX_FILES_SEARCHED = 200
 
 
 def check_call(run: Run, node: ast.Call, callee: Value, arguments: Arguments) -> None:
@@ -104,13 +103,7 @@ def _may_have_subclasses(run: Run, module: Module, cls: Class) -> bool:
     assert cls.scope is not None and cls.node is not None
     if cls.abstract or any(last_name(base) in ("ABC", "Protocol") for base in cls.node.bases):
         return True
-    derives = re.compile(rf"class \w+\([^)]*\b{cls.name}\b")
-    if module.parsed is not None and derives.search(module.parsed.text):
-        return True
-    if "is derived from" not in cls.notes:
-        sources, home = run.program.sources, cls.scope.module
-        files = {home.file, *sources.mentions(home.file, cls.name)}
-        texts = (sources.files.read_text(file.path) or "" for file in files if file.path)
-        is_common = len(files) > _MAX_FILES_SEARCHED
-        cls.notes["is derived from"] = is_common or any(map(derives.search, texts))
-    return bool(cls.notes["is derived from"])
+    is_derived_here = module.parsed and defines(module.parsed.text, BASE + cls.name)
+    return bool(is_derived_here) or run.program.sources.has_subclass(
+        cls.scope.module.file, cls.name
+    )

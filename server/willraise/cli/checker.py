@@ -24,8 +24,8 @@ from willraise.stack import run_with_deep_stack
 if TYPE_CHECKING:
     from willraise.analysis import Workspace
 
-# About 350 MB. Unlike the size of the process, this count falls again when objects are freed.
-_MOST_MEMORY_BLOCKS = 3_000_000
+# About 400 MB. Unlike the size of the process, this count falls again when objects are freed.
+_MOST_MEMORY_BLOCKS = 3_300_000
 OBJECTS_BETWEEN_COLLECTIONS = 1_000_000
 
 
@@ -73,6 +73,9 @@ class Checker:
                 is_whole = outcome.report is not None and not outcome.failures
                 report = serial.encode(outcome.report) if outcome.report and is_whole else None
                 steps.append(self._recorder.step(path, stamp, report))
+            workspace.evaluator.release()
+            # What survives is mostly library code, and going through it costs more than the rest.
+            gc.freeze()
             on_file()
         return Checked(outcomes, (os.getpid(), self._opened), steps)
 
@@ -89,20 +92,21 @@ class Checker:
         return Outcome(path, report, tuple(map(str, problems)))
 
     def _workspace_for(self, project: Project) -> Workspace:
-        if self._workspace:
-            is_full = sys.getallocatedblocks() > _MOST_MEMORY_BLOCKS
-            if is_full or project != self._project:
-                self._workspace = self._recorder = None
-                gc.unfreeze()
-            # What survives a batch is mostly library code, which need not be looked at again.
+        if self._workspace and (is_full() or project != self._project):
+            self._workspace = self._recorder = None
+            gc.unfreeze()
             gc.collect()
-            gc.freeze()
         if not self._workspace:
             self._project, self._workspace = project, open_workspace(project)
             self._opened += 1
             if project.settings.cache and not self._unsaved:
                 self._recorder = Recorder(self._workspace.sources.files)
         return self._workspace
+
+
+def is_full() -> bool:
+    """Whether this process holds so much that it had better start afresh."""
+    return sys.getallocatedblocks() > _MOST_MEMORY_BLOCKS
 
 
 @contextmanager

@@ -59,7 +59,7 @@ class Run:
             batches += _batches(project, sorted(path for path in paths if path not in stored))
 
         trails: dict[Project, dict[tuple[int, int], list[Step]]] = {}
-        for checked, batch in zip(self._check_batches(batches), batches, strict=True):
+        for batch, checked in self._check_batches(batches):
             outcomes += checked.outcomes
             if checked.steps:
                 trail = trails.setdefault(batch.project, {}).setdefault(checked.trail, [])
@@ -68,20 +68,21 @@ class Run:
             caches[project].store(new.values())
         return sorted(outcomes, key=lambda outcome: outcome.path)
 
-    def _check_batches(self, batches: Sequence[Batch]) -> Iterator[Checked]:
+    def _check_batches(self, batches: Sequence[Batch]) -> Iterator[tuple[Batch, Checked]]:
         total = sum(len(batch.paths) for batch in batches)
         jobs = self.jobs or min(_processors(), total // _FILES_FOR_A_WORKER, _MOST_WORKERS)
         with ProgressBar(total, enabled=self.progress) as bar:
             if min(jobs, len(batches)) <= 1:
                 checker = Checker(fixes=self.fixes, unsaved=self.unsaved)
                 _last_checker[:] = [checker]
-                yield from (checker.check(batch, bar.advance) for batch in batches)
+                yield from ((batch, checker.check(batch, bar.advance)) for batch in batches)
                 return
             from willraise.cli.workers import check_in_workers
 
-            for checked in check_in_workers(batches, min(jobs, len(batches)), fixes=self.fixes):
+            jobs = min(jobs, len(batches))
+            for batch, checked in check_in_workers(batches, jobs, fixes=self.fixes):
                 bar.advance(len(checked.outcomes))
-                yield checked
+                yield batch, checked
 
 
 def _batches(project: Project, paths: Sequence[Path]) -> Iterator[Batch]:

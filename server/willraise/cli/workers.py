@@ -8,54 +8,106 @@ import os
 import signal
 import sys
 import threading
+from collections import deque
 from collections.abc import Iterator, Sequence
-from concurrent.futures import ProcessPoolExecutor
-from concurrent.futures.process import BrokenProcessPool
-from functools import cache
+from contextlib import suppress
+from multiprocessing.connection import Connection, wait
 
-from willraise.cli.checker import OBJECTS_BETWEEN_COLLECTIONS, Batch, Checked, Checker
+from willraise.cli.checker import OBJECTS_BETWEEN_COLLECTIONS, Batch, Checked, Checker, is_full
 from willraise.cli.outcomes import Outcome
 
 
-def check_in_workers(batches: Sequence[Batch], jobs: int, *, fixes: bool) -> Iterator[Checked]:
-    """The result of each batch, in the order given."""
-    # A fork starts at once, but is only safe on Linux and while there is one thread.
-    can_fork = sys.platform == "linux" and threading.active_count() == 1
-    context = multiprocessing.get_context("fork" if can_fork else "spawn")
-    others = set(multiprocessing.active_children())
-    pool = ProcessPoolExecutor(jobs, context, initializer=_start_worker)
+def check_in_workers(
+    batches: Sequence[Batch], jobs: int, *, fixes: bool
+) -> Iterator[tuple[Batch, Checked]]:
+    """Each batch with its result, as they are finished.
+
+    A worker gets neighbouring files, which import much the same, and then helps the others. When
+    its memory is full it is replaced, which is quicker than collecting its garbage.
+    """
+    count = len(batches)
+    shares = [deque(batches[n * count // jobs : (n + 1) * count // jobs]) for n in range(jobs)]
+    workers = [_Worker(share, fixes) for share in shares]
     try:
-        futures = [pool.submit(_check, batch, fixes) for batch in batches]
-        for batch, future in zip(batches, futures, strict=True):
-            try:
-                yield future.result()
-            except BrokenProcessPool:
-                reason = "not checked, because a worker was killed; try a lower --jobs"
-                lost = [Outcome(path, None, (f"{path}: {reason}",)) for path in batch.paths]
-                yield Checked(lost, (0, 0), [])
+        busy = {worker.start(worker.share.popleft()): worker for worker in workers}
+        while busy:
+            for connection in wait(busy):
+                assert isinstance(connection, Connection)
+                worker = busy.pop(connection)
+                finished = worker.batch, worker.result()
+                if worker.share or any(shares):
+                    batch = worker.share.popleft() if worker.share else max(shares, key=len).pop()
+                    busy[worker.start(batch)] = worker
+                yield finished
     finally:
-        # A worker has nothing to save, and an orderly exit would free its objects one by one.
-        for worker in set(multiprocessing.active_children()) - others:
-            worker.kill()
-        pool.shutdown(wait=True, cancel_futures=True)
+        for worker in workers:
+            worker.stop()
 
 
-def _start_worker() -> None:
+class _Worker:
+    """One process after another, each checking a batch at a time."""
+
+    batch: Batch
+
+    def __init__(self, share: deque[Batch], fixes: bool) -> None:
+        self.share = share
+        self._fixes = fixes
+        self._running: tuple[multiprocessing.process.BaseProcess, Connection] | None = None
+
+    def start(self, batch: Batch) -> Connection:
+        """Begins on a batch. The connection becomes readable when it is done."""
+        if self._running is None:
+            # A fork starts at once, but is only safe on Linux and while there is one thread.
+            can_fork = sys.platform == "linux" and threading.active_count() == 1
+            context = (
+                multiprocessing.get_context("fork")
+                if can_fork
+                else multiprocessing.get_context("spawn")
+            )
+            ours, theirs = context.Pipe()
+            process = context.Process(target=_serve, args=(theirs, self._fixes), daemon=True)
+            process.start()
+            theirs.close()
+            self._running = process, ours
+        self.batch, connection = batch, self._running[1]
+        # If the process has been killed, `result` says so.
+        with suppress(OSError):
+            connection.send(batch)
+        return connection
+
+    def result(self) -> Checked:
+        assert self._running is not None
+        checked: Checked
+        try:
+            checked, is_spent = self._running[1].recv()
+        except (EOFError, OSError):
+            reason = "not checked, because a worker was killed; try a lower --jobs"
+            lost = [Outcome(path, None, (f"{path}: {reason}",)) for path in self.batch.paths]
+            checked, is_spent = Checked(lost, (0, 0), []), True
+        if is_spent:
+            self.stop()
+        return checked
+
+    def stop(self) -> None:
+        """A worker has nothing to save, and an orderly exit would free its objects one by one."""
+        if self._running is not None:
+            (process, connection), self._running = self._running, None
+            process.kill()
+            process.join()
+            connection.close()
+
+
+def _serve(connection: Connection, fixes: bool) -> None:
     gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=_leave_with_parent, daemon=True).start()
+    checker = Checker(fixes=fixes)
+    with suppress(EOFError, BrokenPipeError):
+        while True:
+            connection.send((checker.check(connection.recv()), is_full()))
 
 
 def _leave_with_parent() -> None:
     if parent := multiprocessing.parent_process():
         parent.join()
         os._exit(1)
-
-
-def _check(batch: Batch, fixes: bool) -> Checked:
-    return _checker(fixes).check(batch)
-
-
-@cache
-def _checker(fixes: bool) -> Checker:
-    return Checker(fixes=fixes)

@@ -121,6 +121,10 @@ def running(program: Program, module: Module, options: Options) -> Iterator[Run]
         yield run
     finally:
         run.state.restore_shared()
+        # Closures and tracebacks may keep the run until garbage is collected, but not all this.
+        run.checker = None
+        run.state.trail.clear()
+        run.comparisons = []
 
 
 def snippet_module(name: str) -> Module:

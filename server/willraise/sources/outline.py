@@ -11,6 +11,7 @@ from typing import Any
 from willraise.sources.parsing import Parsed, parse_tolerantly
 from willraise.sources.skeleton import Body, skeleton_of
 from willraise.sources.syntax import parse_strictly, with_plain_line_ends
+from willraise.text import Text
 
 Function = ast.FunctionDef | ast.AsyncFunctionDef
 
@@ -53,6 +54,24 @@ def fill_in(outline: Parsed) -> bool:
             if stub is not None and type(stub.body) is _WaitingBody:
                 stub.body = stub.body.statements(function.body)
     return not outline.broken
+
+
+def hollow_out(parsed: Parsed) -> None:
+    """Turns a tree into an outline, which frees most of its memory."""
+    if parsed.broken:
+        return
+    source = with_plain_line_ends(parsed.text)
+    starts = Text(parsed.path, source).starts
+    owner = weakref.ref(parsed)
+    for function in _functions(parsed.tree):
+        if type(function.body) is not list or getattr(function.body[0], "decorator_list", None):
+            continue
+        line, last = function.body[0].lineno, function.end_lineno or 0
+        start = starts[line - 1]
+        indent = source[start : start + function.body[0].col_offset]
+        if indent.isspace() and source[start - 2] != "\\":
+            end = starts[last] if last < len(starts) else len(source)
+            function.body = _WaitingBody(source, Body(start, end, line), owner)
 
 
 class _WaitingBody(list[ast.stmt]):

@@ -111,6 +111,10 @@ class Sources:
         """The files of a module's top-level package that hold `def name`, tests left out."""
         return self._search_package(module, name, TextIndex.definitions, text_index.defines, most)
 
+    def has_subclass(self, module: ModuleFile, name: str) -> bool:
+        """Whether a module's top-level package names a class as a base, tests left out."""
+        return bool(self.definitions(module, text_index.BASE + name, most=1))
+
     def mentions(self, module: ModuleFile, word: str) -> tuple[ModuleFile, ...]:
         """The files of a module's top-level package that hold an identifier, tests left out."""
         return self._search_package(module, word, TextIndex.mentions, text_index.mentions)
@@ -161,7 +165,7 @@ class Sources:
         in_text: Callable[[str, str], bool],
         most: int | None = None,
     ) -> tuple[ModuleFile, ...]:
-        if not word.isidentifier():
+        if not word.removeprefix(text_index.BASE).isidentifier():
             return ()
         top_name = module.name.partition(".")[0]
         folders = self._package_folders(module, top_name)

@@ -22,6 +22,9 @@ _MAX_FILES = 50_000
 _SEARCHES_BEFORE_LISTING_WORDS = 50
 
 _DEFINITION = re.compile(rb"def[ \t]+([\w\x80-\xff]+)")
+_BASES = re.compile(rb"class \w+\(([^)]*)")
+BASE = "("
+"""Put before a name, it asks `definitions` for the files that derive a class from it."""
 _WORD_BYTES = bytes(
     byte if byte >= 0x80 or chr(byte).isalnum() or chr(byte) == "_" else 0x20 for byte in range(256)
 )
@@ -58,7 +61,7 @@ class TextIndex:
                 self._defining[word] = self._saved_definitions(word)
             else:
                 self._list_definitions()
-        unsaved = {file: word in _DEFINITION.findall(text) for file, text in self._unsaved()}
+        unsaved = {file: word in _defined(text) for file, text in self._unsaved()}
         return _overlaid(self._defining.get(word, []), unsaved)
 
     def _list_definitions(self) -> None:
@@ -97,16 +100,15 @@ class TextIndex:
             self._texts = None
 
     def _definition_table(self) -> bytes:
-        """A line for each file: its name, a tab, and its functions between spaces."""
+        """A line for each file: its name, a tab, and its functions and bases between spaces."""
         if self._definitions is None:
-            self._definitions = self._load("definitions")
+            self._definitions = self._load("functions and bases")
         if self._definitions is None:
             self._definitions = b"".join(
-                b"%s\t %s \n"
-                % (os.fsencode(file), b" ".join(dict.fromkeys(_DEFINITION.findall(text))))
+                b"%s\t %s \n" % (os.fsencode(file), b" ".join(dict.fromkeys(_defined(text))))
                 for file, text in self._read_all().items()
             )
-            self._store("definitions", self._definitions)
+            self._store("functions and bases", self._definitions)
         return self._definitions
 
     def _saved_mentions(self, word: bytes) -> list[str]:
@@ -203,12 +205,17 @@ class TextIndex:
 
 def defines(text: str, name: str) -> bool:
     """Whether one text holds `def name`."""
-    return name.encode("utf-8", "replace") in _DEFINITION.findall(text.encode("utf-8", "replace"))
+    return name.encode("utf-8", "replace") in _defined(text.encode("utf-8", "replace"))
 
 
 def mentions(text: str, name: str) -> bool:
     """Whether one text holds an identifier."""
     return _holds_word(text.encode("utf-8", "replace"), name.encode("utf-8", "replace"))
+
+
+def _defined(text: bytes) -> list[bytes]:
+    bases = b" ".join(_BASES.findall(text)).translate(_WORD_BYTES).split()
+    return [*_DEFINITION.findall(text), *(BASE.encode() + base for base in bases)]
 
 
 def _holds_word(text: bytes, word: bytes) -> bool:
