@@ -15,6 +15,7 @@ from willraise.engine import (
     modules,
     mutations,
     reflection,
+    registries,
     sharing,
 )
 from willraise.engine.arguments import Arguments
@@ -339,7 +340,7 @@ def _may_be_set(run: Run, target: Instance, name: str) -> bool:
         return "settable" not in target.cls.notes
     if run.state.owns(target) or not target.published:
         return False
-    if run.checker is not None and mutations.is_stored_outside(run.checker.text, name):
+    if registries.is_stored_here(run, name):
         return True
     scopes = (base.scope for base in target.cls.mro if base.scope is not None)
     return any(mutations.storing_functions(scope.module, name) for scope in scopes)

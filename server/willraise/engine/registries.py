@@ -87,9 +87,15 @@ def changed_elsewhere(run: Run, origin: Shared) -> bool:
     return bool(cache[key])
 
 
+def is_stored_here(run: Run, name: str) -> bool:
+    """Whether the checked file assigns an attribute of this name to anything but `self`."""
+    text = run.checker.text.holding(f".{name}") if run.checker is not None else ""
+    return mutations.is_stored_outside(text, name)
+
+
 def added_elsewhere(run: Run, target: Module | Class | Instance, name: str) -> bool:
     """Whether the checked file, or the package that owns it, gives a shared object an attribute."""
-    if run.checker is not None and mutations.is_stored_outside(run.checker.text, name):
+    if is_stored_here(run, name):
         return True
     owner = target.cls if isinstance(target, Instance) else target
     home = owner if isinstance(owner, Module) else owner.scope and owner.scope.module
