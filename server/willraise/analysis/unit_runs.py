@@ -59,7 +59,9 @@ class UnitRunner:
     ) -> units.Outcome:
         """The outcome of a function's body, or of the top level. `complete` is with call sites."""
         manner = self._manner
-        memory = None if options.observers and body and _has_receivers(body) else self._memory
+        memory = self._memory
+        if memory and options.observers and body and _has_receivers(body):
+            memory = None
         outcome = memory.recall(body, top, options) if memory else None
         if outcome and (
             (complete and not outcome.complete) or (outcome.failures and manner.for_fixes)
