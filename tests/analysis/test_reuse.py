@@ -6,9 +6,9 @@ import sys
 
 import pytest
 
-from willraise.analysis import Workspace
+from willraise.analysis import Workspace, python_conditions
 from willraise.documents import Document
-from willraise.engine import replays, units
+from willraise.engine import calls, replays, returns, units
 from willraise.settings import Settings
 
 SEEDS = int(os.environ.get("WILLRAISE_TEST_SEEDS", "3"))
@@ -31,6 +31,27 @@ def use(config, kind="a"):
         raise ValueError("too large")
     if kind not in KINDS:
         raise ValueError("no such kind")
+
+LEVEL = 1
+
+def set_level(level):
+    global LEVEL
+    LEVEL = level
+
+def at_level():
+    return Config(LEVEL)
+
+def pair(config):
+    return {"given": config, "both": [config, Config(config.size + 1)]}
+
+def fill(items, item):
+    items.append(item)
+
+def resize(anything):
+    anything.size = 1
+
+def token():
+    return os.urandom(1)
 
 def start(mode="fast", size=1, **extra):
     if mode not in ("fast", "slow"):
@@ -133,6 +154,7 @@ if __name__ == "__main__":
 @pytest.fixture
 def open_project(tmp_path, monkeypatch):
     monkeypatch.setattr(replays, "COSTLY_STEPS", 0)
+    monkeypatch.setattr(returns, "WORTHWHILE_STEPS", 0)
     (tmp_path / "libraries").mkdir()
     (tmp_path / "libraries" / "engine_like.py").write_text(LIBRARY)
     (tmp_path / "project").mkdir()
@@ -158,7 +180,7 @@ def fresh(open_project, document, choice):
     """A workspace that remembers no unit, and parses the text whole."""
     workspace = open_project()
     workspace.set_text(workspace.root / "other.py", f"CHOICE = {choice['other']}\n")
-    workspace.evaluator.editing = False
+    workspace.evaluator.editing, workspace.evaluator.program.returns = False, None
     document.path.write_text(document.text)
     return workspace
 
@@ -209,6 +231,87 @@ def test_a_long_session_agrees_with_a_fresh_start_after_every_edit(open_project,
         assert incremental == reference.check(document, **how).findings, choice
         seen.add(incremental)
     assert len(seen) > 5
+
+
+STATEMENTS = [
+    "a = Config({n})",
+    "b = Config({n})",
+    "b = a",
+    "a.grow({n})",
+    "use(a)",
+    "use(b)",
+    "p = pair(a)",
+    'p["given"].grow({n})',
+    'use(p["both"][{n} % 2])',
+    "fill(items, {n})",
+    "start(size=items[-1])",
+    "start(size=len(items) - {n})",
+    "set_level({n})",
+    "a = at_level()",
+    "unknown(b)",
+    "resize(unknown())",
+    "start(size=int(token() is not token()))",
+    "if unknown(): a.grow({n})",
+    "for each in (1, {n}): b.grow(each)",
+    "with open(path): use(a)",
+    'os.environ["ENGINE_ALLOW_LARGE"] = "1" * {n}',
+    "pass",
+]
+PRELUDE = ["a = Config()", "b = Config(2)", "p = pair(b)", "items = [1]"]
+
+
+def script_of(lines, in_function):
+    head = "import os\nfrom engine_like import *\n"
+    if not in_function:
+        return head + "".join(f"{line}\n" for line in (*PRELUDE, *lines))
+    body = "".join(f"    {line}\n" for line in (*PRELUDE, *lines))
+    return f"{head}def main(n):\n{body}    start(size=n)\nmain(0)\n"
+
+
+@pytest.mark.parametrize("seed", range(SEEDS))
+def test_editing_a_script_agrees_with_a_fresh_start(open_project, seed):
+    rng, session, lines, seen = random.Random(seed), open_project(), [], set()
+    for _ in range(40):
+        start = rng.randrange(len(lines) + 1)
+        lines[start : start + (len(lines) > 12)] = [
+            rng.choice(STATEMENTS).format(n=rng.randrange(4))
+        ]
+        document = opened(session, FIRST, script_of(lines, in_function=seed % 2))
+        reference = fresh(open_project, document, FIRST)
+        incremental = session.check(document, fixes=False).findings
+        assert incremental == reference.check(document, fixes=False).findings, document.text
+        if rng.random() < 0.3:
+            place = place_of(document.text, rng.choice(["Config(", "pair("]))
+            assert session.hover(document, *place) == reference.hover(document, *place)
+        seen.add(incremental)
+    assert len(seen) > 5
+
+
+def test_a_script_s_unchanged_calls_are_not_evaluated_again(open_project, monkeypatch):
+    session, lines = open_project(), ["a.grow(1)", "fill(items, 1)", "b.grow(1)", "use(b)"]
+    assert len(findings(session, FIRST, script_of(lines, False))) == 1
+    entered, enter = [], calls.enter
+    monkeypatch.setattr(
+        calls,
+        "enter",
+        lambda run, frame: entered.append(frame.function.qualname) or enter(run, frame),
+    )
+    lines[:2] = ["", "a.grow(1)", "fill(items, 2)"]
+    assert len(findings(session, FIRST, script_of(lines, False))) == 1
+    assert entered == ["fill"]
+
+
+def test_a_hover_is_kept_while_the_call_gets_the_same_values(open_project, monkeypatch):
+    session = open_project()
+
+    def hover(*lines):
+        document = opened(session, FIRST, script_of([*lines, 'start("fast", n)'], True))
+        return session.hover(document, *place_of(document.text, 'start("')).markdown
+
+    first = hover()
+    assert "size < 1" in first
+    monkeypatch.setattr(python_conditions, "_tests_around", None)
+    assert hover("a.grow(2)") == first
 
 
 @pytest.mark.parametrize(

@@ -61,11 +61,23 @@ class Evaluator:
         self.program.modules = kept
         self.missing.forget()
 
+    def start_editing(self) -> None:
+        """From now on, keeps what only pays when nearly the same text is checked again."""
+        self.editing = True
+        if self.program.returns is None:
+            self.program.returns = {}
+
+    def forget_calls(self) -> None:
+        """Drops how calls into libraries came out, after a file that they may read has changed."""
+        self.program.replays.clear()
+        if self.program.returns:
+            self.program.returns.clear()
+
     def forget_everything(self) -> None:
         """Drops every module, after a library has changed."""
         self.program.modules = {}
         self.program.cache = {}
-        self.program.replays = {}
+        self.forget_calls()
         self.memory.forget()
         self.missing.forget()
 

@@ -6,7 +6,8 @@ import ast
 from collections.abc import Iterator
 
 from willraise.analysis.hovers import Page
-from willraise.analysis.python_probes import PROBE, Prober, is_same_call
+from willraise.analysis.python_probes import PROBE, Prober
+from willraise.analysis.sightings import is_same_call
 from willraise.engine.arguments import Arguments
 from willraise.engine.builtin_classes import class_of
 from willraise.engine.frames import Frame
@@ -118,8 +119,7 @@ class _Watcher:
 
 
 def _page(prober: Prober, call: ast.Call, arguments: dict[int | str, ast.AST]) -> Page | None:
-    watcher = _Watcher(call, list(arguments))
-    prober.observe(watcher)
+    watcher = prober.watch(call, _Watcher(call, list(arguments)), question=tuple(arguments))
     page, is_empty = Page(), True
     for key, node in arguments.items():
         name = key if isinstance(key, str) else f"Argument {key + 1}"

@@ -12,14 +12,13 @@ from willraise.analysis.python_checks import check_module
 from willraise.analysis.reports import Mistake, mistake_of
 from willraise.analysis.unit_memory import FileUnits
 from willraise.analysis.unit_needs import Version
-from willraise.analysis.unit_runs import Manner, UnitRunner
+from willraise.analysis.unit_runs import Manner, UnitRunner, end_of_interest
 from willraise.catalog import Catalog
 from willraise.documents import Document
 from willraise.engine import modules, units
 from willraise.engine.run import Observer
 from willraise.engine.values import Module
 from willraise.sources.outline import body_of
-from willraise.sources.walking import first_line
 
 
 class PythonFiles:
@@ -56,8 +55,8 @@ class PythonFiles:
         distinct = {(m.finding.span, m.finding.message): m for m in mistakes}
         return [distinct[key] for key in sorted(distinct)]
 
-    def observe(self, document: Document, observer: Observer, lines: Sequence[int]) -> int:
-        """Shows an observer the calls on some lines, among others. Gives the steps that it took."""
+    def observe(self, document: Document, observer: Observer, lines: Sequence[int]) -> None:
+        """Shows an observer the calls on some lines, among others."""
         options = self.evaluator.options(document.path, self.observers)
         watching = replace(options, observers=(observer, *self.observers))
         with self._units_of(document, Manner(), is_whole=False) as (module, runner):
@@ -73,15 +72,13 @@ class PythonFiles:
                 if not any(n > _header_end(body) and n in held for body, held in inside.items())
             ]
             if outside:
-                last = None if inside else _end_of_interest(module.parsed.tree.body, max(outside))
+                last = None if inside else end_of_interest(module.parsed.tree.body, max(outside))
                 top = runner.run(None, None, replace(watching, last_line=last))
             else:
                 top = runner.outcome(None, None, options)
-            steps = top.steps
             for body, held in inside.items():
-                last = _end_of_interest(body_of(body.node), max(held))
-                steps += runner.run(body, top, replace(watching, last_line=last)).steps
-        return steps
+                last = end_of_interest(body_of(body.node), max(held))
+                runner.run(body, top, replace(watching, last_line=last))
 
     @contextmanager
     def _units_of(
@@ -116,8 +113,3 @@ def _header_end(body: units.Body) -> int:
     """The last line that may hold a default or an annotation, which the code around it runs."""
     ends = (getattr(node, "end_lineno", 0) for node in ast.walk(body.node.args))
     return max(body.node.lineno, *ends)
-
-
-def _end_of_interest(block: list[ast.stmt], line: int) -> int:
-    """The `last_line` that takes in the statement around a line, which may be a decorator's."""
-    return max([line, *(each.lineno for each in block if first_line(each) <= line)])

@@ -7,7 +7,8 @@ import operator
 from collections.abc import Iterable, Iterator
 
 from willraise.analysis.python_files import PythonFiles
-from willraise.analysis.python_probes import PROBE, Prober, Refusal, is_same_call
+from willraise.analysis.python_probes import PROBE, Prober, Refusal
+from willraise.analysis.sightings import is_same_call
 from willraise.documents import Document
 from willraise.engine.arguments import Arguments
 from willraise.engine.run import Run

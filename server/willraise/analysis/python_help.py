@@ -50,9 +50,9 @@ def hover(python: PythonFiles, document: Document, line: int, column: int) -> Ho
         mistakes = python.mistakes(document, manner, graded=False, focus=line)
         return next((m for m in reversed(mistakes) if m.finding.span.contains(line, column)), None)
 
-    mistake = innermost(Manner())
+    mistake = innermost(Manner(line=line))
     if mistake is not None and mistake.entry is None:
-        mistake = innermost(Manner(for_fixes=True))
+        mistake = innermost(Manner(for_fixes=True, line=line))
     if mistake is None:
         return call_hover(Prober(python, document, line), line, column)
     # An entry says how to fix it. With none, the fixes are listed.

@@ -4,11 +4,14 @@ from __future__ import annotations
 
 import ast
 import re
+from collections.abc import Hashable
 from dataclasses import dataclass, replace
+from typing import TypeVar, cast
 
 from willraise.analysis.python_files import PythonFiles
 from willraise.analysis.python_fixes import accepted_values, scene_of
 from willraise.analysis.reports import Mistake
+from willraise.analysis.sightings import Sighting
 from willraise.analysis.unit_runs import Manner, Meter
 from willraise.documents import Document
 from willraise.engine.run import Observer
@@ -17,6 +20,8 @@ from willraise.fixes.literals import spell
 from willraise.fixes.source import Source
 from willraise.sources.walking import nodes_on
 from willraise.text import Text
+
+W = TypeVar("W", bound=Observer)
 
 PROBE = "Willraise_probe"
 """A string that no choice holds. Its mixed case shows whether a check changes the case."""
@@ -50,7 +55,13 @@ class Prober:
 
     def observe(self, observer: Observer) -> None:
         """Shows an observer the calls at the line."""
-        self.meter.total += self.python.observe(self.document, observer, [self.line])
+        self.python.observe(self.document, observer, [self.line])
+
+    def watch(self, call: ast.Call, watcher: W, question: Hashable) -> W:
+        """An observer that has seen a call: this one, or one that saw it with the same values."""
+        sighting = Sighting(self.python.evaluator.program, call, watcher, question)
+        self.observe(sighting)
+        return cast(W, sighting.informed())
 
     def with_value(self, node: ast.AST, value: object) -> Refusal | None:
         """The refusal of a value in place of an expression; None if it gets no finding."""
@@ -88,11 +99,3 @@ class Prober:
             and lines.node_span(node).contains(line, column)
         ]
         return sorted(calls, key=lambda call: self.source.end(call) - self.source.start(call))
-
-
-def is_same_call(first: ast.AST | None, second: ast.Call) -> bool:
-    """Whether a node is a given call, though it may be from another parse of the text."""
-    return isinstance(first, ast.Call) and all(
-        getattr(first, field) == getattr(second, field)
-        for field in ("lineno", "col_offset", "end_lineno", "end_col_offset")
-    )

@@ -4,13 +4,15 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from willraise.analysis.unit_memory import FileUnits
 from willraise.engine import units
 from willraise.engine.run import Program
 from willraise.engine.syntax import parameters_of
 from willraise.engine.values import Module
+from willraise.sources.outline import body_of
+from willraise.sources.walking import first_line
 
 
 class Meter:
@@ -35,6 +37,8 @@ class Manner:
     """Whether the text is only being tried, so that its failures aren't worth keeping."""
     hurried: Callable[[], bool] | None = None
     """Once this is true, the functions that would have to run are left out."""
+    line: int | None = None
+    """The only line whose failures are wanted, so that its function need not be run to the end."""
     skipped: bool = False
     """Set when one has been."""
 
@@ -71,6 +75,9 @@ class UnitRunner:
             if body and not (complete or options.strict) and manner.hurried and manner.hurried():
                 manner.skipped = True
                 return units.Outcome(complete=False)
+            if body and not complete and (last := _last_wanted(body, manner.line)):
+                outcome = self.run(body, top, replace(options, last_line=last))
+                return replace(outcome, complete=False)
             outcome = self.run(body, top, options)
             if memory and not (outcome.failures and manner.is_variant):
                 memory.remember(body, top, options, outcome)
@@ -86,6 +93,17 @@ class UnitRunner:
         if body is None or top is None:
             return units.check_top_level(self._program, self._module, options)
         return units.check_body(self._program, self._module, body, top, options)
+
+
+def end_of_interest(block: list[ast.stmt], line: int) -> int:
+    """The `last_line` that takes in the statement around a line, which may be a decorator's."""
+    return max([line, *(each.lineno for each in block if first_line(each) <= line)])
+
+
+def _last_wanted(body: units.Body, line: int | None) -> int | None:
+    if line is None or not body.node.lineno <= line < (body.node.end_lineno or 0):
+        return None
+    return end_of_interest(body_of(body.node), line)
 
 
 def _has_receivers(body: units.Body) -> bool:

@@ -74,10 +74,10 @@ class Workspace:
         if self.sources.files.buffers.get(path) == text:
             return
         self.sources.files.set_text(path, text)
-        self.evaluator.editing = True
+        self.evaluator.start_editing()
         self._forget_units(path)
         if path.suffix != ".py":
-            self.evaluator.program.replays.clear()
+            self.evaluator.forget_calls()
         if "launches" in vars(self) and path.suffix in (".py", ".json", ".yaml", ".yml"):
             self.launches.forget()
         if path.suffix != ".py" or self.sources.identify(path).first_party:
@@ -92,7 +92,7 @@ class Workspace:
             return False
         vars(self).pop("launches", None)
         if any(path != self.root and path.suffix != ".py" for path in changed):
-            self.evaluator.program.replays.clear()
+            self.evaluator.forget_calls()
         for path in changed:
             self._forget_units(path)
         libraries = (*self.sources.environment.search_paths, *self.settings.extra_search_paths)
@@ -119,7 +119,7 @@ class Workspace:
 
         Once `hurried` is true, the functions not yet evaluated are left for the next check.
         """
-        manner = Manner(for_fixes=fixes, hurried=hurried)
+        manner = Manner(for_fixes=fixes, hurried=hurried if self.evaluator.editing else None)
         findings: list[Finding] = []
         notices: list[str] = []
         with self.evaluator.cancellable(cancelled):

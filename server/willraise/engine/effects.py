@@ -132,6 +132,7 @@ def store_in_unknown(run: Run, target: Value, name: str | None, value: Value) ->
         for box in aliases:
             _escape(run, box)
         return
+    run.stored.append(name)
     for instance in (*run.escaped, *aliases):
         may_be_target = instance in aliases or run.frame.checked
         if type(instance) is Instance and (name in instance.slots or may_be_target):

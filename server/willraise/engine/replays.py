@@ -10,26 +10,21 @@ import copy
 from collections.abc import Hashable
 from dataclasses import dataclass
 
-from willraise.engine import calls, effects
+from willraise.engine import calls, effects, returns
 from willraise.engine.arguments import Arguments
 from willraise.engine.file_text import FileText
 from willraise.engine.frames import Frame, Guard
 from willraise.engine.origins import Assumption, Deps, Origin, Written
 from willraise.engine.raising import Raised
 from willraise.engine.run import Comparison, OutOfSteps, Run, Stop
+from willraise.engine.shapes import Shape, TooRich
 from willraise.engine.values import (
     Bound,
-    Box,
     Class,
     Const,
     Function,
     Instance,
-    Many,
-    Maybe,
-    Module,
     Seq,
-    Table,
-    Union,
     Unknown,
     Value,
 )
@@ -38,7 +33,6 @@ COSTLY_STEPS = 2_500
 MAX_KEPT = 256
 MAX_RAISES = 48
 """A raise holds on to every frame on its way, which a call that was given up doesn't."""
-MAX_PARTS = 3_000
 
 
 @dataclass
@@ -52,10 +46,6 @@ class _Record:
     guard: Guard | None
     words: dict[str, bool]
     """What the user's text was searched for, with the answers."""
-
-
-class _TooRich(Exception):
-    """The arguments hold code of the user's, or too much to compare."""
 
 
 def call(run: Run, callee: Value, arguments: Arguments) -> Value:
@@ -74,15 +64,15 @@ def call(run: Run, callee: Value, arguments: Arguments) -> Value:
 
 
 def _call_library(run: Run, callee: Value, arguments: Arguments) -> Value:
-    shape = _Shape(run)
+    shape = Shape(run)
     try:
         key = shape.of_call(callee, arguments)
-    except (_TooRich, TypeError):
+    except (TooRich, TypeError):
         return calls.call(run, callee, arguments)
     records: dict[Hashable, _Record] = run.program.replays
     record = records.pop(key, None)
     if record is None or not _applies(run, record):
-        result = _record(run, callee, arguments, list(shape.written))
+        result = _record(run, callee, arguments, shape, key)
         if isinstance(result, Value):
             return result
         record = result
@@ -108,7 +98,7 @@ def _applies(run: Run, record: _Record) -> bool:
 
 
 def _record(
-    run: Run, callee: Value, arguments: Arguments, written: list[Written]
+    run: Run, callee: Value, arguments: Arguments, shape: Shape, key: Hashable
 ) -> Value | _Record:
     state, frame, node, guard, before = run.state, run.frame, run.node, run.guard, run.steps
     mark, pending, compared = state.mark(), len(state.pending), len(run.comparisons)
@@ -117,7 +107,7 @@ def _record(
     text = run.checker.text if run.checker else FileText(frame.module)
     asked, text.asked = text.asked, set()
     try:
-        return calls.call(run, callee, arguments)
+        return returns.call(run, lambda: calls.call(run, callee, arguments), shape, key)
     except (Raised, Stop, OutOfSteps) as ending:
         if run.steps - before < COSTLY_STEPS:
             raise
@@ -131,7 +121,7 @@ def _record(
         words = {word: word in text for word in tuple(text.asked)}
         if not isinstance(ending, Raised):
             return _Record(ending, steps, [], assumed, [], None, None, words)
-        return _Record(ending, steps, written, assumed, comparisons, frame, guard, words)
+        return _Record(ending, steps, [*shape.written], assumed, comparisons, frame, guard, words)
     finally:
         text.asked |= asked
         run.assumed |= earlier
@@ -144,81 +134,6 @@ def _is_library_code(callee: Value) -> bool:
         callee = callee.cls
     scope = callee.scope if type(callee) is Function or type(callee) is Class else None
     return scope is not None and not scope.module.users and not scope.checked
-
-
-class _Shape:
-    """Describes values by their content, with written places numbered in order of appearance."""
-
-    def __init__(self, run: Run) -> None:
-        self.run = run
-        self.written: dict[Written, int] = {}
-        self.seen: dict[int, int] = {}
-        self.parts = 0
-
-    def of_call(self, callee: Value, arguments: Arguments) -> tuple[object, ...]:
-        run = self.run
-        patches = tuple((box, key, self.of(box.slots.get(key))) for box, key in run.state.originals)
-        key = (
-            self.of(callee),
-            tuple(map(self.of, (*arguments.args, *arguments.more))),
-            tuple(
-                (name, self.of(value), self.of_deps(arguments.name_deps(name)))
-                for name, value in arguments.keywords.items()
-            ),
-            (len(arguments.args), arguments.more_keywords, self.of(run.environ), patches),
-            (run.strict, run.folders, bool(run.speculation), bool(run.catches), bool(run.handling)),
-            run.checker is None,
-        )
-        hash(key)
-        return key
-
-    def of(self, value: object) -> object:
-        self.parts += 1
-        if self.parts > MAX_PARTS:
-            raise _TooRich
-        if type(value) is Const:
-            return (type(value.value), value.value, self.of_deps(value.deps))
-        if value is None or type(value) is Module:
-            return value
-        if type(value) is Maybe or type(value) is Many:
-            return (type(value), self.of(value.value))
-        if type(value) is Bound:
-            return (Bound, self.of(value.function), self.of(value.receiver))
-        if type(value) is Union:
-            return tuple(map(self.of, value.options))
-        if id(value) in self.seen:
-            return self.seen[id(value)]
-        self.seen[id(value)] = len(self.seen)
-        if type(value) is Unknown and not value.aliases:
-            facts = (value.name, value.label, value.native, value.exact, value.text)
-            return (Unknown, self.of(value.cls), *facts, self.of_deps(value.deps))
-        if not isinstance(value, Box):
-            raise _TooRich
-        return self._of_box(value)
-
-    def of_deps(self, deps: Deps) -> Hashable:
-        if not deps:
-            return None
-        new = [dep for dep in deps if type(dep) is Written and dep not in self.written]
-        for dep in sorted(new, key=lambda dep: dep.span) if len(new) > 1 else new:
-            self.written[dep] = len(self.written)
-        return frozenset(self.written[dep] if type(dep) is Written else dep for dep in deps)
-
-    def _of_box(self, box: Box) -> object:
-        deps = self.of_deps(box.deps)
-        if type(box) is Seq:
-            return (box.kind, box.shuffled, deps, *map(self.of, box.items))
-        if type(box) is Table:
-            entries = ((self.of(e.key), self.of(e.value), e.certain) for e in box.entries.values())
-            return (box.kind, deps, *entries)
-        owned = self.run.state.owns(box)
-        if type(box) is Instance and (owned or deps):
-            slots = ((name, self.of(value)) for name, value in box.slots.items())
-            return (self.of(box.cls), deps, self.of(box.payload), *slots)
-        scope = getattr(box, "scope", None)
-        if owned or (scope is not None and scope.module.users):
-            raise _TooRich
-        return box
 
 
 class _Transfer:

@@ -90,6 +90,8 @@ class Program:
     """Results that depend on libraries only."""
     replays: dict[Hashable, Any] = field(default_factory=dict)
     """How the latest costly calls ended. These depend on a model's files too."""
+    returns: dict[Hashable, Any] | None = None
+    """Likewise what the latest calls returned. None unless texts are being edited."""
 
 
 class Run:
@@ -139,6 +141,10 @@ class Run:
         self.used: set[ast.AST] = set()
         """The user's own functions that have been called."""
         self.escaped: dict[Instance, None] = {}
+        self.stored: list[str] = []
+        """The attributes that were assigned on unknown objects, which any that escaped may be."""
+        self.repeats: dict[Hashable, int] = {}
+        """How often each call into a library has been made with the same values."""
         self.environ = Table(self.state, dict, {})
         """The environment variables that the program has set."""
         self.notes: dict[Hashable, Any] = {}

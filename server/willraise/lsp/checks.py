@@ -25,6 +25,8 @@ from willraise.lsp.worker import Priority
 _EDITED_SECONDS = 0.002
 _OTHERS_SECONDS = 0.1
 _THOROUGH_SECONDS = 0.6
+_EARLY_SECONDS = 0.25
+"""After this long, what has been found so far is shown."""
 
 logger = logging.getLogger(__name__)
 
@@ -54,10 +56,11 @@ class Checks:
         entry = self._open.pop(identity(snapshot.uri))
         if entry.task:
             entry.task.cancel()
-        entry.result = None
+        entry.result, sent, entry.sent = None, entry.sent, {}
         entry.fresh.set()
+        entry.shown.set()
         if self._pushes(snapshot):
-            for uri in entry.sent:
+            for uri in sent:
                 self.publish(uri, [], None)
         self.recheck()
         self._on_result()
@@ -87,8 +90,9 @@ class Checks:
             # The client would show them twice.
             return []
         entry = self._open.get(identity(snapshot.uri))
-        result = await self.result(snapshot)
-        return entry.sent.get(uri, ([], None))[0] if entry and result else []
+        while entry and not entry.shown.is_set():
+            await entry.shown.wait()
+        return entry.sent.get(uri, ([], None))[0] if entry else []
 
     def publish(self, uri: str, found: list[types.Diagnostic], version: int | None) -> None:
         """Pushes diagnostics."""
@@ -103,6 +107,7 @@ class Checks:
         if entry.task:
             entry.task.cancel()
         entry.fresh.clear()
+        entry.shown.clear()
         entry.task = self._session.spawn(self._follow(entry))
 
     async def _follow(self, entry: _OpenDocument) -> None:
@@ -110,7 +115,13 @@ class Checks:
         run = partial(check, session.workspaces, entry.snapshot)
         await asyncio.sleep(_EDITED_SECONDS if entry.edited else _OTHERS_SECONDS)
         priority = Priority.EDITED if entry.edited else Priority.BACKGROUND
-        quick = await session.analyse(priority, partial(run, False))
+        seconds = _EARLY_SECONDS
+        quick = await session.analyse(priority, partial(run, False, seconds=seconds))
+        while quick.is_partial:
+            self._show_early(entry, quick.keeping(entry.result))
+            # Even if no function's outcome can be kept, one of these is long enough for them all.
+            seconds *= 2
+            quick = await session.analyse(priority, partial(run, False, seconds=seconds))
         self._settle(entry, quick.keeping(entry.result))
         await asyncio.sleep(_THOROUGH_SECONDS)
         thorough = await session.analyse(Priority.BACKGROUND, partial(run, True))
@@ -124,8 +135,20 @@ class Checks:
         if result.refusal and not entry.warned:
             entry.warned = True
             self._session.connection.show(result.refusal, types.MessageType.Warning)
-        was_edited, entry.edited, entry.result = entry.edited, False, result
+        is_awaited = entry.edited and not entry.shown.is_set()
+        entry.edited, entry.result = False, result
         entry.fresh.set()
+        self._show(entry, result, is_awaited)
+        self._on_result()
+
+    def _show_early(self, entry: _OpenDocument, result: Result) -> None:
+        """Shows a partial result, unless that would take findings away only to bring them back."""
+        can_follow = self._pushes(result.snapshot) or self._session.abilities.refreshes
+        if can_follow and len(result.found) > sum(len(found) for found, _ in entry.sent.values()):
+            self._show(entry, result, entry.edited and not entry.shown.is_set())
+
+    def _show(self, entry: _OpenDocument, result: Result, is_awaited: bool) -> None:
+        entry.shown.set()
         found = diagnostics.by_buffer(self._session.buffers, result)
         latest = {b.uri: (found[b.uri], b.version) for b in result.snapshot.buffers}
         if self._pushes(result.snapshot):
@@ -134,10 +157,9 @@ class Checks:
             for uri, state in latest.items():
                 if state != entry.sent.get(uri):
                     self.publish(uri, *state)
-        elif latest != entry.sent and not was_edited:
+        elif latest != entry.sent and not is_awaited:
             self._ask_to_pull()
         entry.sent = latest
-        self._on_result()
 
     def _ask_to_pull(self) -> None:
         if not self._session.abilities.refreshes:
@@ -160,6 +182,8 @@ class _OpenDocument:
     task: asyncio.Task[object] | None = None
     result: Result | None = None
     fresh: asyncio.Event = field(default_factory=asyncio.Event)
+    shown: asyncio.Event = field(default_factory=asyncio.Event)
+    """Set once `sent` is for this snapshot, if only in part."""
     sent: dict[str, tuple[list[types.Diagnostic], int | None]] = field(default_factory=dict)
     logged: set[str] = field(default_factory=set)
     warned: bool = False

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import logging
+import math
+import time
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -33,6 +35,8 @@ class Result:
     notices: tuple[str, ...] = ()
     refusal: str | None = None
     """Why the document could not be checked, so that silence doesn't pass for a clean result."""
+    is_partial: bool = False
+    """Whether the time ran out, so that there may be more findings."""
 
     def keeping(self, earlier: Result | None) -> Result:
         """A quick result, plus the earlier thorough findings on lines that have not changed.
@@ -52,22 +56,32 @@ class Result:
 
 
 def check(
-    workspaces: Workspaces, snapshot: Snapshot, thorough: bool, cancelled: IsCancelled
+    workspaces: Workspaces,
+    snapshot: Snapshot,
+    thorough: bool,
+    cancelled: IsCancelled,
+    seconds: float = math.inf,
 ) -> Result:
-    """Checks a snapshot on the worker's thread. A failure costs only this result."""
-    result = Result(snapshot)
+    """Checks a snapshot on the worker's thread. A failure costs only this result.
+
+    After so many seconds no further function is started. The next check carries on from there.
+    """
+    result, timer = Result(snapshot), _Timer(seconds)
     try:
         workspace = workspaces.of(snapshot) if snapshot.documents else None
         if workspace is None:
             return result
         for document in snapshot.documents:
-            report = workspace.check(document, fixes=False, thorough=thorough, cancelled=cancelled)
+            report = workspace.check(
+                document, fixes=False, thorough=thorough, cancelled=cancelled, hurried=timer.is_up
+            )
             result = Result(
                 snapshot,
                 workspaces.project_of(snapshot.path),
                 found=result.found + tuple((document, finding) for finding in report.findings),
                 missing=result.missing + report.missing_libraries,
                 notices=result.notices + report.notices,
+                is_partial=timer.has_rung,
             )
     except WillraiseError as error:
         return replace(result, refusal=str(error))
@@ -76,6 +90,16 @@ def check(
         refusal = f"an internal failure stopped the check of {snapshot.path.name}; see the log"
         return replace(result, refusal=refusal)
     return result
+
+
+class _Timer:
+    def __init__(self, seconds: float) -> None:
+        self._end = time.monotonic() + seconds
+        self.has_rung = False
+
+    def is_up(self) -> bool:
+        self.has_rung = time.monotonic() > self._end
+        return self.has_rung
 
 
 def _moved(earlier: Result, later: Result) -> Iterator[Found]:

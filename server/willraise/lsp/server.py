@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import asyncio
-import gc
 import logging
 import os
 import sys
@@ -24,7 +23,6 @@ from willraise.lsp.snapshots import Snapshot
 from willraise.lsp.sweeps import Sweeps
 
 _SWITCH_SECONDS = 0.001
-_COLLECTION_THRESHOLDS = (700, 10, 150)
 _CLIENT_POLL_SECONDS = 1
 
 
@@ -35,8 +33,6 @@ def run() -> int:
     logging.getLogger("pygls").setLevel(logging.CRITICAL)
     # A message waits for the analysis thread to let go of the interpreter, several times over.
     sys.setswitchinterval(_SWITCH_SECONDS)
-    # Reading a library makes a million lasting objects, and each full collection visits them all.
-    gc.set_threshold(*_COLLECTION_THRESHOLDS)
     # With streams of its own, the protocol is safe from a stray print in a dependency.
     reader, writer = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)

@@ -15,6 +15,7 @@ from willraise.lsp.abilities import Abilities
 from willraise.lsp.buffers import Buffers
 from willraise.lsp.connection import Connection
 from willraise.lsp.folders import Folders
+from willraise.lsp.garbage import Collector
 from willraise.lsp.snapshots import Snapshot
 from willraise.lsp.uris import identity
 from willraise.lsp.worker import IsCancelled, Priority, Worker
@@ -34,7 +35,7 @@ class Session:
         self.folders = Folders(connection, params, self.abilities.configuration)
         self.buffers = Buffers(self.abilities.encoding, self.folders.home)
         self.workspaces = Workspaces(lambda: self.folders.layout, lambda: self.buffers.texts)
-        self._worker = Worker()
+        self._worker = Worker(Collector())
         self._tasks: set[asyncio.Task[Any]] = set()
 
     async def analyse(self, priority: Priority, function: Callable[[IsCancelled], T]) -> T:

@@ -6,6 +6,7 @@ import asyncio
 import contextlib
 import itertools
 import threading
+import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from enum import IntEnum
@@ -13,10 +14,14 @@ from heapq import heappop, heappush
 from typing import Any, TypeVar
 
 from willraise.errors import Cancelled
+from willraise.lsp.garbage import Collector
 from willraise.stack import run_with_deep_stack
 
 T = TypeVar("T")
 IsCancelled = Callable[[], bool]
+
+_ANSWER_SECONDS = 0.01
+_IDLE_SECONDS = 10
 
 
 class Priority(IntEnum):
@@ -39,7 +44,9 @@ class Worker:
     way to a more urgent job, it is run again from the start, so it must be safe to repeat.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, collector: Collector | None = None) -> None:
+        self._collector = collector
+        self._last_waited_for = time.monotonic()
         self._waiting: list[_Job] = []
         self._order = itertools.count()
         self._changed = threading.Condition()
@@ -67,7 +74,24 @@ class Worker:
 
     def _work(self) -> None:
         while True:
-            self._attempt(self._take())
+            job = self._take()
+            self._attempt(job)
+            if job.priority < Priority.BACKGROUND:
+                self._last_waited_for = time.monotonic()
+            if self._collector:
+                self._collect(self._collector)
+
+    def _collect(self, collector: Collector) -> None:
+        """Lets the job's answer go out first, and puts it off if someone is waiting."""
+        if not collector.is_due() and self._idle_seconds() < _IDLE_SECONDS:
+            return
+        with self._changed:
+            self._changed.wait_for(lambda: self._most_urgent < Priority.BACKGROUND, _ANSWER_SECONDS)
+        if self._most_urgent >= Priority.BACKGROUND or collector.is_overdue():
+            collector.collect(is_idle=self._idle_seconds() >= _IDLE_SECONDS)
+
+    def _idle_seconds(self) -> float:
+        return time.monotonic() - self._last_waited_for
 
     def _attempt(self, job: _Job) -> None:
         future = job.future

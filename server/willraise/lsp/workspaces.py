@@ -172,6 +172,7 @@ class _OpenProject:
         self._problems = setup.problems
         try:
             self.workspace = Workspace(setup.root, setup.settings)
+            self.workspace.evaluator.start_editing()
             if setup.settings.ignore or setup.settings.per_file_ignores:
                 check_codes(setup.settings, [each.code for each in self.workspace.catalog.entries])
         except WillraiseError as error:
