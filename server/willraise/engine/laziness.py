@@ -52,7 +52,7 @@ def watch_code(iterator: Iterator) -> None:
 def is_stale(iterator: Iterator, taken: int = 0) -> bool:
     """Whether its elements may be other than was thought, once `taken` of them have been used."""
     for box, key, old in iterator.reads:
-        new = box.slots.get(key)
+        new: Any = box.slots.get(key)
         if new is old:
             continue
         if key != CONTENT or len(new) != len(old) or new[taken:] != old[taken:]:

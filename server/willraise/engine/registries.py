@@ -98,8 +98,11 @@ def added_elsewhere(run: Run, target: Module | Class | Instance, name: str) -> b
     if is_stored_here(run, name):
         return True
     owner = target.cls if isinstance(target, Instance) else target
-    home = owner if isinstance(owner, Module) else owner.scope and owner.scope.module
-    if home is None:
+    if isinstance(owner, Module):
+        home = owner
+    elif owner.scope is not None:
+        home = owner.scope.module
+    else:
         return False
     files = run.program.sources.mentions(home.file, name)[:MAX_FILES]
     if isinstance(target, Instance):
