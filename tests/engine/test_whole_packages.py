@@ -337,3 +337,8 @@ def test_a_property_of_a_parent_class_is_not_its_value():
             def reshape_in_place(self, shape):
                 super(Shaped, type(self)).shape.__set__(self, shape)
     """)
+
+
+def test_an_attribute_with_an_empty_name():
+    source = 'from shapes import Shape\ngetattr(Shape(), "")  # raises: AttributeError'
+    check(source, {"shapes.py": "class Shape: pass"})

@@ -247,7 +247,7 @@ def _is_keyword_value(text: str, start: int, end: int) -> bool:
 
 
 def _occurrences(text: str, name: str) -> Iterator[int]:
-    start = text.find(name)
+    start = text.find(name) if name else -1
     while start >= 0:
         before, after = text[start - 1 : start], text[start + len(name) : start + len(name) + 1]
         if not (before.isalnum() or before == "_" or after.isalnum() or after == "_"):

@@ -56,7 +56,7 @@ def _entries(run: Run, instance: Instance) -> Entries:
             Const(name), forced(run, plain(value)), type(value) is not Maybe and name in sure
         )
         for name, value in instance.slots.items()
-        if name[0] != "<" and name not in instance.cls.notes.get("outside __dict__", ())
+        if name[:1] != "<" and name not in instance.cls.notes.get("outside __dict__", ())
     }
     is_open = OPEN in instance.slots or any(base.foreign for base in instance.cls.mro)
     return containers.with_other_keys(entries, Unknown()) if is_open else entries
