@@ -44,6 +44,8 @@ LIBRARIES = {
             heads = getattr(AutoConfig.from_pretrained(model), name, 1)
             if heads % parts:
                 raise ValueError(f"{heads} can't be split in {parts}")
+        def load(model, trust):
+            AutoConfig.from_pretrained(model, trust_remote_code=trust)
         def need(model, name):
             if not os.path.isfile(os.path.join(model, name)):
                 raise FileNotFoundError(name)
@@ -165,3 +167,123 @@ def test_a_tensors_shape_comes_from_the_header(check):
     tries = (("a", 3), ("b", 4), ("a", 4))
     calls = "\n".join(f'shard("model/{name}.safetensors", {parts})' for name, parts in tries)
     assert [finding.span.line for finding in check(calls, files)] == [4]
+
+
+REFUSING = {
+    "../site/transformers/models/auto/configuration_auto.py": textwrap.dedent("""
+        NAMES = [("tiny", "TinyConfig")]
+        def load(pretrained_model_name_or_path, config_dict):
+            if "model_type" in config_dict:
+                raise ValueError(
+                    f"{config_dict['model_type']}: does not recognize this architecture"
+                )
+            raise ValueError(f"{pretrained_model_name_or_path}: Should have a `model_type` key")
+    """),
+    "../site/transformers/dynamic_module_utils.py": textwrap.dedent("""
+        def resolve(model_name):
+            raise ValueError(f"{model_name}: pass `trust_remote_code=True`")
+    """),
+}
+CUSTOM = {**REFUSING, "model/config.json": TINY.replace("tiny", "custom")}
+
+
+def test_a_model_type_with_no_class_is_refused_in_the_installed_words(check):
+    (finding,) = check('split("./model", 1)', CUSTOM)
+    assert finding.message.startswith("custom: does not recognize this architecture")
+    assert "no plugin registers 'custom'" in finding.assumptions
+    assert finding.site.path.name == "configuration_auto.py"
+    assert not check('split("./model", 1)', {**REFUSING, "model/config.json": TINY})
+
+
+@pytest.mark.parametrize(
+    "before",
+    ["import my_models", "AutoConfig.register(input(), object)", 'class C: model_type = "custom"'],
+)
+def test_a_model_type_that_may_be_registered_is_not_refused(check, before):
+    assert not check(f'{before}\nsplit("./model", 1)', CUSTOM)
+
+
+@pytest.mark.parametrize(
+    "files", [{"model/config.json": '{"architectures": []}'}, {"model/adapter_config.json": "{}"}]
+)
+def test_a_checkpoint_with_no_model_type_is_refused(check, files):
+    (finding,) = check('split("./model", 1)', REFUSING | files)
+    assert finding.message.startswith("./model: Should have a `model_type` key")
+
+
+def test_a_folder_that_the_program_completes_is_unknown(check):
+    call = 'def merge(model): model.save_pretrained("./model")\nsplit("./model", 1)'
+    assert not check(call, {**REFUSING, "model/adapter_config.json": "{}"})
+
+
+def test_remote_code_is_refused_only_if_it_is_not_trusted(check):
+    remote = '{"model_type": "custom", "auto_map": {"AutoConfig": "code.Config"}}'
+    calls = (f'load("./model", {trust})' for trust in (True, None, False))
+    (finding,) = check("\n".join(calls), {**REFUSING, "model/config.json": remote})
+    assert finding.span.line == 4
+
+
+def test_a_class_can_hand_the_files_values_to_a_section_by_its_signature(check):
+    source = """
+        import inspect
+        from huggingface_hub.dataclasses import strict
+        from ...configuration_utils import PreTrainedConfig
+        @strict
+        class Text(PreTrainedConfig):
+            n_head: int = 4
+        class TinyConfig(PreTrainedConfig):
+            def __post_init__(self, **kwargs):
+                names = inspect.signature(Text.__init__).parameters
+                self.text_config = Text(**{k: kwargs.pop(k) for k in names if k in kwargs})
+                self.heads = self.text_config.n_head
+                super().__post_init__(**kwargs)
+    """
+    path = "../site/transformers/models/tiny/configuration_tiny.py"
+    files = {path: textwrap.dedent(source), "model/config.json": TINY}
+    (finding,) = check('split("./model", 6, "heads")\nsplit("./model", 8, "heads")', files)
+    assert finding.message.startswith("12 can't be split in 8")
+
+
+def test_a_checkpoints_dtype_is_compared_with_torchs(check):
+    library = """
+        import torch
+        from transformers import AutoConfig
+        def need(model, name):
+            wanted = {"half": torch.half, "brain": torch.bfloat16}[name]
+            if AutoConfig.from_pretrained(model).dtype != wanted:
+                raise ValueError(f"not {wanted}")
+    """
+    files = {
+        "../site/kinds.py": textwrap.dedent(library),
+        "model/config.json": '{"model_type": "tiny", "dtype": "float16"}',
+    }
+    call = 'import kinds\nkinds.need("./model", "half")\nkinds.need("./model", "brain")'
+    (finding,) = check(call, files)
+    assert (finding.span.line, finding.message[:18]) == (4, "not torch.bfloat16")
+
+
+def test_a_catalog_can_say_that_an_unknown_method_changes_nothing(tmp_path):
+    (tmp_path / "site").mkdir()
+    (tmp_path / "site/pots.py").write_text(
+        "def fill(device, cups):\n    if device.clamp(cups) > 4:\n        raise OSError\n"
+    )
+    (tmp_path / "entries").mkdir()
+    (tmp_path / "entries/assumptions.toml").write_text(
+        'package = "pots"\n[[unchanged]]\nmethods = ["clamp"]\nassuming = "no device clamps"\n'
+    )
+    (tmp_path / "project").mkdir()
+    text = "import pots\ndef main(device):\n    pots.fill(device, 5)\n"
+
+    def assumptions(*catalogs):
+        settings = Settings(
+            python=sys.executable,
+            extra_search_paths=(tmp_path / "site",),
+            catalog_paths=catalogs,
+            cache=False,
+        )
+        workspace = Workspace(tmp_path / "project", settings)
+        found = workspace.check(Document(tmp_path / "project/main.py", text), fixes=False)
+        return [finding.assumptions for finding in found.findings]
+
+    assert assumptions() == []
+    assert assumptions(tmp_path / "entries") == [("no device clamps",)]

@@ -14,7 +14,7 @@ from pathlib import Path
 from willraise import models
 from willraise.analysis.catalog_calls import MissingLibraries
 from willraise.analysis.route_hooks import hooks_for
-from willraise.analysis.stand_ins import intercepts_for
+from willraise.analysis.stand_ins import intercepts_for, unchanged_by
 from willraise.analysis.unit_memory import Memory
 from willraise.catalog import Catalog
 from willraise.catalog.assumptions import read_assumptions
@@ -45,6 +45,7 @@ class Evaluator:
         self.program = Program(
             sources, intercepts_for(self.assumptions), self.assumptions.unfollowed
         )
+        self.program.unchanged = unchanged_by(self.assumptions)
         self.routes = catalog.routes
         self.program.intercepts.update(hooks_for(self.routes))
         self.program.missing = self.missing = MissingLibraries(sources, catalog)

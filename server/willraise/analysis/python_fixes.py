@@ -15,10 +15,14 @@ from willraise.analysis.python_trials import Trials
 from willraise.analysis.reports import Mistake
 from willraise.analysis.unit_runs import Meter
 from willraise.findings import Edit, Finding, Fix, Kind, Severity
+from willraise.fixes.advice import advised
+from willraise.fixes.fallbacks import nearby_removals, other_attributes
 from willraise.fixes.literals import is_writable, spell
 from willraise.fixes.proposals import Proposal, Rank, derive
+from willraise.fixes.shapes import other_shapes
 from willraise.fixes.source import Source
 from willraise.fixes.suspects import Scene
+from willraise.models.stdlib.disk import CHECKPOINT
 from willraise.sources import Sources
 
 MAX_FIXES = 5
@@ -31,7 +35,14 @@ SPARE_STEPS = 60_000
 def scene_of(python: PythonFiles, mistake: Mistake) -> Scene:
     """The values to blame for a mistake, and where they are written."""
     reader = partial(_is_read_elsewhere, python.evaluator.sources, mistake.finding.span.path)
-    return Scene(mistake.failure, reader)
+    scene = Scene(mistake.failure, reader)
+    if CHECKPOINT in mistake.failure.verdict.assumed:
+        sources = python.evaluator.sources
+        for suspect in scene.suspects:
+            if isinstance(suspect.value, str) and suspect.value and not suspect.is_name:
+                paths = (each / suspect.value for each in (scene.source.path.parent, sources.root))
+                suspect.is_folder = any(sources.files.kind(path) == "dir" for path in paths)
+    return scene
 
 
 def accepted_values(mistake: Mistake, scene: Scene) -> list[object]:
@@ -55,7 +66,11 @@ def checked_fixes(trials: Trials, mistake: Mistake, scene: Scene) -> tuple[Fix, 
         *python_remedies.from_entry(mistake, scene),
         *python_remedies.for_import(mistake, scene, trials.python.evaluator.sources),
         *python_remedies.for_surplus_argument(trials, mistake, scene),
+        *other_shapes(scene),
         *derive(scene),
+        *other_attributes(scene),
+        *advised(scene),
+        *nearby_removals(scene),
     ]
     # A hint may be about another version than the user's, where the code is right as it is.
     may_be_safe = mistake.finding.severity is not Severity.HINT
@@ -80,6 +95,8 @@ def _is_needless(proposal: Proposal, best: Proposal, meter: Meter) -> bool:
     """Whether a further proposal is not worth its trial, now that one has passed."""
     if proposal.rank in (Rank.DOCUMENTED, Rank.LISTED):
         return False
+    if proposal.fallback:
+        return True
     # A trial that finds nothing proves little, so guesses give way to remedies that were run.
     return best.rank is Rank.DOCUMENTED or meter.steps() > SPARE_STEPS
 

@@ -12,6 +12,7 @@ from willraise.analysis.unit_runs import Meter
 from willraise.catalog import Action, Remedy
 from willraise.findings import Edit, Kind
 from willraise.fixes import elements, guesses, imports, options
+from willraise.fixes.advice import additions
 from willraise.fixes.literals import spell, with_value
 from willraise.fixes.proposals import Proposal, Rank, replacement
 from willraise.fixes.suspects import Scene, Suspect
@@ -118,7 +119,7 @@ def _on_option(
     option = (suspect.option if suspect else None) or scene.option_named(remedy.option)
     if option is None:
         if remedy.action is Action.REPLACE_VALUE:
-            for edits in _additions(scene, remedy):
+            for edits in additions(scene, remedy.option, remedy.value):
                 yield Proposal(remedy.title, edits, rank, remedy.safe)
         return
     edits = []
@@ -129,20 +130,13 @@ def _on_option(
             edits = option.rename(remedy.to)
         case Action.REMOVE:
             edits = option.remove()
+        case Action.GATHER:
+            edits = option.gather(remedy.to, remedy.value)
         case Action.MOVE if not isinstance(option.holder, ast.Assign):
             root = options.outermost(option.source, option.holder)
             edits = option.move(root, remedy.to.split("."))
     safe = remedy.safe and not scene.uses.is_shared(option.source, option.key)
     yield Proposal(remedy.title, edits, rank, safe)
-
-
-def _additions(scene: Scene, remedy: Remedy) -> Iterator[list[Edit]]:
-    """Ways to add an option: beside the one to blame, or to the call into the library."""
-    beside = [(s.option.source, s.option.holder) for s in scene.suspects[:1] if s.option]
-    for source, holder in dict.fromkeys([*beside, *list(scene.calls())[-1:]]):
-        if not isinstance(holder, ast.Assign):
-            text = spell(remedy.value, source.quote)
-            yield options.assign(source, holder, remedy.option.split("."), text)
 
 
 def _reimport(mistake: Mistake, scene: Scene, remedy: Remedy) -> list[Edit]:

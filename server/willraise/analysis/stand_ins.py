@@ -30,6 +30,15 @@ def intercepts_for(assumptions: Assumptions) -> dict[str, Intercept]:
     return hooks
 
 
+def unchanged_by(assumptions: Assumptions) -> dict[tuple[str, str], Assumption]:
+    """For a package and a method's name, the assumption that it returns its argument."""
+    return {
+        (each.package, method): Assumption(each.assuming)
+        for each in assumptions.unchanged
+        for method in each.methods
+    }
+
+
 def _stop(run: Run, function: Function, arguments: Arguments) -> Value:
     calls.new_frame(run, function, arguments)
     raise Stop(function.qualname)
@@ -85,19 +94,24 @@ def _unknown(run: Run, arguments: Arguments) -> Value:
     return Unknown(why="unknown by the catalog")
 
 
+def _stop_here(run: Run, arguments: Arguments) -> Value:
+    raise Stop("validation is over")
+
+
 def _external(run: Run, arguments: Arguments) -> Value:
     return modules.external(string_of(arguments.get(0)) or "unknown", native=True)
 
 
 def _on_disk(run: Run, arguments: Arguments) -> Value:
-    is_folder = calls.call(run, modules.resolve(run, "posixpath.isdir"), arguments)
-    return Const(type(is_folder) is Const and is_folder.value is True)
+    exists = calls.call(run, modules.resolve(run, "posixpath.exists"), arguments)
+    return Const(type(exists) is Const and exists.value is True)
 
 
 _HELPERS: dict[str, Value] = {
     "on_disk": Builtin("on_disk", _on_disk),
+    "stop": Builtin("stop", _stop_here),
     "unknown": Builtin("unknown", _unknown),
     "inert": Builtin("inert", _external),
 }
-"""What a stand-in can call: whether a model's folder can be read, any value, and an unknown
-object that writes nothing."""
+"""What a stand-in can call: whether a model's files can be read, the end of evaluation, any
+value, and an unknown object that writes nothing."""

@@ -34,6 +34,15 @@ class Placeholder:
     assuming: str
 
 
+@dataclass(frozen=True)
+class Unchanged:
+    """Methods that return their one argument, whatever unknown object a library calls them on."""
+
+    package: str
+    methods: tuple[str, ...]
+    assuming: str
+
+
 @dataclass
 class Assumptions:
     """The content of every assumptions.toml."""
@@ -43,6 +52,7 @@ class Assumptions:
     """Functions at which validation is over, so that nothing after them is evaluated."""
     stand_ins: list[StandIn] = field(default_factory=list)
     placeholders: list[Placeholder] = field(default_factory=list)
+    unchanged: list[Unchanged] = field(default_factory=list)
     problems: list[Problem] = field(default_factory=list)
 
 
@@ -73,6 +83,11 @@ def _add(found: Assumptions, data: dict[str, object]) -> None:
     ]
     stops, unfollowed = _names(data.get("stops", [])), _names(data.get("unfollowed", []))
     package = str(data["package"])
+    unchanged = [
+        Unchanged(package, _names(t["methods"]), t["assuming"])
+        for t in _tables(data.get("unchanged", []))
+    ]
+    found.unchanged += unchanged
     found.unfollowed[package] = found.unfollowed.get(package, frozenset()).union(unfollowed)
     found.stops += stops
     found.stand_ins += stand_ins

@@ -21,6 +21,8 @@ class Action(StrEnum):
     """Drops `option` and its value."""
     MOVE = "move"
     """Drops `option` and gives its value to `to`, a dotted path from the outermost call."""
+    GATHER = "gather"
+    """Puts several keywords into one dict called `to`. `value` gives each keyword's key."""
     RENAME_IMPORT = "rename-import"
     """Imports `to` in place of `option`. Both are dotted paths of a module or a name in one."""
     ADVICE = "advice"
@@ -53,6 +55,7 @@ class FixRule:
     to: str = ""
     values: tuple[Any, ...] = ()
     replacements: Mapping[str, Any] = field(default_factory=dict)
+    keys: Mapping[str, Any] = field(default_factory=dict)
     for_options: tuple[str, ...] = ()
     for_values: tuple[Any, ...] = ()
     for_exception: str | None = None
@@ -70,6 +73,7 @@ def read_fix(table: Table) -> FixRule:
         to=table.optional_text("to") or "",
         values=table.items("values") + (() if value is None else (value,)),
         replacements=table.mapping("replacements"),
+        keys=table.mapping("keys"),
         for_options=table.texts("for-options"),
         for_values=table.items("for-values"),
         for_exception=table.optional_text("for-exception"),
@@ -79,6 +83,8 @@ def read_fix(table: Table) -> FixRule:
     table.finish()
     if rule.action in (Action.RENAME, Action.MOVE, Action.RENAME_IMPORT) and not rule.to:
         table.fail("to", f"is needed for {rule.action}")
+    if rule.action is Action.GATHER and not (rule.to and rule.keys):
+        table.fail("keys", "and `to` are needed for gather")
     for key, name in (("to", rule.to), ("option", rule.option)):
         if name and not all(part.isidentifier() for part in as_keyword(name).split(".")):
             table.fail(key, "must be a keyword, a flag or a dotted path")
@@ -143,6 +149,9 @@ def _expand(rule: FixRule, blamed: str, current: object) -> list[Remedy]:
         return []
     to = spell(rule.to) if rule.to else ""
     remedy = Remedy(rule.action, "", option, to, None, rule.safe, rule.preferred)
+    if rule.action is Action.GATHER:
+        title = rule.title or f"Gather the options into {to}"
+        return [] if option.startswith("-") else [replace(remedy, title=title, value=rule.keys)]
     if rule.action is not Action.REPLACE_VALUE:
         return [replace(remedy, title=rule.title or _title(remedy, blamed))]
     if rule.replacements:

@@ -301,7 +301,7 @@ def missing(run: Run, target: Value, name: str) -> Raised:
         cls = class_of(target)
         owner = f"{cls.name if cls else 'super'!r} object"
     raised = error(run, AttributeError, f"{owner} has no attribute {name!r}", target.deps)
-    raised.subject = name
+    raised.subject, raised.owner = name, target
     if isinstance(target, Instance | Class | Module) and not run.state.owns(target):
         raised.lacking = target
     return raised

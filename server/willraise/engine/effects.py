@@ -37,6 +37,7 @@ from willraise.engine.values import (
     Value,
     is_none,
     plain,
+    with_deps,
 )
 
 MAX_LOST_SETTINGS = 150
@@ -63,6 +64,9 @@ def call_unknown(
     run.doubts += 1
     values = arguments.values()
     label = callee.label or ""
+    assumption = run.program.unchanged.get((run.frame.module.package, label))
+    if assumption and [*map(type, values)] == [Const] and (deps := run.assume(assumption)):
+        return with_deps(values[0], deps)
     if run.trace is not None and any(value.deps for value in values):
         run.explain(f"unknown callee {callee.name or label}: {callee.why}")
     result = Unknown(callee.deps | arguments.deps, why=callee.why or "an unknown callee")

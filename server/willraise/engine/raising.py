@@ -24,6 +24,8 @@ class Raised(Exception):
     """The keyword, parameter or imported name that the error is about."""
     candidates: tuple[str, ...] = ()
     """The names that would have been accepted in place of `subject`."""
+    owner: Value | None = None
+    """What lacks the attribute `subject`."""
     declared: tuple[Frame, ast.AST] | None = None
     """The signature or field that is violated, which serves as the site if there is no `raise`."""
     detail: object = None

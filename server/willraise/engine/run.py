@@ -85,6 +85,8 @@ class Program:
     """For a top-level package, the packages whose source isn't read on its behalf."""
     cancelled: Callable[[], bool] | None = None
     missing: Missing | None = None
+    unchanged: dict[tuple[str, str], Assumption] = field(default_factory=dict)
+    """For a package and a name, the assumption that an unknown method returns its argument."""
     modules: dict[ModuleFile, Module] = field(default_factory=dict)
     cache: dict[Hashable, Any] = field(default_factory=dict)
     """Results that depend on libraries only."""

@@ -42,8 +42,20 @@ def likeness(wrong: str, name: str) -> float:
     ratio = SequenceMatcher(None, left, right).ratio()
     if sorted(left) == sorted(right):
         return max(ratio, 0.9)
-    is_part = min(len(left), len(right)) > 2 and (left.startswith(right) or right.startswith(left))
-    return max(ratio, 0.7) if is_part else ratio
+    is_start = min(len(left), len(right)) > 2 and (left.startswith(right) or right.startswith(left))
+    return max(ratio, 0.7) if is_start else ratio
+
+
+def shares_a_word(first: str, second: str) -> bool:
+    """Whether two different names have a word in common, and are not opposites."""
+    is_shared = not set(_words(first)).isdisjoint(_words(second))
+    return is_shared and first != second and likeness(first, second) > 0
+
+
+def is_part(first: str, second: str) -> bool:
+    """Whether one name has every word of the other."""
+    one, other = set(_words(first)), set(_words(second))
+    return one <= other or other <= one
 
 
 def differs_in_case(first: object, second: object) -> bool:

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import ast
 import keyword
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 from willraise.findings import Edit
 from willraise.fixes import elements
@@ -58,6 +59,26 @@ class Option:
             return renamed and [*renamed, source.replace(self.value, _nest(source, path[1:], text))]
         added, removed = assign(source, root, path, text), self.remove()
         return [*removed, *added] if added and removed else []
+
+    def gather(self, name: str, keys: Mapping[str, str]) -> list[Edit]:
+        """Puts this option and those beside it that `keys` renames into one dict."""
+        source, holder = self.source, self.holder
+        if isinstance(holder, ast.Assign) or find(source, holder, name):
+            return []
+        moved = {each.key: each for each in options_in(source, holder) if each.name in keys}
+        if self.key not in moved:
+            return []
+        first, *rest = moved.values()
+        pairs = (
+            f"{spell(keys[o.name], source.quote)}: {source.of(o.value)}" for o in moved.values()
+        )
+        edits = [*first.rename(name), source.replace(first.value, f"{{{', '.join(pairs)}}}")]
+        for before, element in pairwise(elements.elements_of(source, holder)):
+            if any(each.key in element.nodes for each in rest):
+                if "#" in source.text[before.end : element.start]:
+                    return []
+                edits.append(source.edit(before.end, element.end))
+        return edits
 
 
 def option_at(source: Source, node: ast.AST) -> Option | None:

@@ -8,17 +8,15 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import IntEnum
 
-from willraise.engine.values import Table, string_of
 from willraise.findings import Edit, Kind
 from willraise.fixes import guesses
-from willraise.fixes.imports import with_import
 from willraise.fixes.limits import distinct, is_number
 from willraise.fixes.literals import spell
-from willraise.fixes.options import Option
+from willraise.fixes.options import Option, options_in
 from willraise.fixes.suspects import Scene, Suspect
 
 _MAX_ALTERNATIVES = 4
-_MISSPELT, _SIMILAR, _SIMILAR_VALUE = 0.86, 0.68, 0.6
+MISSPELT, _SIMILAR, _SIMILAR_VALUE = 0.86, 0.68, 0.6
 """How alike two names are if one is a slip for the other, or may stand for it."""
 _NUMBER = re.compile(r"(?<![\w.])-?[0-9]{1,15}(?:\.[0-9]{1,15})?(?![\w.]*\w)")
 _QUOTED = re.compile(r"""(['"`])([\w.+/-]{1,60})\1""")
@@ -46,6 +44,8 @@ class Proposal:
     edits: list[Edit]
     rank: Rank
     safe: bool = False
+    fallback: bool = False
+    """Whether it is tried only if nothing before it has mended the failure."""
 
 
 def derive(scene: Scene) -> Iterator[Proposal]:
@@ -54,13 +54,16 @@ def derive(scene: Scene) -> Iterator[Proposal]:
     for position, suspect in enumerate(scene.suspects):
         if suspect.is_name and suspect.option:
             yield from _other_names(scene, suspect.option)
+        elif suspect.is_folder:
+            continue
         elif suspect.value is not Ellipsis and kind is not Kind.UNKNOWN_ARGUMENT:
             yield from _other_values(scene, suspect, is_blamed=not position)
-    yield from _other_shapes(scene)
     if kind is not Kind.MISSING_ARGUMENT:
         options = [suspect.option for suspect in scene.suspects if suspect.option]
         options += scene.mentioned_options() if kind is not Kind.UNKNOWN_ARGUMENT else ()
-        yield from (removal(option, Rank.LAST_RESORT) for option in options)
+        needed = [suspect.option for suspect in scene.suspects if suspect.is_folder]
+        yield from (removal(each, Rank.LAST_RESORT) for each in options if each not in needed)
+    yield from _related_names(scene)
 
 
 def replacement(scene: Scene, suspect: Suspect, value: object, rank: Rank) -> Proposal:
@@ -85,25 +88,23 @@ def _other_names(scene: Scene, option: Option) -> Iterator[Proposal]:
     for name in guesses.nearest_names(option.name, names, _SIMILAR)[:2]:
         likeness, edits = guesses.likeness(option.name, name), option.rename(name)
         is_plain = likeness == 1 and scene.is_local(edits, option.source, option.key)
-        rank = Rank.PLAIN if is_plain else Rank.CLOSE if likeness >= _MISSPELT else Rank.OTHER
+        rank = Rank.PLAIN if is_plain else Rank.CLOSE if likeness >= MISSPELT else Rank.OTHER
         yield Proposal(f"Rename {option.name} to {name}", edits, rank, is_plain)
 
 
-def _other_shapes(scene: Scene) -> Iterator[Proposal]:
-    """Wraps the blamed argument, where the message asks for a list or for JSON text."""
-    source, message = scene.source, scene.failure.verdict.message
-    for operand in scene.failure.blame.operands[:1]:
-        node = operand.node
-        if isinstance(node, ast.keyword):
-            node = node.value if node.arg else None
-        if node is None or isinstance(node, ast.Starred):
-            return
-        text = source.of(node)
-        if string_of(operand.value) is not None and re.search(r"\b[Ll]ist\b", message):
-            yield Proposal("Put it in a list", [source.replace(node, f"[{text}]")], Rank.CLOSE)
-        elif type(operand.value) is Table and "JSON object must be str" in message:
-            edits = [source.replace(node, f"json.dumps({text})"), *with_import(source, "json")]
-            yield Proposal("Pass it as JSON text", edits, Rank.CLOSE)
+def _related_names(scene: Scene) -> Iterator[Proposal]:
+    """Renames an option that can't be done without to a name that has a word in common."""
+    verdict = scene.failure.verdict
+    names = verdict.root.candidates or _quoted(verdict.message)
+    wrong = [suspect.option for suspect in scene.suspects if suspect.is_name and suspect.option]
+    # A constructor that ignores unknown keywords complains of what is missing instead.
+    ignored = [o for source, call in list(scene.calls())[-1:] for o in options_in(source, call)]
+    for option in (wrong or [each for each in ignored if each.name not in names])[:2]:
+        related = [name for name in names if guesses.shares_a_word(option.name, name)]
+        related.sort(key=lambda name: not guesses.is_part(name, option.name))
+        for name in related[:2]:
+            title = f"Rename {option.name} to {name}"
+            yield Proposal(title, option.rename(name), Rank.LAST_RESORT, fallback=True)
 
 
 def _other_values(scene: Scene, suspect: Suspect, is_blamed: bool) -> Iterator[Proposal]:

@@ -40,6 +40,8 @@ class Suspect:
     """The argument that reads it, in the failing file, if it is written somewhere else."""
     operand: Operand | None = None
     is_name: bool = False
+    is_folder: bool = False
+    """Whether it names a folder whose files are at fault, so that no other value will do."""
     limits: Limits = field(default_factory=Limits)
 
     @property

@@ -18,6 +18,7 @@ MODELS: dict[str, tuple[str, ...]] = {
     "_collections": ("stdlib.collections",),
     "transformers": ("checkpoints.configs",),
     "huggingface_hub": ("checkpoints.configs", "checkpoints.hub"),
+    "torch": ("checkpoints.dtypes",),
     "safetensors": ("checkpoints.safetensors",),
     "datetime": ("stdlib.datetime",),
     "inspect": ("stdlib.inspect", "stdlib.signatures"),

@@ -9,7 +9,16 @@ from __future__ import annotations
 import ast
 import re
 
-from willraise.engine import attributes, calls, classes, containers, expressions, modules, registry
+from willraise.engine import (
+    attributes,
+    calls,
+    classes,
+    containers,
+    expressions,
+    modules,
+    registry,
+    units,
+)
 from willraise.engine.arguments import Arguments
 from willraise.engine.builtin_classes import OBJECT, model_class
 from willraise.engine.run import Run
@@ -33,8 +42,8 @@ from willraise.engine.values import (
     plain,
     string_of,
 )
-from willraise.models.checkpoints import loading, ordinary
-from willraise.models.stdlib.declaring import first_argument, member_of, undecided, unfollowed
+from willraise.models.checkpoints import dtypes, loading, ordinary
+from willraise.models.stdlib.declaring import member_of, undecided, unfollowed
 
 _SOURCE = "transformers.configuration_utils"
 _NAMES = ("PreTrainedConfig", "PretrainedConfig")
@@ -114,7 +123,8 @@ def _init(run: Run, arguments: Arguments) -> Value:
     rest = dict(arguments.keywords)
     for cls in reversed(config.cls.mro):
         # A class with a constructor of its own has set its fields by now.
-        if cls.node is None or classes.defines(cls, "__init__"):
+        is_generated = type(cls.slots.get("__init__")) is Builtin
+        if cls.node is None or (classes.defines(cls, "__init__") and not is_generated):
             continue
         for name, field in classes.annotated_names(cls).items():
             if name in arguments.keywords:
@@ -148,7 +158,7 @@ def _finish(run: Run, arguments: Arguments) -> Value:
         write(config, name, Unknown(why="made from the number of labels"))
     for name in ("dtype", "torch_dtype"):
         if dtype := string_of(config.slots.get(name)):
-            write(config, name, modules.external(f"torch.{dtype}", native=True))
+            write(config, name, dtypes.named(dtype))
     _make_parts(run, config)
     return NONE
 
@@ -255,12 +265,34 @@ def _to_dict(run: Run, arguments: Arguments) -> Value:
 member_of(_METHODS, "validate", "validate_rope", "to_json_string")(undecided)
 for _name, _model in loading.CLASS_METHODS.items():
     _METHODS.slots[_name] = ClassMethod(Builtin(f"PreTrainedConfig.{_name}", _model))
+registry.attribute(
+    Const("config.json"), "transformers.utils.CONFIG_NAME", "transformers.CONFIG_NAME"
+)
 registry.attribute(base_class, *(f"{m}.{n}" for m in ("transformers", _SOURCE) for n in _NAMES))
 
 
 @registry.function("transformers.utils.auto_docstring", "huggingface_hub.dataclasses.strict")
 def _leave_as_is(run: Run, arguments: Arguments) -> Value:
     """A decorator that changes nothing that is modelled, with or without options."""
-    if arguments.args and type(arguments.args[0]) in (Class, Function, Unknown):
-        return arguments.args[0]
-    return Builtin("decorator", first_argument)
+    decorated = arguments.get(0)
+    if type(decorated) is Class:
+        _declare_fields(run, decorated)
+    if decorated is not None and type(decorated) in (Class, Function, Unknown):
+        return decorated
+    return Builtin("decorator", _leave_as_is)
+
+
+def _declare_fields(run: Run, cls: Class) -> None:
+    """Gives a class's generated constructor its signature, if its module asks for one."""
+    module = cls.scope.module if cls.scope else None
+    if module is None or module.parsed is None or "signature(" not in module.parsed.text:
+        return
+    base = base_class(run)
+    own = cls.mro[: cls.mro.index(base)] if base in cls.mro and base.notes["has fields"] else ()
+    if not own or any(classes.defines(each, "__init__") for each in own):
+        return
+    names = dict.fromkeys(name for each in own for name in classes.annotated_names(each))
+    declared = ast.parse(f"lambda self, {''.join(f'{name}=None, ' for name in names)}: None")
+    constructor = Builtin("PreTrainedConfig.__init__", _init, method=True)
+    constructor.slots["__wrapped__"] = units.run_snippet(run, module, declared, {})
+    cls.slots["__init__"] = constructor

@@ -24,13 +24,13 @@ from willraise.engine.values import (
     plain,
     string_of,
 )
-from willraise.models.checkpoints import ordinary
+from willraise.models.checkpoints import ordinary, refusals
+from willraise.models.checkpoints.refusals import AUTO
 from willraise.models.stdlib import disk, hub_cache
 from willraise.models.stdlib.copy import deep_copy
 from willraise.models.stdlib.declaring import member_of, optional, undecided
 from willraise.models.stdlib.json import file_value
 
-_AUTO = "transformers.models.auto"
 _PATH = "pretrained_model_name_or_path"
 _OTHER_FILES = ("subfolder", "gguf_file", "_configuration_file", "config_file_name", "cache_dir")
 _LOADING_OPTIONS = frozenset(
@@ -129,25 +129,29 @@ def _from_pretrained(run: Run, arguments: Arguments) -> Value:
 
 @registry.function("transformers.AutoConfig.from_pretrained")
 def _auto_from_pretrained(run: Run, arguments: Arguments) -> Value:
-    settings = _settings(run, _place(run, arguments, "config.json"))
-    model_type = _model_type(settings) if settings else None
+    place, folder = _place(run, arguments, "config.json"), arguments.get(0, _PATH) or Unknown()
+    settings = _settings(run, place)
+    if place is not None and place.kind is None and hub_cache.CACHED not in place.deps:
+        refusals.check_loadable(run, Table(run.state, dict, {}, place.deps), folder, arguments)
     if settings is None:
         return ordinary.config(run, arguments, _LOADING_OPTIONS) or undecided(run, arguments)
+    refusals.check_loadable(run, settings, folder, arguments)
+    model_type = _model_type(settings)
     if model_type is None:
         return undecided(run, arguments)
     trust = optional(arguments, None, "trust_remote_code")
     is_remote = "auto_map" in settings.entries and (type(trust) is not Const or trust.value)
-    is_replaced = not {model_type, None}.isdisjoint(run.notes.get(_AUTO, ()))
+    is_replaced = not {model_type, None}.isdisjoint(run.notes.get(AUTO, ()))
     # AutoConfig takes such a checkpoint for one of another type.
     is_retyped = model_type == "mistral" and "layer_types" in settings.entries
     cls = None if is_remote or is_replaced or is_retyped else _class_of_type(run, model_type)
-    containers.store(run, settings, Const("name_or_path"), arguments.get(0, _PATH) or Unknown())
+    containers.store(run, settings, Const("name_or_path"), folder)
     return _configured(run, cls, settings, arguments)
 
 
 @registry.function("transformers.AutoConfig.register")
 def _register(run: Run, arguments: Arguments) -> Value:
-    run.notes.setdefault(_AUTO, set()).add(string_of(arguments.get(0, "model_type")))
+    run.notes.setdefault(AUTO, set()).add(string_of(arguments.get(0, "model_type")))
     run.doubts += 1
     return NONE
 
@@ -168,6 +172,11 @@ def _configured(run: Run, cls: Class | None, settings: Table, options: Arguments
             return undecided(run, options)
         run.doubts += 1
         config = open_config(run, settings)
+    elif "architectures" not in settings.entries and "architectures" not in config.slots:
+        # The file is to blame for what it lacks.
+        default = attributes.member(run, config.cls, "architectures")
+        if default is not None and is_none(default):
+            run.state.write(config, "architectures", Const(None, settings.deps))
     for name, value in overrides.items():
         present = attributes.probe(run, config, name)
         if present is not None:
@@ -199,9 +208,7 @@ def _model_type(settings: Table) -> str | None:
 
 def _class_of_type(run: Run, model_type: str) -> Class | None:
     """The installed configuration class of a model type, found without running the tables."""
-    sources = run.program.sources
-    files = (sources.find(f"{_AUTO}.{name}") for name in ("auto_mappings", "configuration_auto"))
-    text = "".join(sources.files.read_text(f.path) or "" for f in files if f and f.path)
+    sources, text = run.program.sources, refusals.mapping_text(run)
     names = re.findall(rf'\(\s*"{re.escape(model_type)}",\s*"([\w-]+)",?\s*\)', text)
     class_name = next((name for name in names if name.endswith("Config")), None)
     for folder in dict.fromkeys(name.replace("-", "_") for name in (model_type, *names)):
@@ -215,7 +222,7 @@ def _class_of_type(run: Run, model_type: str) -> Class | None:
 @member_of(_MAPPING, "__getitem__")
 def _look_up(run: Run, arguments: Arguments) -> Value:
     model_type = string_of(arguments.get(1))
-    known = model_type is not None and not run.notes.get(_AUTO)
+    known = model_type is not None and not run.notes.get(AUTO)
     return (known and _class_of_type(run, model_type or "")) or undecided(run, arguments)
 
 
@@ -238,6 +245,6 @@ CLASS_METHODS: dict[str, Model] = {
 
 _mapping = Instance(None, _MAPPING)
 _mapping.published = True
-for _module in ("transformers", _AUTO, f"{_AUTO}.configuration_auto"):
+for _module in ("transformers", AUTO, f"{AUTO}.configuration_auto"):
     registry.attribute(_mapping, f"{_module}.CONFIG_MAPPING")
     registry.attribute(modules.external("transformers.AutoConfig", True), f"{_module}.AutoConfig")

@@ -46,7 +46,12 @@ def validate_items(run: Run, kind: type, args: Items, value: Value, context: Con
         items = tuple(map(partial(validation.validate, run, context=context), args, items))
     elif args:
         validate = partial(validation.validate, run, args[0], context=context)
-        items = _each(run, items, validate)
+        try:
+            items = _each(run, items, validate)
+        except Invalid as error:
+            # A function or a class doesn't say where it was written, but its list does.
+            error.deps = error.deps or value.deps
+            raise
     if kind is list or kind is tuple:
         result = Seq(run.state, kind, items, value.deps)
         result.shuffled = shuffled

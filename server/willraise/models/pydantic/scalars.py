@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import re
 from collections.abc import Callable
+from pathlib import PurePath
 from typing import Any
 
 from willraise.engine import attributes, calls, comparisons, containers, handlers, strings
@@ -27,6 +28,7 @@ from willraise.engine.values import (
 from willraise.models import enums
 from willraise.models.pydantic.context import Context, Match
 from willraise.models.pydantic.errors import invalid, unsure
+from willraise.models.pydantic.schemas import BASE_MODEL
 
 _REFUSED, _UNSURE = object(), object()
 _INTEGER = re.compile(r"[+-]?[0-9]{1,18}(\.0+)?")
@@ -126,10 +128,13 @@ def validate_enum(run: Run, cls: Class, value: Value, context: Context) -> Value
 
 def is_inert(run: Run, value: Value) -> bool:
     """Whether a value is an object that no builtin type's validation would convert."""
-    if type(value) is Function:
+    if type(value) is Function or (type(value) is Instance and "compiled" in value.cls.notes):
         return True
+    if type(value) is Const:
+        return isinstance(value.value, PurePath | re.Pattern)
     if type(value) is Class:
-        return value.metaclass is None and class_of(value) is not None
+        is_plain = value.metaclass is None or value.metaclass is BASE_MODEL.metaclass
+        return is_plain and class_of(value) is not None
     if type(value) is not Instance or value.payload is not None or value.cls.scope is None:
         return False
     if enums.ENUM in value.cls.mro or any(base.host for base in value.cls.mro[:-1]):

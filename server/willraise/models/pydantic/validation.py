@@ -13,6 +13,7 @@ from willraise.engine.values import (
     OPEN,
     Class,
     Const,
+    Function,
     Instance,
     Items,
     Seq,
@@ -94,7 +95,7 @@ def _of_class(run: Run, cls: Class, args: Items, value: Value, context: Context)
         return containers.validate_dict(run, args, value, context)
     if cls is _SEQUENCE:
         return containers.validate_sequence(run, args, value, context)
-    if cls is TYPE or cls is _CALLABLE:
+    if cls is TYPE or cls is _CALLABLE or "compiled" in cls.notes:
         return _of_kind(run, cls, args, value)
     if cls.scope is None or cls.scope.module.file.stdlib or _has_own_schema(run, cls):
         is_plain = cls.scope is None and class_of(value) is cls and not args
@@ -114,7 +115,9 @@ _PLAIN = (OBJECT, typing_forms.GENERIC, ABC)
 
 def _of_kind(run: Run, cls: Class, args: Items, value: Value) -> Value:
     """A type that takes its instances as they are, and nothing else."""
-    fits = classes.is_instance(run, value, cls)
+    fits = (
+        False if cls is TYPE and type(value) is Function else classes.is_instance(run, value, cls)
+    )
     if fits is False:
         kinds = {TYPE: "a type", _CALLABLE: "callable"}
         raise invalid(run, value, f"be {kinds.get(cls, f'an instance of {cls.name}')}")

@@ -23,7 +23,10 @@ log = logging.getLogger("willraise")
 CHECKPOINT = Assumption("the checkpoint on disk is the one used")
 CONFIGURATION = Assumption("the configuration file on disk is the one used")
 
-_MODEL_KEYS = re.compile(rb'"(model_type|architectures|_class_name)"')
+_MODEL_KEYS = re.compile(rb'"(model_type|architectures|_class_name|num_hidden_layers)"')
+_MODEL_FILES = ("adapter_config.json", "model.safetensors", "pytorch_model.bin")
+"""What shows that a folder with no config.json is meant as a checkpoint."""
+_WRITING = ("save", "merge", "download", "copy", "export", "convert")
 _CONFIGURATION_FILE = re.compile(r"(?i)(config|cfg|settings).*\.json$|\.(ya?ml|toml)$")
 _MAX_DEPTH = 3
 _MAX_CHILDREN = 40
@@ -116,7 +119,9 @@ def _is_checkpoint(run: Run, folder: Path) -> bool:
     if files.kind(folder / "model_index.json") == "file":
         return True
     if files.kind(folder / "config.json") != "file":
-        return False
+        if not any(files.kind(folder / name) == "file" for name in _MODEL_FILES):
+            return False
+        return run.checker is None or not any(word in run.checker.text for word in _WRITING)
     start = files.read_bytes(folder / "config.json", MAX_SIZE, head=True)
     return start is not None and _MODEL_KEYS.search(start) is not None
 

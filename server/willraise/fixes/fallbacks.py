@@ -1,0 +1,64 @@
+"""Proposals for failures that have no value of the user's to blame."""
+
+from __future__ import annotations
+
+import ast
+import re
+from collections.abc import Iterator
+
+from willraise.engine import classes
+from willraise.engine.builtin_classes import class_of
+from willraise.engine.syntax import source_of
+from willraise.engine.values import Class, Instance, Module, Value
+from willraise.findings import Kind
+from willraise.fixes import guesses
+from willraise.fixes.options import options_in
+from willraise.fixes.proposals import MISSPELT, Proposal, Rank
+from willraise.fixes.suspects import Scene
+
+_MAX_REMOVALS = 3
+
+
+def other_attributes(scene: Scene) -> Iterator[Proposal]:
+    """Other spellings of an attribute that isn't there."""
+    node, root, source = scene.failure.node, scene.failure.verdict.root, scene.source
+    if isinstance(node, ast.Attribute) and root.subject == node.attr:
+        for name in guesses.nearest_names(node.attr, _names_in(root.owner), MISSPELT)[:2]:
+            edit = source.edit(source.end(node) - len(node.attr), source.end(node), name)
+            yield Proposal(f"Use {name}", [edit], Rank.CLOSE)
+
+
+def nearby_removals(scene: Scene) -> Iterator[Proposal]:
+    """Drops an option that the raising function reads before it raises, the nearest first.
+
+    Such an option needs another one, whose default is what the check refuses.
+    """
+    site = scene.failure.verdict.site
+    function = site.frame.function if site and not site.frame.module.users else None
+    if site is None or function is None or scene.failure.blame.kind is Kind.UNKNOWN_ARGUMENT:
+        return
+    count = getattr(site.node, "end_lineno", 0) - function.node.lineno + 1
+    lines = source_of(site.frame.module, function.node).splitlines()[:count]
+    places = {word: place for place, word in enumerate(re.findall(r"\w+", "\n".join(lines)))}
+    options = [
+        option
+        for source, call in list(scene.calls())[-1:]
+        for option in options_in(source, call)
+        if option.name in places and "/" not in source.of(option.value)
+    ]
+    options.sort(key=lambda option: -places[option.name])
+    for option in options[:_MAX_REMOVALS]:
+        if isinstance(option.value, ast.Constant):
+            yield Proposal(
+                f"Remove {option.name}", option.remove(), Rank.LAST_RESORT, fallback=True
+            )
+
+
+def _names_in(owner: Value | None) -> list[str]:
+    if type(owner) is Module:
+        return [*owner.namespace.binders] if owner.namespace else []
+    cls = owner if type(owner) is Class else class_of(owner) if owner else None
+    names = [*owner.slots] if type(owner) is Instance else []
+    for base in cls.mro if cls else ():
+        names += dir(base.host) if base.host else classes.member_names(base)
+    return [name for name in names if name.isidentifier() and not name.startswith("_")]

@@ -1,0 +1,83 @@
+"""Proposals that keep what a value says, in the form that the callee takes."""
+
+from __future__ import annotations
+
+import ast
+import json
+import re
+from collections.abc import Iterator
+from pathlib import PurePath
+
+from willraise.engine import containers
+from willraise.engine.syntax import last_name
+from willraise.engine.values import Const, Table, Value
+from willraise.fixes.imports import with_import
+from willraise.fixes.literals import spell, with_value
+from willraise.fixes.proposals import Proposal, Rank
+from willraise.fixes.suspects import Scene
+
+_MAX_TEXT = 2_000
+_COUNTS = re.compile(r"\w+=[0-9]{1,9}(?:, ?\w+=[0-9]{1,9})*")
+
+
+def other_shapes(scene: Scene) -> Iterator[Proposal]:
+    """Other forms of the blamed argument."""
+    for operand in scene.failure.blame.operands[:1]:
+        node = operand.node
+        if isinstance(node, ast.keyword):
+            node = node.value if node.arg else None
+        if node is not None and not isinstance(node, ast.Starred) and operand.value is not None:
+            yield from _wrapped(scene, node, containers.unwrapped(operand.value))
+    yield from _schemas(scene)
+    for suspect in scene.suspects[:1]:
+        if isinstance(suspect.node, ast.Constant) and isinstance(suspect.value, str):
+            for title, value in _reread(suspect.value, scene.failure.verdict.exception):
+                edits = [with_value(suspect.source, suspect.node, value)]
+                if scene.is_local(edits, suspect.source, suspect.node):
+                    yield Proposal(title, edits, Rank.CLOSE)
+
+
+def _wrapped(scene: Scene, node: ast.AST, value: Value) -> Iterator[Proposal]:
+    source, message = scene.source, scene.failure.verdict.message
+    text = source.of(node)
+    constant = value.value if type(value) is Const else None
+    is_wanted = re.search(r"\b[Ll]ist\b|'int' object is not iterable", message) is not None
+    if type(constant) in (str, int) and is_wanted:
+        yield Proposal("Put it in a list", [source.replace(node, f"[{text}]")], Rank.CLOSE)
+    elif isinstance(constant, PurePath):
+        yield Proposal("Pass it as a string", [source.replace(node, f"str({text})")], Rank.CLOSE)
+    elif type(value) is Table and "JSON object must be str" in message:
+        edits = [source.replace(node, f"json.dumps({text})"), *with_import(source, "json")]
+        yield Proposal("Pass it as JSON text", edits, Rank.CLOSE)
+    elif type(value) is Table and value.kind is dict and _is_only_argument(scene, node):
+        yield Proposal("Unpack it as keywords", [source.replace(node, f"**{text}")], Rank.CLOSE)
+
+
+def _is_only_argument(scene: Scene, node: ast.AST) -> bool:
+    return isinstance(scene.failure.node, ast.Call) and scene.failure.node.args == [node]
+
+
+def _schemas(scene: Scene) -> Iterator[Proposal]:
+    """For a pydantic model of the file's own, where a dict is wanted."""
+    for option in scene.mentioned_options() if "dict" in scene.failure.verdict.message else ():
+        source, name = option.source, option.source.of(option.value)
+        defined = (n for n in source.parents if isinstance(n, ast.ClassDef) and n.name == name)
+        if any(last_name(base) == "BaseModel" for node in defined for base in node.bases):
+            edits = [source.replace(option.value, f"{name}.model_json_schema()")]
+            yield Proposal("Pass its JSON schema", edits, Rank.CLOSE)
+
+
+def _reread(text: str, exception: str) -> Iterator[tuple[str, object]]:
+    """What a string holds, if it is written as a command line would have it or as Python."""
+    if _COUNTS.fullmatch(text):
+        pairs = (pair.strip().partition("=") for pair in text.split(","))
+        yield "Pass it as a dict", {name: int(count) for name, _, count in pairs}
+    if not text.lstrip().startswith("{") or len(text) > _MAX_TEXT:
+        return
+    try:
+        if exception == "JSONDecodeError":
+            yield "Write it as JSON", json.dumps(ast.literal_eval(text.strip()), allow_nan=False)
+        else:
+            yield "Pass it as a dict", ast.literal_eval(spell(json.loads(text)))
+    except (ValueError, SyntaxError, TypeError):
+        return
