@@ -342,3 +342,19 @@ def test_a_property_of_a_parent_class_is_not_its_value():
 def test_an_attribute_with_an_empty_name():
     source = 'from shapes import Shape\ngetattr(Shape(), "")  # raises: AttributeError'
     check(source, {"shapes.py": "class Shape: pass"})
+
+
+def test_a_context_that_records_the_error_that_it_swallows():
+    check("""
+        import contextlib
+        @contextlib.contextmanager
+        def recording(errors):
+            try:
+                yield
+            except ValueError as error:
+                errors.append(error)
+        errors = []
+        with recording(errors):
+            int("x")
+        errors[0]
+    """)

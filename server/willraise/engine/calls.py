@@ -117,7 +117,7 @@ def call_function(run: Run, function: Function, arguments: Arguments) -> Value:
         return effects.skip(run, function, arguments, "recursion")
     if not _is_fed(run, function, arguments):
         budget = SIDE_CALL_STEPS
-    elif run.frame.module.users and is_shallow(run, frame.module):
+    elif (run.frame.checked or run.frame.module.users) and is_shallow(run, frame.module):
         result = _enter_library(run, frame)
         return result or effects.skip(run, function, arguments, "over budget", everything=True)
     elif run.nesting and run.depth and run.fork_steps and function.qualname.endswith(".__init__"):

@@ -46,6 +46,7 @@ _GENERATED = model_class("contextlib._GeneratorContextManager")
 _STACK = model_class("contextlib.ExitStack")
 
 _NEVER_SWALLOWS = re.compile(r"(?i)lock|catch_warnings|errstate|no_grad|_mode$|^patch|^open$")
+_HANDLER = re.compile(r"yield\b[^\n]*\n\s*except\b")
 _STACK_MAY_SWALLOW = re.compile(r"\.push\(|enter_context\([^)]*(suppress|raises|ignor)")
 
 
@@ -102,7 +103,11 @@ def _leave_generator(run: Run, arguments: Arguments) -> Value:
     if type(generator) is not Iterator or generator.frame is None:
         return Unknown()
     frame = generator.frame
-    if not _shape(frame)[1] or generators.finish(run, generator):
+    swallows, goes_on = _shape(frame)
+    assert frame.function is not None
+    # Its handlers aren't run, and they may have kept a record of the error anywhere.
+    handles = swallows and _HANDLER.search(source_of(frame.module, frame.function.node)) is not None
+    if not handles and (not goes_on or generators.finish(run, generator)):
         return NONE
     before: Delta = run.notes.get(manager, {})
     for (box, key), old in before.items():
@@ -113,9 +118,8 @@ def _leave_generator(run: Run, arguments: Arguments) -> Value:
         elif key.isidentifier():
             unknown = Unknown(why="changed when a context was left")
             run.state.write(box, key, Maybe(unknown) if old is None else unknown)
-    assert frame.function is not None
     given = Arguments([plain(value) for value in frame.slots.values()])
-    effects.skip(run, frame.function, given, "the code after its yield")
+    effects.skip(run, frame.function, given, "the code after its yield", everything=handles)
     return NONE
 
 
