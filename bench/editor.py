@@ -2,8 +2,8 @@
 
     python bench/editor.py --python VLLM_ENVIRONMENT --ty TY_PROGRAM
 
-Both servers get the same messages. Each edit changes one literal, and the clock runs from sending
-it until the server's answer has been read. Memory is the resident size, so this needs Linux.
+Both servers get the same messages. The clock runs from sending an edit until the server's answer,
+with both planted mistakes in it, has been read. Memory is the resident size, so this needs Linux.
 """
 
 from __future__ import annotations
@@ -14,12 +14,14 @@ import json
 import math
 import os
 import random
+import signal
 import subprocess
 import sys
 import tempfile
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -52,10 +54,28 @@ def job_{number}(args: argparse.Namespace, prompts: list[str]) -> list[str]:
         answers = [answer[: args.limit] for answer in answers]
     return sorted(answers)
 '''
+_TAIL = """
+
+def last() -> SamplingParams:
+    return SamplingParams(top_p=2.0)
+"""
+_SCRIPT_START = """\
+args = argparse.ArgumentParser().parse_args()
+llm = LLM(model=args.model, dtype="bfloat16", gpu_memory_utilization=0.9, seed=100000)
+"""
+_SCRIPT_STEP = """
+params = SamplingParams(temperature=0.{number}, max_tokens=100000)
+for output in llm.generate(args.prompts, params):
+    print(output.outputs[0].text)
+"""
+_SCRIPT_STEPS = 20
+_PLANTED = ("temperature", "top_p")
+_TYPED = '\n    extra = SamplingParams(top_k=5, stop=["a"])'
 _LITERAL = "max_tokens="
 _CHECK_STARTED_SECONDS = 0.004
 _TYPING_SECONDS = 0.12
 _WARM_UP_SHARE = 0.2
+_PATIENCE_SECONDS = 120
 
 Message = dict[str, Any]
 
@@ -65,8 +85,16 @@ class Figures:
     """One server's results. Times are in milliseconds and sizes in megabytes."""
 
     first_diagnostics: float
+    all_diagnostics: float
     keystroke_p50: float
     keystroke_p95: float
+    """A literal is changed, in any one of the functions."""
+    typing_p95: float
+    """A new line is typed in the middle of the file, a character at a time."""
+    script_p95: float
+    """A literal is changed in a script that makes 40 calls into vLLM after `LLM(...)`."""
+    llm_call_p95: float
+    """A literal is changed in that script's `LLM(...)` call."""
     hover_p95: float
     completion_p95: float
     memory_warm: float
@@ -79,6 +107,7 @@ def measure(
 ) -> dict[str, Figures]:
     """The figures of "willraise" and of "ty". `python` is an environment that has vLLM."""
     environment = python if python.is_dir() else python.parents[1]
+    signal.signal(signal.SIGALRM, _give_up)
     commands = {"willraise": WILLRAISE, "ty": (str(ty), "server")}
     return {
         name: _measure_one(command, environment.absolute(), samples, edits, lines)
@@ -110,29 +139,29 @@ def main() -> None:
 def _measure_one(
     command: Sequence[str], environment: Path, samples: int, edits: int, lines: int
 ) -> Figures:
-    with tempfile.TemporaryDirectory() as folder, tempfile.TemporaryDirectory() as cache:
-        variables = {"VIRTUAL_ENV": str(environment), "WILLRAISE_CACHE_DIR": cache}
+    with tempfile.TemporaryDirectory() as folder, tempfile.TemporaryDirectory() as kept:
+        variables = {"VIRTUAL_ENV": str(environment), "WILLRAISE_CACHE_DIR": kept}
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
         with subprocess.Popen(command, cwd=folder, env=os.environ | variables, **pipes) as process:
             try:
-                session = _Session(process, Path(folder), _program(lines))
-                return _run(session, samples, edits, must_find=command is WILLRAISE)
+                session = _Session(process, Path(folder), must_find=command is WILLRAISE)
+                return _run(session, samples, edits, _program(lines))
             finally:
                 process.kill()
 
 
-def _run(session: _Session, samples: int, edits: int, must_find: bool) -> Figures:
+def _run(session: _Session, samples: int, edits: int, program: str) -> Figures:
     started = time.perf_counter()
-    session.open()
-    found = session.diagnostics()
+    session.start()
+    session.open("main.py", program)
+    session.diagnostics(_PLANTED[:1])
     first = (time.perf_counter() - started) * 1000
-    # A server that checks nothing would be quick.
-    if must_find and not any("temperature" in item["message"] for item in found):
-        raise SystemExit("willraise missed the planted mistake: is vLLM in that environment?")
+    session.diagnostics()
+    whole = (time.perf_counter() - started) * 1000
 
-    def keystroke() -> float:
+    def keystroke(edit: Callable[[], None] = session.edit) -> float:
         time.sleep(_TYPING_SECONDS)
-        return _timed(lambda: (session.edit(), session.diagnostics()))
+        return _timed(lambda: (edit(), session.diagnostics()))
 
     def during_a_check(method: str) -> float:
         session.edit()
@@ -150,14 +179,25 @@ def _run(session: _Session, samples: int, edits: int, must_find: bool) -> Figure
             warm = session.memory("VmRSS")
         session.edit()
         session.diagnostics()
+    final = session.memory("VmRSS")
+    line = program.count("\n", 0, program.index("    answers = []", len(program) // 2))
+    typing = [keystroke(partial(session.type, line, index)) for index in range(len(_TYPED))]
+    session.open("script.py", _script())
+    session.diagnostics()
+    script = [keystroke() for _ in range(samples)]
+    llm_call = [keystroke(partial(session.edit, "seed=")) for _ in range(min(samples, 20))]
     return Figures(
         first,
+        whole,
         _percentile(keystrokes, 50),
         _percentile(keystrokes, 95),
+        _percentile(typing, 95),
+        _percentile(script, 95),
+        _percentile(llm_call, 95),
         _percentile(hovers, 95),
         _percentile(completions, 95),
         warm,
-        session.memory("VmRSS"),
+        final,
         session.memory("VmHWM"),
     )
 
@@ -165,45 +205,62 @@ def _run(session: _Session, samples: int, edits: int, must_find: bool) -> Figure
 class _Session:
     """A client that is pushed diagnostics, with one file open."""
 
-    def __init__(self, process: subprocess.Popen[bytes], root: Path, text: str) -> None:
+    def __init__(self, process: subprocess.Popen[bytes], root: Path, must_find: bool) -> None:
         self._process = process
         self._root = root
-        self._text = text
-        self._uri = (root / "main.py").as_uri()
+        self._must_find = must_find
+        self._text = self._uri = ""
         self._version = 1
         self._published: Message = {}
         self._identifiers = itertools.count()
         self._random = random.Random(0)
-        self._places = [
-            (number, line.index(_LITERAL) + len(_LITERAL))
-            for number, line in enumerate(text.split("\n"))
-            if _LITERAL in line
-        ]
-        self._cursor = self._places[0]
+        self._cursor = (0, 0)
 
-    def open(self) -> None:
-        (self._root / "main.py").write_text(self._text)
+    def start(self) -> None:
         folders = [{"uri": self._root.as_uri(), "name": "bench"}]
         capabilities = {"textDocument": {"publishDiagnostics": {"versionSupport": True}}}
         self._ask("initialize", capabilities=capabilities, workspaceFolders=folders, processId=None)
         self._send({"method": "initialized", "params": {}})
-        item = {"uri": self._uri, "languageId": "python", "version": 1, "text": self._text}
+
+    def open(self, name: str, text: str) -> None:
+        """Opens a file, and closes the one before."""
+        if self._uri:
+            closed = {"textDocument": {"uri": self._uri}}
+            self._send({"method": "textDocument/didClose", "params": closed})
+        (self._root / name).write_text(text)
+        self._uri, self._text = (self._root / name).as_uri(), text
+        self._version += 1
+        item = {"uri": self._uri, "languageId": "python", "version": self._version, "text": text}
         self._send({"method": "textDocument/didOpen", "params": {"textDocument": item}})
 
-    def edit(self) -> None:
+    def edit(self, keyword: str = _LITERAL) -> None:
         """Writes a number that no earlier version had, so that no cache of whole texts helps."""
+        self._cursor = self._random.choice(_places(self._text, keyword))
+        self._change(*self._cursor, 6, str(100_000 + self._version))
+
+    def type(self, line: int, index: int) -> None:
+        """Types one character of a statement that follows a line."""
+        end = len(self._text.split("\n")[line])
+        self._change(*((line + 1, index - 1) if index else (line, end)), 0, _TYPED[index])
+
+    def _change(self, line: int, column: int, length: int, text: str) -> None:
         self._version += 1
-        self._cursor = line, column = self._random.choice(self._places)
-        start, end = ({"line": line, "character": column + shift} for shift in (0, 6))
-        change = {"range": {"start": start, "end": end}, "text": str(100_000 + self._version)}
+        start, end = ({"line": line, "character": column + shift} for shift in (0, length))
+        change = {"range": {"start": start, "end": end}, "text": text}
         document = {"uri": self._uri, "version": self._version}
         params = {"textDocument": document, "contentChanges": [change]}
         self._send({"method": "textDocument/didChange", "params": params})
 
-    def diagnostics(self) -> list[Message]:
-        while self._published.get("version") != self._version:
+    def diagnostics(self, planted: Sequence[str] = _PLANTED) -> None:
+        """Waits for this version's diagnostics. A server that checks nothing would be quick."""
+        signal.alarm(_PATIENCE_SECONDS)
+        while self._published.get("version") != self._version or not self._shows(planted):
             self._read()
-        return self._published["diagnostics"]
+        signal.alarm(0)
+
+    def _shows(self, planted: Sequence[str]) -> bool:
+        messages = " ".join(item["message"] for item in self._published["diagnostics"])
+        return not self._must_find or all(word in messages for word in planted)
 
     def ask_at_cursor(self, method: str) -> None:
         position = {"line": self._cursor[0], "character": self._cursor[1] - 3}
@@ -244,7 +301,23 @@ class _Session:
 
 def _program(lines: int) -> str:
     count = max(math.ceil((lines - _HEAD.count("\n")) / _FUNCTION.count("\n")), 1)
-    return _HEAD + "".join(_FUNCTION.format(number=number) for number in range(1, count + 1))
+    functions = (_FUNCTION.format(number=number) for number in range(1, count + 1))
+    return _HEAD + "".join(functions) + _TAIL
+
+
+def _script() -> str:
+    steps = (_SCRIPT_STEP.format(number=number) for number in range(1, _SCRIPT_STEPS + 1))
+    return _HEAD + _SCRIPT_START + "".join(steps) + "\nLAST = SamplingParams(top_p=2.0)\n"
+
+
+@cache
+def _places(text: str, keyword: str) -> list[tuple[int, int]]:
+    lines = enumerate(text.split("\n"))
+    return [(n, line.index(keyword) + len(keyword)) for n, line in lines if keyword in line]
+
+
+def _give_up(*_: object) -> None:
+    raise SystemExit("no diagnostics with the planted mistakes: is vLLM in that environment?")
 
 
 def _timed(action: Callable[[], object]) -> float:

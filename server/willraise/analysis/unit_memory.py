@@ -108,8 +108,6 @@ class FileUnits:
         if _any_users([*classes, *(box for box, _ in patches)]):
             return
         needs = self._version.needs(self._part(body), outcome)
-        if needs is None:
-            return
         outcome = replace(
             outcome, used=set(), patches=patches, environ={} if body else outcome.environ
         )

@@ -65,13 +65,8 @@ class Version:
         self._mentioned: dict[frozenset[str], frozenset[str]] = {}
         self._found: dict[frozenset[tuple[str, str]], Hashable] = {}
 
-    def needs(self, own: Part | None, outcome: Outcome) -> Needs | None:
-        """The needs of the unit in a part, or of the top level, that has just run.
-
-        None if any change to the file might change its outcome.
-        """
-        if outcome.asked is None:
-            return None
+    def needs(self, own: Part | None, outcome: Outcome) -> Needs:
+        """The needs of the unit in a part, or of the top level, that has just run."""
         texts = self._holding(outcome.used) | ({own} if own else set())
         consulted = self._holding(self._module.consulted)
         is_wide = own is None or self._module.imported

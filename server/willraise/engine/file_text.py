@@ -12,19 +12,21 @@ class FileText:
         self._text = module.parsed.text if module.parsed else ""
         self._answers: dict[str, bool] = module.cache.setdefault("words", {})
         self.asked: set[str] = set()
-        self.is_read = False
-        """Whether the text was handed out, so that any part of it may have mattered."""
 
     def __contains__(self, word: str) -> bool:
         self.asked.add(word)
         answer = self._answers.get(word)
         if answer is None:
-            answer = self._answers[word] = word in self._text
+            answer = self._answers[word] = word in self._text or word == self._name()
         return answer
 
     def holding(self, word: str) -> str:
         """The whole text if it holds a word, and otherwise none of it."""
         if word not in self:
             return ""
-        self.is_read = True
+        self.asked.add(self._name())
         return self._text
+
+    def _name(self) -> str:
+        """A word that counts as being in this very text, and in no other."""
+        return f"\0{hash(self._text)}"

@@ -66,8 +66,8 @@ class Outcome:
     complete: bool = True
     """False for an outcome that was recalled without its call sites."""
     steps: int = 0
-    asked: frozenset[str] | None = frozenset()
-    """The words that the file's text was searched for; None if all of it was read."""
+    asked: frozenset[str] = frozenset()
+    """The words that the file's text was searched for."""
 
 
 @dataclass(frozen=True)
@@ -174,7 +174,7 @@ def _check(run: Run, block: list[ast.stmt], options: Options) -> Outcome:
         key: entry if type(entry.value) is Const else Entry(entry.key, Unknown(), entry.certain)
         for key, entry in run.environ.entries.items()
     }
-    asked = None if checker.text.is_read else frozenset(checker.text.asked)
+    asked = frozenset(checker.text.asked)
     return Outcome(failures, checker.call_sites, environ, patches, run.used, True, run.steps, asked)
 
 
