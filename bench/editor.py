@@ -60,7 +60,10 @@ def last() -> SamplingParams:
     return SamplingParams(top_p=2.0)
 """
 _SCRIPT_START = """\
-args = argparse.ArgumentParser().parse_args()
+parser = argparse.ArgumentParser()
+parser.add_argument("--model")
+parser.add_argument("prompts", nargs="+")
+args = parser.parse_args()
 llm = LLM(model=args.model, dtype="bfloat16", gpu_memory_utilization=0.9, seed=100000)
 """
 _SCRIPT_STEP = """

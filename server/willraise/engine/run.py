@@ -37,7 +37,7 @@ MAX_ITEMS = 10_000
 MAX_SIZE = 1_000_000
 """The most characters in a string, or bits in an integer, that is computed."""
 
-_POLL_INTERVAL = 512
+_POLL_INTERVAL = 64
 
 
 class OutOfSteps(Exception):

@@ -11,14 +11,14 @@ import sys
 
 _THRESHOLDS = (700, 10, 1_000_000_000)
 """The oldest generation is never collected of Python's own accord."""
-_ROUNDS = 8
+_ROUNDS = 3
 """How many collections of the middle generation make one of the oldest due."""
-_OVERDUE_ROUNDS = 24
-_LASTING_BLOCKS = 40_000
+_OVERDUE_ROUNDS = 12
+_LASTING_BLOCKS = 20_000
 """What may survive a collection without being set aside. Visiting it takes a few milliseconds."""
-_SMALL_BLOCKS = 2_500_000
-"""About 200 MB. Below it, what was set aside is reviewed only when the user has stopped."""
-_GROWTH = 1.3
+_SMALL_BLOCKS = 1_500_000
+"""About 240 MB. Below it, what was set aside is reviewed only when the user has stopped."""
+_GROWTH = 1.2
 _IDLE_GROWTH = 1.05
 
 
