@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from willraise.engine.values import Module
 
+_APART = "\0"
+
 
 class FileText:
     """Answers `word in text`, and notes the questions, since a result rests on their answers."""
@@ -17,16 +19,22 @@ class FileText:
         self.asked.add(word)
         answer = self._answers.get(word)
         if answer is None:
-            answer = self._answers[word] = word in self._text or word == self._name()
+            answer = self._answers[word] = self._answer(word)
         return answer
 
     def holding(self, word: str) -> str:
-        """The whole text if it holds a word, and otherwise none of it."""
+        """The lines that hold a word. It is noted as the question whether they are still these."""
         if word not in self:
             return ""
-        self.asked.add(self._name())
-        return self._text
+        lines = self._lines_with(word)
+        self.asked.add(_APART.join(("", word, lines)))
+        return lines
 
-    def _name(self) -> str:
-        """A word that counts as being in this very text, and in no other."""
-        return f"\0{hash(self._text)}"
+    def _answer(self, question: str) -> bool:
+        if not question.startswith(_APART):
+            return question in self._text
+        word, _, lines = question[1:].partition(_APART)
+        return lines == self._lines_with(word)
+
+    def _lines_with(self, word: str) -> str:
+        return "".join(line for line in self._text.splitlines(keepends=True) if word in line)

@@ -105,11 +105,11 @@ def _record(
     speculation, catches = run.speculation, len(run.catches)
     earlier, run.assumed = run.assumed, set()
     text = run.checker.text if run.checker else FileText(frame.module)
-    asked, was_read, text.asked, text.is_read = text.asked, text.is_read, set(), False
+    asked, text.asked = text.asked, set()
     try:
         return returns.call(run, lambda: calls.call(run, callee, arguments), shape, key)
     except (Raised, Stop, OutOfSteps) as ending:
-        if run.steps - before < COSTLY_STEPS or text.is_read:
+        if run.steps - before < COSTLY_STEPS:
             raise
         del state.pending[pending:], run.catches[catches:]
         state.suspend(mark)
@@ -124,7 +124,6 @@ def _record(
         return _Record(ending, steps, [*shape.written], assumed, comparisons, frame, guard, words)
     finally:
         text.asked |= asked
-        text.is_read |= was_read
         run.assumed |= earlier
 
 
