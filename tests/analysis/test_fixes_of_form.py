@@ -49,6 +49,16 @@ HEADER = "from pathlib import Path\nfrom shop import Pot, order, visit, fry\n"
         ("fry(True)", "fry(True, hot=True)"),
         ('visit({"base_url": "a"})', 'visit(**{"base_url": "a"})'),
         ("Pot().boill()", "Pot().boil()"),
+        ('d = {}\nd.setdefault("sugar", 1)\norder(**d)', "d = {}\norder(**d)"),
+        (
+            'order(**{k: "a" for k in ["name", "sugar"]})',
+            'order(**{k: "a" for k in ["name"]})',
+        ),
+        (
+            """import json\norder(**json.loads('{"name": "a", "sugar": 1}'))""",
+            """import json\norder(**json.loads('{"name": "a"}'))""",
+        ),
+        ("from shop import kettle\norder()", "order()"),
         ('visit(url="a")', 'visit(base_url="a")'),
     ],
 )

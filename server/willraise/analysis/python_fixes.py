@@ -16,7 +16,7 @@ from willraise.analysis.reports import Mistake
 from willraise.analysis.unit_runs import Meter
 from willraise.findings import Edit, Finding, Fix, Kind, Severity
 from willraise.fixes.advice import advised
-from willraise.fixes.fallbacks import nearby_removals, other_attributes
+from willraise.fixes.fallbacks import nearby_removals, other_attributes, unlisted_names
 from willraise.fixes.literals import is_writable, spell
 from willraise.fixes.proposals import Proposal, Rank, derive
 from willraise.fixes.shapes import other_shapes
@@ -69,6 +69,7 @@ def checked_fixes(trials: Trials, mistake: Mistake, scene: Scene) -> tuple[Fix, 
         *other_shapes(scene),
         *derive(scene),
         *other_attributes(scene),
+        *unlisted_names(scene),
         *advised(scene),
         *nearby_removals(scene),
     ]

@@ -15,10 +15,12 @@ from willraise.fixes import elements, guesses, imports, options
 from willraise.fixes.advice import additions
 from willraise.fixes.literals import spell, with_value
 from willraise.fixes.proposals import Proposal, Rank, replacement
+from willraise.fixes.source import Source
 from willraise.fixes.suspects import Scene, Suspect
-from willraise.sources import Sources
+from willraise.sources import ModuleFile, Sources
 
 _MAX_HOMES = 3
+_LONG_NAME = 3
 _SIMILAR_IMPORT = 0.8
 
 
@@ -63,7 +65,12 @@ def for_import(mistake: Mistake, scene: Scene, sources: Sources) -> Iterator[Pro
     statement = source.parents.get(node)
     if isinstance(node, ast.alias) and isinstance(statement, ast.ImportFrom):
         module = root.declared[0].module.file if root.declared else None
-        known = [*root.candidates, *(imports.submodules_of(sources, module) if module else ())]
+        is_a_class = node.name[:1].isupper()
+        submodules = imports.submodules_of(sources, module) if module else []
+        known = [
+            *root.candidates,
+            *(name for name in submodules if not is_a_class or name == node.name.lower()),
+        ]
         homes = imports.homes_of(sources, module, node.name)[:_MAX_HOMES] if module else []
         for home in homes:
             edits = imports.with_name(source, node, home, node.name)
@@ -72,11 +79,17 @@ def for_import(mistake: Mistake, scene: Scene, sources: Sources) -> Iterator[Pro
             # `Engine` and `engine` are often a class and its module, so the change is a guess.
             edits = imports.with_name(source, node, None, name)
             yield Proposal(f"Import {name}", edits, Rank.OTHER if homes else Rank.CLOSE)
+        yield from _shorter_names(source, node, sources, module if not homes else None)
     elif isinstance(node, ast.alias | ast.ImportFrom):
         for home in _other_modules(node, root.subject, sources):
             yield Proposal(
                 f"Import from {home}", imports.with_module(source, node, home), Rank.CLOSE
             )
+        if isinstance(node, ast.ImportFrom) and len(node.names) == 1:
+            package = sources.find(root.subject.rpartition(".")[0] or root.subject)
+            yield from _shorter_names(source, node.names[0], sources, package)
+    unused = imports.without_unused(source, node)
+    yield Proposal("Remove the unused import", unused, Rank.LAST_RESORT, fallback=True)
 
 
 def for_surplus_argument(trials: Trials, mistake: Mistake, scene: Scene) -> Iterator[Proposal]:
@@ -98,6 +111,19 @@ def for_surplus_argument(trials: Trials, mistake: Mistake, scene: Scene) -> Iter
             edit = source.edit(element.start, element.start, f"{name}=")
             yield Proposal(f"Pass it as {name}", [edit], Rank.CLOSE)
     yield Proposal("Remove the last positional argument", removal, Rank.OTHER)
+
+
+def _shorter_names(
+    source: Source, alias: ast.alias, sources: Sources, near: ModuleFile | None
+) -> Iterator[Proposal]:
+    """A long name with one inner word less, as when the module's name has come to say it."""
+    words = alias.name.split("_")
+    for index in range(1, len(words) - 1) if near and len(words) >= _LONG_NAME else ():
+        name = "_".join(words[:index] + words[index + 1 :])
+        for home in imports.homes_of(sources, near, name)[:_MAX_HOMES] if near else ():
+            if words[index] in home.split("."):
+                edits = imports.with_name(source, alias, home, name)
+                yield Proposal(f"Import {name} from {home}", edits, Rank.CLOSE)
 
 
 def _other_modules(node: ast.alias | ast.ImportFrom, missing: str, sources: Sources) -> list[str]:
@@ -132,7 +158,7 @@ def _on_option(
             edits = option.remove()
         case Action.GATHER:
             edits = option.gather(remedy.to, remedy.value)
-        case Action.MOVE if not isinstance(option.holder, ast.Assign):
+        case Action.MOVE if not isinstance(option.holder, ast.stmt):
             root = options.outermost(option.source, option.holder)
             edits = option.move(root, remedy.to.split("."))
     safe = remedy.safe and not scene.uses.is_shared(option.source, option.key)

@@ -7,9 +7,10 @@ import re
 from collections.abc import Iterator
 
 from willraise.findings import Edit, Kind
-from willraise.fixes import options
+from willraise.fixes import guesses, options
 from willraise.fixes.literals import spell
 from willraise.fixes.proposals import Proposal, Rank
+from willraise.fixes.source import Source
 from willraise.fixes.suspects import Scene
 
 _MAX_SETTINGS = 3
@@ -32,12 +33,30 @@ def advised(scene: Scene) -> Iterator[Proposal]:
 def additions(scene: Scene, name: str, value: object) -> Iterator[list[Edit]]:
     """Ways to set an option: beside the one to blame, or in the call into the library."""
     beside = [(s.option.source, s.option.holder) for s in scene.suspects[:1] if s.option]
-    for source, holder in dict.fromkeys([*beside, *list(scene.calls())[-1:]]):
-        if not isinstance(holder, ast.Assign):
+    calls = list(scene.calls())[-1:]
+    sections = [(source, each) for source, call in calls for each in _sections(source, call, name)]
+    for source, holder in dict.fromkeys([*beside, *sections, *calls]):
+        if not isinstance(holder, ast.stmt):
             text = spell(value, source.quote)
             present = options.find(source, holder, name)
             if present is None or source.of(present.value) != text:
                 yield options.assign(source, holder, name.split("."), text)
+
+
+def _sections(source: Source, call: ast.Call, name: str) -> Iterator[ast.Call | ast.Dict]:
+    """The dicts and constructors, in a call or the calls that it follows, that a name may go in."""
+    given = (option for node in ast.walk(call) for option in options.options_in(source, node))
+    for option in given:
+        if guesses.shares_a_word(option.name, name):
+            assigned = [
+                node.value
+                for node in source.parents
+                if isinstance(node, ast.Assign)
+                and source.of(node.targets[0]) == source.of(option.value)
+            ]
+            value = assigned[0] if len(assigned) == 1 else option.value
+            if isinstance(value, ast.Call | ast.Dict):
+                yield value
 
 
 def _settings(message: str) -> Iterator[tuple[str, object, Rank]]:

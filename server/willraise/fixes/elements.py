@@ -8,7 +8,7 @@ from typing import NamedTuple, TypeAlias
 from willraise.findings import Edit
 from willraise.fixes.source import Source
 
-Holder: TypeAlias = ast.Call | ast.Dict | ast.List | ast.Set | ast.ImportFrom
+Holder: TypeAlias = ast.Call | ast.Dict | ast.List | ast.Set | ast.Tuple | ast.ImportFrom
 
 
 class Element(NamedTuple):

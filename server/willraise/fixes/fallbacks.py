@@ -1,8 +1,9 @@
-"""Proposals for failures that have no value of the user's to blame."""
+"""Proposals for failures that no option of the user's is plainly to blame for."""
 
 from __future__ import annotations
 
 import ast
+import json
 import re
 from collections.abc import Iterator
 
@@ -11,9 +12,11 @@ from willraise.engine.builtin_classes import class_of
 from willraise.engine.syntax import source_of
 from willraise.engine.values import Class, Instance, Module, Value
 from willraise.findings import Kind
-from willraise.fixes import guesses
+from willraise.fixes import elements, guesses
+from willraise.fixes.literals import spell
 from willraise.fixes.options import options_in
 from willraise.fixes.proposals import MISSPELT, Proposal, Rank
+from willraise.fixes.source import Source
 from willraise.fixes.suspects import Scene
 
 _MAX_REMOVALS = 3
@@ -26,6 +29,43 @@ def other_attributes(scene: Scene) -> Iterator[Proposal]:
         for name in guesses.nearest_names(node.attr, _names_in(root.owner), MISSPELT)[:2]:
             edit = source.edit(source.end(node) - len(node.attr), source.end(node), name)
             yield Proposal(f"Use {name}", [edit], Rank.CLOSE)
+
+
+def unlisted_names(scene: Scene) -> Iterator[Proposal]:
+    """Drops an unknown keyword that is written in a list of names, or in JSON text."""
+    name = scene.failure.verdict.root.subject
+    if name is None or scene.failure.blame.kind is not Kind.UNKNOWN_ARGUMENT:
+        return
+    for suspect in scene.suspects:
+        source, node = suspect.source, suspect.node
+        if suspect.is_name or not isinstance(node, ast.Constant) or not isinstance(node.value, str):
+            continue
+        holder = source.parents[node]
+        if node.value != name:
+            text = _without_key(node.value, name)
+            edits = [source.replace(node, spell(text, "'"))] if text else []
+        elif isinstance(holder, ast.List | ast.Set | ast.Tuple) and _can_shrink(source, holder):
+            edits = elements.remove(source, holder, node)
+        else:
+            continue
+        yield Proposal(f"Remove {name}", edits, Rank.LAST_RESORT)
+
+
+def _can_shrink(source: Source, holder: ast.List | ast.Set | ast.Tuple) -> bool:
+    """Whether a display has brackets, and is of the same type with an element less."""
+    fewest = {ast.List: 1, ast.Set: 2, ast.Tuple: 3}[type(holder)]
+    return len(holder.elts) >= fewest and source.of(holder)[0] in "([{"
+
+
+def _without_key(text: str, name: str) -> str | None:
+    """One line of JSON without its only member of this name."""
+    if text.count(f'"{name}"') != 1 or "\n" in text:
+        return None
+    try:
+        kept = json.loads(text, object_hook=lambda it: {k: v for k, v in it.items() if k != name})
+    except (ValueError, RecursionError):
+        return None
+    return json.dumps(kept, ensure_ascii=False)
 
 
 def nearby_removals(scene: Scene) -> Iterator[Proposal]:

@@ -58,6 +58,21 @@ def with_name(source: Source, alias: ast.alias, module: str | None, name: str) -
     return [added, *elements.remove(source, statement, alias), *uses]
 
 
+def without_unused(source: Source, node: ast.AST) -> list[Edit]:
+    """Drops a `from` statement, or one of its names, if nothing else in the file has the word."""
+    statement = source.parents.get(node) if isinstance(node, ast.alias) else node
+    if not isinstance(statement, ast.ImportFrom) or source.path.name == "__init__.py":
+        return []
+    aliases = [node] if isinstance(node, ast.alias) else statement.names
+    rest = source.text[: source.start(statement)] + source.text[source.end(statement) :]
+    names = [alias.asname or alias.name for alias in aliases]
+    if any(name == "*" or re.search(rf"\b{re.escape(name)}\b", rest) for name in names):
+        return []
+    if len(aliases) == len(statement.names):
+        return elements.remove_statement(source, statement)
+    return elements.remove(source, statement, node)
+
+
 def with_import(source: Source, module: str) -> list[Edit]:
     """Imports a module before the file's first import or statement, unless it does so already."""
     body = source.tree.body

@@ -23,7 +23,8 @@ class Option:
     key: ast.AST
     """The `ast.keyword`, the string, or the attribute that is assigned."""
     value: ast.expr
-    holder: ast.Call | ast.Dict | ast.Assign
+    holder: ast.Call | ast.Dict | ast.stmt
+    """A statement sets just this option: an assignment, or a call of `setdefault`."""
 
     def rename(self, name: str) -> list[Edit]:
         """Gives the value another name."""
@@ -39,7 +40,7 @@ class Option:
     def remove(self) -> list[Edit]:
         """Drops the name and its value."""
         source, holder = self.source, self.holder
-        if isinstance(holder, ast.Assign):
+        if isinstance(holder, ast.stmt):
             return elements.remove_statement(source, holder)
         parent = source.parents[holder]
         if isinstance(holder, ast.Call) and isinstance(parent, ast.Expr):
@@ -63,7 +64,7 @@ class Option:
     def gather(self, name: str, keys: Mapping[str, str]) -> list[Edit]:
         """Puts this option and those beside it that `keys` renames into one dict."""
         source, holder = self.source, self.holder
-        if isinstance(holder, ast.Assign) or find(source, holder, name):
+        if isinstance(holder, ast.stmt) or find(source, holder, name):
             return []
         moved = {each.key: each for each in options_in(source, holder) if each.name in keys}
         if self.key not in moved:
@@ -90,6 +91,15 @@ def option_at(source: Source, node: ast.AST) -> Option | None:
         return Option(source, node.arg, node, node.value, parent)
     if isinstance(parent, ast.Dict):
         return next((o for o in options_in(source, parent) if node in (o.key, o.value)), None)
+    statement = source.parents.get(parent) if parent else None
+    match statement:
+        case ast.Expr(
+            value=ast.Call(
+                func=ast.Attribute(attr="setdefault"),
+                args=[ast.Constant(value=str(name)) as key, value],
+            )
+        ) if node in (key, value):
+            return Option(source, name, key, value, statement)
     if isinstance(parent, ast.Subscript) and isinstance(parent.ctx, ast.Store):
         parent = source.parents[parent]
     if not isinstance(parent, ast.Assign) or len(parent.targets) != 1:
@@ -140,7 +150,7 @@ def assign(
 
 def outermost(source: Source, holder: ast.Call | ast.Dict) -> ast.Call | ast.Dict:
     """The outermost call or dict that a holder is nested in as an option's value."""
-    while (outer := option_at(source, holder)) and not isinstance(outer.holder, ast.Assign):
+    while (outer := option_at(source, holder)) and not isinstance(outer.holder, ast.stmt):
         holder = outer.holder
     return holder
 
