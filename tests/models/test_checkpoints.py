@@ -287,3 +287,25 @@ def test_a_catalog_can_say_that_an_unknown_method_changes_nothing(tmp_path):
 
     assert assumptions() == []
     assert assumptions(tmp_path / "entries") == [("no device clamps",)]
+
+
+def test_the_installed_check_of_rope_scaling_is_run(check):
+    mixin = """
+        class RotaryEmbeddingConfigMixin:
+            def validate_rope(self):
+                if "factor" not in self.rope_parameters:
+                    raise KeyError("no factor")
+    """
+    base = textwrap.dedent(LIBRARIES["transformers/configuration_utils.py"])
+    library = {
+        "../site/transformers/modeling_rope_utils.py": textwrap.dedent(mixin),
+        "../site/transformers/configuration_utils.py": f"{base}# RotaryEmbeddingConfigMixin\n",
+    }
+
+    def found(**parameters):
+        config = json.dumps({"model_type": "tiny", "rope_parameters": parameters})
+        findings = check('split("./model", 1)', {**library, "model/config.json": config})
+        return [finding.exception for finding in findings]
+
+    assert found(rope_type="yarn") == ["KeyError"]
+    assert found(rope_type="yarn", factor=2) == found(rope_type="default") == []

@@ -177,6 +177,8 @@ def _exception_str(run: Run, exception: Value, /) -> Value:
     if not args.items:
         return Const("")
     quoted = host_class(KeyError) in exception.cls.mro
+    if quoted and type(args.items[0]) is Unknown and args.items[0].text:
+        return strings.partly(repr(args.items[0].text), args.items[0])
     return strings.to_repr(run, args.items[0]) if quoted else strings.to_str(run, args.items[0])
 
 

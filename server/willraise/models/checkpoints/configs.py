@@ -262,7 +262,19 @@ def _to_dict(run: Run, arguments: Arguments) -> Value:
     return Table(run.state, dict, containers.with_other_keys({}, Unknown(why="a copy")))
 
 
-member_of(_METHODS, "validate", "validate_rope", "to_json_string")(undecided)
+@member_of(_METHODS, "validate_rope")
+def _validate_rope(run: Run, arguments: Arguments) -> Value:
+    """Runs the installed check, for one set of parameters that asks for scaling."""
+    config = arguments.args[0]
+    parameters = config.slots.get("rope_parameters") if type(config) is Instance else None
+    kind = parameters.entries.get("rope_type") if type(parameters) is Table else None
+    if kind is None or string_of(kind.value) in (None, "default"):
+        return undecided(run, arguments)
+    check = attributes.member(run, base_class(run).mro[1], "validate_rope")
+    return calls.call(run, check, arguments) if check else undecided(run, arguments)
+
+
+member_of(_METHODS, "validate", "to_json_string")(undecided)
 for _name, _model in loading.CLASS_METHODS.items():
     _METHODS.slots[_name] = ClassMethod(Builtin(f"PreTrainedConfig.{_name}", _model))
 registry.attribute(

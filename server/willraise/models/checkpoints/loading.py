@@ -177,12 +177,27 @@ def _configured(run: Run, cls: Class | None, settings: Table, options: Arguments
         default = attributes.member(run, config.cls, "architectures")
         if default is not None and is_none(default):
             run.state.write(config, "architectures", Const(None, settings.deps))
+    if cls is not None and config.cls is cls and cls.module.startswith("transformers.models."):
+        _check_rope(run, config)
     for name, value in overrides.items():
         present = attributes.probe(run, config, name)
         if present is not None:
             is_plain = type(present) is Const and type(options.keywords[name]) is Const
             attributes.put(run, config, name, value if is_plain else Unknown(value.deps))
     return config
+
+
+def _check_rope(run: Run, config: Instance) -> None:
+    """Raises the `KeyError` for a missing RoPE parameter, which the constructor lets through."""
+    parameters = config.slots.get("rope_parameters")
+    kind = parameters.entries.get("rope_type") if type(parameters) is Table else None
+    if kind is not None and string_of(kind.value) not in (None, "default"):
+        handlers.attempt(
+            run,
+            lambda: calls.invoke_method(run, config, "validate_rope"),
+            (ValueError, TypeError, AttributeError),
+            Unknown,
+        )
 
 
 def _instance(run: Run, cls: Class, settings: Table) -> Value | None:
