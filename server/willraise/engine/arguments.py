@@ -30,7 +30,7 @@ class Arguments:
         """Whether it is known which arguments there are."""
         if self.more or self.more_keywords:
             return False
-        return not any(type(value) is Maybe for value in self.keywords.values())
+        return not self.keywords or Maybe not in map(type, self.keywords.values())
 
     @property
     def deps(self) -> Deps:
@@ -45,6 +45,8 @@ class Arguments:
 
     def values(self) -> list[Value]:
         """Every value that may be passed."""
+        if not self.keywords and not self.more:
+            return self.args[:]
         return [*self.args, *map(plain, self.keywords.values()), *map(plain, self.more)]
 
     def name_deps(self, keyword: str) -> Deps:

@@ -9,7 +9,6 @@ from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import NamedTuple
 
 from willraise.engine import (
     blame,
@@ -69,7 +68,8 @@ class Failure:
     """Whether it is in a loop, under a condition that may pick the passes that work."""
 
 
-class _Start(NamedTuple):
+@dataclass(slots=True)
+class _Start:
     mark: Mark
     pending: int
     catches: int

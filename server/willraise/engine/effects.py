@@ -116,7 +116,8 @@ def skip(
     if mutable_boxes(values) or any(type(value) in (Function, Bound) for value in values):
         summary = writes.Writes()
         summary.everything = everything
-        for one in () if everything else _with_wrapped(function):
+        # Containers are forgotten anyway, so only instances make it worth reading the function.
+        for one in _with_wrapped(function) if _reachable(run, values) and not everything else ():
             summary.add(writes.of_function(run, one.scope.module, one.node))
         _apply(run, summary, values)
     if function.qualname.endswith(".__init__"):
@@ -329,7 +330,7 @@ def _apply(run: Run, summary: writes.Writes, values: list[Value]) -> None:
             function = function.slots.get("__wrapped__", function)
         if type(function) is Function:
             _forget_captured(run, function, set())
-            if type(value) is Bound:
+            if type(value) is Bound and _reachable(run, values):
                 total.add(writes.of_function(run, function.scope.module, function.node))
     if total.everything:
         if run.trace is not None and (instances := _reachable(run, values)):

@@ -66,6 +66,12 @@ _LOGGING = frozenset({"debug", "info", "warning", "debug_once", "info_once", "wa
 
 def evaluate(run: Run, node: ast.expr, frame: Frame) -> Value:
     """An expression's value. It raises `Raised` if the expression certainly raises."""
+    # Most nodes are variables, and a further call for each of them would show.
+    if type(node) is ast.Name:
+        value: Value | None = frame.slots.get(node.id)
+        if value is None or type(value) is Maybe or isinstance(value, Deferred):
+            return names.read(run, frame, node.id)
+        return value
     return _EVALUATORS.get(type(node), _unsupported)(run, node, frame)
 
 
@@ -116,6 +122,8 @@ def arguments_of(
         values.append(evaluate(run, arg, frame))
     else:
         arguments = Arguments(values)
+    if not keywords:
+        return arguments
     marked = frame.checked or frame.module.users
     for keyword in keywords:
         value = evaluate(run, keyword.value, frame)
@@ -233,13 +241,6 @@ def _constant(run: Run, node: ast.Constant, frame: Frame) -> Value:
     return Const(node.value)
 
 
-def _name(run: Run, node: ast.Name, frame: Frame) -> Value:
-    value: Value | None = frame.slots.get(node.id)
-    if value is None or type(value) is Maybe or isinstance(value, Deferred):
-        return names.read(run, frame, node.id)
-    return value
-
-
 def _attribute(run: Run, node: ast.Attribute, frame: Frame) -> Value:
     target = evaluate(run, node.value, frame)
     if frame.checked and run.checker is not None:
@@ -309,7 +310,11 @@ def _compare(run: Run, node: ast.Compare, frame: Frame) -> Value:
 def _chain(run: Run, node: ast.Compare, index: int, left: Value, frame: Frame) -> Value:
     right = evaluate(run, node.comparators[index], frame)
     symbol = SYMBOLS[type(node.ops[index])]
-    result = perform(run, node, frame, comparisons.compare, symbol, left, right)
+    if frame.checked:
+        result = perform(run, node, frame, comparisons.compare, symbol, left, right)
+    else:
+        run.node = node
+        result = comparisons.compare(run, symbol, left, right)
     if index + 1 == len(node.ops):
         return result
     outcome = conditions.truth(run, result)
@@ -453,7 +458,6 @@ def _comprehension(run: Run, node: Any, frame: Frame) -> Value:
 
 _EVALUATORS: dict[type, Callable[[Run, Any, Frame], Value]] = {
     ast.Constant: _constant,
-    ast.Name: _name,
     ast.Attribute: _attribute,
     ast.Call: _call,
     ast.Subscript: _subscript,

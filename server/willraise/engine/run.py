@@ -154,14 +154,12 @@ class Run:
 
     def step(self, count: int = 1) -> None:
         """Pays for work."""
-        before = self.steps
-        self.steps = before + count
+        self.steps += count
         if self.steps > self.limit:
             raise OutOfSteps
-        if before % _POLL_INTERVAL + count >= _POLL_INTERVAL:
-            cancelled = self.program.cancelled
-            if cancelled is not None and cancelled():
-                raise Cancelled
+        cancelled = self.program.cancelled
+        if cancelled is not None and self.steps % _POLL_INTERVAL < count and cancelled():
+            raise Cancelled
 
     def assume(self, assumption: Assumption) -> Deps | None:
         """Notes an assumption and returns it as deps; None if this run assumes nothing."""

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import count
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, TypeAlias
 
 from willraise.engine.joins import join_slot
 from willraise.engine.values import Box
@@ -17,11 +17,14 @@ Delta: TypeAlias = dict[Slot, Any]
 _identities = count(1)
 
 
-class Mark(NamedTuple):
+class Mark:
     """A point that evaluation can go back to."""
 
-    length: int
-    clock: int
+    __slots__ = ("clock", "length")
+
+    def __init__(self, length: int, clock: int) -> None:
+        self.length = length
+        self.clock = clock
 
 
 class Path:
@@ -80,6 +83,10 @@ class State:
         """Goes back to `mark`, and returns the path that led from there to here."""
         visible = mark.clock
         delta: Delta = {}
+        if not self.pending:
+            if len(self.trail) > mark.length:
+                self._undo(mark.length, visible, delta)
+            return Path(mark, delta, self.clock, signal)
         later = []
         for path in reversed(self.pending):
             if path.mark.length <= mark.length and path.ended <= mark.clock:
@@ -105,6 +112,8 @@ class State:
 
     def merge(self, path: Path) -> None:
         """Joins `path` into the current path."""
+        if not path.delta and len(self.trail) == path.mark.length:
+            return
         theirs = self.written_since(path.mark)
         theirs.update(path.delta)
         for (box, key), value in theirs.items():

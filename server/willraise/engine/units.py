@@ -12,7 +12,15 @@ from willraise.engine import classes, expressions, imports, modules, sharing, st
 from willraise.engine.checking import Checker, Failure
 from willraise.engine.frames import Frame
 from willraise.engine.raising import Raised
-from willraise.engine.run import OPERATION_STEPS, Observer, OutOfSteps, Program, Run, Stop
+from willraise.engine.run import (
+    OPERATION_STEPS,
+    SIDE_CALL_STEPS,
+    Observer,
+    OutOfSteps,
+    Program,
+    Run,
+    Stop,
+)
 from willraise.engine.syntax import (
     DEFINITIONS,
     bound_names,
@@ -117,6 +125,8 @@ def running(program: Program, module: Module, options: Options) -> Iterator[Run]
     run.frame = Frame(run.state, module, None, {})
     run.frame.local = False
     run.strict, run.folders, run.trace = options.strict, options.folders, options.trace
+    if options.strict:
+        run.branch_steps = SIDE_CALL_STEPS
     try:
         yield run
     finally:

@@ -387,6 +387,7 @@ class Module(Box):
         return f"<module {self.name}>"
 
 
+_UNCERTAIN = frozenset({Maybe, Many})
 NONE = Const(None)
 TRUE = Const(True)
 FALSE = Const(False)
@@ -427,7 +428,7 @@ def string_of(value: Value | None) -> str | None:
 
 def is_exact(items: Items) -> bool:
     """Whether the number of elements is known."""
-    return not any(type(item) is Maybe or type(item) is Many for item in items)
+    return _UNCERTAIN.isdisjoint(map(type, items))
 
 
 def plain(item: Value) -> Value:

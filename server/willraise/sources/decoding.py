@@ -80,8 +80,12 @@ def read_regular_file(path: Path | str, limit: int, head: bool = False) -> bytes
             raise WillraiseError("is not a regular file")
         if status.st_size > limit and not head:
             raise WillraiseError(f"is larger than the limit of {limit:,} bytes")
-        with open(os.open(path, _OPEN_FLAGS), "rb") as file:
-            return file.read(min(limit, status.st_size)) or b""
+        with open(os.open(path, _OPEN_FLAGS), "rb", buffering=0) as file:
+            size = min(limit, status.st_size)
+            data = file.read(size) or b""
+            while len(data) < size and (more := file.read(size - len(data))):
+                data += more
+            return data
     except OSError as error:
         raise WillraiseError((error.strerror or str(error)).lower()) from None
     except ValueError:

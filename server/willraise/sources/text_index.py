@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import re
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from willraise.errors import WillraiseError
@@ -21,6 +21,8 @@ _MAX_FILES = 50_000
 # Searching a package's text costs about a fiftieth of listing every word in it.
 _SEARCHES_BEFORE_LISTING_WORDS = 50
 
+# Finding memory for a package's text takes as long as reading it several times.
+_READINGS_BEFORE_KEEPING_TEXT = 3
 _DEFINITION = re.compile(rb"def[ \t]+([\w\x80-\xff]+)")
 _BASES = re.compile(rb"class \w+\(([^)]*)")
 BASE = "("
@@ -51,7 +53,8 @@ class TextIndex:
         self._mentions: dict[bytes, list[str]] = {}
         self._defining: dict[bytes, list[str]] = {}
         self._knows_all_definitions = False
-        self._searches = 0
+        self._searches = self._readings = 0
+        self._names: list[str] = []
 
     def definitions(self, name: str) -> list[str]:
         """The files that hold `def name`."""
@@ -106,7 +109,7 @@ class TextIndex:
         if self._definitions is None:
             self._definitions = b"".join(
                 b"%s\t %s \n" % (os.fsencode(file), b" ".join(dict.fromkeys(_defined(text))))
-                for file, text in self._read_all().items()
+                for file, text in self._each_text()
             )
             self._store("functions and bases", self._definitions)
         return self._definitions
@@ -119,23 +122,28 @@ class TextIndex:
         if self._searches > _SEARCHES_BEFORE_LISTING_WORDS:
             found = (self._words or self._list_words()).get(word, [])
         else:
-            found = [file for file, text in self._read_all().items() if _holds_word(text, word)]
+            found = [file for file, text in self._each_text() if _holds_word(text, word)]
         self._store(entry, b"\n".join(map(os.fsencode, found)))
         return found
 
     def _list_words(self) -> dict[bytes, list[str]]:
         self._definition_table()
         self._words = {}
-        for file, text in self._read_all().items():
+        for file, text in self._each_text():
             for word in set(text.translate(_WORD_BYTES).split()):
                 self._words.setdefault(word, []).append(file)
         self._texts = None
         return self._words
 
-    def _read_all(self) -> dict[str, bytes]:
+    def _each_text(self) -> Iterable[tuple[str, bytes]]:
         if self._texts is None:
-            self._texts = {file: self._read(file) for file in sorted(self._source_files())}
-        return self._texts
+            self._readings += 1
+            self._names = self._names or sorted(self._source_files())
+            texts = ((file, self._read(file)) for file in self._names)
+            if self._readings <= _READINGS_BEFORE_KEEPING_TEXT:
+                return texts
+            self._texts = dict(texts)
+        return self._texts.items()
 
     def _read(self, file: str) -> bytes:
         if not self._installed:
