@@ -73,6 +73,8 @@ def changed_elsewhere(run: Run, origin: Shared) -> bool:
         store = re.compile(rf"\b{origin.name}\.{re.escape(origin.attribute)} *=(?!=)")
         users = run.program.sources.mentions(origin.file, origin.attribute)[:MAX_FILES]
         return any(store.search(_text(run, file)) for file in users)
+    if f"def {origin.name}(" in _text(run, origin.file):
+        return False  # It is a cached result, which has no name to be changed by.
     checker = run.checker
     is_foreign = checker is not None and checker.module.file != origin.file
     text = checker.text.holding(origin.name) if checker and is_foreign else ""

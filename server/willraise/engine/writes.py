@@ -108,6 +108,8 @@ class Writes:
     """Attributes whose value is passed to a call."""
     calls: set[str] = field(default_factory=set)
     """The names of the functions that are given something from outside."""
+    methods: set[str] = field(default_factory=set)
+    """Those of `calls` that are attributes of something, or are imported inside the function."""
     changes_parameter: bool = False
     everything: bool = False
 
@@ -246,6 +248,26 @@ def _named(
     return near + [(other, node) for other in others for node in defined_in(run, other, name)]
 
 
+def _called(
+    run: Run, module: Module, name: str, is_global: bool
+) -> list[tuple[Module, FunctionNode]]:
+    """The functions that a call may mean. For a global, that seldom takes a search."""
+    namespace = modules.namespace_of(run, module)
+    if is_global and namespace and not namespace.stars and not defined_in(run, module, name):
+        binders = [namespace.body[position] for position in namespace.binders.get(name, ())]
+        match binders:
+            case [] | [ast.ClassDef()]:
+                return []
+            case [ast.ImportFrom() as statement]:
+                source = modules.load(run, modules.absolute_name(module, statement) or "", module)
+                if type(source) is Module and source.package == module.package:
+                    if nodes := defined_in(run, source, name):
+                        return [(source, node) for node in nodes]
+                else:
+                    return []
+    return _named(run, module, name, anywhere=False) or []
+
+
 def _closure(run: Run, functions: list[tuple[Module, FunctionNode]]) -> Writes:
     total = Writes()
     seen = {node for _, node in functions}
@@ -255,7 +277,7 @@ def _closure(run: Run, functions: list[tuple[Module, FunctionNode]]) -> Writes:
             writes = direct(module, node)
             total.add(writes)
             for name in sorted(writes.calls) if depth < MAX_CALL_DEPTH else ():
-                for callee in _named(run, module, name, anywhere=False) or ():
+                for callee in _called(run, module, name, is_global=name not in writes.methods):
                     if callee[1] not in seen:
                         seen.add(callee[1])
                         following.append(callee)
@@ -274,6 +296,7 @@ def _read(function: FunctionNode) -> Writes:
     nodes = nodes_in(body_nodes(function), ())
     parameters = {arg.arg for arg in parameters_of(function)}
     local = {n.id for n in nodes if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Store)}
+    imported = {node.asname or node.name for node in nodes if type(node) is ast.alias}
     aliases: dict[str, set[str]] = {}
     for node in nodes:
         if isinstance(node, ast.Assign | ast.For | ast.NamedExpr):
@@ -330,6 +353,8 @@ def _read(function: FunctionNode) -> Writes:
                     or last_name(receiver) == "super"
                 ):
                     writes.calls.add(name)
+                    if receiver is not None or name in imported:
+                        writes.methods.add(name)
                 writes.passed.update(v.attr for v in outside if isinstance(v, ast.Attribute))
                 writes.variables.update(v.id for v in outside if isinstance(v, ast.Name))
                 if receiver is not None:

@@ -16,6 +16,7 @@ from willraise.sources.files import Files, stamp_of
 
 _FOLDER_NAME = "index-v1"
 _SKIPPED_FOLDERS = frozenset({"tests", "test", "__pycache__"})
+_TABLE = "functions and bases"
 _MAX_FILES = 50_000
 
 # Searching a package's text costs about a fiftieth of listing every word in it.
@@ -23,6 +24,7 @@ _SEARCHES_BEFORE_LISTING_WORDS = 50
 
 # Finding memory for a package's text takes as long as reading it several times.
 _READINGS_BEFORE_KEEPING_TEXT = 3
+_REGISTERS = b"regist"
 _DEFINITION = re.compile(rb"def[ \t]+([\w\x80-\xff]+)")
 _BASES = re.compile(rb"class \w+\(([^)]*)")
 BASE = "("
@@ -55,6 +57,7 @@ class TextIndex:
         self._knows_all_definitions = False
         self._searches = self._readings = 0
         self._names: list[str] = []
+        self._register_lines: list[tuple[str, bytes]] | None = None
 
     def definitions(self, name: str) -> list[str]:
         """The files that hold `def name`."""
@@ -76,6 +79,10 @@ class TextIndex:
                 self._defining.setdefault(word, []).append(name)
 
     def _saved_definitions(self, word: bytes) -> list[str]:
+        self._definitions = self._definitions or self._load(_TABLE)
+        if _REGISTERS in word and not self._definitions and not word.startswith(BASE.encode()):
+            texts = ((file, self._read(file)) for file in self._saved_mentions(word))
+            return [file for file, text in texts if word in _defined(text)]
         table = self._definition_table()
         found = []
         position = table.find(b" %s " % word)
@@ -105,26 +112,35 @@ class TextIndex:
     def _definition_table(self) -> bytes:
         """A line for each file: its name, a tab, and its functions and bases between spaces."""
         if self._definitions is None:
-            self._definitions = self._load("functions and bases")
+            self._definitions = self._load(_TABLE)
         if self._definitions is None:
             self._definitions = b"".join(
                 b"%s\t %s \n" % (os.fsencode(file), b" ".join(dict.fromkeys(_defined(text))))
                 for file, text in self._each_text()
             )
-            self._store("functions and bases", self._definitions)
+            self._store(_TABLE, self._definitions)
         return self._definitions
 
     def _saved_mentions(self, word: bytes) -> list[str]:
         entry = f"mentions of {word!r}"
         if (stored := self._load(entry)) is not None:
             return [os.fsdecode(file) for file in stored.splitlines()]
-        self._searches += 1
-        if self._searches > _SEARCHES_BEFORE_LISTING_WORDS:
+        self._searches += _REGISTERS not in word
+        if _REGISTERS in word:
+            found = [file for file, text in self._registering() if _holds_word(text, word)]
+        elif self._searches > _SEARCHES_BEFORE_LISTING_WORDS:
             found = (self._words or self._list_words()).get(word, [])
         else:
             found = [file for file, text in self._each_text() if _holds_word(text, word)]
         self._store(entry, b"\n".join(map(os.fsencode, found)))
         return found
+
+    def _registering(self) -> list[tuple[str, bytes]]:
+        """Most searches are for the functions that fill a registry, so one reading serves all."""
+        if self._register_lines is None:
+            lines = ((file, _lines_with(text, _REGISTERS)) for file, text in self._each_text())
+            self._register_lines = [(file, text) for file, text in lines if text]
+        return self._register_lines
 
     def _list_words(self) -> dict[bytes, list[str]]:
         self._definition_table()
@@ -224,6 +240,16 @@ def mentions(text: str, name: str) -> bool:
 def _defined(text: bytes) -> list[bytes]:
     bases = b" ".join(_BASES.findall(text)).translate(_WORD_BYTES).split()
     return [*_DEFINITION.findall(text), *(BASE.encode() + base for base in bases)]
+
+
+def _lines_with(text: bytes, part: bytes) -> bytes:
+    lines = []
+    position = text.find(part)
+    while position >= 0:
+        end = text.find(b"\n", position) + 1 or len(text)
+        lines.append(text[text.rfind(b"\n", 0, position) + 1 : end])
+        position = text.find(part, end)
+    return b"".join(lines)
 
 
 def _holds_word(text: bytes, word: bytes) -> bool:
