@@ -15,6 +15,7 @@ from willraise.engine.checking import Failure
 from willraise.engine.origins import Assumption
 from willraise.engine.run import Program
 from willraise.engine.values import Module
+from willraise.engine.ways import way_to
 
 _DEEP_STEPS = 12_000
 """A failure that took longer to reach stays a warning: proving it would cost far more."""
@@ -89,8 +90,11 @@ def _certain(
     if not doubtful:
         return []
     last = max(getattr(failure.node, "end_lineno", 0) for failure in doubtful)
-    strict = dataclasses.replace(options, strict=True, observers=(), last_line=last)
-    strict = dataclasses.replace(strict, steps=_STRICT_STEPS + 2 * max(f.steps for f in doubtful))
+    steps = _STRICT_STEPS + 2 * max(failure.steps for failure in doubtful)
+    way = way_to(failure.verdict for failure in doubtful)
+    strict = dataclasses.replace(
+        options, strict=True, observers=(), last_line=last, steps=steps, way=way
+    )
     return runner.outcome(body, top, strict).failures
 
 

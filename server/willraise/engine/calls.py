@@ -17,6 +17,7 @@ from willraise.engine import (
     names,
     sharing,
     statements,
+    ways,
 )
 from willraise.engine.arguments import Arguments
 from willraise.engine.builtin_classes import class_of
@@ -115,6 +116,9 @@ def call_function(run: Run, function: Function, arguments: Arguments) -> Value:
     allowed = MAX_SPECULATIVE_RECURSION if run.speculation > 1 else MAX_RECURSION
     if run.depth >= MAX_DEPTH or active > allowed:
         return effects.skip(run, function, arguments, "recursion")
+    if run.way is not None and run.way.passes_by(function, arguments):
+        result = within(run, ways.ASIDE_STEPS, lambda: enter(run, frame))
+        return result or effects.skip(run, function, arguments, "beside the way", everything=True)
     if not _is_fed(run, function, arguments):
         budget = SIDE_CALL_STEPS
     elif (run.frame.checked or run.frame.module.users) and is_shallow(run, frame.module):

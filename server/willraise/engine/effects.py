@@ -422,7 +422,7 @@ def _forget_captured(run: Run, function: Function, seen: set[int]) -> None:
     while scope is not None:
         for name in summary.variables.intersection(scope.slots):
             captured = plain(scope.slots[name])
-            if type(captured) is Instance and not summary.everything:
+            if type(captured) is Instance and not summary.everything and run.way is None:
                 deep = writes.of_function(run, module, function.node)
                 if is_own and deep.everything:
                     forget(run, captured, seen)

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from willraise.engine.checking import Checker
     from willraise.engine.handlers import Catch
     from willraise.engine.raising import Raised
+    from willraise.engine.ways import Way
     from willraise.sources import ModuleFile, Sources
 
 OPERATION_STEPS = 250_000
@@ -111,6 +112,8 @@ class Run:
     branch_steps = BRANCH_CALL_STEPS
     strict = False
     """Whether to assume nothing: what would rest on an assumption is unknown."""
+    way: Way | None = None
+    """Where the raises are that this run is to find again."""
     folders: tuple[Path, ...] = ()
     """Where the program's relative paths are looked up."""
     trace: Callable[[str], None] | None = None

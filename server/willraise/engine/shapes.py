@@ -51,7 +51,14 @@ class Shape:
                 for name, value in arguments.keywords.items()
             ),
             (len(arguments.args), arguments.more_keywords, self.of(run.environ), patches),
-            (run.strict, run.folders, bool(run.speculation), bool(run.catches), bool(run.handling)),
+            (
+                run.strict,
+                run.way,
+                run.folders,
+                bool(run.speculation),
+                bool(run.catches),
+                bool(run.handling),
+            ),
             run.checker is None,
         )
         hash(key)

@@ -14,7 +14,6 @@ from willraise.engine.frames import Frame
 from willraise.engine.raising import Raised
 from willraise.engine.run import (
     OPERATION_STEPS,
-    SIDE_CALL_STEPS,
     Observer,
     OutOfSteps,
     Program,
@@ -40,6 +39,7 @@ from willraise.engine.values import (
     Unknown,
     Value,
 )
+from willraise.engine.ways import Way
 from willraise.sources import ModuleFile
 from willraise.sources.outline import body_of
 
@@ -58,6 +58,7 @@ class Options:
     """The budget of one operation."""
     last_line: int | None = None
     """Statements that start after this line are of no interest."""
+    way: Way | None = None
 
 
 @dataclass
@@ -125,8 +126,7 @@ def running(program: Program, module: Module, options: Options) -> Iterator[Run]
     run.frame = Frame(run.state, module, None, {})
     run.frame.local = False
     run.strict, run.folders, run.trace = options.strict, options.folders, options.trace
-    if options.strict:
-        run.branch_steps = SIDE_CALL_STEPS
+    run.way = options.way
     try:
         yield run
     finally:

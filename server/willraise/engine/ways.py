@@ -1,0 +1,54 @@
+"""The way to a known raise, so that a second run can pass over what lies beside it."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from willraise.engine import containers
+from willraise.engine.arguments import Arguments
+from willraise.engine.origins import Written
+from willraise.engine.values import Function
+
+if TYPE_CHECKING:
+    from willraise.engine.verdicts import Verdict
+
+ASIDE_STEPS = 100
+"""The budget of a call beside the way. Past it, the call is taken to change all that it gets."""
+
+
+@dataclass(frozen=True)
+class Way:
+    """The functions that lead to some raises, and the places of the values that decide them."""
+
+    functions: frozenset[ast.AST]
+    places: frozenset[object]
+
+    def passes_by(self, function: Function, arguments: Arguments) -> bool:
+        """Whether a call of a library's function is given none of those values."""
+        if function.node in self.functions or function.scope.module.users:
+            return False
+        given = (containers.deep_deps(value, 3) for value in arguments.values())
+        return not any(
+            type(dep) is Written and _place(dep) in self.places for deps in given for dep in deps
+        )
+
+
+def way_to(verdicts: Iterable[Verdict]) -> Way | None:
+    """None if some raise is decided by no written value, but by an omission for instance."""
+    functions: set[ast.AST] = set()
+    places: set[object] = set()
+    for verdict in verdicts:
+        written = {_place(dep) for dep in verdict.deciding if type(dep) is Written}
+        if not written:
+            return None
+        places |= written
+        frames = [verdict.root.frame, *(place.frame for place in verdict.trace)]
+        functions.update(frame.function.node for frame in frames if frame.function)
+    return Way(frozenset(functions), frozenset(places))
+
+
+def _place(written: Written) -> object:
+    return written.node or written.span
