@@ -51,6 +51,8 @@ from willraise.sources.outline import body_of
 LIBRARY_FORK_STEPS = 12
 MAX_RECURSION = 8
 MAX_SPECULATIVE_RECURSION = 2
+TOO_COSTLY = "too costly"
+"""A run's note on a function that went over a budget, so that it isn't tried again."""
 
 _REWRITTEN = frozenset({"__code__", "__defaults__", "__kwdefaults__"})
 """The attributes that, once assigned, make a function differ from its source."""
@@ -136,7 +138,7 @@ def call_function(run: Run, function: Function, arguments: Arguments) -> Value:
     key = (node, budget)
     result = None if key in run.notes else within(run, budget, lambda: enter(run, frame))
     if result is None:
-        run.notes[key] = "too costly"
+        run.notes[key] = TOO_COSTLY
         return effects.skip(run, function, arguments, "over budget")
     return result
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import copy
 from collections.abc import Iterable
 from typing import Any
 
@@ -22,6 +21,7 @@ from willraise.engine.values import (
     Table,
     Union,
     Unknown,
+    afresh,
 )
 
 MAX_OBJECTS = 2_000
@@ -48,7 +48,7 @@ class Copier:
         self._source, self._since, self._target = source, since, target
         self._done: dict[int, Any] = {id(old): new for old, new in objects}
         self._places = dict(places)
-        self._deps: dict[Deps, Deps] = {}
+        self._deps: dict[Deps, Deps | None] = {}
 
     def __call__(self, old: Any) -> Any:
         kind = type(old)
@@ -85,13 +85,12 @@ class Copier:
         raise Uncopyable
 
     def _moved(self, deps: Deps) -> Deps:
-        if self._places.keys().isdisjoint(deps) and not any(map(_is_in_python, deps)):
-            return deps
         if deps not in self._deps:
             if any(_is_in_python(dep) and dep not in self._places for dep in deps):
                 raise Uncopyable
-            self._deps[deps] = frozenset(self._places.get(dep, dep) for dep in deps)
-        return self._deps[deps]
+            stays = self._places.keys().isdisjoint(deps)
+            self._deps[deps] = None if stays else frozenset(self._places.get(d, d) for d in deps)
+        return self._deps[deps] or deps
 
     def _unknown(self, old: Unknown) -> Unknown:
         deps = old.deps and self._moved(old.deps)
@@ -99,7 +98,7 @@ class Copier:
             raise Uncopyable
         if deps is old.deps and not old.aliases:
             return old
-        new = self._done[id(old)] = copy.copy(old)
+        new = self._done[id(old)] = afresh(old)
         new.deps = deps
         if old.aliases:
             new.aliases = self(old.aliases)
@@ -114,7 +113,8 @@ class Copier:
         is_data = type(old) in (Seq, Table, Instance)
         if not is_data or old.born <= self._since or len(self._done) > MAX_OBJECTS:
             raise Uncopyable
-        new = self._done[id(old)] = copy.copy(old)
+        new = self._done[id(old)] = object.__new__(type(old))
+        vars(new).update(vars(old))
         Box.__init__(new, self._target, {})
         new.deps = old.deps and self._moved(old.deps)
         new.slots = {name: self(part) for name, part in old.slots.items()}

@@ -104,6 +104,7 @@ def _record(
     mark, pending, compared = state.mark(), len(state.pending), len(run.comparisons)
     speculation, catches = run.speculation, len(run.catches)
     earlier, run.assumed = run.assumed, set()
+    shared, noted, escaped = set(state.originals), set(run.notes), dict(run.escaped)
     text = run.checker.text if run.checker else FileText(frame.module)
     asked, text.asked = text.asked, set()
     try:
@@ -113,6 +114,10 @@ def _record(
             raise
         del state.pending[pending:], run.catches[catches:]
         state.suspend(mark)
+        # What follows must not be able to tell this call from a replay of it.
+        state.restore_shared(keep=shared)
+        run.notes = {k: v for k, v in run.notes.items() if k in noted or v is not calls.TOO_COSTLY}
+        run.escaped = escaped
         run.frame, run.node, run.guard, run.speculation = frame, node, guard, speculation
         comparisons = run.comparisons[compared:]
         del run.comparisons[compared:]

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from contextlib import contextmanager
 from itertools import count
 from typing import Any, TypeAlias
@@ -135,10 +135,10 @@ class State:
         """Whether the object is older than `mark`."""
         return box.born <= mark.clock or box.owner != self.identity
 
-    def restore_shared(self) -> None:
-        """Takes back every write to a shared object."""
-        _store(self.originals)
-        self.originals = {}
+    def restore_shared(self, keep: Container[Slot] = ()) -> None:
+        """Takes back every write to a shared object, but for those to the slots in `keep`."""
+        _store({slot: old for slot, old in self.originals.items() if slot not in keep})
+        self.originals = {slot: old for slot, old in self.originals.items() if slot in keep}
 
     @contextmanager
     def shared_unwritten(self) -> Iterator[None]:
