@@ -358,3 +358,17 @@ def test_a_context_that_records_the_error_that_it_swallows():
             int("x")
         errors[0]
     """)
+
+
+def test_a_function_that_is_skipped_may_add_to_a_class():
+    check("""
+        import sys
+        def equip(cls, depth):
+            if depth:
+                return equip(cls, depth - 1)
+            cls.ready = True
+        class Plain:
+            pass
+        equip(Plain, 20)
+        Plain.ready
+    """)

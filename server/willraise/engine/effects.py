@@ -120,6 +120,10 @@ def skip(
         for one in _with_wrapped(function) if _reachable(run, values) and not everything else ():
             summary.add(writes.of_function(run, one.scope.module, one.node))
         _apply(run, summary, values)
+    for value in values[:1]:
+        if type(value) is Class and run.state.owns(value):
+            added = Const(writes.stored_names(run, function))
+            run.state.write(value, OPEN, TRUE if OPEN in value.slots else added)
     if function.qualname.endswith(".__init__"):
         forget(run, arguments.args[0] if arguments.args else Unknown())
     _forget_captured(run, function, set())
