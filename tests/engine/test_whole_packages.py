@@ -372,3 +372,27 @@ def test_a_function_that_is_skipped_may_add_to_a_class():
         equip(Plain, 20)
         Plain.ready
     """)
+
+
+def test_a_wrapper_that_is_given_up_may_have_called_its_method():
+    check("""
+        def patiently(action):
+            def wrapper(tries):
+                return wrapper(tries - 1) if tries else action()
+            return wrapper
+        class Model:
+            def fit(self):
+                self.weights = 1
+        model = Model()
+        patiently(model.fit)(20)
+        model.weights
+    """)
+
+
+def test_the_arguments_of_an_assertion_helper_are_still_bound():
+    check("""
+        from numpy.testing import assert_allclose
+        def test_close():
+            assert_allclose(1, 1, tolerance=0.1)  # raises: TypeError
+        test_close()
+    """)

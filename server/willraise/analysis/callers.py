@@ -7,7 +7,7 @@ import re
 from collections.abc import Callable, Sequence
 from functools import cached_property
 
-from willraise.engine import handlers, modules, sharing, units
+from willraise.engine import assertions, handlers, modules, sharing, units
 from willraise.engine.checking import Failure
 from willraise.engine.run import Program, Run
 from willraise.engine.syntax import DEFINITIONS, body_nodes, last_name, nodes_in, root_name
@@ -17,7 +17,6 @@ from willraise.sources.walking import Parents, lines_naming, nodes_on
 _CONSTRUCTORS = ("__init__", "__post_init__", "__new__")
 _EXCUSING_DECORATORS = ("patch", "skip", "mock", "jit", "script", "kernel")
 _MAX_DEPTH = 4
-_ASSERTS = re.compile(r"_*(?:assert|fail)")
 _EXPECTATION = re.compile(r"(?i)rais|suppress|catch(?!_warn)|throws")
 _WALKS_CODE = re.compile(r"ast\.(?:NodeVisitor|NodeTransformer|Call)\b")
 
@@ -169,7 +168,7 @@ class Callers:
 
 def _is_assertion(failure: Failure) -> bool:
     """Whether a call is a test's way to write `assert`, which is never a finding itself."""
-    is_helper = _ASSERTS.match(last_name(failure.node)) is not None
+    is_helper = assertions.NAME.match(last_name(failure.node)) is not None
     return is_helper and failure.verdict.exception in ("AssertionError", "Failed")
 
 

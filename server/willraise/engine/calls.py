@@ -6,6 +6,7 @@ import ast
 from collections.abc import Callable
 
 from willraise.engine import (
+    assertions,
     attributes,
     binding,
     branching,
@@ -114,6 +115,9 @@ def call_function(run: Run, function: Function, arguments: Arguments) -> Value:
     node = function.node
     if type(node) is ast.AsyncFunctionDef or is_generator(frame.module, node):
         return generators.suspended(run, frame)
+    if run.frame.checked and assertions.only_compares(run.frame, function, arguments):
+        run.doubts += 1
+        return Unknown(why="the result of an assertion")
     active = run.active.get(node, 0)
     allowed = MAX_SPECULATIVE_RECURSION if run.speculation > 1 else MAX_RECURSION
     if run.depth >= MAX_DEPTH or active > allowed:

@@ -438,6 +438,10 @@ def _forget_captured(run: Run, function: Function, seen: set[int]) -> None:
             elif run.state.owns(captured):
                 for stored in summary.stored:
                     run.state.write(captured, stored, Maybe(Unknown(why="a function assigns it")))
+        for name in summary.called.intersection(scope.slots):
+            callee = plain(scope.slots[name])
+            if type(callee) is not Class and (scope.local or type(callee) is not Function):
+                forget(run, callee, seen)
         for name in summary.rebound:
             if name in scope.slots or scope.parent is None:
                 run.state.write(scope, name, Unknown(why=f"{function.qualname} may rebind it"))

@@ -110,6 +110,8 @@ class Writes:
     """The names of the functions that are given something from outside."""
     methods: set[str] = field(default_factory=set)
     """Those of `calls` that are attributes of something, or are imported inside the function."""
+    called: set[str] = field(default_factory=set)
+    """Variables whose object is called."""
     changes_parameter: bool = False
     everything: bool = False
 
@@ -143,6 +145,7 @@ def to_variables(run: Run, module: Module, node: FunctionNode) -> Writes:
                 total.variables |= writes.variables
                 total.rebound |= writes.rebound
                 total.stored |= writes.stored
+                total.called |= writes.called
                 for name in writes.calls:
                     functions.update(dict.fromkeys(defined_in(run, module, name)))
         module.cache[key] = total
@@ -337,6 +340,8 @@ def _read(function: FunctionNode) -> Writes:
             change(node.target)
         elif isinstance(node, ast.Call):
             name = last_name(node)
+            if not isinstance(node.func, ast.Attribute):
+                writes.called.add(root_name(node.func) or "")
             receiver = node.func.value if isinstance(node.func, ast.Attribute) else None
             if name in MUTATORS and receiver is not None:
                 change(receiver)
@@ -360,6 +365,7 @@ def _read(function: FunctionNode) -> Writes:
                 if receiver is not None:
                     writes.variables.add(root_name(receiver) or "")
     writes.variables -= local - writes.rebound
+    writes.called -= local | parameters
     writes.everything |= "__dict__" in writes.changed or "__dict__" in writes.stored
     return writes
 
