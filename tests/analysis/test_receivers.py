@@ -34,12 +34,21 @@ class Mug(Cup):
 def make():
     return Pot() if native.ready() else gi.a() or native.b()
 
+def declared() -> "Pot | None": ...
+
+def plain():
+    made = Pot()
+    return made
+
 class Kitchen:
+    def fetch(self) -> Pot: ...
+
     def __init__(self):
         self.pot = Pot()
 """
 CALL = '\n    def serve(self):\n        self.pot.pour("Green")\n'
 BUILT = "class A:\n    def __init__(self):\n        self.pot = pot.Pot()" + CALL
+FOR_TYPING = "import typing\nif typing.TYPE_CHECKING:\n    from pot import Pot\n"
 MADE = "class A:\n    def __init__(self):\n        self.pot = pot.make()" + CALL
 
 
@@ -70,6 +79,15 @@ def findings(document, *, infer=True, thorough=True):
         ("class A:\n    pot: 'pot.Pot | None'" + CALL, "self.pot"),
         ("class A:\n    def __init__(self, p: pot.Pot):\n        self.pot = p" + CALL, "self.pot"),
         ("def serve(p: pot.Pot):\n    p.pour('Green')", "p"),
+        (MADE.replace("make", "declared"), "self.pot"),
+        (MADE.replace("make", "plain"), "self.pot"),
+        (
+            MADE.replace("self)", "self, k: pot.Kitchen)", 1).replace("pot.make", "k.fetch"),
+            "self.pot",
+        ),
+        (BUILT.replace("self.pot = pot.", "from pot import Pot; self.pot = "), "self.pot"),
+        ("class A:\n    @property\n    def pot(self) -> pot.Pot: ..." + CALL, "self.pot"),
+        (FOR_TYPING + "def serve(p: 'Pot'):\n    p.pour('Green')", "p"),
     ],
 )
 def test_an_inferred_receiver_gives_a_warning_that_names_it(write, source, receiver):
@@ -120,7 +138,12 @@ print(json.dumps([len(found), "jedi" in sys.modules]))
 
 @pytest.mark.parametrize(
     ("source", "expected"),
-    [(MADE, [1, True]), (BUILT, [1, False]), (MADE.replace('"Green"', "input()"), [0, False])],
+    [
+        (MADE, [1, True]),
+        (MADE.replace("make", "plain"), [1, False]),
+        (BUILT, [1, False]),
+        (MADE.replace('"Green"', "input()"), [0, False]),
+    ],
 )
 def test_jedi_starts_only_when_needed_and_runs_nothing(write, tmp_path, source, expected):
     marker = "open(__file__ + '.txt', 'w').close()\n"

@@ -118,3 +118,30 @@ def test_starting_afresh_to_save_memory_changes_nothing(
     expected = places("--no-cache")
     monkeypatch.setattr("willraise.cli.checker._MOST_MEMORY_BLOCKS", 0)
     assert places() == places() == expected
+
+
+def _with_workers(change: str) -> subprocess.CompletedProcess[bytes]:
+    program = (
+        f"import os, willraise.cli as cli, willraise.cli.checker as checker\n{change}\ncli.main()"
+    )
+    command = [sys.executable, "-c", program, "check", "--jobs", "2"]
+    return subprocess.run(command, capture_output=True, check=False)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only forked workers inherit the change")
+def test_a_full_worker_is_replaced(scripts: Path) -> None:
+    expected = willraise("check", "--no-cache", "--jobs", "1").data
+    assert _with_workers("checker._MOST_MEMORY_BLOCKS = 0").stdout == expected
+    assert reused() == 31
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only forked workers inherit the change")
+def test_a_killed_worker_costs_only_its_batch(scripts: Path) -> None:
+    first = min(scripts.rglob("*.py"))
+    done = _with_workers(
+        "read = checker.read_source\n"
+        f"checker.read_source = lambda p: os._exit(9) if p.name == {first.name!r} else read(p)"
+    )
+    assert done.returncode == 2
+    assert done.stderr.count(b"a worker was killed") == 12
+    assert reused() == 31 - 12

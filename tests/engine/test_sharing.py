@@ -6,6 +6,7 @@ import textwrap
 
 import pytest
 
+from support.layouts import SITE, lay_out
 from willraise.analysis import Workspace
 from willraise.documents import Document
 from willraise.settings import Settings
@@ -116,3 +117,19 @@ def test_the_finding_agrees_with_running_it(tmp_path, monkeypatch, request, call
     assert [(f.severity, f.exception) for f in report.findings] == [(severity, exception.__name__)]
     with pytest.raises(exception):
         runpy.run_path(str(main))
+
+
+def test_a_raise_is_an_error_though_a_long_call_beside_it_assumed_something(tmp_path):
+    steps = "".join(f"    notes.append({number})\n" for number in range(200))
+    library = (
+        "import os\n"
+        f"def survey(notes):\n    if os.environ.get('LOUD'): notes.clear()\n{steps}"
+        "def start(size):\n    survey([])\n    if size < 1:\n        raise ValueError(size)\n"
+        "def ready(flags):\n    flags['on'] = not os.environ.get('OFF')\n"
+        "def gated(size):\n    flags = {}\n    ready(flags)\n"
+        "    if not flags['on']:\n        size = 1\n    start(size)\n"
+    )
+    lay_out(tmp_path, {".venv/pyvenv.cfg": "version = 3.12.1\n", f"{SITE}/rig.py": library})
+    text = "import rig\nrig.start(0)\nrig.gated(0)\n"
+    report = Workspace(tmp_path, Settings()).check(Document(tmp_path / "main.py", text))
+    assert [finding.severity for finding in report.findings] == ["error", "warning"]

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from support.layouts import SITE, project
-from willraise.sources.outline import body_of, parse_outline
+from willraise.sources.outline import body_of, fill_in, hollow_out, parse_outline
 
 CUT = {
     "plain": "def f():\n    a = 1\n    return a\nb = 2\n",
@@ -72,3 +72,20 @@ def test_a_body_that_turns_out_broken_costs_one_statement(tmp_path):
     assert parsed.broken == ()
     assert [ast.unparse(each) for each in body_of(parsed.tree.body[0])] == ["pass", "return 1"]
     assert (parsed.broken, parsed.broken_locals) == (((3, 3),), {"a"})
+
+
+ONE_LINERS = "def f(a,\n      b): return a\ndef g():\n    @d\n    def h():\n        a\n        b\n"
+
+
+@pytest.mark.parametrize("text", [*CUT.values(), ONE_LINERS], ids=[*CUT, "odd bodies"])
+def test_a_tree_is_the_same_filled_in_and_hollowed_out(text):
+    expected = ast.dump(ast.parse(text), include_attributes=True)
+    parsed = parse_outline(Path("a.py"), text)
+    assert fill_in(parsed)
+    assert ast.dump(parsed.tree, include_attributes=True) == expected
+    hollow_out(parsed)
+    assert ast.dump(parsed.tree, include_attributes=True) == expected
+
+
+def test_an_outline_with_a_broken_body_is_not_filled_in():
+    assert not fill_in(parse_outline(Path("a.py"), "def f():\n    a = ?\n    return 1\n"))

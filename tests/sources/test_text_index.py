@@ -90,3 +90,18 @@ def test_link_loops_and_fifos_are_passed_over(tmp_path):
     (tmp_path / "lib/plain/up").symlink_to("..")
     os.mkfifo(tmp_path / "lib/pipe.py")
     assert ask(sources, "definitions", "run") == ["lib.a", "lib.plain.b"]
+
+
+@pytest.mark.parametrize("cache", [True, False])
+def test_bases_and_registering_functions_are_found(tmp_path, cache):
+    files = {
+        f"{SITE}/kit/__init__.py": "class Saw(\n    tools.Blade, Grip\n): ...\nregister_tool(Saw)",
+        f"{SITE}/kit/tools.py": "def register_tool(tool): ...\ndef unregister_tools(): ...\n",
+    }
+    project(tmp_path, files)
+    sources = Sources(tmp_path, cache=cache)
+    kit = sources.find("kit")
+    assert [each.name for each in sources.mentions(kit, "register_tool")] == ["kit", "kit.tools"]
+    assert [each.name for each in sources.definitions(kit, "register_tool")] == ["kit.tools"]
+    assert sources.definitions(kit, "Grip") == ()
+    assert [sources.has_subclass(kit, name) for name in ("Blade", "Grip", "Saw")] == [1, 1, 0]

@@ -76,11 +76,8 @@ def call_unknown(
         result.native = True
         if run.frame.checked or run.frame.module.users:
             _forget_own_writes(run, values)
-        if run.fork_steps and (callee.name or "").partition(".")[0] not in sys.stdlib_module_names:
-            # A library's own compiled code may keep its state in a dict, or fill an empty list.
-            for value in values:
-                if type(value) is Table or (type(value) is Seq and not value.items):
-                    _forget_containers(run, value, depth=0)
+        if (callee.name or "").partition(".")[0] not in sys.stdlib_module_names:
+            _forget_filled(run, values, label)
         if label not in _KEEPS_FOR_LATER:
             callbacks = [v for v in values if type(v) in (Function, Builtin, Bound, Iterator)]
             _apply(run, writes.Writes(), callbacks)
@@ -272,6 +269,14 @@ def _escape(run: Run, value: Value) -> None:
                 forget(run, option.payload)
         elif type(option) is not Unknown:
             _apply(run, writes.Writes(), [option])
+
+
+def _forget_filled(run: Run, values: list[Value], label: str) -> None:
+    """Forgets the containers that a library's unread code may well be there to fill."""
+    is_for_effect = run.node is run.frame.unused and label not in writes.READERS
+    for value in values if is_for_effect or run.fork_steps else ():
+        if type(value) is Table or (type(value) is Seq and (is_for_effect or not value.items)):
+            _forget_containers(run, value, depth=0)
 
 
 def _forget_own_writes(run: Run, values: list[Value]) -> None:

@@ -39,6 +39,8 @@ class Frame(Box):
     """The statement of the lazy `namespace` that this frame evaluates."""
     redirects: dict[str, Box] | None = None
     """Where the names declared global or nonlocal live."""
+    unused: ast.expr | None = None
+    """The latest expression that is a statement of its own, so that its result is dropped."""
     yielded: Seq | None = None
     stops_at_yield = False
     host: Frame | None = None

@@ -140,6 +140,7 @@ def _expression(run: Run, node: ast.Expr, frame: Frame) -> int:
         run.state.write(frame, RESULT, result)
         return RETURN
     if type(value) is not ast.Constant:
+        frame.unused = value
         expressions.evaluate(run, value, frame)
     return NORMAL
 

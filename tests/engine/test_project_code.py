@@ -1,0 +1,104 @@
+"""Calls from a function's body into the rest of the project, and into code that isn't read."""
+
+import pytest
+
+from support.snippets import check, silent
+
+PICK = """
+        def pick(mode, rest=None):
+            if mode not in ("fast", "slow"):
+                raise ValueError(mode)
+"""
+
+
+def test_unread_code_may_fill_a_list_when_it_is_called_for_nothing_else():
+    source = """
+        import wire
+        def receive():
+            box = [None]
+            {}
+            return box[0].size{}
+    """
+    files = {"wire.so": ""}
+    silent(source.format("wire.broadcast(box)", ""), files)
+    check(source.format("size = wire.measure(box)", "  # raises: AttributeError"), files, run=False)
+
+
+def test_a_lazy_package_gives_a_function_in_place_of_its_module():
+    package = """
+        def __getattr__(name):
+            if name == "blend":
+                from paints.blend import blend
+                globals()[name] = blend
+                return blend
+            raise AttributeError(name)
+    """
+    files = {"paints/__init__.py": package, "paints/blend.py": "def blend(): ..."}
+    check("from paints import blend\nblend()", files)
+
+
+@pytest.mark.parametrize(
+    "call",
+    ["pick('Fast', rest)", "(pick if rest else cached)('Fast', rest)", "await later('Fast', rest)"],
+)
+def test_a_written_value_is_followed_into_the_project(call):
+    check(
+        f"""
+        import functools{PICK}
+        cached = functools.cache(pick)
+        async def later(mode, rest):
+            pick(mode, rest)
+        async def work(rest):
+            {call}  # raises: ValueError
+        """,
+        run=False,
+    )
+
+
+@pytest.mark.parametrize(("imports", "count"), [("import os", 10), ("import vllm", 100)])
+def test_a_wrapper_is_followed_past_its_unknown_conditions(imports, count):
+    options = "".join(f"\n            if rest.o{n}: rest.use({n})" for n in range(count))
+    check(
+        f"""
+        {imports}{PICK}
+        def start(mode, rest):{options}
+            pick(mode)
+        def work(rest):
+            start("Fast", rest)  # raises: ValueError
+        """,
+        run=False,
+    )
+
+
+def test_an_endless_loop_is_unrolled_while_all_of_it_is_known():
+    check("""
+        left = 3
+        while True:
+            left -= 1
+            6 // left  # raises: ZeroDivisionError
+    """)
+
+
+def test_a_mistake_in_an_event_loop_is_found():
+    check(
+        f"""{PICK}
+        def serve(queue):
+            while True:
+                if queue.get():
+                    pick("Fast")  # raises: ValueError
+        """,
+        run=False,
+    )
+
+
+@pytest.mark.parametrize(
+    "use", ["kept = ITEMS", "return ITEMS", "fill(ITEMS)", "fill(\n into=ITEMS,  # the list\n)"]
+)
+def test_a_global_that_a_function_hands_on_is_unknown(use):
+    helper = f"ITEMS = [1]\ndef fill(into): ...\ndef share():\n    {use}\n"
+    silent("from helper import ITEMS\nITEMS[1]", {"helper.py": helper})
+
+
+def test_a_global_that_functions_only_read_is_known():
+    helper = "ITEMS = [1]\ndef first():\n    return ITEMS[0] + len(ITEMS)\n"
+    check("from helper import ITEMS\nITEMS[1]  # raises: IndexError", {"helper.py": helper})
