@@ -396,3 +396,57 @@ def test_the_arguments_of_an_assertion_helper_are_still_bound():
             assert_allclose(1, 1, tolerance=0.1)  # raises: TypeError
         test_close()
     """)
+
+
+def test_tests_that_are_skipped_or_expected_to_fail():
+    silent("""
+        import pytest
+        known_bug = pytest.mark.xfail(reason="later")
+        @known_bug
+        def test_named_mark():
+            int("x")
+        def test_marks_itself(request):
+            request.applymarker(known_bug)
+            int("x")
+        def test_skips():
+            pytest.skip("later")
+            int("x")
+        class TestLater:
+            pytestmark = pytest.mark.skip
+            def test_in_class(self):
+                int("x")
+    """)
+
+
+def test_private_names_belong_to_their_class():
+    check("""
+        class Base:
+            def __init__(self):
+                self.__size = self.__measure()
+            def __measure(self):
+                return 1
+        class Derived(Base):
+            def __measure(self, unit):
+                return 2
+        Derived()._Base__size
+    """)
+
+
+def test_code_that_runs_later_changes_its_variables():
+    check("""
+        import asyncio
+        async def main():
+            seen = []
+            class Temporary:
+                def __del__(self):
+                    seen.append(1)
+            Temporary()
+            seen[0]
+            async def work():
+                seen.append(2)
+            task = asyncio.create_task(work())
+            seen.clear()
+            await asyncio.wait([task])
+            seen[0]
+        asyncio.run(main())
+    """)

@@ -10,13 +10,22 @@ from functools import cached_property
 from willraise.engine import assertions, handlers, modules, sharing, units
 from willraise.engine.checking import Failure
 from willraise.engine.run import Program, Run
-from willraise.engine.syntax import DEFINITIONS, body_nodes, last_name, nodes_in, root_name
+from willraise.engine.syntax import (
+    DEFINITIONS,
+    body_nodes,
+    last_name,
+    nodes_in,
+    root_name,
+    source_of,
+)
 from willraise.engine.values import Module
 from willraise.sources.walking import Parents, lines_naming, nodes_on
 
 _CONSTRUCTORS = ("__init__", "__post_init__", "__new__")
 _EXCUSING_DECORATORS = ("patch", "skip", "mock", "jit", "script", "kernel")
 _MAX_DEPTH = 4
+_MARKS = re.compile(r"\bmark\.(?:xfail|skip\b)")
+_EXPECTS_FAILURE = re.compile(r"\bmark\.xfail\b|\b(?:applymarker|add_marker)\(")
 _EXPECTATION = re.compile(r"(?i)rais|suppress|catch(?!_warn)|throws")
 _WALKS_CODE = re.compile(r"ast\.(?:NodeVisitor|NodeTransformer|Call)\b")
 
@@ -85,6 +94,8 @@ class Callers:
     def _handle(self, run: Run, failure: Failure, body: units.Body, depth: int) -> bool:
         if any(self._is_excused(node) for node in (*body.parents, body.node)):
             return True
+        if self._is_marked_to_fail(body):
+            return True
         owner = body.parents[-1] if body.parents else None
         is_constructor = body.node.name in _CONSTRUCTORS and owner is not None
         uses = self._uses_of(owner.name if owner and is_constructor else body.node.name)
@@ -125,6 +136,24 @@ class Callers:
         while current is not None and not isinstance(current, ast.Try | ast.With | ast.Lambda):
             current = self._parents.get(current)
         return current is not None
+
+    def _is_marked_to_fail(self, body: units.Body) -> bool:
+        """Whether a test may be expected to fail, by its own doing or by a mark that has a name."""
+        assert self._module.parsed is not None
+        owners = [*body.parents, body.node]
+        decorators = [decorator for owner in owners for decorator in owner.decorator_list]
+        names = {"pytestmark", *map(root_name, decorators)}
+        blocks = [self._module.parsed.tree, *(p for p in body.parents if type(p) is ast.ClassDef)]
+        marks = [
+            statement
+            for block in blocks
+            for statement in block.body
+            if isinstance(statement, ast.Assign) and root_name(statement.targets[0]) in names
+        ]
+        if any(_MARKS.search(source_of(self._module, mark)) for mark in marks):
+            return True
+        texts = (source_of(self._module, node) for node in (*decorators, body.node))
+        return any(map(_EXPECTS_FAILURE.search, texts))
 
     def _is_excused(self, node: units.Definition | ast.ClassDef) -> bool:
         """Whether a decorator may catch the error, patch its cause away, or compile the body."""

@@ -47,6 +47,7 @@ from willraise.engine.values import (
 )
 
 _ABSENT = Const("absent")
+_MANGLED = re.compile(r"_[^\W_]\w*?__\w")
 _RECLASSED = "<reclassed>"
 """The slot of an object whose `__class__` has been assigned."""
 
@@ -129,7 +130,7 @@ def find_plainly(run: Run, target: Instance, name: str) -> Value | None:
         return Maybe(Bound(_unknown_member(name), target))
     if name in ("__class__", "__dict__"):
         return target.cls if name == "__class__" else reflection.namespace_view(run, target)
-    found = member(run, target.cls, name)
+    found = member(run, _private_owner(run, target.cls, name), name)
     if found is not None and type(found) is not Maybe:
         inherited = bind(run, found, target, target.cls, name)
         if type(own) is Maybe:
@@ -142,7 +143,8 @@ def find_plainly(run: Run, target: Instance, name: str) -> Value | None:
     if found is not None:
         return Maybe(Bound(_unknown_member(name), target) if target.cls.scope else found.value)
     may_be_set = _may_be_set(run, target, name) or _may_be_added(target.cls, name)
-    return Maybe(_unknown_member(name)) if may_be_set else None
+    is_hidden = name == "__notes__" or _MANGLED.match(name) is not None
+    return Maybe(_unknown_member(name)) if may_be_set or is_hidden else None
 
 
 def member(run: Run, cls: Class, name: str, after: Class | None = None) -> Value | None:
@@ -305,6 +307,14 @@ def missing(run: Run, target: Value, name: str) -> Raised:
     if isinstance(target, Instance | Class | Module) and not run.state.owns(target):
         raised.lacking = target
     return raised
+
+
+def _private_owner(run: Run, cls: Class, name: str) -> Class:
+    """The class to look in: a private name means the member of the class whose code uses it."""
+    if not name.startswith("__") or name.endswith("__"):
+        return cls
+    user = run.frame.cls
+    return user if user is not None and user in cls.mro and classes.defines(user, name) else cls
 
 
 def _customises_deletion(run: Run, cls: Class, name: str) -> bool:

@@ -96,7 +96,7 @@ class Checker:
         """For each call that was reached, the clauses of the handlers around it."""
         self.patched = False
         """Whether the code has replaced something in a way that we can't follow."""
-        self.lent: deque[Function] = deque(maxlen=_MAX_LENT)
+        self.lent: deque[Function | Class] = deque(maxlen=_MAX_LENT)
         """The user's functions that were passed or stored, which unknown code may then call."""
         self.busy = False
         self.budget = OPERATION_STEPS
@@ -220,8 +220,9 @@ class Checker:
 
     def _lend(self, values: Sequence[Value]) -> None:
         for value in values:
-            if type(value) is Function and self.run.state.owns(value) and value not in self.lent:
-                self.lent.append(value)
+            code = effects.code_of(self.run, value)
+            if code is not None and code not in self.lent:
+                self.lent.append(code)
 
     def _call_back(self, doubts: int) -> None:
         """If unknown code has run since `doubts` was counted, it may have called what was lent."""

@@ -58,6 +58,8 @@ from willraise.engine.values import (
 from willraise.findings import Kind
 
 _REWRITES = re.compile(r"""["'.]__(?:init|new)__["']?\]?\s*=|["']__(?:init|new)__["']""")
+_UNSEEN_HOOKS = ("__del__", "__hash__")
+"""The methods that Python calls where the engine doesn't."""
 _NAMED = re.compile(r"""["'](?!__)(\w+)["']|\.(?!__)(\w+) *=[^=]""")
 _MAY_BE_ALIAS = re.compile(r"Error$|Exception|Number|Sequence|Mapping|Iterable|Like$|Type|_")
 """The names under which a module may keep a builtin class, an ABC or a tuple of classes."""
@@ -205,6 +207,8 @@ def new_instance(run: Run, cls: Class) -> Instance:
     instance = Instance(run.state, cls)
     if (run.frame.checked or run.frame.module.users) and run.node is not None:
         instance.deps = expressions.origin(run.frame, run.node, None)
+        for name in _UNSEEN_HOOKS if run.state.owns(cls) else ():
+            effects.forget(run, cls.slots.get(name, NONE))
     return instance
 
 

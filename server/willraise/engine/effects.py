@@ -185,6 +185,18 @@ def forget(run: Run, value: Value, seen: set[int] | None = None) -> None:
         forget(run, plain(child), seen)
 
 
+def code_of(run: Run, value: Value) -> Function | Class | None:
+    """The function or class of this run's making whose code the holder of a value can run."""
+    code: Value | None = value
+    if type(value) is Iterator:
+        code = value.frame.function if value.frame is not None else None
+    elif type(value) is Instance:
+        code = value.cls
+    elif type(value) is not Function:
+        return None
+    return code if isinstance(code, Function | Class) and run.state.owns(code) else None
+
+
 def unknown_content(box: Box) -> Items | Entries:
     """The content of a list, a table or an iterator of which nothing is known."""
     anything = Unknown(box.deps, why="changed by code that isn't followed")

@@ -29,7 +29,9 @@ def _warns(run: Run, arguments: Arguments) -> Value:
 
 @registry.function("pytest.skip", "pytest.xfail", "pytest.fail", "pytest.exit")
 def _end_test(run: Run, arguments: Arguments) -> Value:
-    raise silent_exit(run, BaseException)
+    raised = silent_exit(run, BaseException)
+    raised.explicit = True
+    raise raised
 
 
 @registry.intercept(f"{_CASE}.assertRaises", f"{_CASE}.assertRaisesRegex")
