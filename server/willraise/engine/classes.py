@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import re
+from bisect import bisect_left
 from collections.abc import Iterable
 
 from willraise.engine import (
@@ -19,6 +20,7 @@ from willraise.engine import (
     namespaces,
     operators,
     sharing,
+    spreading,
     statements,
     writes,
 )
@@ -67,7 +69,7 @@ _MAY_BE_ALIAS = re.compile(r"Error$|Exception|Number|Sequence|Mapping|Iterable|L
 
 def define(run: Run, node: ast.ClassDef, frame: Frame) -> Value:
     """Runs a class statement, apart from its decorators."""
-    arguments = expressions.arguments_of(run, node.bases, node.keywords, frame)
+    arguments = spreading.arguments_of(run, node.bases, node.keywords, frame)
     given = [*arguments.args, *arguments.more]
     cls = create(run, frame.prefix + node.name, frame.module.name, given)
     cls.node = node
@@ -328,7 +330,7 @@ def evaluate_in(run: Run, cls: Class, node: ast.expr) -> Value:
         assert cls.node is not None
         line = getattr(node, "lineno", 0)
         scope.namespace = cls.namespace
-        scope.position = sum((s.end_lineno or 0) < line for s in cls.node.body)
+        scope.position = bisect_left(cls.node.body, line, key=lambda s: s.end_lineno or 0)
         kept[node] = sharing.Later(scope, lambda inner: expressions.evaluate(inner, node, scope))
     return kept[node].force(run)
 

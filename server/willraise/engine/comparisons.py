@@ -96,7 +96,7 @@ def identical(left: Value, right: Value) -> bool | None:
         return (
             None if type(left.value) is type(right.value) and left.value == right.value else False
         )
-    if _is_vague(left) or _is_vague(right):
+    if _may_be_anything(left) or _may_be_anything(right):
         if _is_foreign_to(left, right) or _is_foreign_to(right, left):
             return False
         if type(left) is Unknown and type(right) is Unknown and left.name:
@@ -182,7 +182,7 @@ def _among(run: Run, items: Items, item: Value) -> bool | None:
     return outcome
 
 
-def _is_vague(value: Value) -> bool:
+def _may_be_anything(value: Value) -> bool:
     return type(value) is Unknown or (type(value) is Bound and type(value.function) is Unknown)
 
 
@@ -194,7 +194,7 @@ def _are_kindred(first: Class, second: Class) -> bool:
 def _sure_class(value: Value) -> Class | None:
     if type(value) is Unknown:
         return value.cls if value.exact else None
-    return None if _is_vague(value) else class_of(value)
+    return None if _may_be_anything(value) else class_of(value)
 
 
 def _is_other_type(value: Value, other: Value) -> bool:
@@ -230,7 +230,7 @@ def _compare_objects(run: Run, symbol: str, left: Value, right: Value) -> Value:
         if equality:
             same = identical(left, right)
             return boolean(None if same is None else same == (symbol == "=="))
-    elif _is_vague(left) or _is_vague(right):
+    elif _may_be_anything(left) or _may_be_anything(right):
         return _with_unknown(run, symbol, left, right)
     elif equality:
         same = equal_builtins(run, left, right)

@@ -8,7 +8,6 @@ from typing import Any
 
 from willraise.engine import (
     attributes,
-    binding,
     branching,
     calls,
     comparisons,
@@ -17,28 +16,24 @@ from willraise.engine import (
     containers,
     definitions,
     generators,
-    iteration,
     names,
     operators,
     replays,
+    spreading,
     strings,
     subscripts,
 )
 from willraise.engine.arguments import Arguments
 from willraise.engine.builtin_classes import boolean, unknown_of
 from willraise.engine.frames import NORMAL, Frame, Guard
-from willraise.engine.joins import join_all, join_entries
+from willraise.engine.joins import join_all
 from willraise.engine.origins import NO_DEPS, Deps, Written
 from willraise.engine.run import Run
 from willraise.engine.values import (
     NONE,
-    OTHER_KEYS,
     Const,
     Deferred,
     Entries,
-    Instance,
-    Items,
-    Many,
     Maybe,
     Seq,
     Table,
@@ -46,12 +41,9 @@ from willraise.engine.values import (
     Unknown,
     Value,
     deps_of,
-    is_exact,
-    plain,
     string_of,
     with_deps,
 )
-from willraise.findings import Kind
 
 SYMBOLS: dict[type, str] = {
     **{ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Div: "/", ast.FloorDiv: "//", ast.Mod: "%"},
@@ -110,58 +102,6 @@ def origin(frame: Frame, node: ast.AST, value: object) -> Deps:
     return deps
 
 
-def arguments_of(
-    run: Run, args: list[ast.expr], keywords: list[ast.keyword], frame: Frame
-) -> Arguments:
-    """The arguments of a call or of a class statement."""
-    values: list[Value] = []
-    for arg in args:
-        if type(arg) is ast.Starred:
-            arguments = _positional(_elements(run, args, frame, values))
-            break
-        values.append(evaluate(run, arg, frame))
-    else:
-        arguments = Arguments(values)
-    if not keywords:
-        return arguments
-    marked = frame.checked or frame.module.users
-    for keyword in keywords:
-        value = evaluate(run, keyword.value, frame)
-        if keyword.arg is None:
-            perform(run, keyword.value, frame, _spread_keywords, arguments, value)
-            continue
-        earlier = arguments.keywords.get(keyword.arg)
-        if earlier is not None and type(earlier) is not Maybe:
-            perform(run, keyword, frame, _repeated, keyword.arg, arguments.name_deps(keyword.arg))
-        arguments.keywords[keyword.arg] = value
-        if marked:
-            arguments.key_deps[keyword.arg] = origin(frame, keyword, keyword.arg)
-    return arguments
-
-
-def as_table(run: Run, mapping: Value) -> Entries:
-    """The entries of anything that can follow `**`."""
-    inner = containers.unwrapped(mapping)
-    if type(inner) is Table:
-        return inner.entries
-    if type(mapping) is Union and all(type(option) is Table for option in mapping.options):
-        tables = [as_table(run, option) for option in mapping.options]
-        for other in tables[1:]:
-            tables[0] = join_entries(tables[0], other)
-        return tables[0]
-    if type(mapping) is not Instance:
-        run.doubts += 1
-        return containers.with_other_keys({}, Unknown(mapping.deps))
-    entries: Entries = {}
-    keys = iteration.elements(run, calls.invoke_method(run, mapping, "keys"))
-    found = iteration.map_items(run, keys, lambda key: _pair(run, mapping, key))
-    for item in found:
-        pair = plain(item)
-        assert type(pair) is Seq
-        containers.put(run, entries, pair.items[0], pair.items[1], pair is item)
-    return entries
-
-
 def _is_opaque(operands: list[Value]) -> bool:
     """Whether an operation is on an object of no known class, and runs no code that we know."""
     if not operands or type(first := operands[0]) is not Unknown or first.cls is not None:
@@ -173,62 +113,6 @@ def _is_opaque(operands: list[Value]) -> bool:
         elif type(value) is not Const:
             return False
     return True
-
-
-def _pair(run: Run, mapping: Value, key: Value) -> Value:
-    return containers.make_tuple(run, (key, subscripts.get_item(run, mapping, key)))
-
-
-def _positional(items: Items) -> Arguments:
-    if is_exact(items):
-        return Arguments(list(items))
-    count = next(index for index, item in enumerate(items) if type(item) in (Maybe, Many))
-    arguments = Arguments(list(items[:count]))
-    arguments.more = items[count:]
-    return arguments
-
-
-def _spread_keywords(run: Run, arguments: Arguments, mapping: Value) -> Value:
-    for hashed, entry in as_table(run, mapping).items():
-        name = string_of(entry.key)
-        if hashed is OTHER_KEYS or name is None:
-            arguments.more_keywords = True
-            continue
-        earlier = arguments.keywords.get(name)
-        if earlier is not None and type(earlier) is not Maybe:
-            if entry.certain:
-                _repeated(run, name, entry.key.deps | arguments.name_deps(name))
-            continue
-        value = entry.value if earlier is None else join_all((plain(earlier), entry.value))
-        arguments.keywords[name] = value if entry.certain else Maybe(value)
-        if entry.key.deps:
-            arguments.key_deps[name] = entry.key.deps
-    return NONE
-
-
-def _repeated(run: Run, name: str, deps: Deps) -> Value:
-    message = f"got multiple values for keyword argument {name!r}"
-    raise binding.argument_error(run, message, Kind.CONFLICT, name, deps)
-
-
-def _elements(run: Run, nodes: list[ast.expr], frame: Frame, done: list[Value]) -> Items:
-    """The elements of a display, of which `done` are evaluated already."""
-    items = list(done)
-    for node in nodes[len(done) :]:
-        if type(node) is not ast.Starred:
-            items.append(evaluate(run, node, frame))
-            continue
-        value = evaluate(run, node.value, frame)
-        spread = perform(run, node, frame, _spread, value)
-        items += spread.items if type(spread) is Seq else (Many(spread),)
-    return containers.bounded(tuple(items))
-
-
-def _spread(run: Run, value: Value) -> Value:
-    items = iteration.elements(run, value)
-    if iteration.is_unordered(value):
-        items = tuple(item if type(item) in (Maybe, Many) else Maybe(item) for item in items)
-    return Seq(run.state, tuple, items)
 
 
 def _unsupported(run: Run, node: ast.expr, frame: Frame) -> Value:
@@ -260,7 +144,7 @@ def _call(run: Run, node: ast.Call, frame: Frame) -> Value:
             run.doubts += any(type(arg) not in (ast.Constant, ast.Name) for arg in node.args)
             return NONE
     callee = evaluate(run, func, frame)
-    arguments = arguments_of(run, node.args, node.keywords, frame)
+    arguments = spreading.arguments_of(run, node.args, node.keywords, frame)
     if frame.checked:
         return perform_call(run, node, frame, callee, arguments)
     run.node = node
@@ -404,15 +288,22 @@ def _formatted(run: Run, node: ast.FormattedValue, frame: Frame) -> Value:
 
 
 def _list(run: Run, node: ast.List, frame: Frame) -> Value:
-    return Seq(run.state, list, _elements(run, node.elts, frame, []), origin(frame, node, None))
+    return Seq(
+        run.state, list, spreading.elements_of(run, node.elts, frame, []), origin(frame, node, None)
+    )
 
 
 def _tuple(run: Run, node: ast.Tuple, frame: Frame) -> Value:
-    return Seq(run.state, tuple, _elements(run, node.elts, frame, []), origin(frame, node, None))
+    return Seq(
+        run.state,
+        tuple,
+        spreading.elements_of(run, node.elts, frame, []),
+        origin(frame, node, None),
+    )
 
 
 def _set(run: Run, node: ast.Set, frame: Frame) -> Value:
-    items = _elements(run, node.elts, frame, [])
+    items = spreading.elements_of(run, node.elts, frame, [])
     result = perform(run, node, frame, containers.make_set, items)
     result.deps = origin(frame, node, None)
     return result
@@ -422,7 +313,9 @@ def _dict(run: Run, node: ast.Dict, frame: Frame) -> Value:
     entries: Entries = {}
     for key_node, value_node in zip(node.keys, node.values, strict=True):
         if key_node is None:
-            containers.put_all(run, entries, as_table(run, evaluate(run, value_node, frame)))
+            containers.put_all(
+                run, entries, spreading.as_table(run, evaluate(run, value_node, frame))
+            )
             continue
         key = evaluate(run, key_node, frame)
         value = evaluate(run, value_node, frame)

@@ -8,7 +8,7 @@ from willraise.engine import attributes, modules, names
 from willraise.engine.frames import NORMAL, Frame
 from willraise.engine.raising import Raised, error
 from willraise.engine.run import Run
-from willraise.engine.values import Deferred, Maybe, Module, Unknown, Value
+from willraise.engine.values import Box, Deferred, Maybe, Module, Unknown, Value
 from willraise.findings import Kind
 
 _BINDING = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef, ast.Assign, ast.AnnAssign)
@@ -25,6 +25,10 @@ class Imported(Deferred):
         self.busy = False
 
     def force(self, run: Run) -> Value:
+        if type(module := self.module) is Module and not module.slots:
+            known = module if self.name is None else module.members.get(self.name)
+            if isinstance(known, Box):
+                return known
         found = self.find(run)
         if found is None:
             return modules.external(f"{self.source}.{self.name}", native=False)

@@ -52,7 +52,7 @@ def join(first: Value, second: Value) -> Value:
     options = list(first.options) if type(first) is Union else [first]
     for option in second.options if type(second) is Union else (second,):
         _add_option(options, option)
-    if len(options) > MAX_OPTIONS or any(_is_vague(option) for option in options):
+    if len(options) > MAX_OPTIONS or any(is_vague(option) for option in options):
         return _either_unknown(options)
     return options[0] if len(options) == 1 else Union(tuple(options))
 
@@ -127,7 +127,7 @@ def same_constant(first: Const, second: Const) -> bool:
 
 
 def _is_anything(items: Items) -> bool:
-    return bool(items) and type(items[0]) is Many and _is_vague(items[0].value)
+    return bool(items) and type(items[0]) is Many and is_vague(items[0].value)
 
 
 def _interleaved(first: Items, second: Items) -> Items:
@@ -200,7 +200,8 @@ def _is_bare(value: Unknown) -> bool:
     return not (value.cls or value.name or value.label or value.native or value.aliases)
 
 
-def _is_vague(option: Value) -> bool:
+def is_vague(option: Value) -> bool:
+    """Whether a value has neither a known class nor a name."""
     return type(option) is Unknown and option.cls is None and option.name is None
 
 

@@ -18,7 +18,7 @@ from willraise.engine import (
     statements,
 )
 from willraise.engine.frames import BREAK, CONTINUE, NORMAL, Frame, Guard
-from willraise.engine.joins import common_start, join
+from willraise.engine.joins import common_start, is_vague, join
 from willraise.engine.origins import NO_DEPS
 from willraise.engine.raising import Raised
 from willraise.engine.run import Run
@@ -289,7 +289,7 @@ def _widen(run: Run, mark: Mark) -> bool:
         elif old is None and type(box) is Frame:
             continue
         else:
-            more = not _is_vague(old) or (type(new) is Maybe and type(old) is not Maybe)
+            more = not _holds_vague(old) or (type(new) is Maybe and type(old) is not Maybe)
             vague = _vague(plain(new)) if new is not None else Unknown()
             new = Maybe(vague) if type(new) is Maybe or new is None else vague
         state.write(box, key, new)
@@ -304,7 +304,11 @@ def _widened_items(old: Items, new: Items) -> tuple[Items, bool]:
     if shared == len(old):
         added = tuple(Many(plain(item)) for item in new[shared:])
         was_open = bool(old) and type(old[-1]) is Many
-        if was_open and _is_vague(plain(old[-1])) and not effects.mutable_boxes(map(plain, added)):
+        if (
+            was_open
+            and _holds_vague(plain(old[-1]))
+            and not effects.mutable_boxes(map(plain, added))
+        ):
             return old, False
         return old + added, not was_open
     anything = Unknown(why="changed in a loop")
@@ -319,7 +323,7 @@ def _widened_entries(old: Entries, new: Entries) -> tuple[Entries, bool]:
         if before is None or before.value is not entry.value:
             if entry.value is not entry.key:
                 widened[key] = Entry(entry.key, _vague(entry.value), entry.certain)
-                changed |= before is None or not _is_vague(before.value)
+                changed |= before is None or not _holds_vague(before.value)
             changed |= before is None
         changed |= before is not None and before.certain != entry.certain
     return widened, changed
@@ -329,6 +333,5 @@ def _vague(value: Value) -> Value:
     return join(value, Unknown(why="changed in a loop"))
 
 
-def _is_vague(value: Value | None) -> bool:
-    value = value and plain(value)
-    return type(value) is Unknown and value.cls is None and value.name is None
+def _holds_vague(item: Value | None) -> bool:
+    return item is not None and is_vague(plain(item))

@@ -100,12 +100,12 @@ def _slot(run: Run, frame: Frame, name: str) -> Value:
             value = None if _is_modelled(scope, name) else _earlier(run, scope, name)
             if value is not None:
                 return value
-        elif is_eager_module(scope):
+        elif not scope.local and is_eager_module(scope):
             return _past_eager_module(run, scope, name)
         scope = scope.parent
     module = frame.module
     value = module.slots.get(name) or module.members.get(name)
-    if value is None:
+    if value is None and name not in module.members:
         value = modules.global_of(run, module, name)
     if type(value) is Maybe:
         return modules.either_global(run, module, name, value.value)

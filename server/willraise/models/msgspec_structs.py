@@ -11,10 +11,10 @@ from willraise.engine import (
     calls,
     classes,
     containers,
-    expressions,
     iteration,
     modules,
     registry,
+    spreading,
 )
 from willraise.engine.arguments import Arguments
 from willraise.engine.builtin_classes import has_unknown_bases, host_class, model_class, unknown_of
@@ -300,7 +300,7 @@ def _defstruct(run: Run, arguments: Arguments) -> Value:
     is_derived = any(type(base) is Class and STRUCT in base.mro for base in bases)
     cls = classes.create(run, name, run.frame.module.name, [*bases, *([STRUCT] * (not is_derived))])
     if "namespace" in keywords:
-        for entry in expressions.as_table(run, keywords["namespace"]).values():
+        for entry in spreading.as_table(run, keywords["namespace"]).values():
             key = string_of(entry.key)
             if key is None:
                 return unknown

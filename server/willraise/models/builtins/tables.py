@@ -8,10 +8,10 @@ from willraise.engine import (
     attributes,
     containers,
     effects,
-    expressions,
     iteration,
     registries,
     registry,
+    spreading,
     subscripts,
 )
 from willraise.engine.arguments import Arguments
@@ -138,11 +138,11 @@ def _entries_of(run: Run, source: Value) -> Entries:
     if type(inner) is Table and inner.registry is not None:
         inner = registries.completed(run, inner) or inner
     if type(inner) is Unknown or (type(inner) is Table and inner.kind is dict):
-        return expressions.as_table(run, inner)
+        return spreading.as_table(run, inner)
     if type(source) is Union or (
         type(source) is Instance and attributes.probe(run, source, "keys")
     ):
-        return expressions.as_table(run, source)
+        return spreading.as_table(run, source)
     entries: Entries = {}
     for item in iteration.elements(run, source):
         pair = plain(item)

@@ -14,9 +14,9 @@ from willraise.engine import (
     calls,
     classes,
     containers,
-    expressions,
     modules,
     registry,
+    spreading,
     units,
 )
 from willraise.engine.arguments import Arguments
@@ -231,7 +231,7 @@ def _get(run: Run, arguments: Arguments) -> Value:
 
 @member_of(_METHODS, "update")
 def _update(run: Run, arguments: Arguments) -> Value:
-    entries = expressions.as_table(run, arguments.get(1, "config_dict") or Unknown())
+    entries = spreading.as_table(run, arguments.get(1, "config_dict") or Unknown())
     if not all(entry.certain and string_of(entry.key) for entry in entries.values()):
         return unfollowed(run, arguments)
     for name, entry in entries.items():

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import re
 
-from willraise.engine import branching, containers, expressions, registry, subscripts
+from willraise.engine import branching, containers, registry, spreading, subscripts
 from willraise.engine.arguments import Arguments
 from willraise.engine.builtin_classes import boolean, class_of, model_class, unknown_of
 from willraise.engine.joins import join, join_all
@@ -150,7 +150,7 @@ def _update(run: Run, arguments: Arguments) -> Value:
     for mapping in arguments.args[1:]:
         if type(containers.unwrapped(mapping)) is not Table:
             return _clear(run, arguments)
-        for hashed, entry in expressions.as_table(run, mapping).items():
+        for hashed, entry in spreading.as_table(run, mapping).items():
             key = Unknown() if hashed is OTHER_KEYS else entry.key
             _store_if(run, key, entry.value, entry.certain)
     for name, value in arguments.keywords.items():

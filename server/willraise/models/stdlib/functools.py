@@ -8,9 +8,9 @@ from willraise.engine import (
     comparisons,
     conditions,
     containers,
-    expressions,
     iteration,
     registry,
+    spreading,
 )
 from willraise.engine.arguments import Arguments
 from willraise.engine.builtin_classes import boolean, model_class
@@ -114,7 +114,7 @@ def _call_partial(run: Run, arguments: Arguments) -> Value:
         return unfollowed(run, arguments)
     merged = Arguments([*args.items, *rest])
     merged.more, merged.more_keywords = arguments.more, arguments.more_keywords
-    for hashed, entry in expressions.as_table(run, keywords).items():
+    for hashed, entry in spreading.as_table(run, keywords).items():
         name = string_of(entry.key)
         if hashed is OTHER_KEYS or name is None:
             merged.more_keywords = True
