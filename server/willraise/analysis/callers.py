@@ -143,11 +143,11 @@ class Callers:
         owners = [*body.parents, body.node]
         decorators = [decorator for owner in owners for decorator in owner.decorator_list]
         names = {"pytestmark", *map(root_name, decorators)}
-        blocks = [self._module.parsed.tree, *(p for p in body.parents if type(p) is ast.ClassDef)]
+        blocks = [parent.body for parent in body.parents if isinstance(parent, ast.ClassDef)]
         marks = [
             statement
-            for block in blocks
-            for statement in block.body
+            for block in (self._module.parsed.tree.body, *blocks)
+            for statement in block
             if isinstance(statement, ast.Assign) and root_name(statement.targets[0]) in names
         ]
         if any(_MARKS.search(source_of(self._module, mark)) for mark in marks):

@@ -14,6 +14,8 @@ _RUNS_CODE = re.compile(r"(?i)rais|warn|log|exc|error|deprec")
 
 def only_compares(caller: Frame, function: Function, arguments: Arguments) -> bool:
     """Whether a test calls a testing module's `assert...` on values, which changes nothing."""
+    wrapped = function.slots.get("__wrapped__")
+    function = wrapped if type(wrapped) is Function else function
     if not caller.checked or caller.function is None or "test" not in function.scope.module.name:
         return False
     name = function.qualname.rpartition(".")[2]
