@@ -450,3 +450,21 @@ def test_code_that_runs_later_changes_its_variables():
             seen[0]
         asyncio.run(main())
     """)
+
+
+def test_a_function_that_is_patched_in_changes_its_variables():
+    library = """
+        def measure(): pass
+        def run(depth):
+            return run(depth - 1) if depth else measure()
+    """
+    source = """
+        import serving
+        def capture():
+            captured = []
+            serving.measure = lambda: captured.append(1)
+            serving.run(20)
+            return captured[0]
+        capture()
+    """
+    check(source, {"serving.py": library})

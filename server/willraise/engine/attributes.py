@@ -248,7 +248,11 @@ def put(run: Run, target: Value, name: str, value: Value) -> None:
         assert isinstance(target, Box)
         if type(target) is Class and type(value) is Const and run.frame.namespace is not None:
             value = value if run.state.owns(target) else sharing.Replaced(value)
-        if type(target) is Module and type(value) is Bound:
+        if type(target) is Class and _metaclass_defines(target, "__setattr__"):
+            value = Unknown(value.deps, why="assigned through a metaclass")
+        elif type(target) is Class and name == "__bases__":
+            run.state.write(target, OPEN, TRUE)
+        elif type(value) in (Bound, Function) and not (run.state.owns(target) or run.nesting):
             # It is installed as a hook, which whoever reads the variable may call.
             effects.forget(run, value)
         run.state.write(target, name, value)
@@ -307,6 +311,11 @@ def missing(run: Run, target: Value, name: str) -> Raised:
     if isinstance(target, Instance | Class | Module) and not run.state.owns(target):
         raised.lacking = target
     return raised
+
+
+def _metaclass_defines(cls: Class, name: str) -> bool:
+    owners = cls.metaclass.mro if cls.metaclass is not None else ()
+    return any(base.scope is not None and classes.defines(base, name) for base in owners)
 
 
 def _private_owner(run: Run, cls: Class, name: str) -> Class:
@@ -388,6 +397,10 @@ def _of_class(run: Run, cls: Class, name: str) -> Value | None:
         fact = reflection.class_attribute(run, cls, name)
         if fact is not None:
             return fact
+    if cls.metaclass is not None and _metaclass_defines(cls, name):
+        found = member(run, cls.metaclass, name)
+        if type(found) is Property and not found.cached:
+            return bind(run, found, cls, cls.metaclass, name)
     found = member(run, cls, name)
     if found is not None:
         return found if type(found) is Maybe else bind(run, found, None, cls, name)

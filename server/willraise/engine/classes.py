@@ -48,6 +48,7 @@ from willraise.engine.values import (
     Function,
     Instance,
     Maybe,
+    Module,
     Seq,
     Table,
     TypeForm,
@@ -62,6 +63,9 @@ from willraise.findings import Kind
 _REWRITES = re.compile(r"""["'.]__(?:init|new)__["']?\]?\s*=|["']__(?:init|new)__["']""")
 _UNSEEN_HOOKS = ("__del__", "__hash__")
 """The methods that Python calls where the engine doesn't."""
+_STORES_BY_NAME = re.compile(r"(?s)\.items\(\).*(?:\w\[\w+\] *=[^=]|setattr\(\w+, *\w)")
+"""Matches a hook that goes through a class's members, and may replace any."""
+_BINDS_BY_NAME = re.compile(r"(?:locals|vars)\(\)(?:\.update|\[)|\bexec\(")
 _NAMED = re.compile(r"""["'](?!__)(\w+)["']|\.(?!__)(\w+) *=[^=]""")
 _MAY_BE_ALIAS = re.compile(r"Error$|Exception|Number|Sequence|Mapping|Iterable|Like$|Type|_")
 """The names under which a module may keep a builtin class, an ABC or a tuple of classes."""
@@ -88,6 +92,8 @@ def define(run: Run, node: ast.ClassDef, frame: Frame) -> Value:
         cls.slots.update(scope.slots)
         for name, value in scope.slots.items():
             _set_name(run, cls, name, value)
+    if _binds_by_name(frame.module, node):
+        cls.slots[OPEN] = TRUE
     run.node = node
     return finish(run, cls, {name: plain(value) for name, value in arguments.keywords.items()})
 
@@ -357,6 +363,8 @@ def allow_for_metaclass(run: Run, cls: Class, metaclass: Class) -> None:
     if sources or unknown:
         cls.slots[OPEN] = TRUE
         cls.notes["rewritten"] = _named_by_hooks(run, metaclass)
+        if any(map(_STORES_BY_NAME.search, sources)):
+            cls.notes["rewritten"] |= {name for name in member_names(cls) if name[:2] != "__"}
     for function in functions if run.state.owns(metaclass) else ():
         if type(function) is Function:
             # It may enter the class in a registry, of the module's or of its own.
@@ -364,6 +372,13 @@ def allow_for_metaclass(run: Run, cls: Class, metaclass: Class) -> None:
             effects.skip(run, function, Arguments([*tables]), "a metaclass's hook")
     if unknown or any(_REWRITES.search(source) for source in sources):
         cls.construct = opaque_constructor
+
+
+def _binds_by_name(module: Module, node: ast.ClassDef) -> bool:
+    """Whether a class's body makes members through `locals()` or `exec`."""
+    code = (ast.Expr, ast.For, ast.Assign)
+    texts = (source_of(module, part) for part in node.body if isinstance(part, code))
+    return any(("()" in text or "exec(" in text) and _BINDS_BY_NAME.search(text) for text in texts)
 
 
 def _named_by_hooks(run: Run, metaclass: Class) -> frozenset[str]:

@@ -169,11 +169,17 @@ def execute_with(run: Run, node: ast.With | ast.AsyncWith, frame: Frame, index: 
     def body() -> int:
         return execute_with(run, node, frame, index + 1)
 
-    if swallowed is None:
-        signal = body()
-    else:
-        clauses: list[_Clause] = [_Clause(lambda: swallowed, True, lambda _: NORMAL)]
-        signal = _guarded(run, frame, body, clauses, lambda: NORMAL)
+    try:
+        if swallowed is None:
+            signal = body()
+        else:
+            clauses: list[_Clause] = [_Clause(lambda: swallowed, True, lambda _: NORMAL)]
+            signal = _guarded(run, frame, body, clauses, lambda: NORMAL)
+    except Raised:
+        if known and run.catches:
+            run.frame = frame
+            branching.perhaps(run, lambda: _leave(run, manager, Unknown()))
+        raise
     if known and not frame.stops_at_yield:
         given = NONE if swallowed is None else Unknown()
         expressions.perform(run, item.context_expr, frame, _leave, manager, given)

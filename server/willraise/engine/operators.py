@@ -83,6 +83,8 @@ def binary(run: Run, symbol: str, left: Value, right: Value) -> Value:
     first, second = class_of(left), class_of(right)
     if first is None or second is None:
         return Unknown(left.deps | right.deps)
+    if symbol == "*" and any(type(v) is Instance and _is_index(run, v) for v in (left, right)):
+        return Unknown(left.deps | right.deps)
     message = f"unsupported operand type(s) for {symbol}: {first.name!r} and {second.name!r}"
     if symbol == "+" and first.host in (str, list, tuple):
         message = f'can only concatenate {first.name} (not "{second.name}") to {first.name}'
@@ -317,3 +319,7 @@ def _with_unknown(run: Run, symbol: str, left: Value, right: Value) -> Value:
     if symbol == "+" and str in (first, second):
         result.text = strings.shown(left) + strings.shown(right)
     return result
+
+
+def _is_index(run: Run, value: Instance) -> bool:
+    return attributes.member(run, value.cls, "__index__") is not None

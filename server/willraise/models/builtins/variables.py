@@ -19,6 +19,7 @@ from willraise.engine.values import (
     Entry,
     Instance,
     Maybe,
+    Property,
     Table,
     Union,
     Unknown,
@@ -28,6 +29,7 @@ from willraise.engine.values import (
 from willraise.models.builtins.wrappers import as_model
 
 _OWNER = "<owner>"
+_HIDDEN = "__dict__of_"
 _MAX_CLASS_MEMBERS = 60
 
 
@@ -53,9 +55,10 @@ def _entries(run: Run, instance: Instance) -> Entries:
     sure = instance.cls.notes.get("surely in __dict__", instance.slots)
     entries: Entries = {
         name: Entry(
-            Const(name), forced(run, plain(value)), type(value) is not Maybe and name in sure
+            Const(name), forced(run, plain(value)), type(value) is not Maybe and slot in sure
         )
-        for name, value in instance.slots.items()
+        for slot, value in instance.slots.items()
+        for name in [slot.removeprefix(_HIDDEN)]
         if name[:1] != "<" and name not in instance.cls.notes.get("outside __dict__", ())
     }
     is_open = OPEN in instance.slots or any(base.foreign for base in instance.cls.mro)
@@ -79,6 +82,16 @@ def _class_dict(run: Run, cls: Class) -> Value:
     return Table(run.state, dict, entries)
 
 
+def _slot_for(run: Run, instance: Instance, name: str) -> str:
+    """Where a key is kept: apart, if the attribute of that name is a data descriptor's to give."""
+    found = attributes.member(run, instance.cls, name)
+    if type(found) is Instance:
+        hides = all(attributes.member(run, found.cls, hook) for hook in ("__get__", "__set__"))
+    else:
+        hides = type(found) is Property and not found.cached
+    return _HIDDEN + name if hides else name
+
+
 def _through(name: str) -> Builtin:
     """A dict method that works on the object's attributes as they are now."""
 
@@ -100,7 +113,7 @@ def _through(name: str) -> Builtin:
             entry = after.get(key)
             if isinstance(key, str) and entry is not before.get(key):
                 value = entry and (entry.value if entry.certain else Maybe(entry.value))
-                run.state.write(owner, key, value)
+                run.state.write(owner, _slot_for(run, owner, key), value)
         return result
 
     return Builtin(f"dict.{name}", method, method=True)

@@ -1,0 +1,91 @@
+"""The hooks by which classes change what reading, writing and leaving a block do."""
+
+from support.snippets import check
+
+
+def test_a_data_descriptor_comes_before_the_instances_dict():
+    check("""
+        class Sized:
+            @property
+            def size(self):
+                return self.__dict__["size"] or [1]
+            @size.setter
+            def size(self, value):
+                self.__dict__["size"] = value
+        sized = Sized()
+        sized.size = None
+        sized.size[0]
+        sized.size[1]  # raises: IndexError
+    """)
+
+
+def test_a_metaclass_answers_for_its_classes_attributes():
+    check("""
+        class Meta(type):
+            @property
+            def sizes(cls):
+                return [1]
+            def __setattr__(cls, name, value):
+                super().__setattr__(name, [value])
+        class Table(metaclass=Meta):
+            sizes = None
+        Table.sizes[0]
+        Table.rows = 1
+        Table.rows[0]
+    """)
+
+
+def test_a_metaclass_replaces_the_members_that_it_goes_through():
+    check("""
+        class Meta(type):
+            def __new__(mcs, name, bases, members):
+                for key, value in list(members.items()):
+                    if isinstance(value, int):
+                        members[key] = [value]
+                return super().__new__(mcs, name, bases, members)
+        class Table(metaclass=Meta):
+            rows = 1
+        Table.rows[0]
+    """)
+
+
+def test_members_that_no_statement_names():
+    check("""
+        class Root:
+            pass
+        class Mixin:
+            mixed = 1
+        class Made(Root):
+            locals().update(size=1)
+        class Rebased(Root):
+            pass
+        Rebased.__bases__ = (Mixin, Root)
+        Made.size + Rebased.mixed
+    """)
+
+
+def test_a_context_is_left_when_its_block_raises():
+    check("""
+        class Timer:
+            laps = None
+            def __enter__(self):
+                return self
+            def __exit__(self, *problem):
+                self.laps = [1]
+        timer = Timer()
+        try:
+            with timer:
+                raise KeyError
+        except KeyError:
+            timer.laps[0]
+    """)
+
+
+def test_a_sequence_is_repeated_by_an_index():
+    check("""
+        class Two:
+            def __index__(self):
+                return 2
+        "a" * Two()
+        Two() * [1]
+    """)
