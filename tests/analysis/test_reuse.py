@@ -50,6 +50,9 @@ def fill(items, item):
 def resize(anything):
     anything.size = 1
 
+def either(config):
+    return config if os.urandom(1) else None
+
 def token():
     return os.urandom(1)
 
@@ -152,7 +155,7 @@ if __name__ == "__main__":
 
 
 @pytest.fixture
-def open_project(tmp_path, monkeypatch):
+def open_project(tmp_path, monkeypatch, caplog):
     monkeypatch.setattr(replays, "COSTLY_STEPS", 0)
     monkeypatch.setattr(returns, "WORTHWHILE_STEPS", 0)
     (tmp_path / "libraries").mkdir()
@@ -161,7 +164,8 @@ def open_project(tmp_path, monkeypatch):
     settings = Settings(
         python=sys.executable, extra_search_paths=(tmp_path / "libraries",), cache=False
     )
-    return lambda: Workspace(tmp_path / "project", settings)
+    yield lambda: Workspace(tmp_path / "project", settings)
+    assert not [record for record in caplog.get_records("call") if record.exc_info]
 
 
 def opened(workspace, choice, text=None):
@@ -237,6 +241,7 @@ STATEMENTS = [
     "a = Config({n})",
     "b = Config({n})",
     "b = a",
+    "b = either(a)",
     "a.grow({n})",
     "use(a)",
     "use(b)",

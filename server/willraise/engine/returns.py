@@ -32,7 +32,7 @@ class _Return:
     """A call's effects. It has stand-ins for the arguments, and for where they were written."""
 
     state: int
-    objects: list[object]
+    objects: list[Value]
     places: list[Origin]
     effects: _Effects
     frames: list[Frame]
@@ -190,7 +190,7 @@ def _watch(run: Run, action: Callable[[], Value], shape: Shape) -> tuple[Value, 
         tuple(run.escaped)[escaped:],
         tuple(each[:3] for each in comparisons),
     )
-    store, objects = State(), [object() for _ in shape.objects]
+    store, objects = State(), [Value() for _ in shape.objects]
     stand_ins = [Origin() for _ in places]
     pairs = zip(shape.objects, objects, strict=True), zip(places, stand_ins, strict=True)
     try:
