@@ -1,17 +1,16 @@
 """Reusing earlier work never changes a finding."""
 
-import os
 import random
 import sys
 
 import pytest
 
+from support.damage import SCALE
 from willraise.analysis import Workspace, python_conditions
 from willraise.documents import Document
 from willraise.engine import calls, replays, returns, units
 from willraise.settings import Settings
 
-SEEDS = int(os.environ.get("WILLRAISE_TEST_SEEDS", "3"))
 LIBRARY = """
 import os
 
@@ -215,7 +214,7 @@ def ran(monkeypatch):
 FIRST = {name: options[0] for name, options in SLOTS.items()}
 
 
-@pytest.mark.parametrize("seed", range(SEEDS))
+@pytest.mark.parametrize("seed", range(SCALE))
 def test_a_long_session_agrees_with_a_fresh_start_after_every_edit(open_project, seed):
     rng = random.Random(seed)
     session, choice, seen = open_project(), dict(FIRST), set()
@@ -273,7 +272,7 @@ def script_of(lines, in_function):
     return f"{head}def main(n):\n{body}    start(size=n)\nmain(0)\n"
 
 
-@pytest.mark.parametrize("seed", range(SEEDS))
+@pytest.mark.parametrize("seed", range(SCALE))
 def test_editing_a_script_agrees_with_a_fresh_start(open_project, seed):
     rng, session, lines, seen = random.Random(seed), open_project(), [], set()
     for _ in range(40):

@@ -4,6 +4,7 @@ import errno
 import os
 import re
 import subprocess
+import sys
 from collections.abc import Callable
 from pathlib import Path
 from types import SimpleNamespace
@@ -11,12 +12,13 @@ from types import SimpleNamespace
 import pytest
 
 from support.command_line import notebook, willraise, write
+from willraise.analysis import Workspace
 from willraise.cli.fixing import Fixer
 from willraise.cli.saving import replace_file
 from willraise.documents import Document
 from willraise.errors import WillraiseError
 from willraise.findings import Edit, Finding, Fix, Kind, Report, Severity
-from willraise.sources import Sources
+from willraise.settings import Settings
 from willraise.text import Text
 
 BEFORE = "from paints import paint\n# é\npaint(\"RED\")\npaint( colour = 'Blue' )  # Why."
@@ -105,6 +107,24 @@ def test_a_full_disk_leaves_the_file_whole(tmp_path: Path, monkeypatch: pytest.M
     assert [file.read_text() for file in tmp_path.iterdir()] == ["old"]
 
 
+KILLED = """
+import os, signal
+from willraise.cli import main
+
+setattr(os, {!r}, lambda *_: os.kill(os.getpid(), signal.SIGKILL))
+main(["check", "--no-cache", "--fix", "main.py"])
+"""
+
+
+@pytest.mark.skipif(os.name == "nt", reason="needs SIGKILL")
+@pytest.mark.parametrize("step", ["fsync", "replace", "unlink"])
+def test_a_fix_that_is_killed_leaves_the_file_whole(project: Path, step: str) -> None:
+    write(project, {"main.py": BEFORE})
+    killed = subprocess.run([sys.executable, "-c", KILLED.format(step)], check=False)
+    assert killed.returncode == -9
+    assert (project / "main.py").read_text("utf-8") == (AFTER if step == "unlink" else BEFORE)
+
+
 def fixer_after(root: Path, target: Path, rewrites: dict[str, str]) -> Fixer:
     """Fixes main.py with an analysis whose fixes replace words in the target file."""
     texts: dict[Path, str] = {}
@@ -121,9 +141,8 @@ def fixer_after(root: Path, target: Path, rewrites: dict[str, str]) -> Fixer:
 
     write(root, {"main.py": "call()"})
     fixer = Fixer(unsafe=False, given={})
-    workspace = SimpleNamespace(
-        root=root, sources=Sources(root), check=check, set_text=texts.__setitem__
-    )
+    real = Workspace(root, Settings())
+    workspace = SimpleNamespace(**vars(real), check=check, set_text=texts.__setitem__)
     fixer.fix(workspace, [root / "main.py"])
     return fixer
 

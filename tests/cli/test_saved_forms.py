@@ -28,7 +28,8 @@ FILES = {
     "main.py": 'from paints import paint\nif paint:\n    "😀"; paint("RED")\n',
     "cells.ipynb": notebook("from paints import paint", '"😀"; paint("RED")'),
     "run.sh": "if true; then\n    A=😀 acme serve m \\\n    --dtype hlaf\nfi\n",
-    "compose.yaml": "# 😀\nservices:\n  a:\n    image: acme/server:v1.2.0\n    command: m --sise 2\n",
+    "compose.yaml": "# 😀\nservices:\n  a:\n    image: acme/server:v1.2.0\n"
+    "    command: m --sise 2\n",
     "Dockerfile": "FROM acme/server:v1.2.0\nRUN A=😀 acme serve m \\\n    --dtype hlaf\n",
     "guide.md": "# 😀\n\n```sh\nacme serve m \\\n    --dtype hlaf\n```\n",
     "configured.sh": "acme serve m --config server.yaml\n",
@@ -54,7 +55,13 @@ FORBIDDEN = defaultdict(
     {
         "byte order mark": ["model/config.json"],
         "tabs": ["compose.yaml"],
-        "form feed": ["cells.ipynb", "compose.yaml", "server.yaml", "model/config.json", "willraise.toml"],
+        "form feed": [
+            "cells.ipynb",
+            "compose.yaml",
+            "server.yaml",
+            "model/config.json",
+            "willraise.toml",
+        ],
         "UTF-16": ["server.yaml", "model/config.json", "../catalog/batch.md"],
     },
 )
@@ -76,7 +83,9 @@ def outcome(root: Path, changed: dict[str, bytes]):
     write(root.parent, launches.FILES | site)
     write(root, FILES | changed)
     checked = sorted(name for name, _, _ in EXPECTED)
-    result = willraise("check", "--no-cache", "--jobs", "1", "-v", "--output-format", "json", *checked)
+    result = willraise(
+        "check", "--no-cache", "--jobs", "1", "-v", "--output-format", "json", *checked
+    )
     found = result.json if result.data else []
     return {(f["path"], f["line"], f["code"]) for f in found}, result.stderr
 

@@ -8,8 +8,11 @@ from pathlib import Path
 
 import pytest
 
-from support.snippets import Project, findings_of, project
+from support.damage import SCALE
+from support.snippets import Project, findings_of, no_internal_failure, project
 from willraise.documents import Document
+from willraise.sources.parsing import parse_tolerantly
+from willraise.text import Text
 
 MODULES = ("bisect", "colorsys", "graphlib", "netrc", "sched", "shlex", "reprlib", "getopt")
 MAX_LINES = 220
@@ -41,6 +44,19 @@ def test_no_internal_failure(name):
         with project(mutated(text, seed)) as opened:
             lines = opened.document.text.count("\n") + 1
             assert all(finding.span.line <= lines for finding in findings_of(opened))
+
+
+@pytest.mark.parametrize("name", MODULES)
+def test_fixes_break_no_statement(name):
+    text = inspect.getsource(import_module(name))
+    for seed in range(5, 5 + SCALE):
+        with project(mutated(text, seed)) as opened, no_internal_failure():
+            document = opened.document
+            broken = len(parse_tolerantly(document.path, document.text).broken)
+            for finding in opened.workspace.check(document).findings:
+                for fix in finding.fixes:
+                    fixed = Text(document.path, document.text).apply(fix.edits)
+                    assert len(parse_tolerantly(document.path, fixed).broken) <= broken
 
 
 @pytest.mark.parametrize("name", ["abc", "secrets"])

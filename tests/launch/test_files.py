@@ -63,6 +63,11 @@ def test_yaml(text: str, expected: list[list[str]]) -> None:
     assert argvs(text, Language.YAML) == expected
 
 
+def test_yaml_that_is_nested_too_deeply_costs_only_its_document() -> None:
+    deep = f"image: acme/server\na: {'[' * 10_000}{']' * 10_000}\n---\n"
+    assert len(commands(deep + POD + "    args: [a]\n", Language.YAML)) == 1
+
+
 def test_yaml_aliases_do_not_multiply() -> None:
     bomb = "a0: &a0 [x]\n" + "".join(
         f"a{n}: &a{n} [{', '.join([f'*a{n - 1}'] * 9)}]\n" for n in range(1, 40)

@@ -136,10 +136,21 @@ def test_a_bad_file_is_unknown_and_logged(check, caplog, content):
     assert "config.json is taken as unknown" in caplog.text
 
 
+def test_deep_nesting_is_unknown(check):
+    assert not check('split("./model", 8)', {"model/config.json": "[" * 100_000})
+
+
 @pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="needs named pipes")
-def test_a_pipe_named_config_json_is_not_opened(check, tmp_path):
-    (tmp_path / "project/model").mkdir(parents=True)
-    os.mkfifo(tmp_path / "project/model/config.json")
+@pytest.mark.parametrize(
+    "target", [None, "/dev/zero", "config.json"], ids=["pipe", "device", "loop"]
+)
+def test_a_config_json_that_is_no_file_is_not_opened(check, tmp_path, target):
+    path = tmp_path / "project/model/config.json"
+    path.parent.mkdir(parents=True)
+    if target is None:
+        os.mkfifo(path)
+    else:
+        path.symlink_to(target)
     assert not check('split("./model", 8)\nopen("model/config.json").read()', {})
 
 

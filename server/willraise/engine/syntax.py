@@ -18,6 +18,8 @@ _NAMED = frozenset({*DEFINITIONS, ast.ClassDef, ast.ExceptHandler, ast.MatchAs, 
 _COMPOUND = frozenset(
     kind for kind in ast.stmt.__subclasses__() if {"body", "cases"} & {*kind._fields}
 )
+_JUMPS = (ast.Return, ast.Break, ast.Continue)
+
 MUTATORS = frozenset(
     [
         "append",
@@ -49,14 +51,23 @@ MUTATORS = frozenset(
 
 def statements_in(body: Iterable[ast.stmt]) -> Iterator[ast.stmt]:
     """The statements of a block at every depth, without entering functions and classes."""
-    for statement in body:
+    # Each `elif` is a level deeper, and recursion would pass each statement up through them all.
+    waiting = [*body][::-1]
+    while waiting:
+        statement = waiting.pop()
         yield statement
-        if type(statement) not in _COMPOUND or isinstance(statement, SCOPES):
-            continue
-        for name in ("body", "orelse", "finalbody"):
-            yield from statements_in(getattr(statement, name, ()))
-        for part in getattr(statement, "handlers", None) or getattr(statement, "cases", ()):
-            yield from statements_in(part.body)
+        if type(statement) in _COMPOUND and _has_blocks(statement):
+            waiting += reversed(_directly_in(statement))
+
+
+def _has_blocks(statement: ast.stmt) -> bool:
+    return type(statement) in _COMPOUND and not isinstance(statement, SCOPES)
+
+
+def _directly_in(statement: ast.stmt) -> list[ast.stmt]:
+    blocks = [getattr(statement, name, ()) for name in ("body", "orelse", "finalbody")]
+    clauses = getattr(statement, "handlers", None) or getattr(statement, "cases", ())
+    return [each for block in (*blocks, *(clause.body for clause in clauses)) for each in block]
 
 
 def nodes_in(body: Iterable[ast.AST], closed: tuple[type, ...] = SCOPES) -> list[ast.AST]:
@@ -145,8 +156,11 @@ def can_jump(module: Module, node: ast.stmt) -> bool:
     """Whether a statement holds a return, break or continue."""
     known: bool | None = module.cache.get(node)
     if known is None:
-        jumps = (ast.Return, ast.Break, ast.Continue)
-        known = module.cache[node] = any(isinstance(s, jumps) for s in statements_in([node]))
+        # Asking about each block in turn looks through a chain of `elif` just once.
+        known = module.cache[node] = any(
+            isinstance(inner, _JUMPS) or (_has_blocks(inner) and can_jump(module, inner))
+            for inner in _directly_in(node)
+        )
     return known
 
 

@@ -13,6 +13,7 @@ from willraise.launch.mapped import UNKNOWN, Mapped, Origin
 from willraise.launch.quoting import Quoting
 from willraise.launch.shell import Shell
 from willraise.launch.shell_words import Unreadable, split_words
+from willraise.sources.yaml_loader import BoundedLoader
 from willraise.text import Text
 
 MAX_MERGED = 50
@@ -42,7 +43,7 @@ def read_manifests(file: Text, shell: Shell) -> None:
         if not re.search("command|args|entrypoint", text[start:end]):
             continue
         try:
-            root = yaml.compose(text[start:end], yaml.SafeLoader)
+            root = yaml.compose(text[start:end], BoundedLoader)
         except (yaml.YAMLError, RecursionError, ValueError) as problem:
             mark = getattr(problem, "problem_mark", None)
             line = masked.position(start + (mark.index if mark else 0))[0]

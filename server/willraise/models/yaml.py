@@ -12,6 +12,7 @@ from willraise.engine.arguments import Arguments
 from willraise.engine.origins import Deps, Written
 from willraise.engine.run import MAX_ITEMS, Run
 from willraise.engine.values import NONE, Const, Entries, Instance, Table, Unknown, Value
+from willraise.sources.yaml_loader import BoundedLoader
 from willraise.text import Text
 
 log = logging.getLogger("willraise")
@@ -34,7 +35,7 @@ def _safe_load(run: Run, arguments: Arguments) -> Value:
     file = Text(files[0].span.path, content.removeprefix("\ufeff"))
     run.step(len(content) // 8)
     try:
-        loader = yaml.SafeLoader(file.text)
+        loader = BoundedLoader(file.text)
         root = loader.get_single_node()
         reader = _Reader(run, loader, file, text.deps - {files[0]})
         return NONE if root is None else reader.value(root)
