@@ -468,3 +468,33 @@ def test_a_function_that_is_patched_in_changes_its_variables():
         capture()
     """
     check(source, {"serving.py": library})
+
+
+def test_a_callback_that_keeps_its_state_in_its_own_attributes():
+    check("""
+        def callback(value):
+            callback.last = [value]
+        callback.last = None
+        eval("lambda action: action(1)")(callback)
+        callback.last[0]
+    """)
+
+
+def test_an_inherited_exit_calls_the_classes_own_close():
+    silent("""
+        import zipfile
+        with zipfile.ZipFile("out.zip", "w") as archive:
+            for name in ("a", "b"):
+                with archive.open(name, "w"):
+                    pass
+    """)
+
+
+def test_a_shape_whose_order_is_not_known():
+    check("""
+        import sys
+        import numpy as np
+        shape = [2, 3]
+        shape.insert(len(sys.argv), 4)
+        np.random.RandomState(0).random(size=tuple(shape))
+    """)

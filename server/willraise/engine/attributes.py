@@ -47,6 +47,7 @@ from willraise.engine.values import (
 )
 
 _ABSENT = Const("absent")
+_METHODS = (Function, ClassMethod, StaticMethod, Builtin)
 _MANGLED = re.compile(r"_[^\W_]\w*?__\w")
 _RECLASSED = "<reclassed>"
 """The slot of an object whose `__class__` has been assigned."""
@@ -150,20 +151,21 @@ def find_plainly(run: Run, target: Instance, name: str) -> Value | None:
 def member(run: Run, cls: Class, name: str, after: Class | None = None) -> Value | None:
     """A class's member, unbound: None if it is absent, a `Maybe` if it can't be told."""
     mro = cls.mro if after is None else cls.mro[cls.mro.index(after) + 1 :]
-    unsure = False
+    unsure = rewritten = False
     for base in mro:
         value: Value | None = base.slots.get(name)
         if OPEN in base.slots:
-            if name in base.notes.get("rewritten", ()) and not _is_assigned(run, base, name):
-                return Maybe(_unknown_member(name))
-            unsure = unsure or _may_have_gained(base, name)
+            is_assigned_later = value is not None and base.namespace is not None
+            rewritten |= name in base.notes.get("rewritten", ()) and not is_assigned_later
+            unsure = unsure or rewritten or _may_have_gained(base, name)
         if value is None:
             if base.namespace is not None:
                 value = base.namespace.get(run, name)
             elif base.host is not None:
                 value = builtin_members.member(base.host, name)
         if value is not None:
-            if type(value) is Maybe:
+            # A hook that replaces a method wraps it, and so keeps what it does.
+            if type(value) is Maybe or (rewritten and type(value) not in _METHODS):
                 return Maybe(_unknown_member(name))
             return sharing.forced(run, value) if isinstance(value, Deferred) else value
         if base.foreign and name not in _PLAIN_IF_UNKNOWN and name not in base.lacks:
@@ -333,13 +335,6 @@ def _customises_deletion(run: Run, cls: Class, name: str) -> bool:
     if type(found) is Instance:
         return member(run, found.cls, "__delete__") is not None
     return type(found) is Property and not found.cached
-
-
-def _is_assigned(run: Run, cls: Class, name: str) -> bool:
-    """Whether a class's member is a method of its body's, or was assigned after it was made."""
-    if cls.namespace is not None and name in cls.slots:
-        return True
-    return type(classes.own_member(run, cls, name)) in (Function, ClassMethod, StaticMethod)
 
 
 def _may_have_gained(cls: Class, name: str) -> bool:

@@ -48,6 +48,7 @@ _NATIVE_WRITERS = re.compile(
     r"|exec|eval|iadd|iconcat|ior|patch\w*|apply\w*)$"
 )
 """The names of compiled functions that do change the objects that they are given."""
+_PROTOCOL = frozenset({"__enter__", "__exit__", "__iter__", "__next__"})
 _MAX_WRAPPED = 12
 _KEEPS_FOR_LATER = frozenset({"register", "signal", "finalize", "ref", "register_at_fork"})
 
@@ -96,6 +97,8 @@ def call_unknown(
     summary = None
     if _reachable(run, values):
         summary = _summary_by_name(run, callee)
+        if type(receiver) is Instance and label in _PROTOCOL:
+            summary = _with_methods(summary, receiver.cls)
     _apply(run, summary or writes.Writes(), values)
     return result
 
@@ -315,6 +318,16 @@ def _summary_by_name(run: Run, callee: Unknown) -> writes.Writes | None:
     return writes.of_name(run, module, callee.label)
 
 
+def _with_methods(summary: writes.Writes | None, cls: Class) -> writes.Writes:
+    """An inherited method with no source calls the class's own, as `__exit__` calls `close`."""
+    total = writes.Writes()
+    total.add(summary or total)
+    for base in cls.mro:
+        if base.node is not None and base.scope is not None:
+            total.add(writes.of_methods(base.scope.module, base.node))
+    return total
+
+
 def _reachable(run: Run, values: list[Value]) -> list[Instance]:
     """The instances that can be reached from these values."""
     found: list[Instance] = []
@@ -452,7 +465,7 @@ def _forget_captured(run: Run, function: Function, seen: set[int]) -> None:
                     _apply(run, deep, [captured])
             elif type(captured) is not Class:
                 forget(run, captured, seen)
-            elif run.state.owns(captured):
+            if isinstance(captured, Class | Function) and run.state.owns(captured):
                 for stored in summary.stored:
                     run.state.write(captured, stored, Maybe(Unknown(why="a function assigns it")))
         for name in summary.called.intersection(scope.slots):

@@ -137,6 +137,8 @@ def integers_of(run: Run, value: Value) -> Shape:
     array = array_of(run, value)
     if array.elements is not None and len(array.axes) == 1 and array.kind in "iu":
         return array.elements
+    if type(value) is Seq:
+        raise Unsure
     return (integer_of(run, value),)
 
 
