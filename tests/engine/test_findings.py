@@ -370,3 +370,38 @@ def test_a_dict_subclass_with_its_own_hash_can_be_a_key():
         table = {}
         table[Key(size=1)] = 2
     """)
+
+
+def test_a_stored_condition_can_be_settled_by_its_last_part():
+    check(
+        """
+        import sys
+        def start(fast, size):
+            adjusts = sys.argv[1:] and sys.argv[2:] and fast
+            if adjusts:
+                size = 1
+            if size < 1:
+                raise ValueError(size)
+        start(True, 0)
+        start(False, 0)  # raises: ValueError
+        """,
+        run=False,
+    )
+
+
+def test_a_condition_narrows_an_attribute():
+    check(
+        """
+        import sys
+        class Job:
+            def __init__(self, size):
+                self.method = "packed" if sys.argv[1:] else None
+                if self.method is None:
+                    self.method = "packed"
+                if self.method == "packed" and size % 2:
+                    raise ValueError(size)
+        Job(2)
+        Job(3)  # raises: ValueError
+        """,
+        run=False,
+    )

@@ -94,10 +94,6 @@ def _unknown(run: Run, arguments: Arguments) -> Value:
     return Unknown(why="unknown by the catalog")
 
 
-def _stop_here(run: Run, arguments: Arguments) -> Value:
-    raise Stop("validation is over")
-
-
 def _external(run: Run, arguments: Arguments) -> Value:
     return modules.external(string_of(arguments.get(0)) or "unknown", native=True)
 
@@ -109,9 +105,8 @@ def _on_disk(run: Run, arguments: Arguments) -> Value:
 
 _HELPERS: dict[str, Value] = {
     "on_disk": Builtin("on_disk", _on_disk),
-    "stop": Builtin("stop", _stop_here),
     "unknown": Builtin("unknown", _unknown),
     "inert": Builtin("inert", _external),
 }
-"""What a stand-in can call: whether a model's files can be read, the end of evaluation, any
-value, and an unknown object that writes nothing."""
+"""What a stand-in can call: whether a model's files can be read, any value, and an unknown
+object that writes nothing."""

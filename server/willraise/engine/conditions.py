@@ -11,9 +11,11 @@ from willraise.engine.frames import Frame, Guard
 from willraise.engine.joins import join_all
 from willraise.engine.origins import NO_DEPS, Assumption, Deps
 from willraise.engine.run import Run
+from willraise.engine.state import Slot
 from willraise.engine.syntax import nodes_in
 from willraise.engine.values import (
     Bound,
+    Box,
     Class,
     Const,
     Instance,
@@ -37,7 +39,7 @@ def truth(run: Run, value: Value) -> bool | None:
     if type(value) is Unknown:
         if value.cls is None or value.cls.host is not bool:
             run.doubts += 1
-        return None
+        return value.truth
     if type(value) is Seq or type(value) is Table or (type(value) is Iterator and value.view):
         if type(value) is Table and len(value.entries) > 8:
             return True if any(entry.certain for entry in value.entries.values()) else None
@@ -96,21 +98,21 @@ def narrow(run: Run, test: ast.expr, frame: Frame, outcome: bool) -> None:
             for part in test.values:
                 narrow(run, part, frame, outcome)
         return
-    name = _tested_name(test, frame)
-    union = frame.slots.get(name) if name else None
-    if name is None or type(union) is not Union:
+    slot = _tested_slot(test, frame)
+    if slot is None:
         return
-    kept = []
+    box, name = slot
+    union, kept = box.slots[name], []
     checked, frame.checked = frame.checked, False
     try:
         for option in union.options:
-            frame.slots[name] = option
+            box.slots[name] = option
             if _may_give(run, test, frame, outcome):
                 kept.append(option)
     finally:
-        frame.slots[name], frame.checked = union, checked
+        box.slots[name], frame.checked = union, checked
     if kept and len(kept) < len(union.options):
-        run.state.write(frame, name, join_all(kept))
+        run.state.write(box, name, join_all(kept))
 
 
 def _may_give(run: Run, test: ast.expr, frame: Frame, outcome: bool) -> bool:
@@ -119,20 +121,25 @@ def _may_give(run: Run, test: ast.expr, frame: Frame, outcome: bool) -> bool:
     return bool(results) and results[0] in (None, outcome)
 
 
-def _tested_name(test: ast.expr, frame: Frame) -> str | None:
-    """The variable with several options that a condition with no side effects is about."""
+def _tested_slot(test: ast.expr, frame: Frame) -> Slot | None:
+    """The variable or attribute with several options that a condition is about, if it is pure."""
+    others: list[ast.expr] = []
     match test:
-        case ast.Name(name):
-            return name
-        case ast.Compare(ast.Name(name), _, others):
-            pass
-        case ast.Call(ast.Name("isinstance"), [ast.Name(name), *others]):
+        case ast.Compare(subject, _, others) | ast.Call(ast.Name("isinstance"), [subject, *others]):
             pass
         case _:
+            subject = test
+    box: Box = frame
+    match subject:
+        case ast.Name(name):
+            pass
+        case ast.Attribute(ast.Name(owner), name) if type(frame.slots.get(owner)) is Instance:
+            box = frame.slots[owner]
+        case _:
             return None
-    if type(frame.slots.get(name)) is not Union:
+    if type(box.slots.get(name)) is not Union or ast.Call in map(type, nodes_in(others, ())):
         return None
-    return None if ast.Call in map(type, nodes_in(others, ())) else name
+    return box, name
 
 
 def _decide_all(

@@ -15,6 +15,7 @@ from willraise.engine import (
     conditions,
     containers,
     definitions,
+    effects,
     generators,
     names,
     operators,
@@ -27,7 +28,7 @@ from willraise.engine.arguments import Arguments
 from willraise.engine.builtin_classes import boolean, unknown_of
 from willraise.engine.frames import NORMAL, Frame, Guard
 from willraise.engine.joins import join_all
-from willraise.engine.origins import NO_DEPS, Deps, Written
+from willraise.engine.origins import NO_DEPS, Deps, Written, assumptions
 from willraise.engine.run import Run
 from willraise.engine.values import (
     NONE,
@@ -228,11 +229,13 @@ def _boolean(run: Run, node: ast.BoolOp, frame: Frame, start: int = 0) -> Value:
 
 def _unknown_operand(run: Run, node: ast.BoolOp, index: int, value: Value, frame: Frame) -> Value:
     conjunction = type(node.op) is ast.And
+    rest: list[Value] = []
 
     def go_on() -> Value:
         run.guard = Guard(run.guard, frame, node.values[index], None, value.deps)
         conditions.narrow(run, node.values[index], frame, conjunction)
-        return _boolean(run, node, frame, index + 1)
+        rest.append(_boolean(run, node, frame, index + 1))
+        return rest[0]
 
     def stop() -> Value:
         if type(value) is Unknown and value.cls is not None and value.cls.host is bool:
@@ -240,7 +243,20 @@ def _unknown_operand(run: Run, node: ast.BoolOp, index: int, value: Value, frame
         options = containers.options_of(value)
         return join_all(o for o in options if type(o) is not Const or bool(o.value) != conjunction)
 
-    return branching.either(run, go_on, stop)
+    result = branching.either(run, go_on, stop)
+    if type(result) is Const or not rest or _switch(rest[0]) is not (not conjunction):
+        return result
+    # Whichever part ends it, its truth is the same.
+    settled = Unknown(rest[0].deps, why="one of several conditions")
+    settled.truth, settled.aliases = not conjunction, effects.mutable_boxes([result])
+    return settled
+
+
+def _switch(value: Value) -> bool | None:
+    """The truth of a bool, or of an unknown value that has one."""
+    if type(value) is Const and type(value.value) is bool:
+        return None if assumptions(value.deps) else value.value
+    return value.truth if type(value) is Unknown else None
 
 
 def _conditional(run: Run, node: ast.IfExp, frame: Frame) -> Value:

@@ -83,7 +83,7 @@ class Shape:
         self.seen[id(value)] = len(self.seen)
         self.objects.append(value)
         if type(value) is Unknown and not value.aliases:
-            facts = (value.name, value.label, value.native, value.exact, value.text)
+            facts = (value.name, value.label, value.native, value.exact, value.text, value.truth)
             return (Unknown, self.of(value.cls), *facts, self.of_deps(value.deps))
         if not isinstance(value, Box):
             raise TooRich

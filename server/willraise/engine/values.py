@@ -52,6 +52,8 @@ class Unknown(Value):
     """Whether it is a logger, so that a library's messages to it need not be worked out."""
     distinct = False
     """Whether it is a class of compiled code, or an instance of one, and so nothing we know."""
+    truth: bool | None = None
+    """Its truth, if that is known, as it is of `unknown and False`."""
     text: str | None = None
     """For a string, what can be shown of it in a message."""
     aliases: tuple[Box, ...] = ()
