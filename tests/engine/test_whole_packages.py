@@ -498,3 +498,10 @@ def test_a_shape_whose_order_is_not_known():
         shape.insert(len(sys.argv), 4)
         np.random.RandomState(0).random(size=tuple(shape))
     """)
+
+
+def test_a_package_that_was_just_imported_is_in_the_table_of_modules():
+    silent("""
+        from pandas.compat._optional import import_optional_dependency
+        import_optional_dependency("tables.nodes")
+    """)

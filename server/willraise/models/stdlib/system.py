@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import sys
 
 from willraise.engine import calls, containers, modules, registry, subscripts
@@ -11,10 +12,12 @@ from willraise.engine.joins import join
 from willraise.engine.origins import Assumption
 from willraise.engine.raising import Raised
 from willraise.engine.run import Run
+from willraise.engine.syntax import source_of
 from willraise.engine.values import NONE, Const, Instance, Module, Seq, Unknown, Value, string_of
 from willraise.models.stdlib.declaring import first_argument, member_of, silent_exit, varying
 
 _VERSION_INFO = model_class("sys.version_info", {}, host_class(tuple), complete=True)
+_IMPORTS = re.compile(r"\b(?:import_module|__import__)\(")
 _MODULES = model_class("builtins.dict")
 _FLOAT_INFO = Instance(None, model_class("sys.float_info"))
 
@@ -73,6 +76,9 @@ def _is_absent(run: Run, package: str) -> bool:
         return False
     if run.checker is not None and "sys.modules" in run.checker.text:
         return False
+    function = run.frame.function
+    if function is not None and _IMPORTS.search(source_of(run.frame.module, function.node)):
+        return False  # It gets here only if its import has succeeded.
     named = f'"{package}' in parsed.text or f"'{package}" in parsed.text
     return named and not run.program.sources.find(package)
 
