@@ -133,3 +133,23 @@ def test_a_raise_is_an_error_though_a_long_call_beside_it_assumed_something(tmp_
     text = "import rig\nrig.start(0)\nrig.gated(0)\n"
     report = Workspace(tmp_path, Settings()).check(Document(tmp_path / "main.py", text))
     assert [finding.severity for finding in report.findings] == ["error", "warning"]
+
+
+def test_a_long_call_raises_through_a_wrapper_that_made_a_large_object(tmp_path):
+    library = """
+        class Settings:
+            def __init__(self, size):
+                for number in range(200):
+                    setattr(self, f"option_{number}", number)
+                self.size = size
+        def launch(settings):
+            for number in range(1500):
+                settings.last = number
+            if settings.size < 1:
+                raise ValueError(settings.size)
+    """
+    files = {".venv/pyvenv.cfg": "version = 3.12.1\n", f"{SITE}/rig.py": textwrap.dedent(library)}
+    lay_out(tmp_path, files)
+    text = "import rig\ndef serve(size):\n    rig.launch(rig.Settings(size))\nserve(0)\n"
+    report = Workspace(tmp_path, Settings()).check(Document(tmp_path / "main.py", text))
+    assert [finding.span.line for finding in report.findings] == [4]

@@ -85,8 +85,11 @@ def _call_library(run: Run, callee: Value, arguments: Arguments) -> Value:
         del records[raises[0] if len(raises) > MAX_RAISES else next(iter(records))]
     if run.steps > run.limit or not isinstance(record.ending, Raised):
         raise Stop(*record.ending.args) if run.steps <= run.limit else OutOfSteps
+    # The call may have changed its arguments on the way. However much is lost, the raise stands.
+    depth, run.depth = run.depth, 0
     for value in (*arguments.values(), getattr(callee, "receiver", Unknown())):
         effects.forget(run, value)
+    run.depth = depth
     raise _Transfer(run, record, list(shape.written)).outcome()
 
 
