@@ -12,7 +12,7 @@ from willraise.engine import calls, replays, returns, units
 from willraise.settings import Settings
 
 LIBRARY = """
-import os
+import json, os
 
 KINDS = {"a": 1}
 
@@ -51,6 +51,10 @@ def resize(anything):
 
 def either(config):
     return config if os.urandom(1) else None
+
+def load(folder):
+    with open(folder + "/config.json") as file:
+        return Config(json.load(file)["size"])
 
 def token():
     return os.urandom(1)
@@ -262,6 +266,11 @@ STATEMENTS = [
     "pass",
 ]
 PRELUDE = ["a = Config()", "b = Config(2)", "p = pair(b)", "items = [1]"]
+PROBES = [
+    f"start(str({value}))"
+    for value in ("a.size", "b.size", "items", "a is b", 'p["given"] is a', "at_level().size")
+]
+"""Each fails with a message that shows a value, if that is known."""
 
 
 def script_of(lines, in_function):
@@ -277,10 +286,10 @@ def test_editing_a_script_agrees_with_a_fresh_start(open_project, seed):
     rng, session, lines, seen = random.Random(seed), open_project(), [], set()
     for _ in range(40):
         start = rng.randrange(len(lines) + 1)
-        lines[start : start + (len(lines) > 12)] = [
+        lines[start : start + (len(lines) > 7)] = [
             rng.choice(STATEMENTS).format(n=rng.randrange(4))
         ]
-        document = opened(session, FIRST, script_of(lines, in_function=seed % 2))
+        document = opened(session, FIRST, script_of([*lines, *PROBES], seed % 2))
         reference = fresh(open_project, document, FIRST)
         incremental = session.check(document, fixes=False).findings
         assert incremental == reference.check(document, fixes=False).findings, document.text
@@ -374,6 +383,7 @@ def test_editing_or_saving_an_unrelated_file_runs_nothing(open_project, ran):
     session = open_project()
     notes = session.root / "notes.py"
     notes.write_text("")
+    (session.root / "README.md").write_text("")
     findings(session, FIRST)
     session.refresh()
     expected = findings(session, FIRST)
@@ -382,8 +392,21 @@ def test_editing_or_saving_an_unrelated_file_runs_nothing(open_project, ran):
     notes.write_text("x = 1\n")
     assert session.refresh()
     session.set_text(notes, "x = 2\n")
+    session.set_text(session.root / "README.md", "# Notes\n")
     assert findings(session, FIRST) == expected
     assert ran == []
+
+
+def test_editing_a_data_file_that_a_library_has_read_is_seen(open_project):
+    session, text = open_project(), 'from engine_like import *\nuse(load("./model"))\n'
+    config = session.root / "model" / "config.json"
+    config.parent.mkdir()
+    config.write_text("{}")
+    counts = []
+    for size in 1, 3, 2:
+        session.set_text(config, f'{{"size": {size}}}')
+        counts.append(len(findings(session, FIRST, text)))
+    assert counts == [0, 1, 0]
 
 
 @pytest.mark.parametrize("choice", [FIRST | {"helper": 'return start("slow", 0)'}, FIRST])

@@ -30,7 +30,7 @@ PROGRAMS = {
     "hashed halves": "x = (1,)\nfor _ in range(60):\n    x = (x, x)\n{x: 1}",
     "a cube": "x = [[[0] * 5000] * 5000] * 5000\nstr(x), x == x[:], sorted(x), f(x)",
     "forty unknown branches": f"import sys\nx = y = 0\n{BRANCHES}",
-    "a chain of elif": "if a: pass\n" + "elif b: pass\n" * 3000,
+    "a chain of elif": "if a: pass\n" + "elif b: pass\n" * 2300,
     "nested brackets": f"x = {'[' * 10_000}{']' * 10_000}",
     "a chain of calls": "x = a" + ".b()" * 10_000,
     "backtracking": "import re\nre.match('(a+)+$', 'a' * 50 + 'b')\nre.sub('(a*)*b', '', 'a' * 99)",

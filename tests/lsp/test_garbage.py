@@ -12,9 +12,8 @@ class Cycle:
 
 
 @pytest.fixture
-def collector(monkeypatch):
+def collector():
     thresholds = gc.get_threshold()
-    monkeypatch.setattr(garbage, "_ROUNDS", 0)
     yield garbage.Collector()
     gc.unfreeze()
     gc.set_threshold(*thresholds)

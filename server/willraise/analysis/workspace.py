@@ -71,12 +71,16 @@ class Workspace:
 
     def set_text(self, path: Path, text: str | None) -> None:
         """Gives a file unsaved text, or with None goes back to what is on disk."""
-        if self.sources.files.buffers.get(path) == text:
+        files = self.sources.files
+        if files.buffers.get(path) == text:
             return
-        self.sources.files.set_text(path, text)
+        generation = files.generation
+        files.set_text(path, text)
         self.evaluator.start_editing()
-        self._forget_units(path)
-        if path.suffix != ".py":
+        if path.suffix == ".py":
+            self._forget_units(path)
+        elif files.was_seen(path) or files.generation != generation:
+            self._forget_units(path)
             self.evaluator.forget_calls()
         if "launches" in vars(self) and path.suffix in (".py", ".json", ".yaml", ".yml"):
             self.launches.forget()

@@ -45,7 +45,7 @@ class Checks:
     def changed(self, snapshot: Snapshot) -> None:
         """Follows the opening or editing of a document."""
         entry = self._open.setdefault(identity(snapshot.uri), _OpenDocument(snapshot))
-        entry.snapshot, entry.edited = snapshot, True
+        entry.snapshot, entry.edited, entry.is_awaited = snapshot, True, True
         if _can_be_read_by_others(snapshot):
             self.recheck()
         else:
@@ -135,19 +135,19 @@ class Checks:
         if result.refusal and not entry.warned:
             entry.warned = True
             self._session.connection.show(result.refusal, types.MessageType.Warning)
-        is_awaited = entry.edited and not entry.shown.is_set()
         entry.edited, entry.result = False, result
         entry.fresh.set()
-        self._show(entry, result, is_awaited)
+        self._show(entry, result)
         self._on_result()
 
     def _show_early(self, entry: _OpenDocument, result: Result) -> None:
         """Shows a partial result, unless that would take findings away only to bring them back."""
         can_follow = self._pushes(result.snapshot) or self._session.abilities.refreshes
         if can_follow and len(result.found) > sum(len(found) for found, _ in entry.sent.values()):
-            self._show(entry, result, entry.edited and not entry.shown.is_set())
+            self._show(entry, result)
 
-    def _show(self, entry: _OpenDocument, result: Result, is_awaited: bool) -> None:
+    def _show(self, entry: _OpenDocument, result: Result) -> None:
+        is_awaited, entry.is_awaited = entry.is_awaited, False
         entry.shown.set()
         found = diagnostics.by_buffer(self._session.buffers, result)
         latest = {b.uri: (found[b.uri], b.version) for b in result.snapshot.buffers}
@@ -179,6 +179,8 @@ class _OpenDocument:
     snapshot: Snapshot
     edited: bool = True
     """Whether the user is waiting for this snapshot's first result."""
+    is_awaited: bool = True
+    """Whether a client that pulls has yet to be answered about this snapshot."""
     task: asyncio.Task[object] | None = None
     result: Result | None = None
     fresh: asyncio.Event = field(default_factory=asyncio.Event)

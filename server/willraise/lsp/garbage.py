@@ -29,9 +29,9 @@ class Collector:
         gc.set_threshold(*_THRESHOLDS)
         self._set_aside = self._after_review = sys.getallocatedblocks()
 
-    def is_due(self) -> bool:
+    def is_due(self, is_idle: bool) -> bool:
         """Whether enough has been made since the last collection to call for another."""
-        return gc.get_count()[2] >= _ROUNDS
+        return gc.get_count()[2] >= _ROUNDS or self._needs_review(is_idle)
 
     def is_overdue(self) -> bool:
         """Whether a collection can't wait for a pause any longer."""
@@ -39,10 +39,7 @@ class Collector:
 
     def collect(self, is_idle: bool) -> None:
         """Collects recent objects, and those that were set aside if there are enough more."""
-        limit = self._after_review * (_IDLE_GROWTH if is_idle else _GROWTH)
-        is_review = self._set_aside > max(limit, 0 if is_idle else _SMALL_BLOCKS)
-        if not (is_review or self.is_due()):
-            return
+        is_review = self._needs_review(is_idle)
         if is_review:
             gc.unfreeze()
         gc.collect()
@@ -52,3 +49,8 @@ class Collector:
             self._set_aside = blocks
         if is_review:
             self._after_review = blocks
+
+    def _needs_review(self, is_idle: bool) -> bool:
+        if is_idle:
+            return self._set_aside > self._after_review * _IDLE_GROWTH
+        return self._set_aside > max(self._after_review * _GROWTH, _SMALL_BLOCKS)

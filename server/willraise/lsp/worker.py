@@ -83,15 +83,14 @@ class Worker:
 
     def _collect(self, collector: Collector) -> None:
         """Lets the job's answer go out first, and puts it off if someone is waiting."""
-        if not collector.is_due() and self._idle_seconds() < _IDLE_SECONDS:
+        is_idle = time.monotonic() - self._last_waited_for >= _IDLE_SECONDS
+        if not collector.is_due(is_idle):
             return
         with self._changed:
             self._changed.wait_for(lambda: self._most_urgent < Priority.BACKGROUND, _ANSWER_SECONDS)
-        if self._most_urgent >= Priority.BACKGROUND or collector.is_overdue():
-            collector.collect(is_idle=self._idle_seconds() >= _IDLE_SECONDS)
-
-    def _idle_seconds(self) -> float:
-        return time.monotonic() - self._last_waited_for
+        is_free = self._most_urgent >= Priority.BACKGROUND
+        if is_free or collector.is_overdue():
+            collector.collect(is_idle and is_free)
 
     def _attempt(self, job: _Job) -> None:
         future = job.future

@@ -27,6 +27,7 @@ class Files:
         self.generation = 0
         self.journal: Journal | None = None
         self._buffers: dict[Path, str] = {}
+        self._read_unsaved: set[Path] = set()
         self._stamps: dict[Path, Stamp] = {}
         self._listings: dict[Path, tuple[str, ...] | None] = {}
         self._appeared_or_went: set[Path] = set()
@@ -50,6 +51,7 @@ class Files:
     def read_text(self, path: Path) -> str | None:
         """A file's text, or None if it can't be read or decoded."""
         if path in self._buffers:
+            self._read_unsaved.add(path)
             return self._buffers[path]
         data = self.read_bytes(path, MAX_FILE_BYTES)
         if data is None:
@@ -62,6 +64,7 @@ class Files:
     def read_bytes(self, path: Path, limit: int, head: bool = False) -> bytes | None:
         """A regular file's bytes. One over the limit gives None, or with `head` its start."""
         if path in self._buffers:
+            self._read_unsaved.add(path)
             data = self._buffers[path].encode("utf-8", "replace")
             return data[:limit] if head or len(data) <= limit else None
         self.watch(path)
@@ -125,6 +128,10 @@ class Files:
         changed |= self._appeared_or_went
         self._appeared_or_went = set()
         return changed
+
+    def was_seen(self, path: Path) -> bool:
+        """Whether any result can rest on what is in a file, saved or not."""
+        return path in self._stamps or path in self._read_unsaved
 
     def stamps(self) -> Mapping[Path, Stamp]:
         """Everything that was looked at on disk. `still_holds` tests an entry."""
