@@ -505,3 +505,20 @@ def test_a_package_that_was_just_imported_is_in_the_table_of_modules():
         from pandas.compat._optional import import_optional_dependency
         import_optional_dependency("tables.nodes")
     """)
+
+
+def test_a_method_that_the_file_replaces_on_some_object():
+    library = """
+        class Table:
+            def parse(self, rows):
+                return int(rows)
+    """
+    source = """
+        from tables import Table
+        class Frozen(Table):
+            def sample(self):
+                return self.parse(None)
+        def freeze(table):
+            table.parse = lambda rows: 1
+    """
+    silent(source, {"tables.py": library})

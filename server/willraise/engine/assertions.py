@@ -8,18 +8,19 @@ from willraise.engine.arguments import Arguments
 from willraise.engine.frames import Frame
 from willraise.engine.values import Bound, Builtin, Function
 
-NAME = re.compile(r"_*(?:assert|fail)")
+NAME = re.compile(r"_*(?:(?:[a-z]+_)?assert|fail)")
+_COMPARES = re.compile(r"(?:[a-z]+_)?assert")
 _RUNS_CODE = re.compile(r"(?i)rais|warn|log|exc|error|deprec")
 
 
 def only_compares(caller: Frame, function: Function, arguments: Arguments) -> bool:
-    """Whether a test calls a testing module's `assert...` on values, which changes nothing."""
+    """Whether a test calls another module's `assert...` on values, which changes nothing."""
     wrapped = function.slots.get("__wrapped__")
     function = wrapped if type(wrapped) is Function else function
-    if not caller.checked or caller.function is None or "test" not in function.scope.module.name:
-        return False
     name = function.qualname.rpartition(".")[2]
-    if not name.startswith("assert") or _RUNS_CODE.search(name):
+    if caller.function is None or not _COMPARES.match(name) or _RUNS_CODE.search(name):
+        return False
+    if "test" not in function.scope.module.name and "test" not in caller.module.name:
         return False
     if function.scope.module is caller.module:
         return False

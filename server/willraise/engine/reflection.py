@@ -2,7 +2,16 @@
 
 from __future__ import annotations
 
-from willraise.engine import attributes, classes, containers, effects, mutations, registry, sharing
+from willraise.engine import (
+    attributes,
+    classes,
+    containers,
+    effects,
+    mutations,
+    registries,
+    registry,
+    sharing,
+)
 from willraise.engine.arguments import Arguments
 from willraise.engine.builtin_classes import class_of, has_unknown_bases, unknown_of
 from willraise.engine.origins import Assumption
@@ -87,7 +96,7 @@ def is_final(run: Run, cls: Class, name: str) -> bool:
     if owner is None or owner.scope is None or cls.scope is None:
         return False
     module = cls.scope.module
-    if module.parsed is None:
+    if module.parsed is None or registries.is_stored_here(run, name):
         return False
     if not cls.notes.get("inferred"):
         if _bindings_in(module, name) > (owner.scope.module is module):
