@@ -522,3 +522,16 @@ def test_a_method_that_the_file_replaces_on_some_object():
             table.parse = lambda rows: 1
     """
     silent(source, {"tables.py": library})
+
+
+def test_an_attribute_that_one_path_assigns_to_an_object_that_was_passed_on():
+    check(f"""{NEED}
+        import sys
+        class Box:
+            pass
+        box = Box()
+        eval("lambda box: setattr(box, 'size', 2)")(box)
+        if not sys.argv:
+            box.size = 3
+        need(box.size, 2)
+    """)

@@ -131,6 +131,9 @@ def find_plainly(run: Run, target: Instance, name: str) -> Value | None:
         return Maybe(Bound(_unknown_member(name), target))
     if name in ("__class__", "__dict__"):
         return target.cls if name == "__class__" else reflection.namespace_view(run, target)
+    if type(own) is Maybe and _may_be_set(run, target, name):
+        # On the paths that didn't assign it, other code may have.
+        own = Maybe(join(own.value, Unknown(why="may have been assigned")))
     found = member(run, _private_owner(run, target.cls, name), name)
     if found is not None and type(found) is not Maybe:
         inherited = bind(run, found, target, target.cls, name)
