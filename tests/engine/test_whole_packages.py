@@ -535,3 +535,13 @@ def test_an_attribute_that_one_path_assigns_to_an_object_that_was_passed_on():
             box.size = 3
         need(box.size, 2)
     """)
+
+
+def test_a_fallback_for_another_version():
+    check("""
+        import sys
+        try:
+            raw = bytes("abc", encoding=sys.getdefaultencoding())
+        except TypeError:
+            raw = bytes("abc")
+    """)

@@ -24,9 +24,10 @@ from willraise.engine.origins import (
 from willraise.engine.raising import Raised
 from willraise.engine.run import SIDE_CALL_STEPS, Comparison, OutOfSteps, Run
 from willraise.engine.syntax import body_nodes, source_of
-from willraise.engine.values import Class, Instance, Seq, Table, Value, with_deps
+from willraise.engine.values import Class, Instance, Seq, Table, Unknown, Value, with_deps
 from willraise.findings import Span
 
+_OF_OTHER_VERSIONS = (TypeError, AttributeError, NameError, ImportError)
 _GONE = re.compile(r"\b(?:retired|removed|no longer (?:exists|supported|available))\b")
 
 
@@ -85,7 +86,7 @@ def judge(run: Run, raised: Raised, top: Frame, start: Guard | None) -> Verdict 
     """
     ways = [way for way in (raised, *raised.others) if _is_decided(way, top, start)]
     classes = [_class_of(way) for way in ways]
-    if not ways or None in classes or _runs_twice(raised, top):
+    if not ways or None in classes or _runs_twice(raised, top) or _is_fallback(run):
         return None
     # One option of a value is unusable, and the others lead to a raise that isn't the caller's.
     if len(ways) <= len(raised.others) and all(_same_call(way.frame, top) for way in ways):
@@ -130,6 +131,12 @@ def _may_be_added(run: Run, raised: Raised) -> bool:
     """Whether the error is about an attribute that other code gives to a shared object."""
     target, name = raised.lacking, raised.subject
     return bool(target and name and registries.added_elsewhere(run, target, name))
+
+
+def _is_fallback(run: Run) -> bool:
+    """Whether the code is a handler for another version's interface, and nothing known leads in."""
+    caught = run.handling.exception if run.handling is not None else None
+    return type(caught) is Unknown and getattr(caught.cls, "host", None) in _OF_OTHER_VERSIONS
 
 
 def _runs_twice(raised: Raised, top: Frame) -> bool:
