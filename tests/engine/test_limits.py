@@ -60,3 +60,9 @@ def test_a_cycle_of_imports():
         "second.py": "from first import *\nfrom first import a\nb = a + 1\nclass B(A): pass",
     }
     check("import first\nfirst.a, first.A(), first.B()" + AFTERWARDS, files, run=False)
+
+
+def test_nested_loops_over_known_values_are_not_all_unrolled(monkeypatch):
+    monkeypatch.setattr("willraise.engine.loops.MAX_CHECKED_STEPS", 2_000)
+    loops = "".join(f"{'    ' * n}for n{n} in range(60):\n" for n in range(6))
+    check(f"{loops}{'    ' * 6}abs(n0 + n5)" + AFTERWARDS, run=False)

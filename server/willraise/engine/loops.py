@@ -42,6 +42,8 @@ from willraise.engine.values import (
 
 MAX_PASSES = 2000
 MAX_CHECKED_PASSES = 64
+MAX_CHECKED_STEPS = 300_000
+"""A loop of the user's that has cost this much, with the loops in it, is unrolled no further."""
 MAX_EXITS = 24
 """A loop that may have ended on this many passes, with as many to go, is unrolled no further."""
 MAX_WIDENINGS = 4
@@ -124,7 +126,7 @@ def for_each(
         items, watched = short, watched if short is items else None
     limit = MAX_CHECKED_PASSES if frame.checked else MAX_PASSES
     unordered = iteration.is_unordered(iterable) and node and can_jump(frame.module, node)
-    index, pending = 0, len(run.state.pending)
+    index, pending, steps = 0, len(run.state.pending), run.steps
     while index < len(items):
         item = items[index]
         index += 1
@@ -132,7 +134,8 @@ def for_each(
         if type(item) is Failing:
             raise item.raised
         has_many_exits = len(run.state.pending) - pending > MAX_EXITS < len(items) - index
-        if index > limit or has_many_exits:
+        is_costly = frame.checked and run.steps - steps > MAX_CHECKED_STEPS
+        if index > limit or has_many_exits or is_costly:
             item, items = Many(_any_of(items[index - 1 :], iterable)), ()
         if type(item) is Maybe or type(item) is Many or unordered:
             _uncertain_pass(run, source, frame, item, one_pass, node)
