@@ -89,3 +89,55 @@ def test_a_sequence_is_repeated_by_an_index():
         "a" * Two()
         Two() * [1]
     """)
+
+
+def test_attributes_that_python_itself_adds():
+    check("""
+        import dataclasses
+        class Point:
+            __slots__ = ("x", "__weakref__")
+        class Named:
+            def __set_name__(self, owner, name):
+                self.name = name
+        @dataclasses.dataclass
+        class Row:
+            cell: object = dataclasses.field(default=Named())
+        Point.x, Point().__weakref__, Row.cell.name, dataclasses.InitVar[int].type
+        type.__setattr__(Named, "size", 1)
+        Named.size
+        Point.y  # raises: AttributeError
+    """)
+
+
+def test_an_iterator_of_unknown_kind_may_be_a_generator():
+    check("""
+        steps = iter(eval("(n for n in [1])"))
+        steps.close()
+    """)
+
+
+def test_objects_that_other_code_is_handed_and_changes():
+    check("""
+        import copy, sys
+        class Hook:
+            def __init__(self):
+                self.seen = None
+            def __call__(self, *event):
+                self.seen = [event]
+            def install(self):
+                sys.setprofile(self)
+        hook, made, memo = Hook(), Hook(), {}
+        hook.install()
+        sys.setprofile(None)
+        eval("lambda factory: factory()()")(lambda: made)
+        copy.deepcopy([[]], memo)
+        hook.seen[0], made.seen[0], memo.popitem()
+    """)
+
+
+def test_an_error_handler_that_the_program_registers():
+    check("""
+        import codecs
+        codecs.register_error("test.drop", lambda error: ("", error.end))
+        "é".encode("ascii", "test.drop")
+    """)

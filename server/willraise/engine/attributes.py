@@ -39,16 +39,18 @@ from willraise.engine.values import (
     Maybe,
     Module,
     Property,
+    Seq,
     StaticMethod,
     Super,
     Union,
     Unknown,
     Value,
+    string_of,
 )
 
 _ABSENT = Const("absent")
 _METHODS = (Function, ClassMethod, StaticMethod, Builtin)
-_MANGLED = re.compile(r"_[^\W_]\w*?__\w")
+_MANGLED = re.compile(r"(?:_[^\W_]\w*?)?__\w*[^\W_]_?$")
 _RECLASSED = "<reclassed>"
 """The slot of an object whose `__class__` has been assigned."""
 
@@ -147,7 +149,7 @@ def find_plainly(run: Run, target: Instance, name: str) -> Value | None:
     if found is not None:
         return Maybe(Bound(_unknown_member(name), target) if target.cls.scope else found.value)
     may_be_set = _may_be_set(run, target, name) or _may_be_added(target.cls, name)
-    is_hidden = name == "__notes__" or _MANGLED.match(name) is not None
+    is_hidden = name in ("__notes__", "__weakref__") or _MANGLED.match(name) is not None
     return Maybe(_unknown_member(name)) if may_be_set or is_hidden else None
 
 
@@ -217,6 +219,8 @@ def bind(run: Run, found: Value, target: Value | None, cls: Class, name: str = "
     if type(found) is StaticMethod:
         return found.function
     if type(found) is ClassMethod:
+        if _is_descriptor(run, found.function):
+            return Unknown(why="what a classmethod does with a descriptor depends on the version")
         return Bound(found.function, cls)
     if type(found) is Instance:
         getter = member(run, found.cls, "__get__")
@@ -318,6 +322,22 @@ def missing(run: Run, target: Value, name: str) -> Raised:
     return raised
 
 
+def _is_descriptor(run: Run, value: Value) -> bool:
+    if type(value) is Instance:
+        return member(run, value.cls, "__get__") is not None
+    return type(value) in (Property, ClassMethod, StaticMethod)
+
+
+def _may_be_slot(run: Run, cls: Class, name: str) -> bool:
+    """Whether `__slots__` may list a name, which makes it an attribute of the class too."""
+    for base in cls.mro:
+        slots = classes.own_member(run, base, "__slots__") if base.scope is not None else None
+        names = [string_of(item) for item in slots.items] if type(slots) is Seq else [None]
+        if slots is not None and (name in names or None in names):
+            return True
+    return False
+
+
 def _metaclass_defines(cls: Class, name: str) -> bool:
     owners = cls.metaclass.mro if cls.metaclass is not None else ()
     return any(base.scope is not None and classes.defines(base, name) for base in owners)
@@ -409,6 +429,7 @@ def _of_class(run: Run, cls: Class, name: str) -> Value | None:
     if hook is not None:
         return calls.call(run, hook, Arguments([cls, Const(name)]))
     may_exist = (name[:1] == "_" and "__" in name) or _may_be_added(cls, name)
+    may_exist = may_exist or _may_be_slot(run, cls, name)
     return Maybe(_unknown_member(name)) if may_exist else None
 
 

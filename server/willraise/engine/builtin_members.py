@@ -6,7 +6,19 @@ from typing import TYPE_CHECKING
 
 from willraise.engine import containers, effects, host, registry
 from willraise.engine.arguments import Arguments
-from willraise.engine.values import NONE, Builtin, ClassMethod, Const, Property, Unknown, Value
+from willraise.engine.values import (
+    NONE,
+    OPEN,
+    Builtin,
+    Class,
+    ClassMethod,
+    Const,
+    Maybe,
+    Property,
+    Unknown,
+    Value,
+    string_of,
+)
 
 if TYPE_CHECKING:
     from willraise.engine.run import Run
@@ -46,6 +58,9 @@ def _default(owner: type, name: str) -> Value:
         if name[:2] != "__" or name in _WRITERS or owner is memoryview:
             for value in arguments.values():
                 effects.forget(run, value)
+        for cls in arguments.args[:1] if qualified == "type.__setattr__" else ():
+            if type(cls) is Class:
+                run.state.write(cls, string_of(arguments.get(1)) or OPEN, Maybe(Unknown()))
         return Unknown(arguments.deps, why=f"{qualified} has no model")
 
     def read(run: Run, arguments: Arguments) -> Value:

@@ -80,8 +80,7 @@ def call_unknown(
         if (callee.name or "").partition(".")[0] not in sys.stdlib_module_names:
             _forget_filled(run, values, label)
         if label not in _KEEPS_FOR_LATER:
-            callbacks = [v for v in values if type(v) in (Function, Builtin, Bound, Iterator)]
-            _apply(run, writes.Writes(), callbacks)
+            _apply(run, writes.Writes(), [c for v in values if (c := _as_callback(run, v))])
         return result
     if receiver is not None:
         values.append(receiver)
@@ -218,6 +217,16 @@ def mutable_boxes(values: Iterable[Value]) -> tuple[Box, ...]:
             elif isinstance(option, Seq | Table | Instance) and not option.published:
                 boxes[option] = None
     return tuple(boxes)
+
+
+def _as_callback(run: Run, value: Value) -> Value | None:
+    """What compiled code can run if it is given a value; None for plain data."""
+    if type(value) is not Instance:
+        return value if type(value) in (Function, Builtin, Bound, Iterator) else None
+    for base in value.cls.mro:
+        if base.scope is not None and classes.defines(base, "__call__"):
+            return Bound(classes.own_member(run, base, "__call__") or Unknown(), value)
+    return None
 
 
 def _with_wrapped(function: Function) -> list[Function]:

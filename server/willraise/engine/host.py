@@ -111,6 +111,9 @@ def compute(run: Run, action: Callable[[], Any], deps: Deps = NO_DEPS) -> Value:
         run.doubts += 1
         return Unknown(deps, why="beyond the host's limits")
     except Exception as problem:
+        if type(problem) is LookupError and run.checker and "codecs" in run.checker.text:
+            run.doubts += 1
+            return Unknown(deps, why="a codec that the program may register")
         raise translated(run, problem, deps) from None
     return from_host(run, value, deps)
 

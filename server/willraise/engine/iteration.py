@@ -30,6 +30,7 @@ from willraise.engine.values import (
 )
 
 ITERATOR = host_class(type(iter([])))
+ITERATOR.notes["one of many"] = True
 
 
 def elements(run: Run, value: Value) -> Items:

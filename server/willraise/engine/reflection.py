@@ -27,6 +27,7 @@ from willraise.engine.values import (
     Const,
     Function,
     Instance,
+    Iterator,
     Maybe,
     Module,
     Property,
@@ -35,6 +36,8 @@ from willraise.engine.values import (
     Unknown,
     Value,
 )
+
+_OF_GENERATORS = ("send", "throw", "close", "asend", "athrow", "aclose", "__anext__", "__aiter__")
 
 
 def attribute(run: Run, target: Value, name: str) -> Value | None:
@@ -60,7 +63,10 @@ def attribute(run: Run, target: Value, name: str) -> Value | None:
     cls = class_of(target)
     if name == "__class__" and cls is not None:
         return cls
-    return attributes.special(run, target, name)
+    found = attributes.special(run, target, name)
+    if found is None and type(target) is Iterator and name in _OF_GENERATORS:
+        return Maybe(Unknown(why="the kind of an iterator is not known"))
+    return found
 
 
 def class_attribute(run: Run, cls: Class, name: str) -> Value | None:
@@ -181,6 +187,8 @@ def _of_property(target: Property, name: str) -> Value:
 
 
 def _of_type_form(run: Run, form: TypeForm, name: str) -> Value | None:
+    if name == "type" and getattr(form.origin, "name", None) == "InitVar":
+        return form.args[0] if form.args else Unknown()
     hook = registry.METHODS.get((TypeForm, name))
     if type(hook) is Builtin:
         value = hook.model(run, Arguments([form]))

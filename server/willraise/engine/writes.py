@@ -364,6 +364,9 @@ def _read(function: FunctionNode) -> Writes:
                 writes.variables.update(v.id for v in outside if isinstance(v, ast.Name))
                 if receiver is not None:
                     writes.variables.add(root_name(receiver) or "")
+    if isinstance(function, ast.Lambda) and isinstance(function.body, ast.Name):
+        # It is a factory that hands its caller an object.
+        writes.variables.add(function.body.id)
     writes.variables -= local - writes.rebound
     writes.called -= local | parameters
     writes.everything |= "__dict__" in writes.changed or "__dict__" in writes.stored

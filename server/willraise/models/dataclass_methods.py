@@ -197,6 +197,10 @@ def _match_arguments(layout: Layout, run: Run) -> Value:
 def _field(run: Run, arguments: Arguments) -> Value:
     if not arguments.exact or arguments.args:
         return Unknown(why="a field with unknown options")
+    default = arguments.keywords.get("default")
+    if type(default) is Instance and attributes.member(run, default.cls, "__set_name__"):
+        # The field passes the hook on to its default.
+        effects.forget(run, default)
     absent = dict.fromkeys(("default", "default_factory", "kw_only"), MISSING)
     slots = {**absent, "init": TRUE, "name": NONE, "type": NONE, **arguments.keywords}
     if is_none(slots.get("metadata", NONE)):

@@ -35,6 +35,9 @@ def _copy(run: Run, arguments: Arguments) -> Value:
 @registry.function("copy.deepcopy")
 def _deepcopy(run: Run, arguments: Arguments) -> Value:
     value = arguments.get(0, "x")
+    memo = arguments.get(1, "memo")
+    if type(memo) is Table:
+        run.state.write(memo, CONTENT, effects.unknown_content(memo))
     return unfollowed(run, arguments) if value is None else deep_copy(run, value)
 
 
