@@ -91,7 +91,7 @@ def _certain(
         return []
     last = max(getattr(failure.node, "end_lineno", 0) for failure in doubtful)
     steps = _STRICT_STEPS + 2 * max(failure.steps for failure in doubtful)
-    way = way_to(failure.verdict for failure in doubtful)
+    way = way_to(doubtful)
     strict = dataclasses.replace(
         options, strict=True, observers=(), last_line=last, steps=steps, way=way
     )

@@ -123,7 +123,8 @@ def call_function(run: Run, function: Function, arguments: Arguments) -> Value:
     if run.depth >= MAX_DEPTH or active > allowed:
         return effects.skip(run, function, arguments, "recursion")
     if run.way is not None and run.way.passes_by(function, arguments):
-        result = within(run, ways.ASIDE_STEPS, lambda: enter(run, frame))
+        matters = run.way.uses_objects or not run.frame.checked
+        result = within(run, ways.ASIDE_STEPS, lambda: enter(run, frame)) if matters else None
         return result or effects.skip(run, function, arguments, "beside the way", everything=True)
     if not _is_fed(run, function, arguments):
         budget = SIDE_CALL_STEPS

@@ -64,6 +64,7 @@ class Failure:
     callee: Value | None = None
     steps: int = 0
     """What it took to get to the raise."""
+    uses_objects = True
     on_some_passes = False
     """Whether it is in a loop, under a condition that may pick the passes that work."""
 
@@ -305,6 +306,10 @@ class Checker:
         if self.is_muted(found.culprits):
             return None
         failure = Failure(node, frame, verdict, found, callee)
+        given = [callee, *(operand.value for operand in operands)]
+        failure.uses_objects = None in given or bool(
+            effects.reachable(self.run, [*filter(None, given)])
+        )
         in_loop = bool(self.loops) and any(_unknown_guards(self.run.guard))
         # A handler is run once for each way into it.
         failure.on_some_passes = in_loop or self.run.handling is not None

@@ -94,7 +94,7 @@ def call_unknown(
         return result
     values += [box for box in callee.aliases if type(box) is not Seq and type(box) is not Table]
     summary = None
-    if _reachable(run, values):
+    if reachable(run, values):
         summary = _summary_by_name(run, callee)
         if type(receiver) is Instance and label in _PROTOCOL:
             summary = _with_methods(summary, receiver.cls)
@@ -116,7 +116,7 @@ def skip(
         summary = writes.Writes()
         summary.everything = everything
         # Containers are forgotten anyway, so only instances make it worth reading the function.
-        for one in _with_wrapped(function) if _reachable(run, values) and not everything else ():
+        for one in _with_wrapped(function) if reachable(run, values) and not everything else ():
             summary.add(writes.of_function(run, one.scope.module, one.node))
         _apply(run, summary, values)
     for value in values[:1]:
@@ -269,7 +269,7 @@ def _forget_content(run: Run, box: Seq | Table | Instance) -> None:
 
 
 def _forget_volatile(run: Run, values: list[Value]) -> None:
-    for instance in _reachable(run, values):
+    for instance in reachable(run, values):
         if type(instance.slots.get(VOLATILE)) in (Const, Union):
             _forget_slot(run, instance, VOLATILE)
 
@@ -305,7 +305,7 @@ def _forget_filled(run: Run, values: list[Value], label: str) -> None:
 
 def _forget_own_writes(run: Run, values: list[Value]) -> None:
     """A framework calls the methods of its subclasses' instances, now or later."""
-    for instance in _reachable(run, values):
+    for instance in reachable(run, values):
         _forget_writes_of_methods(run, instance)
         if not has_unknown_bases(instance.cls):
             continue
@@ -337,7 +337,7 @@ def _with_methods(summary: writes.Writes | None, cls: Class) -> writes.Writes:
     return total
 
 
-def _reachable(run: Run, values: list[Value]) -> list[Instance]:
+def reachable(run: Run, values: list[Value]) -> list[Instance]:
     """The instances that can be reached from these values."""
     found: list[Instance] = []
     seen: set[int] = set()
@@ -373,16 +373,16 @@ def _apply(run: Run, summary: writes.Writes, values: list[Value]) -> None:
             function = function.slots.get("__wrapped__", function)
         if type(function) is Function:
             _forget_captured(run, function, set())
-            if type(value) is Bound and _reachable(run, values):
+            if type(value) is Bound and reachable(run, values):
                 total.add(writes.of_function(run, function.scope.module, function.node))
     if total.everything:
-        if run.trace is not None and (instances := _reachable(run, values)):
+        if run.trace is not None and (instances := reachable(run, values)):
             run.explain(f"forgot all of {instances[:3]}")
         seen: set[int] = set()
         for value in values:
             forget(run, value, seen)
         return
-    for instance in _reachable(run, values):
+    for instance in reachable(run, values):
         run.escaped[instance] = None
         _forget_writes_of_methods(run, instance)
         if type(instance.slots.get(VOLATILE)) is Const:

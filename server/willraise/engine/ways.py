@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -13,7 +13,7 @@ from willraise.engine.origins import Written
 from willraise.engine.values import Function
 
 if TYPE_CHECKING:
-    from willraise.engine.verdicts import Verdict
+    from willraise.engine.checking import Failure
 
 ASIDE_STEPS = 100
 """The budget of a call beside the way. Past it, the call is taken to change all that it gets."""
@@ -25,6 +25,8 @@ class Way:
 
     functions: frozenset[ast.AST]
     places: frozenset[object]
+    uses_objects: bool
+    """Whether a failing operation is given an instance, which an earlier call may have shaped."""
 
     def passes_by(self, function: Function, arguments: Arguments) -> bool:
         """Whether a call of a library's function is given none of those values."""
@@ -36,18 +38,18 @@ class Way:
         )
 
 
-def way_to(verdicts: Iterable[Verdict]) -> Way | None:
+def way_to(failures: Sequence[Failure]) -> Way | None:
     """None if some raise is decided by no written value, but by an omission for instance."""
     functions: set[ast.AST] = set()
     places: set[object] = set()
-    for verdict in verdicts:
+    for verdict in (failure.verdict for failure in failures):
         written = {_place(dep) for dep in verdict.deciding if type(dep) is Written}
         if not written:
             return None
         places |= written
         frames = [verdict.root.frame, *(place.frame for place in verdict.trace)]
         functions.update(frame.function.node for frame in frames if frame.function)
-    return Way(frozenset(functions), frozenset(places))
+    return Way(frozenset(functions), frozenset(places), any(f.uses_objects for f in failures))
 
 
 def _place(written: Written) -> object:
