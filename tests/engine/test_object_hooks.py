@@ -141,3 +141,60 @@ def test_an_error_handler_that_the_program_registers():
         codecs.register_error("test.drop", lambda error: ("", error.end))
         "é".encode("ascii", "test.drop")
     """)
+
+
+def test_a_call_that_is_skipped_uses_up_an_iterator():
+    check("""
+        def nested(tokens):
+            if next(tokens) == "(":
+                nested(tokens)
+                if next(tokens) != ")":
+                    raise ValueError("unbalanced")
+        nested(iter("(" * 20 + "n" + ")" * 20))
+    """)
+
+
+def test_a_name_that_is_not_defined_leads_into_the_handler():
+    check("""
+        kinds = None
+        try:
+            unicode
+        except NameError:
+            kinds = [str]
+        kinds[0]
+    """)
+
+
+def test_a_class_that_is_handed_on_gets_instantiated():
+    check("""
+        def main():
+            last = None
+            class Response:
+                made = []
+                def __init__(self):
+                    nonlocal last
+                    last = [self]
+                    Response.made.append(self)
+            eval("type('Connection', (), {})").kind = Response
+            eval("lambda kind: kind()")(Response)
+            return last[0], Response.made[0]
+        main()
+    """)
+
+
+def test_builtins_that_leave_things_to_their_subclasses():
+    check("""
+        import enum
+        class Length(float):
+            def __init__(self, value, unit):
+                self.unit = unit
+        class Ordered(type):
+            def __lt__(cls, other):
+                return True
+        class First(metaclass=Ordered):
+            pass
+        class Colour(enum.Flag):
+            RED = 1
+        Length(1.5, unit="m"), First < First, {}.__or__(None)
+        Colour._member_type_, Colour.RED._member_type_, Colour._flag_mask_
+    """)

@@ -149,7 +149,7 @@ def find_plainly(run: Run, target: Instance, name: str) -> Value | None:
     if found is not None:
         return Maybe(Bound(_unknown_member(name), target) if target.cls.scope else found.value)
     may_be_set = _may_be_set(run, target, name) or _may_be_added(target.cls, name)
-    is_hidden = name in ("__notes__", "__weakref__") or _MANGLED.match(name) is not None
+    is_hidden = name in ("__notes__", "__weakref__", "winerror") or _MANGLED.match(name) is not None
     return Maybe(_unknown_member(name)) if may_be_set or is_hidden else None
 
 
@@ -261,8 +261,10 @@ def put(run: Run, target: Value, name: str, value: Value) -> None:
             value = Unknown(value.deps, why="assigned through a metaclass")
         elif type(target) is Class and name == "__bases__":
             run.state.write(target, OPEN, TRUE)
-        elif type(value) in (Bound, Function) and not (run.state.owns(target) or run.nesting):
+        elif not (run.state.owns(target) or run.nesting) and effects.as_callback(run, value):
             # It is installed as a hook, which whoever reads the variable may call.
+            effects.forget(run, value)
+        elif type(target) is Module and target.name == "sys":
             effects.forget(run, value)
         run.state.write(target, name, value)
     elif type(target) is Const and target.value is None:

@@ -238,7 +238,7 @@ def _compare_objects(run: Run, symbol: str, left: Value, right: Value) -> Value:
     elif (result := order_builtins(run, symbol, left, right)) is not None:
         return result
     first, second = class_of(left), class_of(right)
-    if first is None or second is None:
+    if first is None or second is None or operators.has_metaclass(left, right):
         return Unknown(left.deps | right.deps)
     message = f"{symbol!r} not supported between instances of {first.name!r} and {second.name!r}"
     raise error(run, TypeError, message, left.deps | right.deps)

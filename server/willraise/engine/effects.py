@@ -80,7 +80,7 @@ def call_unknown(
         if (callee.name or "").partition(".")[0] not in sys.stdlib_module_names:
             _forget_filled(run, values, label)
         if label not in _KEEPS_FOR_LATER:
-            _apply(run, writes.Writes(), [c for v in values if (c := _as_callback(run, v))])
+            _apply(run, writes.Writes(), [c for v in values if (c := as_callback(run, v))])
         return result
     if receiver is not None:
         values.append(receiver)
@@ -112,7 +112,7 @@ def skip(
     result = Unknown(arguments.deps, why=f"{function.qualname} was skipped: {why}")
     if run.has_volatile:
         _forget_volatile(run, values)
-    if mutable_boxes(values) or any(type(value) in (Function, Bound) for value in values):
+    if mutable_boxes(values) or any(type(v) in (Function, Bound, Iterator) for v in values):
         summary = writes.Writes()
         summary.everything = everything
         # Containers are forgotten anyway, so only instances make it worth reading the function.
@@ -194,7 +194,7 @@ def code_of(run: Run, value: Value) -> Function | Class | None:
         code = value.frame.function if value.frame is not None else None
     elif type(value) is Instance:
         code = value.cls
-    elif type(value) is not Function:
+    elif type(value) is not Function and type(value) is not Class:
         return None
     return code if isinstance(code, Function | Class) and run.state.owns(code) else None
 
@@ -219,7 +219,7 @@ def mutable_boxes(values: Iterable[Value]) -> tuple[Box, ...]:
     return tuple(boxes)
 
 
-def _as_callback(run: Run, value: Value) -> Value | None:
+def as_callback(run: Run, value: Value) -> Value | None:
     """What compiled code can run if it is given a value; None for plain data."""
     if type(value) is not Instance:
         return value if type(value) in (Function, Builtin, Bound, Iterator) else None
@@ -371,7 +371,9 @@ def _apply(run: Run, summary: writes.Writes, values: list[Value]) -> None:
             if type(value) is Bound and function.name.rpartition(".")[2] in MUTATORS:
                 _forget_containers(run, value.receiver)
             function = function.slots.get("__wrapped__", function)
-        if type(function) is Function:
+        if type(function) is Class:
+            _forget_captured_by_methods(run, function, set())
+        elif type(function) is Function:
             _forget_captured(run, function, set())
             if type(value) is Bound and reachable(run, values):
                 total.add(writes.of_function(run, function.scope.module, function.node))
@@ -475,6 +477,8 @@ def _forget_captured(run: Run, function: Function, seen: set[int]) -> None:
             elif type(captured) is not Class:
                 forget(run, captured, seen)
             if isinstance(captured, Class | Function) and run.state.owns(captured):
+                for changed in summary.changed.intersection(captured.slots):
+                    _forget_containers(run, plain(captured.slots[changed]))
                 for stored in summary.stored:
                     run.state.write(captured, stored, Maybe(Unknown(why="a function assigns it")))
         for name in summary.called.intersection(scope.slots):

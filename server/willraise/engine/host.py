@@ -111,9 +111,9 @@ def compute(run: Run, action: Callable[[], Any], deps: Deps = NO_DEPS) -> Value:
         run.doubts += 1
         return Unknown(deps, why="beyond the host's limits")
     except Exception as problem:
-        if type(problem) is LookupError and run.checker and "codecs" in run.checker.text:
+        if _is_configurable(run, problem):
             run.doubts += 1
-            return Unknown(deps, why="a codec that the program may register")
+            return Unknown(deps, why="depends on a setting of the interpreter")
         raise translated(run, problem, deps) from None
     return from_host(run, value, deps)
 
@@ -133,3 +133,12 @@ def translated(run: Run, problem: BaseException, deps: Deps = NO_DEPS) -> Raised
     if vars(problem) or isinstance(problem, UnicodeError):
         exception.slots[OPEN] = TRUE
     return Raised(run, exception, deps)
+
+
+def _is_configurable(run: Run, problem: Exception) -> bool:
+    """Whether the program may have registered the missing codec, or lifted the limit."""
+    text = run.checker.text if run.checker is not None else ""
+    if type(problem) is LookupError:
+        return "codecs" in text
+    is_limit = type(problem) is ValueError and "int_max_str_digits" in str(problem)
+    return is_limit and "int_max_str_digits" in text

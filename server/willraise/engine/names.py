@@ -152,6 +152,7 @@ def _unbound(run: Run, module: Module, name: str) -> Value:
     namespace = module.namespace
     if namespace is not None and (name in namespace.binders or namespace.stars):
         return Unknown(why=f"{name} is not bound here")
+    run.doubts += 1
     unbound = modules.external(name, native=False)
     unbound.why = "not defined"
     return unbound

@@ -81,7 +81,7 @@ def binary(run: Run, symbol: str, left: Value, right: Value) -> Value:
     if result is not None:
         return result
     first, second = class_of(left), class_of(right)
-    if first is None or second is None:
+    if first is None or second is None or has_metaclass(left, right):
         return Unknown(left.deps | right.deps)
     if symbol == "*" and any(type(v) is Instance and _is_index(run, v) for v in (left, right)):
         return Unknown(left.deps | right.deps)
@@ -233,6 +233,11 @@ def has_methods(value: Value) -> bool:
     if type(value) is Unknown:
         return value.cls is not None and value.exact and value.cls.host is None
     return type(value) is Instance
+
+
+def has_metaclass(*values: Value) -> bool:
+    """Whether one of the values is a class whose metaclass may give it operators."""
+    return any(type(value) is Class and value.metaclass is not None for value in values)
 
 
 def _operates_first(left: Value, cls: Class | None) -> bool:

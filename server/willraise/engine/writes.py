@@ -145,6 +145,7 @@ def to_variables(run: Run, module: Module, node: FunctionNode) -> Writes:
                 total.variables |= writes.variables
                 total.rebound |= writes.rebound
                 total.stored |= writes.stored
+                total.changed |= writes.changed
                 total.called |= writes.called
                 for name in writes.calls:
                     functions.update(dict.fromkeys(defined_in(run, module, name)))

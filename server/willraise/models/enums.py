@@ -41,6 +41,7 @@ from willraise.engine.values import (
     Const,
     Function,
     Instance,
+    Maybe,
     Model,
     Property,
     Seq,
@@ -373,6 +374,10 @@ ENUM = _enum_class(
         "_missing_": ClassMethod(Builtin("Enum._missing_", lambda _, __: NONE)),
     },
 )
+_INTERNALS = (
+    "_member_type_ _new_member_ _use_args_ _boundary_ _all_bits_ _flag_mask_ _singles_mask_"
+)
+ENUM.slots.update(dict.fromkeys(_INTERNALS.split(), Maybe(Unknown())))
 ENUM.on_subclass, ENUM.construct = _on_subclass, _call
 _BY_VALUE = methods("ReprEnum", __str__=_text("value"))
 _FLAG_METHODS = {

@@ -214,6 +214,9 @@ def _subclassable(kind: type) -> None:
         if type(cls) is not Class:
             return Unknown(why="an instance of an unknown class")
         given = Arguments([]) if kind in _MUTABLE else arguments.with_args(arguments.args[1:])
+        if cls is not builtin and kind in (float, tuple, frozenset):
+            # Their keywords are left for a subclass's `__init__`.
+            given.keywords = {}
         payload = calls.call(run, builtin, given)
         if cls is builtin:
             return payload

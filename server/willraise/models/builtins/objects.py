@@ -152,7 +152,10 @@ def _exception_init(run: Run, arguments: Arguments) -> Value:
         return NONE
     keywords = [name for name, value in arguments.keywords.items() if type(value) is not Maybe]
     takes_keywords = (ImportError, AttributeError, NameError)
-    if keywords and not any(base.host in takes_keywords for base in receiver.cls.mro):
+    mro = receiver.cls.mro
+    if host_class(OSError) in mro and any(b.scope and classes.defines(b, "__new__") for b in mro):
+        return NONE  # It is then initialised in `__new__`.
+    if keywords and not any(base.host in takes_keywords for base in mro):
         message = f"{receiver.cls.name}() takes no keyword arguments"
         raised = error(run, TypeError, message, arguments.name_deps(keywords[0]))
         raised.kind, raised.subject = Kind.UNKNOWN_ARGUMENT, keywords[0]

@@ -22,6 +22,7 @@ from willraise.engine.run import Run
 from willraise.engine.values import (
     NONE,
     NOT_IMPLEMENTED,
+    Const,
     Instance,
     Maybe,
     Seq,
@@ -105,6 +106,8 @@ def _arithmetic(symbol: str, reflected: bool) -> Plain:
         # A number leaves it to a container to say what the two make.
         is_number = isinstance(getattr(left, "value", None), int | float)
         if is_number and isinstance(right, Seq | Table):
+            return None
+        if type(left) is Table and type(right) in (Const, Seq):
             return None
         return operators.binary(run, symbol, left, right)
 
