@@ -198,3 +198,19 @@ def test_builtins_that_leave_things_to_their_subclasses():
         Length(1.5, unit="m"), First < First, {}.__or__(None)
         Colour._member_type_, Colour.RED._member_type_, Colour._flag_mask_
     """)
+
+
+def test_a_class_that_gains_members_from_a_registry():
+    library = """
+        FUNCTIONS = {}
+        def define(function):
+            FUNCTIONS[function.__name__] = function
+        @define
+        def zeta(self):
+            return 1
+        class Context:
+            def __init__(self):
+                for name in FUNCTIONS:
+                    setattr(type(self), name, FUNCTIONS[name])
+    """
+    check("from special import Context\nContext().zeta()", {"special.py": library})

@@ -26,6 +26,8 @@ from willraise.engine.raising import Raised, error
 from willraise.engine.run import Run
 from willraise.engine.values import (
     NONE,
+    OPEN,
+    TRUE,
     Bound,
     Builtin,
     Class,
@@ -151,6 +153,8 @@ def _setattr(run: Run, target: Value, name: Value, value: Value, /) -> Value:
         run.doubts += 1
         run.explain("setattr with an unknown name")
         effects.forget(run, target)
+        if type(target) is Class and target.scope is not None:
+            run.state.write(target, OPEN, TRUE)
     else:
         attributes.put(run, target, text, value)
     return NONE
