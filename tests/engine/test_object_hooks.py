@@ -1,6 +1,6 @@
 """The hooks by which classes change what reading, writing and leaving a block do."""
 
-from support.snippets import check
+from support.snippets import check, silent
 
 
 def test_a_data_descriptor_comes_before_the_instances_dict():
@@ -214,3 +214,19 @@ def test_a_class_that_gains_members_from_a_registry():
                     setattr(type(self), name, FUNCTIONS[name])
     """
     check("from special import Context\nContext().zeta()", {"special.py": library})
+
+
+def test_a_base_with_no_source_calls_the_methods_of_its_subclass():
+    library = """
+        from absent import Visitor
+        class Collector(Visitor):
+            def __init__(self):
+                self.found = []
+            def on_name(self, name):
+                self.found.append(name)
+        def collect(tree):
+            collector = Collector()
+            collector.walk(tree)
+            return collector.found
+    """
+    silent("from walkers import collect\ncollect('x')[0]", {"walkers.py": library})

@@ -48,7 +48,6 @@ _NATIVE_WRITERS = re.compile(
     r"|exec|eval|iadd|iconcat|ior|patch\w*|apply\w*)$"
 )
 """The names of compiled functions that do change the objects that they are given."""
-_PROTOCOL = frozenset({"__enter__", "__exit__", "__iter__", "__next__"})
 _MAX_WRAPPED = 12
 _KEEPS_FOR_LATER = frozenset({"register", "signal", "finalize", "ref", "register_at_fork"})
 
@@ -96,7 +95,7 @@ def call_unknown(
     summary = None
     if reachable(run, values):
         summary = _summary_by_name(run, callee)
-        if type(receiver) is Instance and label in _PROTOCOL:
+        if type(receiver) is Instance and has_unknown_bases(receiver.cls) and label != "__init__":
             summary = _with_methods(summary, receiver.cls)
     _apply(run, summary or writes.Writes(), values)
     return result
