@@ -11,6 +11,7 @@ import threading
 from collections import deque
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from importlib import import_module
 from multiprocessing.connection import Connection, wait
 
 from willraise.cli.checker import OBJECTS_BETWEEN_COLLECTIONS, Batch, Checked, Checker, is_full
@@ -25,6 +26,8 @@ def check_in_workers(
     A worker gets neighbouring files, which import much the same, and then helps the others. When
     its memory is full it is replaced, which is quicker than collecting its garbage.
     """
+    # A fork then starts with the engine loaded.
+    import_module("willraise.analysis")
     count = len(batches)
     shares = [deque(batches[n * count // jobs : (n + 1) * count // jobs]) for n in range(jobs)]
     workers = [_Worker(share, fixes) for share in shares]

@@ -36,6 +36,12 @@ def is_own(checked: Module, module: Module) -> bool:
     return module.users or module.package == checked.package
 
 
+def is_rationed(caller: Frame, module: Module) -> bool:
+    """Whether `own_call` applies. The top level of a script is followed all the way."""
+    is_in_package = "." in caller.module.name
+    return (caller.function is not None or is_in_package) and is_own(caller.module, module)
+
+
 @contextmanager
 def own_call(run: Run, frame: Frame) -> Iterator[None]:
     """Sets the budget for entering a frame of the project's own from a function's body."""

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import ast
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 from willraise.engine import (
     conditions,
@@ -75,7 +75,50 @@ def _lazily(run: Run, node: Comprehension, frame: Frame, source: Value) -> Items
 
 
 def _collect(run: Run, node: Comprehension, scope: Frame, source: Value, results: Seq) -> None:
-    def emit() -> int:
+    outer, operation, guard = run.frame, run.node, run.guard
+    run.frame = scope
+    try:
+        _Collector(run, node, scope, results).loop(0, source)
+    finally:
+        run.frame, run.node, run.guard = outer, operation, guard
+
+
+class _Collector(NamedTuple):
+    """Runs a comprehension's clauses, from the outermost in."""
+
+    run: Run
+    node: Comprehension
+    scope: Frame
+    results: Seq
+
+    def loop(self, depth: int, iterable: Value) -> int:
+        run, clause = self.run, self.node.generators[depth]
+
+        def one_pass(item: Value) -> int:
+            guard = run.guard
+            statements.assign(run, clause.target, item, self.scope)
+            self._filter(depth, 0)
+            run.guard = guard
+            return NORMAL
+
+        if clause.is_async:
+            iterable = Unknown(why="an asynchronous iterable")
+        return loops.for_each(run, clause.iter, self.scope, iterable, one_pass, None)
+
+    def _filter(self, depth: int, place: int) -> int:
+        run, node, scope, _ = self
+        tests = node.generators[depth].ifs
+        if place < len(tests):
+            return conditions.branch(
+                run, tests[place], scope, lambda: self._filter(depth, place + 1), lambda: NORMAL
+            )
+        if depth + 1 == len(node.generators):
+            return self._emit()
+        inner = expressions.evaluate(run, node.generators[depth + 1].iter, scope)
+        return self.loop(depth + 1, inner)
+
+    def _emit(self) -> int:
+        run, node, scope, results = self
         if isinstance(node, ast.DictComp):
             pair = tuple(expressions.evaluate(run, part, scope) for part in (node.key, node.value))
             value: Value = Seq(run.state, tuple, pair)
@@ -83,34 +126,3 @@ def _collect(run: Run, node: Comprehension, scope: Frame, source: Value, results
             value = expressions.evaluate(run, node.elt, scope)
         run.state.write(results, CONTENT, containers.bounded((*results.items, value)))
         return NORMAL
-
-    def filtered(depth: int, index: int) -> int:
-        tests = node.generators[depth].ifs
-        if index < len(tests):
-            return conditions.branch(
-                run, tests[index], scope, lambda: filtered(depth, index + 1), lambda: NORMAL
-            )
-        if depth + 1 == len(node.generators):
-            return emit()
-        return loop(depth + 1, expressions.evaluate(run, node.generators[depth + 1].iter, scope))
-
-    def loop(depth: int, iterable: Value) -> int:
-        clause = node.generators[depth]
-
-        def one_pass(item: Value) -> int:
-            guard = run.guard
-            statements.assign(run, clause.target, item, scope)
-            filtered(depth, 0)
-            run.guard = guard
-            return NORMAL
-
-        if clause.is_async:
-            iterable = Unknown(why="an asynchronous iterable")
-        return loops.for_each(run, clause.iter, scope, iterable, one_pass, None)
-
-    outer, operation, guard = run.frame, run.node, run.guard
-    run.frame = scope
-    try:
-        loop(0, source)
-    finally:
-        run.frame, run.node, run.guard = outer, operation, guard

@@ -37,4 +37,10 @@ class FileText:
         return lines == self._lines_with(word)
 
     def _lines_with(self, word: str) -> str:
-        return "".join(line for line in self._text.splitlines(keepends=True) if word in line)
+        text, lines = self._text, []
+        position = text.find(word)
+        while position >= 0:
+            end = text.find("\n", position) + 1 or len(text)
+            lines.append(text[text.rfind("\n", 0, position) + 1 : end])
+            position = text.find(word, end)
+        return "".join(lines)

@@ -315,21 +315,17 @@ def _guarded(
         return main()
     smeared = _smeared(run, mark, deltas + [path.delta for path in state.pending[base:]])
 
-    def otherwise(index: int = 0) -> int:
-        clause, wanted = others[index]
+    def enter(clause: _Clause, wanted: Value) -> int:
+        for (box, key), value in smeared.items():
+            state.write(box, key, value)
+        run.guard = Guard(guard, frame, ast.Pass(), None, NO_DEPS)
+        exception = Unknown(cls=wanted if type(wanted) is Class else None, why="an exception")
+        exception.exact = False
+        return clause.enter(Raised(run, exception))
 
-        def enter() -> int:
-            for (box, key), value in smeared.items():
-                state.write(box, key, value)
-            run.guard = Guard(guard, frame, ast.Pass(), None, NO_DEPS)
-            exception = Unknown(cls=wanted if type(wanted) is Class else None, why="an exception")
-            exception.exact = False
-            return clause.enter(Raised(run, exception))
-
-        if index + 1 == len(others):
-            return enter()
-        return branching.fork(run, enter, lambda: otherwise(index + 1))
-
+    otherwise: Callable[[], int] = partial(enter, *others[-1])
+    for other in reversed(others[:-1]):
+        otherwise = partial(branching.fork, run, partial(enter, *other), otherwise)
     return branching.fork(run, main, otherwise)
 
 

@@ -102,14 +102,15 @@ def is_final(run: Run, cls: Class, name: str) -> bool:
     if owner is None or owner.scope is None or cls.scope is None:
         return False
     module = cls.scope.module
-    if module.parsed is None or registries.is_stored_here(run, name):
+    if module.parsed is None:
         return False
-    if not cls.notes.get("inferred"):
-        if _bindings_in(module, name) > (owner.scope.module is module):
-            return False
+    key = f"{name} is defined once"
+    if key not in cls.notes:
         others = set(run.program.sources.definitions(module.file, name, most=3))
-        if others - {module.file, owner.scope.module.file}:
-            return False
+        others -= {module.file, owner.scope.module.file}
+        cls.notes[key] = not others and _bindings_in(module, name) <= (owner.scope.module is module)
+    if not cls.notes[key] or registries.is_stored_here(run, name):
+        return False
     return run.assume(Assumption(f"no subclass overrides {cls.name}.{name}")) is not None
 
 

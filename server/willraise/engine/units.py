@@ -185,6 +185,9 @@ def _check(run: Run, block: list[ast.stmt], options: Options) -> Outcome:
         for key, entry in run.environ.entries.items()
     }
     asked = frozenset(checker.text.asked)
+    if not failures:
+        # Its functions and classes refer back to it, and would all wait for the garbage collector.
+        frame.slots.clear()
     return Outcome(failures, checker.call_sites, environ, patches, run.used, True, run.steps, asked)
 
 
@@ -202,7 +205,7 @@ def _body_frame(run: Run, module: Module, body: Body) -> Frame:
     frame = Frame(
         run.state, module, outer, {arg.arg: Unknown(why="a parameter") for arg in parameters}
     )
-    frame.function = Function(run.state, node, outer or frame, node.name)
+    frame.function = Function(run.state, node, outer or run.frame, node.name)
     frame.cls = _owner(run, module, body)
     decorators = {last_name(decorator) for decorator in node.decorator_list}
     if (
