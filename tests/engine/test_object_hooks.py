@@ -230,3 +230,14 @@ def test_a_base_with_no_source_calls_the_methods_of_its_subclass():
             return collector.found
     """
     silent("from walkers import collect\ncollect('x')[0]", {"walkers.py": library})
+
+
+def test_members_that_a_library_adds_at_import_under_computed_names():
+    library = """
+        import sys
+        class Matrix:
+            pass
+        for name in [sys.intern(eval("'sin'"))]:
+            setattr(Matrix, name, lambda self: 0)
+    """
+    check("from sparse import Matrix\nMatrix().sin()", {"sparse.py": library})

@@ -51,6 +51,8 @@ from willraise.engine.values import (
 _ABSENT = Const("absent")
 _METHODS = (Function, ClassMethod, StaticMethod, Builtin)
 _MANGLED = re.compile(r"(?:_[^\W_]\w*?)?__\w*[^\W_]_?$")
+EXTENDED = "<extended>"
+"""The slot of a class that was given members at import, under names that aren't known."""
 _RECLASSED = "<reclassed>"
 """The slot of an object whose `__class__` has been assigned."""
 
@@ -65,7 +67,10 @@ def get(run: Run, target: Value, name: str) -> Value:
         return branching.each_option(run, target, lambda option: get(run, option, name))
     value = find(run, target, name)
     if value is None:
-        raise missing(run, target, name)
+        cls = target.cls if type(target) is Instance else target
+        if type(cls) is not Class or not any(EXTENDED in base.slots for base in cls.mro):
+            raise missing(run, target, name)
+        value = Maybe(Bound(_unknown_member(name), target))
     if type(value) is Maybe:
         run.doubts += 1
         return value.value

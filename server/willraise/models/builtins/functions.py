@@ -154,7 +154,8 @@ def _setattr(run: Run, target: Value, name: Value, value: Value, /) -> Value:
         run.explain("setattr with an unknown name")
         effects.forget(run, target)
         if type(target) is Class and target.scope is not None:
-            run.state.write(target, OPEN, TRUE)
+            # What a library adds at import is seldom what another asks about with `hasattr`.
+            run.state.write(target, attributes.EXTENDED if run.nesting else OPEN, TRUE)
     else:
         attributes.put(run, target, text, value)
     return NONE
