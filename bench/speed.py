@@ -62,8 +62,8 @@ def cold(arguments: argparse.Namespace, folder: Path) -> None:
         "ty",
         cost((arguments.ty, "check", "--python", arguments.vllm, "main.py"), folder, 3),
     )
-    _say("script", script, "running it", cost((python, "main.py"), folder))
-    real = cost((python, "-m", "vllm.entrypoints.cli.main", *COMMAND), folder)
+    _say("script", script, "running it", cost((python, "main.py"), folder, 2))
+    real = cost((python, "-m", "vllm.entrypoints.cli.main", *COMMAND), folder, 2)
     _say("command", cost((*check, "run.sh"), folder, 3), "running it", real)
 
 
