@@ -102,3 +102,15 @@ def test_a_global_that_a_function_hands_on_is_unknown(use):
 def test_a_global_that_functions_only_read_is_known():
     helper = "ITEMS = [1]\ndef first():\n    return ITEMS[0] + len(ITEMS)\n"
     check("from helper import ITEMS\nITEMS[1]  # raises: IndexError", {"helper.py": helper})
+
+
+def test_stars_for_type_checkers_hide_no_builtin():
+    package = """
+        from typing import TYPE_CHECKING
+        if TYPE_CHECKING:
+            from shelf.books import *
+        def first(titles):
+            return min(titles)
+    """
+    files = {"shelf/__init__.py": package, "shelf/books.py": "def min(titles): ..."}
+    check("import shelf\nshelf.first([])  # raises: ValueError", files)

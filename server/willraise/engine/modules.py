@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import builtins
 import re
 
 from willraise.engine import (
@@ -48,6 +49,7 @@ _DYNAMIC = re.compile(
 _CLONES = re.compile(
     r"""^(?:\w+ = )?\w*(?:clone|copy)\w*\(["']([\w.]+)["'], globals\(\)\)""", re.MULTILINE
 )
+_LISTED = re.compile(r"""\n__all__ = \[(?:\s*["']\w+["'],?)*\s*\]\s*\n""")
 _BINDS_IN_PASSING = re.compile(r"global\b[^\n]*|\(\w+ :=")
 
 
@@ -139,7 +141,7 @@ def global_of(run: Run, module: Module, name: str) -> Value | None:
             value = namespace.get(run, name)
             if name in namespace.binders and name not in namespace.values:
                 return value
-            if value is None and namespace.stars:
+            if value is None and _may_come_by_star(run, module, name):
                 value = _from_stars(run, module, namespace, name)
                 if value is None and run.nesting:
                     return None
@@ -264,6 +266,16 @@ def _has_compiled_star(run: Run, module: Module) -> bool:
     return any(type(source) is Module and source.file.compiled for source in sources)
 
 
+def _may_come_by_star(run: Run, module: Module, name: str) -> bool:
+    """A lazy package stars thousands of modules for type checkers, which is slow to search."""
+    namespace = module.namespace
+    if namespace is None or not namespace.stars or name == "__all__":
+        return False
+    return namespace.has_run_stars or not (
+        name.startswith("_") or hasattr(builtins, name) or submodule(run, module, name)
+    )
+
+
 def _from_stars(
     run: Run, module: Module, namespace: namespaces.Namespace, name: str
 ) -> Value | None:
@@ -295,7 +307,8 @@ def _may_bind(run: Run, module: Module, name: str) -> bool:
     if "text" not in module.cache:
         module.cache["text"] = run.program.sources.files.read_text(module.file.path) or ""
     text = module.cache["text"]
-    return name in text or "import *" in text
+    listed = _LISTED.search(text) if name in text and text.count("__all__") == 1 else None
+    return name in listed[0] if listed else name in text or "import *" in text
 
 
 def _exports(run: Run, module: Module, name: str) -> bool | None:

@@ -15,6 +15,7 @@ from willraise.engine.syntax import (
     bound_names,
     changed_names,
     is_main_guard,
+    last_name,
     statements_in,
 )
 from willraise.engine.values import NONE, Maybe, Unknown, Value, is_none
@@ -33,6 +34,8 @@ class Namespace:
         """The statements that bind each name, in the order of the names' first binding."""
         self.changers: dict[str, list[int]] = {}
         self.stars: list[ast.ImportFrom] = []
+        self.has_run_stars = False
+        """Whether any of `stars` is run, and not only there for type checkers."""
         self.values: dict[str, Value | None] = {}
         self.applied: set[ast.stmt] = set()
         """The statements that have run to their end, and left their mark on shared objects."""
@@ -167,6 +170,9 @@ class Namespace:
                 if name == "*":
                     assert isinstance(part, ast.ImportFrom)
                     self.stars.append(part)
+                    is_for_typing = isinstance(statement, ast.If) and part in statement.body
+                    test = last_name(statement.test) if isinstance(statement, ast.If) else ""
+                    self.has_run_stars |= not (is_for_typing and test == "TYPE_CHECKING")
                 elif position not in self.binders.setdefault(name, []):
                     self.binders[name].append(position)
         for name in changed_names(statement):
