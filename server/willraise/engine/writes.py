@@ -257,6 +257,10 @@ def _called(
 ) -> list[tuple[Module, FunctionNode]]:
     """The functions that a call may mean. For a global, that seldom takes a search."""
     namespace = modules.namespace_of(run, module)
+    is_stored = module.parsed is not None and f"self.{name} = " in module.parsed.text
+    if is_stored and not is_global and name.startswith("_"):
+        # It is a private attribute that holds a callable, so its name says nothing.
+        return [(module, node) for node in defined_in(run, module, name)]
     if is_global and namespace and not namespace.stars and not defined_in(run, module, name):
         binders = [namespace.body[position] for position in namespace.binders.get(name, ())]
         match binders:
