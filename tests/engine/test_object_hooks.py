@@ -241,3 +241,38 @@ def test_members_that_a_library_adds_at_import_under_computed_names():
             setattr(Matrix, name, lambda self: 0)
     """
     check("from sparse import Matrix\nMatrix().sin()", {"sparse.py": library})
+
+
+def test_what_classes_and_generics_lend_to_their_users():
+    check("""
+        import typing
+        class Empty(tuple):
+            def __radd__(self, other):
+                return other
+        class Crate(typing.Generic[typing.AnyStr]):
+            pass
+        class Sized(typing.Protocol):
+            pass
+        Crate[str].size = 1
+        [1] + Empty(), Empty().__module__, Crate.size, Crate[str]().__orig_class__
+        Sized._is_protocol
+    """)
+
+
+def test_asking_about_a_function_is_not_calling_it():
+    silent("""
+        def test_line(self):
+            def failing():
+                return int("x")
+            assert self.get_exception(failing).line == failing.__code__.co_firstlineno
+    """)
+
+
+def test_a_callback_that_holds_its_list_as_a_default():
+    check("""
+        reports = []
+        def hook(size, kept=reports):
+            kept.append(size)
+        eval("lambda action: action(1)")(hook)
+        reports[0]
+    """)

@@ -24,6 +24,7 @@ from willraise.sources.walking import Parents, lines_naming, nodes_on
 _CONSTRUCTORS = ("__init__", "__post_init__", "__new__")
 _EXCUSING_DECORATORS = ("patch", "skip", "mock", "jit", "script", "kernel")
 _MAX_DEPTH = 4
+_ABOUT_CODE = ("__code__", "__name__", "__qualname__", "__doc__")
 _MARKS = re.compile(r"\bmark\.(?:xfail|skip\b)")
 _EXPECTS_FAILURE = re.compile(r"\bmark\.xfail\b|\b(?:applymarker|add_marker)\(")
 _EXPECTATION = re.compile(r"(?i)rais|suppress|catch(?!_warn)|throws")
@@ -100,6 +101,7 @@ class Callers:
         is_constructor = body.node.name in _CONSTRUCTORS and owner is not None
         uses = self._uses_of(owner.name if owner and is_constructor else body.node.name)
         uses = [use for use in uses if not _is_within(use, body.node)]
+        uses = [use for use in uses if getattr(self._parents[use], "attr", "") not in _ABOUT_CODE]
         if not (uses and all(map(self._is_callee, uses))) and _expects_errors(body.parents):
             return True
         return bool(uses and depth) and all(self._covers(run, failure, use, depth) for use in uses)

@@ -42,6 +42,7 @@ from willraise.engine.values import (
     Seq,
     StaticMethod,
     Super,
+    TypeForm,
     Union,
     Unknown,
     Value,
@@ -53,6 +54,10 @@ _METHODS = (Function, ClassMethod, StaticMethod, Builtin)
 _MANGLED = re.compile(r"(?:_[^\W_]\w*?)?__\w*[^\W_]_?$")
 EXTENDED = "<extended>"
 """The slot of a class that was given members at import, under names that aren't known."""
+_ADDED_BY_PYTHON = frozenset(
+    {"__notes__", "__weakref__", "__module__", "__annotations__", "__orig_class__", "winerror"}
+)
+_ADDED_TO_CLASSES = ("_abc_", "_is_protocol", "_is_runtime_protocol")
 _RECLASSED = "<reclassed>"
 """The slot of an object whose `__class__` has been assigned."""
 
@@ -154,7 +159,7 @@ def find_plainly(run: Run, target: Instance, name: str) -> Value | None:
     if found is not None:
         return Maybe(Bound(_unknown_member(name), target) if target.cls.scope else found.value)
     may_be_set = _may_be_set(run, target, name) or _may_be_added(target.cls, name)
-    is_hidden = name in ("__notes__", "__weakref__", "winerror") or _MANGLED.match(name) is not None
+    is_hidden = name in _ADDED_BY_PYTHON or _MANGLED.match(name) is not None
     return Maybe(_unknown_member(name)) if may_be_set or is_hidden else None
 
 
@@ -272,6 +277,8 @@ def put(run: Run, target: Value, name: str, value: Value) -> None:
         elif type(target) is Module and target.name == "sys":
             effects.forget(run, value)
         run.state.write(target, name, value)
+    elif type(target) is TypeForm and type(target.origin) is Class and target.origin.scope:
+        put(run, target.origin, name, value)
     elif type(target) is Const and target.value is None:
         raise missing(run, target, name)
     else:
@@ -436,7 +443,7 @@ def _of_class(run: Run, cls: Class, name: str) -> Value | None:
     if hook is not None:
         return calls.call(run, hook, Arguments([cls, Const(name)]))
     may_exist = (name[:1] == "_" and "__" in name) or _may_be_added(cls, name)
-    may_exist = may_exist or _may_be_slot(run, cls, name)
+    may_exist = may_exist or name.startswith(_ADDED_TO_CLASSES) or _may_be_slot(run, cls, name)
     return Maybe(_unknown_member(name)) if may_exist else None
 
 

@@ -15,6 +15,7 @@ from willraise.engine.run import Run, Stop
 from willraise.engine.syntax import MUTATORS
 from willraise.engine.values import (
     CONTENT,
+    NONE,
     OPEN,
     TRUE,
     VOLATILE,
@@ -455,6 +456,10 @@ def _forget_captured_by_methods(run: Run, cls: Class, seen: set[int]) -> None:
 
 def _forget_captured(run: Run, function: Function, seen: set[int]) -> None:
     """Forgets the variables of enclosing scopes that a function may change."""
+    for name, default in function.defaults.items() if run.state.owns(function) else ():
+        if isinstance(default, Seq | Table | Instance):
+            changed = writes.direct(function.scope.module, function.node).variables
+            forget(run, default if name in changed else NONE, seen)
     scope: Frame | None = names.enclosing(function.scope)
     if scope is None or not run.state.owns(scope):
         return
@@ -476,8 +481,8 @@ def _forget_captured(run: Run, function: Function, seen: set[int]) -> None:
             elif type(captured) is not Class:
                 forget(run, captured, seen)
             if isinstance(captured, Class | Function) and run.state.owns(captured):
-                for changed in summary.changed.intersection(captured.slots):
-                    _forget_containers(run, plain(captured.slots[changed]))
+                for held in summary.changed.intersection(captured.slots):
+                    _forget_containers(run, plain(captured.slots[held]))
                 for stored in summary.stored:
                     run.state.write(captured, stored, Maybe(Unknown(why="a function assigns it")))
         for name in summary.called.intersection(scope.slots):

@@ -22,6 +22,7 @@ from willraise.engine.run import MAX_ITEMS, MAX_SIZE, Run
 from willraise.engine.values import (
     Class,
     Const,
+    Function,
     Instance,
     Iterator,
     Many,
@@ -74,6 +75,13 @@ def binary(run: Run, symbol: str, left: Value, right: Value) -> Value:
     if symbol == "|" and _is_type_union(left, right):
         return union_of_types(run, UNION_TYPE, [left, right])
     name = BINARY[symbol][1]
+    if type(left) is Seq and type(right) is Instance and right.payload is not None:
+        # A sequence is asked only after the other operand's reflected method.
+        reflected = attributes.member(run, right.cls, f"__r{name}__")
+        if type(reflected) is Function:
+            answer = calls.invoke(run, reflected, right, left)
+            if getattr(answer, "value", None) is not NotImplemented:
+                return answer
     if has_methods(left) or has_methods(right):
         result = by_methods(run, left, right, f"__{name}__", f"__r{name}__")
     else:

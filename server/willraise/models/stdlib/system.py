@@ -17,6 +17,7 @@ from willraise.engine.values import NONE, Const, Instance, Module, Seq, Unknown,
 from willraise.models.stdlib.declaring import first_argument, member_of, silent_exit, varying
 
 _VERSION_INFO = model_class("sys.version_info", {}, host_class(tuple), complete=True)
+_VERSION_INFO.slots.update(dict.fromkeys(("major", "minor", "micro"), Unknown()))
 _IMPORTS = re.compile(r"\b(?:import_module|__import__)\(")
 _MODULES = model_class("builtins.dict")
 _FLOAT_INFO = Instance(None, model_class("sys.float_info"))
