@@ -108,8 +108,8 @@ class Writes:
     """Attributes whose value is passed to a call."""
     calls: set[str] = field(default_factory=set)
     """The names of the functions that are given something from outside."""
-    methods: set[str] = field(default_factory=set)
-    """Those of `calls` that are attributes of something, or are imported inside the function."""
+    receivers: dict[str, set[str]] = field(default_factory=dict)
+    """For those of `calls` that aren't globals, the globals that they are read from, or ""."""
     called: set[str] = field(default_factory=set)
     """Variables whose object is called."""
     changes_parameter: bool = False
@@ -253,10 +253,13 @@ def _named(
 
 
 def _called(
-    run: Run, module: Module, name: str, is_global: bool
+    run: Run, module: Module, name: str, receivers: set[str] | None
 ) -> list[tuple[Module, FunctionNode]]:
     """The functions that a call may mean. For a global, that seldom takes a search."""
     namespace = modules.namespace_of(run, module)
+    is_global = receivers is None
+    if receivers and all(_is_other_package(module, each) for each in receivers):
+        return []
     is_stored = module.parsed is not None and f"self.{name} = " in module.parsed.text
     if is_stored and not is_global and name.startswith("_"):
         # It is a private attribute that holds a callable, so its name says nothing.
@@ -276,6 +279,17 @@ def _called(
     return _named(run, module, name, anywhere=False) or []
 
 
+def _is_other_package(module: Module, name: str) -> bool:
+    """Whether a global is bound only by importing a module from outside the package."""
+    namespace = module.namespace
+    binders = [namespace.body[p] for p in namespace.binders.get(name, ())] if namespace else []
+    return bool(binders) and all(
+        isinstance(binder, ast.Import)
+        and all(alias.name.partition(".")[0] != module.package for alias in binder.names)
+        for binder in binders
+    )
+
+
 def _closure(run: Run, functions: list[tuple[Module, FunctionNode]]) -> Writes:
     total = Writes()
     seen = {node for _, node in functions}
@@ -285,7 +299,7 @@ def _closure(run: Run, functions: list[tuple[Module, FunctionNode]]) -> Writes:
             writes = direct(module, node)
             total.add(writes)
             for name in sorted(writes.calls) if depth < MAX_CALL_DEPTH else ():
-                for callee in _called(run, module, name, is_global=name not in writes.methods):
+                for callee in _called(run, module, name, writes.receivers.get(name)):
                     if callee[1] not in seen:
                         seen.add(callee[1])
                         following.append(callee)
@@ -364,7 +378,11 @@ def _read(function: FunctionNode) -> Writes:
                 ):
                     writes.calls.add(name)
                     if receiver is not None or name in imported:
-                        writes.methods.add(name)
+                        root = root_name(receiver) if receiver else None
+                        is_global = root and root not in local and root not in parameters
+                        writes.receivers.setdefault(name, set()).add(
+                            root if root and is_global else ""
+                        )
                 writes.passed.update(v.attr for v in outside if isinstance(v, ast.Attribute))
                 writes.variables.update(v.id for v in outside if isinstance(v, ast.Name))
                 if receiver is not None:
