@@ -276,3 +276,39 @@ def test_a_callback_that_holds_its_list_as_a_default():
         eval("lambda action: action(1)")(hook)
         reports[0]
     """)
+
+
+def test_a_skipped_method_changes_a_container_through_an_annotated_alias():
+    check("""
+        class Document:
+            def __init__(self):
+                self.table = {}
+        def store(document, depth):
+            if depth:
+                return store(document, depth - 1)
+            table: dict = document.table
+            table["key"] = 1
+        document = Document()
+        store(document, 20)
+        document.table["key"]
+    """)
+
+
+def test_a_class_is_registered_as_a_path():
+    check("import os\nos.PathLike.register(type('Place', (), {}))")
+
+
+def test_corners_of_the_modelled_classes():
+    check("""
+        import collections, enum, typing
+        class Tagged(enum.Enum):
+            def __init_subclass__(cls):
+                cls._tag = 1
+        class Colour(Tagged):
+            RED = 1
+        class Row(typing.Generic[typing.Unpack[typing.TypeVarTuple("Cells")]]):
+            pass
+        typing.Annotated[Row, "note"].size = 1
+        Colour._tag, Row.size, Row[()].__args__, collections.defaultdict.default_factory
+        ({} | collections.defaultdict(int)).default_factory
+    """)

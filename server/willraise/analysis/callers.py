@@ -7,7 +7,7 @@ import re
 from collections.abc import Callable, Sequence
 from functools import cached_property
 
-from willraise.engine import assertions, handlers, modules, sharing, units
+from willraise.engine import assertions, handlers, modules, mutations, sharing, units
 from willraise.engine.checking import Failure
 from willraise.engine.run import Program, Run
 from willraise.engine.syntax import (
@@ -56,6 +56,7 @@ class Callers:
                 _is_raising_idiom(failure.node)
                 or _is_assertion(failure)
                 or self._stands_for_raise(failure)
+                or self._may_be_replaced(failure)
                 or self._is_template(run, body)
                 or self._handle(run, failure, body, _MAX_DEPTH)
             )
@@ -73,6 +74,15 @@ class Callers:
         is_literal = not any(isinstance(n, ast.Name) for part in given for n in ast.walk(part))
         is_own = raised.frame.module is failure.frame.module
         return is_literal and is_own and root_name(call.func) == "self"
+
+    def _may_be_replaced(self, failure: Failure) -> bool:
+        """Whether the way to the raise is through a method that the file assigns on some object."""
+        verdict, parsed = failure.verdict, self._module.parsed
+        if not verdict.assumed or parsed is None:
+            return False
+        places = [*verdict.trace, *filter(None, [verdict.site])]
+        methods = {p.function.rpartition(".")[2] for p in places if p.frame.cls is not None}
+        return any(mutations.is_stored_outside(parsed.text, name) for name in methods)
 
     def _is_template(self, run: Run, body: units.Body) -> bool:
         """Whether a function is written for a framework that interprets source, and isn't called.
@@ -101,6 +111,8 @@ class Callers:
         is_constructor = body.node.name in _CONSTRUCTORS and owner is not None
         uses = self._uses_of(owner.name if owner and is_constructor else body.node.name)
         uses = [use for use in uses if not _is_within(use, body.node)]
+        if isinstance(owner, DEFINITIONS):
+            uses = [use for use in uses if _is_within(use, owner)]
         uses = [use for use in uses if getattr(self._parents[use], "attr", "") not in _ABOUT_CODE]
         if not (uses and all(map(self._is_callee, uses))) and _expects_errors(body.parents):
             return True

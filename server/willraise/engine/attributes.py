@@ -277,8 +277,8 @@ def put(run: Run, target: Value, name: str, value: Value) -> None:
         elif type(target) is Module and target.name == "sys":
             effects.forget(run, value)
         run.state.write(target, name, value)
-    elif type(target) is TypeForm and type(target.origin) is Class and target.origin.scope:
-        put(run, target.origin, name, value)
+    elif type(target) is TypeForm and (aliased := _aliased(target)) is not None:
+        put(run, aliased, name, value)
     elif type(target) is Const and target.value is None:
         raise missing(run, target, name)
     else:
@@ -334,6 +334,12 @@ def missing(run: Run, target: Value, name: str) -> Raised:
     if isinstance(target, Instance | Class | Module) and not run.state.owns(target):
         raised.lacking = target
     return raised
+
+
+def _aliased(form: TypeForm) -> Class | None:
+    """The class with source that `Class[...]` or `Annotated[Class, ...]` passes attributes to."""
+    inner = form.args[0] if type(form.origin) is not Class and form.args else form.origin
+    return inner if type(inner) is Class and inner.scope is not None else None
 
 
 def _is_descriptor(run: Run, value: Value) -> bool:

@@ -75,10 +75,11 @@ def binary(run: Run, symbol: str, left: Value, right: Value) -> Value:
     if symbol == "|" and _is_type_union(left, right):
         return union_of_types(run, UNION_TYPE, [left, right])
     name = BINARY[symbol][1]
-    if type(left) is Seq and type(right) is Instance and right.payload is not None:
-        # A sequence is asked only after the other operand's reflected method.
+    if type(left) in (Seq, Table) and type(right) is Instance and right.payload is not None:
+        # A container is asked only after a subclass's own reflected method.
         reflected = attributes.member(run, right.cls, f"__r{name}__")
-        if type(reflected) is Function:
+        is_own = any(b.host is None and f"__r{name}__" in b.slots for b in right.cls.mro)
+        if reflected is not None and (type(reflected) is Function or (is_own and symbol == "|")):
             answer = calls.invoke(run, reflected, right, left)
             if getattr(answer, "value", None) is not NotImplemented:
                 return answer

@@ -190,6 +190,8 @@ def _of_property(target: Property, name: str) -> Value:
 def _of_type_form(run: Run, form: TypeForm, name: str) -> Value | None:
     if name == "type" and getattr(form.origin, "name", None) == "InitVar":
         return form.args[0] if form.args else Unknown()
+    if name == "__args__" and not form.args and not form.from_typing:
+        return containers.make_tuple(run, ())
     hook = registry.METHODS.get((TypeForm, name))
     if type(hook) is Builtin:
         value = hook.model(run, Arguments([form]))

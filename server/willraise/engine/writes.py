@@ -321,7 +321,7 @@ def _read(function: FunctionNode) -> Writes:
     imported = {node.asname or node.name for node in nodes if type(node) is ast.alias}
     aliases: dict[str, set[str]] = {}
     for node in nodes:
-        if isinstance(node, ast.Assign | ast.For | ast.NamedExpr):
+        if isinstance(node, ast.Assign | ast.AnnAssign | ast.For | ast.NamedExpr):
             value = node.iter if isinstance(node, ast.For) else node.value
             targets = node.targets if isinstance(node, ast.Assign) else [node.target]
             if isinstance(value, ast.Attribute | ast.Subscript | ast.Name | ast.BoolOp):

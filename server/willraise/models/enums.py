@@ -112,6 +112,7 @@ def _on_subclass(run: Run, cls: Class, keywords: dict[str, Value]) -> Value | No
     remade = any(
         base.node and classes.defines(base, n) for base in cls.metaclass.mro for n in hooks
     )
+    remade = remade or any(b.node and classes.defines(b, "__init_subclass__") for b in cls.mro)
     dynamic = classes.defines(cls, "_ignore_") or keywords or _marks_members(cls)
     if remade or dynamic or has_unknown_bases(cls) or has_unknown_bases(cls.metaclass):
         return Unknown(why="an enum whose members are not known")

@@ -27,6 +27,7 @@ from willraise.engine.values import (
     Const,
     Function,
     Instance,
+    Maybe,
     Model,
     Seq,
     Table,
@@ -46,7 +47,9 @@ from willraise.models.stdlib.declaring import (
 
 _DICT = host_class(dict)
 ORDERED_DICT = model_class("collections.OrderedDict", {}, _DICT, complete=True)
-DEFAULT_DICT = model_class("collections.defaultdict", {}, _DICT, complete=True)
+DEFAULT_DICT = model_class(
+    "collections.defaultdict", {"default_factory": Maybe(Unknown())}, _DICT, complete=True
+)
 DEQUE = model_class("collections.deque")
 
 

@@ -6,7 +6,7 @@ import ast
 import inspect
 from collections.abc import Callable
 
-from willraise.engine import attributes, containers, registry
+from willraise.engine import attributes, classes, containers, registry
 from willraise.engine.arguments import Arguments
 from willraise.engine.builtin_classes import boolean, class_of
 from willraise.engine.run import Run
@@ -95,6 +95,8 @@ def _getattr_static(run: Run, arguments: Arguments) -> Value:
         return undecided(run, arguments)
     found = attributes.member(run, target, name) if type(target) is Class else None
     found = found or attributes.member(run, cls, name)
+    if found is None and any(classes.defines(base, "__slots__") for base in cls.mro):
+        return undecided(run, arguments)
     if found is None and default is None:
         raise attributes.missing(run, target, name)
     found = found or default

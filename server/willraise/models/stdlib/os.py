@@ -11,7 +11,7 @@ from willraise.engine import attributes, containers, modules, registry
 from willraise.engine.arguments import Arguments
 from willraise.engine.builtin_classes import host_class, model_class, unknown_of
 from willraise.engine.run import Run
-from willraise.engine.values import Class, Const, Maybe, Model, Seq, Value, string_of
+from willraise.engine.values import Class, Const, Maybe, Model, Seq, Unknown, Value, string_of
 from willraise.models.stdlib import disk
 from willraise.models.stdlib.declaring import (
     giving,
@@ -22,7 +22,7 @@ from willraise.models.stdlib.declaring import (
     varying,
 )
 
-PATH_LIKE = model_class("os.PathLike", complete=True)
+PATH_LIKE = model_class("os.PathLike", {"register": Maybe(Unknown())}, complete=True)
 
 _PATH_MODULES = ("os.path", "posixpath")
 
