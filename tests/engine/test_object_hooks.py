@@ -312,3 +312,29 @@ def test_corners_of_the_modelled_classes():
         Colour._tag, Row.size, Row[()].__args__, collections.defaultdict.default_factory
         ({} | collections.defaultdict(int)).default_factory
     """)
+
+
+def test_a_namespace_that_unknown_code_has_a_hand_in():
+    check("""
+        class Prepared(type):
+            @classmethod
+            def __prepare__(mcs, name, bases):
+                return {"__annotations__": {"extra": int}}
+        class Record(metaclass=Prepared):
+            size: int
+        Base = eval("type('Base', (), {'__init_subclass__': lambda cls: setattr(cls, 'tag', 1)})")
+        class Tagged(Base):
+            pass
+        Record.__annotations__["extra"], Tagged.__dict__["tag"]
+    """)
+
+
+def test_an_operator_in_place_keeps_a_containers_subclass():
+    check("""
+        class Rows(list):
+            width = 1
+        rows = Rows()
+        rows += [1]
+        rows.width
+        rows[1]  # raises: IndexError
+    """)

@@ -75,11 +75,10 @@ def binary(run: Run, symbol: str, left: Value, right: Value) -> Value:
     if symbol == "|" and _is_type_union(left, right):
         return union_of_types(run, UNION_TYPE, [left, right])
     name = BINARY[symbol][1]
-    if type(left) in (Seq, Table) and type(right) is Instance and right.payload is not None:
-        # A container is asked only after a subclass's own reflected method.
+    if type(left) is Seq and type(right) is Instance and right.payload is not None:
+        # A sequence is asked only after the other operand's reflected method.
         reflected = attributes.member(run, right.cls, f"__r{name}__")
-        is_own = any(b.host is None and f"__r{name}__" in b.slots for b in right.cls.mro)
-        if reflected is not None and (type(reflected) is Function or (is_own and symbol == "|")):
+        if type(reflected) is Function:
             answer = calls.invoke(run, reflected, right, left)
             if getattr(answer, "value", None) is not NotImplemented:
                 return answer
@@ -111,6 +110,8 @@ def in_place(run: Run, symbol: str, left: Value, right: Value) -> Value:
         method = attributes.special(run, left, f"__i{BINARY[symbol][1]}__")
         if method is not None:
             result = calls.invoke(run, method, right)
+            if type(left) is Instance and result is left.payload:
+                return left
             if type(result) is not Const or result.value is not NotImplemented:
                 return result
     elif type(left) is Unknown and left.aliases:

@@ -83,7 +83,9 @@ def class_attribute(run: Run, cls: Class, name: str) -> Value | None:
     if name == "__dict__":
         return namespace_view(run, cls)
     if name == "__annotations__" and cls.node is not None:
-        return _annotations(run, cls)
+        owners = cls.metaclass.mro if cls.metaclass is not None else ()
+        is_prepared = any(base.scope and classes.defines(base, "__prepare__") for base in owners)
+        return Unknown(why="kept by a metaclass") if is_prepared else _annotations(run, cls)
     return Unknown(why="a docstring") if name == "__doc__" else None
 
 

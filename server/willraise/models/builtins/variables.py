@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from willraise.engine import attributes, branching, calls, classes, containers, effects, registry
 from willraise.engine.arguments import Arguments
-from willraise.engine.builtin_classes import host_class, model_class, unknown_of
+from willraise.engine.builtin_classes import has_unknown_bases, host_class, model_class, unknown_of
 from willraise.engine.run import Run
 from willraise.engine.sharing import forced
 from willraise.engine.syntax import MUTATORS
@@ -77,7 +77,7 @@ def _class_dict(run: Run, cls: Class) -> Value:
         entries["__annotations__"] = Entry(Const("__annotations__"), annotations)
     for name in ("__module__", "__doc__", "__dict__", "__weakref__"):
         entries.setdefault(name, Entry(Const(name), Unknown(), certain=False))
-    if OPEN in cls.slots or cls.scope is None:
+    if OPEN in cls.slots or cls.scope is None or has_unknown_bases(cls):
         entries = containers.with_other_keys(entries, Unknown())
     return Table(run.state, dict, entries)
 
