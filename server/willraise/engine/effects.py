@@ -196,6 +196,9 @@ def code_of(run: Run, value: Value) -> Function | Class | None:
         code = value.cls
     elif type(value) is not Function and type(value) is not Class:
         return None
+    if type(code) is Class and not (code.scope and code.scope.parent and code.scope.parent.local):
+        # A top-level class reaches most of its module, which is too much to forget at each call.
+        return None
     return code if isinstance(code, Function | Class) and run.state.owns(code) else None
 
 
@@ -441,17 +444,21 @@ def _forget_writes_of_methods(run: Run, instance: Instance) -> None:
 
 def _forget_captured_by_methods(run: Run, cls: Class, seen: set[int]) -> None:
     """Whoever has an object can call its methods, which may change the variables around them."""
-    if not run.state.owns(cls) or ("forgetting", cls) in run.notes:
+    if not run.state.owns(cls):
         return
-    run.notes["forgetting", cls] = True
+    # The classes that one class leads to share a record, so that each thing is visited once.
+    is_outermost = "forgetting" not in run.notes
+    seen = run.notes.setdefault("forgetting", seen)
     try:
         for base in filter(run.state.owns, cls.mro):
             for member in list(base.slots.values()):
                 function = getattr(member, "function", getattr(member, "getter", member))
-                if type(function) is Function:
+                if type(function) is Function and id(function) not in seen:
+                    seen.add(id(function))
                     _forget_captured(run, function, seen)
     finally:
-        del run.notes["forgetting", cls]
+        if is_outermost:
+            del run.notes["forgetting"]
 
 
 def _forget_captured(run: Run, function: Function, seen: set[int]) -> None:
