@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from willraise.engine import attributes, classes, modules, names, sharing
+from willraise.engine import attributes, classes, lazy_names, modules, names, sharing
 from willraise.engine.frames import Frame
 from willraise.engine.imports import Imported
 from willraise.engine.raising import Raised
@@ -169,7 +169,7 @@ def _value_of(run: Run, scope: _Scope, node: ast.expr) -> Value:
                     return _value_of(run, _Scope(module), declared)
                 return _imported_in(module, method, name).force(run)
             value = names.read(run, Frame(None, module, None, {}), name)
-            for_typing = modules.declared(run, module, name) if type(value) is Unknown else None
+            for_typing = lazy_names.declared(run, module, name) if type(value) is Unknown else None
             return sharing.forced(run, for_typing or value)
     raise _Hopeless
 

@@ -1,4 +1,4 @@
-"""Reading, writing and deleting attributes."""
+"""Reading attributes."""
 
 from __future__ import annotations
 
@@ -10,7 +10,6 @@ from willraise.engine import (
     builtin_members,
     calls,
     classes,
-    effects,
     handlers,
     modules,
     mutations,
@@ -26,9 +25,7 @@ from willraise.engine.run import Run
 from willraise.engine.values import (
     NONE,
     OPEN,
-    TRUE,
     Bound,
-    Box,
     Builtin,
     Class,
     ClassMethod,
@@ -42,7 +39,6 @@ from willraise.engine.values import (
     Seq,
     StaticMethod,
     Super,
-    TypeForm,
     Union,
     Unknown,
     Value,
@@ -58,7 +54,7 @@ _ADDED_BY_PYTHON = frozenset(
     {"__notes__", "__weakref__", "__module__", "__annotations__", "__orig_class__", "winerror"}
 )
 _ADDED_TO_CLASSES = ("_abc_", "_is_protocol", "_is_runtime_protocol")
-_RECLASSED = "<reclassed>"
+RECLASSED = "<reclassed>"
 """The slot of an object whose `__class__` has been assigned."""
 
 
@@ -139,7 +135,7 @@ def find_plainly(run: Run, target: Instance, name: str) -> Value | None:
     own: Value | None = target.slots.get(name)
     if own is not None and type(own) is not Maybe:
         return sharing.forced(run, own)
-    if _RECLASSED in target.slots:
+    if RECLASSED in target.slots:
         return Maybe(Bound(_unknown_member(name), target))
     if name in ("__class__", "__dict__"):
         return target.cls if name == "__class__" else reflection.namespace_view(run, target)
@@ -248,78 +244,6 @@ def bind(run: Run, found: Value, target: Value | None, cls: Class, name: str = "
     return found
 
 
-def put(run: Run, target: Value, name: str, value: Value) -> None:
-    """`target.name = value`."""
-    if type(target) is Union:
-
-        def put_in(option: Value) -> Value:
-            put(run, option, name, value)
-            return NONE
-
-        branching.each_option(run, target, put_in)
-    elif type(target) is Instance:
-        hook = member(run, target.cls, "__setattr__")
-        if hook is not None and hook is not builtin_members.member(object, "__setattr__"):
-            calls.call(run, hook, Arguments([target, Const(name), value]))
-        else:
-            put_plainly(run, target, name, value)
-    elif type(target) in (Class, Module, Function, Builtin):
-        assert isinstance(target, Box)
-        if type(target) is Class and type(value) is Const and run.frame.namespace is not None:
-            value = value if run.state.owns(target) else sharing.Replaced(value)
-        if type(target) is Class and _metaclass_defines(target, "__setattr__"):
-            value = Unknown(value.deps, why="assigned through a metaclass")
-        elif type(target) is Class and name == "__bases__":
-            run.state.write(target, OPEN, TRUE)
-        elif not (run.state.owns(target) or run.nesting) and effects.as_callback(run, value):
-            # It is installed as a hook, which whoever reads the variable may call.
-            effects.forget(run, value)
-        elif type(target) is Module and target.name == "sys":
-            effects.forget(run, value)
-        run.state.write(target, name, value)
-    elif type(target) is TypeForm and (aliased := _aliased(target)) is not None:
-        put(run, aliased, name, value)
-    elif type(target) is Const and target.value is None:
-        raise missing(run, target, name)
-    else:
-        effects.store_in_unknown(run, target, name, value)
-
-
-def put_plainly(run: Run, target: Instance, name: str, value: Value) -> None:
-    """Sets an instance's attribute as `object.__setattr__` does."""
-    found = member(run, target.cls, name)
-    if type(found) is Property and not found.cached:
-        if found.setter is None:
-            message = f"property {name!r} of {target.cls.name!r} object has no setter"
-            raise error(run, AttributeError, message, value.deps)
-        calls.call(run, found.setter, Arguments([target, value]))
-        return
-    if type(found) is Instance and (setter := member(run, found.cls, "__set__")) is not None:
-        calls.call(run, setter, Arguments([found, target, value]))
-        return
-    if name in ("__class__", "__dict__"):
-        effects.forget(run, target)
-        run.state.write(target, _RECLASSED if name == "__class__" else OPEN, TRUE)
-        return
-    if type(found) is Unknown and found.cls is None and name not in target.slots:
-        value = Unknown(value.deps, why="assigned through an unknown descriptor")
-    run.state.write(target, name, value)
-
-
-def delete(run: Run, target: Value, name: str) -> None:
-    """`del target.name`."""
-    if type(target) is Instance and _customises_deletion(run, target.cls, name):
-        run.doubts += 1
-        effects.forget(run, target)
-    elif type(target) is Instance and name in target.slots:
-        run.state.write(target, name, None)
-    elif isinstance(target, Box):
-        run.doubts += 1
-        run.state.write(target, name, Maybe(Unknown(why="deleted")))
-    else:
-        effects.store_in_unknown(run, target, name, Unknown())
-
-
 def missing(run: Run, target: Value, name: str) -> Raised:
     """The error for an attribute that isn't there."""
     if type(target) is Module:
@@ -336,10 +260,10 @@ def missing(run: Run, target: Value, name: str) -> Raised:
     return raised
 
 
-def _aliased(form: TypeForm) -> Class | None:
-    """The class with source that `Class[...]` or `Annotated[Class, ...]` passes attributes to."""
-    inner = form.args[0] if type(form.origin) is not Class and form.args else form.origin
-    return inner if type(inner) is Class and inner.scope is not None else None
+def metaclass_defines(cls: Class, name: str) -> bool:
+    """Whether the source of a class's metaclass binds a name."""
+    owners = cls.metaclass.mro if cls.metaclass is not None else ()
+    return any(base.scope is not None and classes.defines(base, name) for base in owners)
 
 
 def _is_descriptor(run: Run, value: Value) -> bool:
@@ -358,26 +282,12 @@ def _may_be_slot(run: Run, cls: Class, name: str) -> bool:
     return False
 
 
-def _metaclass_defines(cls: Class, name: str) -> bool:
-    owners = cls.metaclass.mro if cls.metaclass is not None else ()
-    return any(base.scope is not None and classes.defines(base, name) for base in owners)
-
-
 def _private_owner(run: Run, cls: Class, name: str) -> Class:
     """The class to look in: a private name means the member of the class whose code uses it."""
     if not name.startswith("__") or name.endswith("__"):
         return cls
     user = run.frame.cls
     return user if user is not None and user in cls.mro and classes.defines(user, name) else cls
-
-
-def _customises_deletion(run: Run, cls: Class, name: str) -> bool:
-    if any(base.host is None and classes.defines(base, "__delattr__") for base in cls.mro):
-        return True
-    found = member(run, cls, name)
-    if type(found) is Instance:
-        return member(run, found.cls, "__delete__") is not None
-    return type(found) is Property and not found.cached
 
 
 def _may_have_gained(cls: Class, name: str) -> bool:
@@ -435,7 +345,7 @@ def _of_class(run: Run, cls: Class, name: str) -> Value | None:
         fact = reflection.class_attribute(run, cls, name)
         if fact is not None:
             return fact
-    if cls.metaclass is not None and _metaclass_defines(cls, name):
+    if cls.metaclass is not None and metaclass_defines(cls, name):
         found = member(run, cls.metaclass, name)
         if type(found) is Property and not found.cached:
             return bind(run, found, cls, cls.metaclass, name)

@@ -11,12 +11,12 @@ from willraise.engine import (
     binding,
     branching,
     budgets,
-    classes,
-    effects,
+    construction,
     expressions,
     generators,
     names,
     sharing,
+    skipping,
     statements,
     ways,
 )
@@ -63,14 +63,14 @@ def call(run: Run, callee: Value, arguments: Arguments) -> Value:
     """Calls any value."""
     if type(callee) is Bound:
         if type(callee.function) is Unknown:
-            return effects.call_unknown(run, callee.function, arguments, callee.receiver)
+            return skipping.call_unknown(run, callee.function, arguments, callee.receiver)
         arguments, callee = arguments.after(callee.receiver), callee.function
     if type(callee) is Function:
         return call_function(run, callee, arguments)
     if type(callee) is Builtin:
         return _call_model(run, callee.model, arguments)
     if type(callee) is Class:
-        return classes.construct(run, callee, arguments)
+        return construction.construct(run, callee, arguments)
     if type(callee) is Union:
         return branching.each_option(run, callee, lambda option: call(run, option, arguments))
     if type(callee) is Bound:
@@ -83,13 +83,13 @@ def call(run: Run, callee: Value, arguments: Arguments) -> Value:
     if type(callee) is Maybe:
         return call(run, callee.value, arguments)
     if type(callee) is Unknown and not (callee.cls and callee.exact):
-        return effects.call_unknown(run, callee, arguments)
+        return skipping.call_unknown(run, callee, arguments)
     method = attributes.special(run, callee, "__call__")
     if method is None:
         cls = class_of(callee)
         raise error(run, TypeError, f"{cls and cls.name!r} object is not callable", callee.deps)
     if type(method) is Maybe:
-        return effects.call_unknown(run, Unknown(why="an unknown __call__"), arguments, callee)
+        return skipping.call_unknown(run, Unknown(why="an unknown __call__"), arguments, callee)
     return call(run, method, arguments)
 
 
@@ -110,7 +110,7 @@ def call_function(run: Run, function: Function, arguments: Arguments) -> Value:
         if result is not None:
             return result
     if function.slots and not _REWRITTEN.isdisjoint(function.slots):
-        return effects.call_unknown(run, Unknown(why="a rewritten function"), arguments)
+        return skipping.call_unknown(run, Unknown(why="a rewritten function"), arguments)
     frame = new_frame(run, function, arguments)
     node = function.node
     if type(node) is ast.AsyncFunctionDef or is_generator(frame.module, node):
@@ -121,16 +121,16 @@ def call_function(run: Run, function: Function, arguments: Arguments) -> Value:
     active = run.active.get(node, 0)
     allowed = MAX_SPECULATIVE_RECURSION if run.speculation > 1 else MAX_RECURSION
     if run.depth >= MAX_DEPTH or active > allowed:
-        return effects.skip(run, function, arguments, "recursion")
+        return skipping.skip(run, function, arguments, "recursion")
     if run.way is not None and run.way.passes_by(function, arguments):
         matters = run.way.uses_objects or not run.frame.checked
         result = within(run, ways.ASIDE_STEPS, lambda: enter(run, frame)) if matters else None
-        return result or effects.skip(run, function, arguments, "beside the way", everything=True)
+        return result or skipping.skip(run, function, arguments, "beside the way", everything=True)
     if not _is_fed(run, function, arguments):
         budget = SIDE_CALL_STEPS
     elif (run.frame.checked or run.frame.module.users) and is_shallow(run, frame.module):
         result = _enter_library(run, frame)
-        return result or effects.skip(run, function, arguments, "over budget", everything=True)
+        return result or skipping.skip(run, function, arguments, "over budget", everything=True)
     elif run.nesting and run.depth and run.fork_steps and function.qualname.endswith(".__init__"):
         # Decorators make objects that parse a docstring, which is unknown, at great length.
         budget = SIDE_CALL_STEPS
@@ -144,7 +144,7 @@ def call_function(run: Run, function: Function, arguments: Arguments) -> Value:
     result = None if key in run.notes else within(run, budget, lambda: enter(run, frame))
     if result is None:
         run.notes[key] = TOO_COSTLY
-        return effects.skip(run, function, arguments, "over budget")
+        return skipping.skip(run, function, arguments, "over budget")
     return result
 
 

@@ -14,12 +14,13 @@ from willraise.engine import (
     blame,
     budgets,
     calls,
-    classes,
+    construction,
     containers,
     effects,
     handlers,
     names,
     replays,
+    skipping,
     statements,
     verdicts,
 )
@@ -151,7 +152,7 @@ class Checker:
             # Nothing is known that could make it fail.
             self.succeeded.add(node)
             doubts = run.doubts
-            unknown = effects.call_unknown(run, callee, arguments)
+            unknown = skipping.call_unknown(run, callee, arguments)
             self._call_back(doubts)
             return unknown
         given, budget = arguments, self.budget
@@ -325,7 +326,7 @@ class Checker:
         seen: set[int] = set()
         for value in values:
             effects.forget(run, value, seen)
-        cls = callee if type(callee) is Class and classes.makes_itself(callee) else None
+        cls = callee if type(callee) is Class and construction.makes_itself(callee) else None
         return Unknown(cls=cls, why="the result of a call that fails or was given up")
 
     def _start(self) -> _Start:

@@ -1,4 +1,4 @@
-"""Defining classes, calling them, and asking what inherits from what."""
+"""Defining classes, and reading what their bodies bind."""
 
 from __future__ import annotations
 
@@ -9,17 +9,13 @@ from collections.abc import Iterable
 
 from willraise.engine import (
     attributes,
-    branching,
-    builtin_members,
     calls,
-    conditions,
-    containers,
-    effects,
+    construction,
     expressions,
     handlers,
     namespaces,
-    operators,
     sharing,
+    skipping,
     spreading,
     statements,
     writes,
@@ -28,14 +24,10 @@ from willraise.engine.arguments import Arguments
 from willraise.engine.builtin_classes import (
     OBJECT,
     TYPE,
-    UNION_TYPE,
-    boolean,
-    class_of,
     foreign_class,
     has_unknown_bases,
 )
 from willraise.engine.frames import Frame
-from willraise.engine.raising import error
 from willraise.engine.run import BRANCH_CALL_STEPS, Run
 from willraise.engine.syntax import source_of, statements_in
 from willraise.engine.values import (
@@ -52,23 +44,16 @@ from willraise.engine.values import (
     Seq,
     Table,
     TypeForm,
-    Union,
     Unknown,
     Value,
-    is_exact,
     plain,
 )
-from willraise.findings import Kind
 
 _REWRITES = re.compile(r"""["'.]__(?:init|new)__["']?\]?\s*=|["']__(?:init|new)__["']""")
-_UNSEEN_HOOKS = ("__del__", "__hash__")
-"""The methods that Python calls where the engine doesn't."""
 _STORES_BY_NAME = re.compile(r"(?s)\.items\(\).*(?:\w\[\w+\] *=[^=]|setattr\(\w+, *\w)")
 """Matches a hook that goes through a class's members, and may replace any."""
 _BINDS_BY_NAME = re.compile(r"(?:locals|vars)\(\)(?:\.update|\[)|\bexec\(")
 _NAMED = re.compile(r"""["'](?!__)(\w+)["']|\.(?!__)(\w+) *=[^=]""")
-_MAY_BE_ALIAS = re.compile(r"Error$|Exception|Number|Sequence|Mapping|Iterable|Like$|Type|_")
-"""The names under which a module may keep a builtin class, an ABC or a tuple of classes."""
 
 
 def define(run: Run, node: ast.ClassDef, frame: Frame) -> Value:
@@ -160,114 +145,6 @@ def initialise_subclass(run: Run, cls: Class, keywords: dict[str, Value]) -> Non
         )
 
 
-def construct(run: Run, cls: Class, arguments: Arguments) -> Value:
-    """Calls a class."""
-    if cls.metaclass is not None:
-        hook = attributes.member(run, cls.metaclass, "__call__")
-        if type(hook) is Function:
-            return calls.call(run, hook, arguments.after(cls))
-    return instantiate(run, cls, arguments)
-
-
-def instantiate(run: Run, cls: Class, arguments: Arguments) -> Value:
-    """Calls a class as `type.__call__` does."""
-    run.step()
-    for base in cls.mro:
-        if base.construct is not None and (base is cls or base.host is None):
-            return base.construct(run, cls, arguments)
-    new = attributes.member(run, cls, "__new__")
-    plain_new = new is None or new is builtin_members.member(object, "__new__")
-    if plain_new:
-        if "before instance" in cls.notes:
-            cls.notes["before instance"](run, cls)
-        made: Value = new_instance(run, cls)
-    else:
-        assert new is not None
-        made = calls.call(run, attributes.bind(run, new, None, cls), arguments.after(cls))
-
-    def initialise(instance: Value) -> Value:
-        actual = class_of(instance)
-        if actual is None or cls not in actual.mro:
-            return instance
-        init = attributes.member(run, actual, "__init__")
-        if init is not builtin_members.member(object, "__init__"):
-            assert init is not None
-            bound = attributes.bind(run, plain(init), instance, actual, "__init__")
-            calls.call(run, bound, arguments)
-        elif arguments.values() and any(OPEN in base.slots for base in actual.mro):
-            # A metaclass or a hook that wasn't followed may have supplied an `__init__`.
-            calls.call(run, Unknown(why="an unknown __init__"), arguments.after(instance))
-            effects.forget(run, instance)
-        elif plain_new and (
-            arguments.args or any(type(v) is not Maybe for v in arguments.keywords.values())
-        ):
-            deps = arguments.deps.union(*arguments.key_deps.values())
-            raised = error(run, TypeError, f"{cls.name}() takes no arguments", deps)
-            raised.kind = Kind.UNKNOWN_ARGUMENT
-            raise raised
-        return instance
-
-    return branching.any_of(run, containers.options_of(made), initialise)
-
-
-def new_instance(run: Run, cls: Class) -> Instance:
-    """An instance with no attributes."""
-    instance = Instance(run.state, cls)
-    if (run.frame.checked or run.frame.module.users) and run.node is not None:
-        instance.deps = expressions.origin(run.frame, run.node, None)
-        for name in _UNSEEN_HOOKS if run.state.owns(cls) else ():
-            effects.forget(run, cls.slots.get(name, NONE))
-    return instance
-
-
-def makes_itself(cls: Class) -> bool:
-    """Whether calling the class, if that returns, surely gives an instance of that very class."""
-    if cls.host is not None or has_unknown_bases(cls) or cls.construct is opaque_constructor:
-        return False
-    if any(base.scope and defines(base, "__call__") for base in getattr(cls.metaclass, "mro", ())):
-        return False
-    return not any(base.scope and defines(base, "__new__") for base in cls.mro)
-
-
-def opaque_constructor(run: Run, cls: Class, arguments: Arguments) -> Value:
-    """Constructs an instance of a class whose constructor can't be trusted to be its source."""
-    calls.call(run, Unknown(why=f"{cls.name} is rewritten by its metaclass"), arguments)
-    return Unknown(arguments.deps, why=f"{cls.name} is rewritten by its metaclass")
-
-
-def is_instance(run: Run, value: Value, classes: Value) -> bool | None:
-    """`isinstance(value, classes)`."""
-    if type(value) is Union:
-        each = branching.each_option(run, value, lambda v: boolean(is_instance(run, v, classes)))
-        return conditions.truth(run, each)
-    outcomes = [_is_instance_of(run, value, cls) for cls in alternatives(classes)]
-    return True if True in outcomes else None if None in outcomes else False
-
-
-def is_subclass(run: Run, cls: Class, parent: Value) -> bool | None:
-    """`issubclass(cls, parent)`."""
-    outcomes = [_inherits(run, cls, one) for one in alternatives(parent)]
-    return True if True in outcomes else None if None in outcomes else False
-
-
-def alternatives(classes: Value) -> list[Value]:
-    """The classes in a tuple or a union type."""
-    if type(classes) is Seq and is_exact(classes.items):
-        return [cls for item in classes.items for cls in alternatives(item)]
-    if type(classes) is TypeForm and classes.origin in (UNION_TYPE, *operators.TYPING_UNION):
-        return [cls for item in classes.args for cls in alternatives(item)]
-    return [classes.origin if type(classes) is TypeForm and not classes.args else classes]
-
-
-def is_compiled_class(value: Unknown) -> bool:
-    """Whether a name in compiled code, used as a type, is a class of its own and no alias.
-
-    Aliases are capitalised by convention, while names such as `dtype` and `ndarray` are not.
-    """
-    label = value.label or ""
-    return value.native and value.name is not None and label.isalpha() and label.islower()
-
-
 def defines(cls: Class, name: str) -> bool:
     """Whether the class's own body binds a name."""
     return name in cls.slots or (cls.namespace is not None and name in cls.namespace.binders)
@@ -341,19 +218,6 @@ def evaluate_in(run: Run, cls: Class, node: ast.expr) -> Value:
     return kept[node].force(run)
 
 
-def _linearised(bases: tuple[Class, ...]) -> list[Class]:
-    """The C3 order of the ancestors, or a plain one if the bases allow none."""
-    lists = [list(base.mro) for base in bases] + [list(bases)]
-    order: list[Class] = []
-    while lists := [classes for classes in lists if classes]:
-        heads = (classes[0] for classes in lists)
-        free = (head for head in heads if not any(head in classes[1:] for classes in lists))
-        head = next(free, lists[0][0])
-        order.append(head)
-        lists = [[cls for cls in classes if cls is not head] for classes in lists]
-    return order
-
-
 def allow_for_metaclass(run: Run, cls: Class, metaclass: Class) -> None:
     """Makes unknown what a metaclass's own hooks, which aren't run, may have changed."""
     hooks = [attributes.member(run, metaclass, n) for n in ("__new__", "__init__", "__prepare__")]
@@ -369,9 +233,22 @@ def allow_for_metaclass(run: Run, cls: Class, metaclass: Class) -> None:
         if type(function) is Function:
             # It may enter the class in a registry, of the module's or of its own.
             tables = [value for value in metaclass.slots.values() if type(value) in (Seq, Table)]
-            effects.skip(run, function, Arguments([*tables]), "a metaclass's hook")
+            skipping.skip(run, function, Arguments([*tables]), "a metaclass's hook")
     if unknown or any(_REWRITES.search(source) for source in sources):
-        cls.construct = opaque_constructor
+        cls.construct = construction.opaque_constructor
+
+
+def _linearised(bases: tuple[Class, ...]) -> list[Class]:
+    """The C3 order of the ancestors, or a plain one if the bases allow none."""
+    lists = [list(base.mro) for base in bases] + [list(bases)]
+    order: list[Class] = []
+    while lists := [classes for classes in lists if classes]:
+        heads = (classes[0] for classes in lists)
+        free = (head for head in heads if not any(head in classes[1:] for classes in lists))
+        head = next(free, lists[0][0])
+        order.append(head)
+        lists = [[cls for cls in classes if cls is not head] for classes in lists]
+    return order
 
 
 def _binds_by_name(module: Module, node: ast.ClassDef) -> bool:
@@ -415,58 +292,3 @@ def _name_lazily(run: Run, cls: Class, name: str, value: Value) -> None:
         result, _ = sharing.evaluate(run, cls.scope, tell, keep_writes=True)
         if result is not NONE:
             value.slots[OPEN] = TRUE
-
-
-def _is_instance_of(run: Run, value: Value, parent: Value) -> bool | None:
-    if parent is OBJECT:
-        return True
-    actual = class_of(value)
-    if type(parent) is Class and parent.metaclass is not None and actual is not parent:
-        hook = attributes.member(run, parent.metaclass, "__instancecheck__")
-        if type(getattr(hook, "function", hook)) is Function and hook is not None:
-            bound = attributes.bind(run, hook, parent, parent.metaclass)
-            return conditions.truth(run, calls.invoke(run, bound, value))
-    if actual is None:
-        return True if type(value) is Class and parent is TYPE else None
-    if (
-        type(value) is Builtin
-        and type(parent) is Class
-        and parent.name.endswith(("function", "method"))
-    ):
-        return None
-    outcome = _inherits(run, actual, parent)
-    if outcome is False and type(value) is Unknown and not value.exact:
-        return None
-    if (
-        outcome is False
-        and type(value) is Instance
-        and any(defines(b, "__class__") for b in actual.mro)
-    ):
-        return None
-    return outcome
-
-
-def _inherits(run: Run, cls: Class, parent: Value) -> bool | None:
-    if type(parent) is Unknown and parent.name is not None:
-        if foreign_class(parent) in cls.mro:
-            return True
-        # A compiled class is no ancestor of a class whose ancestors are all known.
-        concrete = parent.distinct or (
-            parent.native and not _MAY_BE_ALIAS.search(parent.label or "_")
-        )
-        return False if concrete and not any(base.foreign for base in cls.mro) else None
-    if type(parent) is not Class:
-        return None
-    if parent in cls.mro or (parent.node and any(base.node is parent.node for base in cls.mro)):
-        return True
-    recognises = parent.notes.get("recognises")
-    if recognises is not None:
-        verdict: bool | None = recognises(run, cls)
-        return verdict
-    if parent.metaclass is not None:
-        hook = attributes.member(run, parent.metaclass, "__subclasscheck__")
-        if type(getattr(hook, "function", hook)) is Function:
-            return None
-    if parent.abstract or has_unknown_bases(cls) or "unknown bases" in parent.notes:
-        return None
-    return False

@@ -10,10 +10,10 @@ from willraise.engine import (
     attributes,
     branching,
     calls,
-    classes,
     conditions,
     containers,
     host,
+    inheritance,
     iteration,
     operators,
     registries,
@@ -199,7 +199,7 @@ def _sure_class(value: Value) -> Class | None:
 
 def _is_other_type(value: Value, other: Value) -> bool:
     """Whether `value` names a compiled class, while `other` is a plain type or a special form."""
-    if type(value) is not Unknown or not classes.is_compiled_class(value):
+    if type(value) is not Unknown or not inheritance.is_compiled_class(value):
         return False
     if type(other) is Class:
         return other.host in _PLAIN_TYPES and other.name != value.label

@@ -1,14 +1,10 @@
-"""Forgetting what code that isn't followed can write."""
+"""Making unknown what may have been changed."""
 
 from __future__ import annotations
 
-import re
-import sys
 from collections.abc import Iterable
 
-from willraise.engine import classes, containers, mutations, names, writes
-from willraise.engine.arguments import Arguments
-from willraise.engine.builtin_classes import has_unknown_bases
+from willraise.engine import classes, containers, names, writes
 from willraise.engine.frames import Frame
 from willraise.engine.origins import Written
 from willraise.engine.run import Run, Stop
@@ -38,113 +34,10 @@ from willraise.engine.values import (
     Value,
     is_none,
     plain,
-    with_deps,
 )
 
 MAX_LOST_SETTINGS = 150
 """Once an object with more attributes is forgotten, going on costs much and finds nothing."""
-
-_NATIVE_WRITERS = re.compile(
-    r"(?:push|pop|pushpop|shuffle|insort\w*|heapify|heapreplace|into|setitem|delitem|attr|next"
-    r"|exec|eval|iadd|iconcat|ior|patch\w*|apply\w*)$"
-)
-"""The names of compiled functions that do change the objects that they are given."""
-_MAX_WRAPPED = 12
-_KEEPS_FOR_LATER = frozenset({"register", "signal", "finalize", "ref", "register_at_fork"})
-
-
-def call_unknown(
-    run: Run, callee: Unknown, arguments: Arguments, receiver: Value | None = None
-) -> Value:
-    """Calls something that has no source or isn't known."""
-    run.step()
-    if callee.name is not None and not callee.native and run.program.missing is not None:
-        answer = run.program.missing.call(run, callee, arguments)
-        if answer is not None:
-            return answer
-    run.doubts += 1
-    values = arguments.values()
-    label = callee.label or ""
-    assumption = run.program.unchanged.get((run.frame.module.package, label))
-    if assumption and [*map(type, values)] == [Const] and (deps := run.assume(assumption)):
-        return with_deps(values[0], deps)
-    if run.trace is not None and any(value.deps for value in values):
-        run.explain(f"unknown callee {callee.name or label}: {callee.why}")
-    result = Unknown(callee.deps | arguments.deps, why=callee.why or "an unknown callee")
-    if run.has_volatile:
-        _forget_volatile(run, [*values, *callee.aliases, *filter(None, [receiver])])
-    if callee.native and not _NATIVE_WRITERS.search(label):
-        result.native = True
-        if run.frame.checked or run.frame.module.users:
-            _forget_own_writes(run, values)
-        if (callee.name or "").partition(".")[0] not in sys.stdlib_module_names:
-            _forget_filled(run, values, label)
-        if label not in _KEEPS_FOR_LATER:
-            _apply(run, writes.Writes(), [c for v in values if (c := as_callback(run, v))])
-        return result
-    if receiver is not None:
-        values.append(receiver)
-    if label in writes.READERS and callee.name is None and receiver is None:
-        if run.frame.module.users:
-            result.aliases = mutable_boxes([*values, *callee.aliases])
-        return result
-    if label in MUTATORS and receiver is None:
-        for value in (*values, *callee.aliases):
-            _escape(run, value)
-        return result
-    values += [box for box in callee.aliases if type(box) is not Seq and type(box) is not Table]
-    summary = None
-    if reachable(run, values):
-        summary = _summary_by_name(run, callee)
-        if type(receiver) is Instance and has_unknown_bases(receiver.cls) and label != "__init__":
-            summary = _with_methods(summary, receiver.cls)
-    _apply(run, summary or writes.Writes(), values)
-    return result
-
-
-def skip(
-    run: Run, function: Function, arguments: Arguments, why: str, everything: bool = False
-) -> Value:
-    """Stands in for a call of a function that has source. It may be taken to write `everything`."""
-    run.doubts += 1
-    run.explain(f"skipped {function.qualname}: {why}")
-    values = arguments.values()
-    result = Unknown(arguments.deps, why=f"{function.qualname} was skipped: {why}")
-    if run.has_volatile:
-        _forget_volatile(run, values)
-    if mutable_boxes(values) or any(type(v) in (Function, Bound, Iterator) for v in values):
-        summary = writes.Writes()
-        summary.everything = everything
-        # Containers are forgotten anyway, so only instances make it worth reading the function.
-        for one in _with_wrapped(function) if reachable(run, values) and not everything else ():
-            summary.add(writes.of_function(run, one.scope.module, one.node))
-        _apply(run, summary, values)
-    for value in values[:1]:
-        if type(value) is Class and run.state.owns(value):
-            added = Const(writes.stored_names(run, function))
-            run.state.write(value, OPEN, TRUE if OPEN in value.slots else added)
-    if function.qualname.endswith(".__init__"):
-        forget(run, arguments.args[0] if arguments.args else Unknown())
-    _forget_captured(run, function, set())
-    return result
-
-
-def store_in_unknown(run: Run, target: Value, name: str | None, value: Value) -> None:
-    """Assigns to an attribute, or with None an item, of an object that isn't known."""
-    run.doubts += 1
-    _escape(run, value)
-    aliases = target.aliases if type(target) is Unknown else ()
-    if run.has_volatile:
-        _forget_volatile(run, [value, *aliases])
-    if name is None:
-        for box in aliases:
-            _escape(run, box)
-        return
-    run.stored.append(name)
-    for instance in (*run.escaped, *aliases):
-        may_be_target = instance in aliases or run.frame.checked
-        if type(instance) is Instance and (name in instance.slots or may_be_target):
-            _forget_slot(run, instance, name)
 
 
 def forget(run: Run, value: Value, seen: set[int] | None = None) -> None:
@@ -163,7 +56,7 @@ def forget(run: Run, value: Value, seen: set[int] | None = None) -> None:
     elif type(value) is Bound:
         children = (value.function, value.receiver)
     elif type(value) is Function:
-        _forget_captured(run, value, seen)
+        forget_captured(run, value, seen)
     elif type(value) is Builtin and "__wrapped__" in value.slots:
         children = (value.slots["__wrapped__"],)
     elif type(value) is Iterator and not value.view:
@@ -173,7 +66,7 @@ def forget(run: Run, value: Value, seen: set[int] | None = None) -> None:
         ]
         run.state.write(value, CONTENT, (Many(Unknown(why="an iterator that was passed on")),))
         if value.frame is not None and value.frame.function is not None:
-            _forget_captured(run, value.frame.function, seen)
+            forget_captured(run, value.frame.function, seen)
     elif type(value) is Class:
         _forget_captured_by_methods(run, value, seen)
         if run.state.owns(value) and not run.frame.checked:
@@ -222,122 +115,13 @@ def mutable_boxes(values: Iterable[Value]) -> tuple[Box, ...]:
     return tuple(boxes)
 
 
-def as_callback(run: Run, value: Value) -> Value | None:
-    """What compiled code can run if it is given a value; None for plain data."""
-    if type(value) is not Instance:
-        return value if type(value) in (Function, Builtin, Bound, Iterator) else None
-    for base in value.cls.mro:
-        if base.scope is not None and classes.defines(base, "__call__"):
-            return Bound(classes.own_member(run, base, "__call__") or Unknown(), value)
-    return None
-
-
-def _with_wrapped(function: Function) -> list[Function]:
-    """A function and those that its closure holds, as a decorator's wrapper holds the original."""
-    found = [function]
-    for one in found:
-        scope: Frame | None = one.scope
-        while scope is not None and scope.local and len(found) < _MAX_WRAPPED:
-            for value in scope.slots.values():
-                inner = value.slots.get("__wrapped__") if type(value) is Builtin else value
-                inner = getattr(inner, "function", inner)
-                if type(inner) is Function and inner not in found:
-                    found.append(inner)
-            scope = scope.parent
-    return found
-
-
-def _is_within_reach(run: Run, box: Box) -> bool:
-    """Whether a box is this run's or the user's. Libraries' shared objects are left alone."""
-    if not box.published and box.owner == run.state.identity:
-        return True
-    if type(box) is Seq and box.kind is tuple:
-        return True
-    if run.frame.checked and type(box) is not Instance:
-        return True
-    return any(isinstance(dep, Written) for dep in box.deps)
-
-
-def _forget_content(run: Run, box: Seq | Table | Instance) -> None:
-    write = run.state.write
-    if isinstance(box, Instance):
-        if len(box.slots) > MAX_LOST_SETTINGS and run.depth and not run.frame.checked:
-            raise Stop(f"every setting of {box.cls.name} is unknown from here on")
-        for name in list(box.slots):
-            if name.isidentifier() or name == VOLATILE:
-                _forget_slot(run, box, name)
-        write(box, OPEN, TRUE)
-    elif box.kind not in (tuple, frozenset):
-        write(box, CONTENT, unknown_content(box))
-
-
-def _forget_volatile(run: Run, values: list[Value]) -> None:
-    for instance in reachable(run, values):
-        if type(instance.slots.get(VOLATILE)) in (Const, Union):
-            _forget_slot(run, instance, VOLATILE)
-
-
-def _forget_slot(run: Run, box: Instance, name: str) -> None:
+def forget_slot(run: Run, box: Instance, name: str) -> None:
+    """Makes an attribute unknown, and perhaps present if it wasn't."""
     old = box.slots.get(name)
     new = Unknown(why=f"{name} may be assigned by code that isn't followed")
     if old is not None:
         new.deps, new.aliases = old.deps, mutable_boxes([plain(old)])
     run.state.write(box, name, new if old is not None and type(old) is not Maybe else Maybe(new))
-
-
-def _escape(run: Run, value: Value) -> None:
-    """Notes that an object is kept where we can't see it."""
-    for option in containers.options_of(value):
-        if type(option) is Instance:
-            run.escaped[option] = None
-            if run.frame.checked:
-                _forget_writes_of_methods(run, option)
-            if option.payload is not None:
-                forget(run, option.payload)
-        elif type(option) is not Unknown:
-            _apply(run, writes.Writes(), [option])
-
-
-def _forget_filled(run: Run, values: list[Value], label: str) -> None:
-    """Forgets the containers that a library's unread code may well be there to fill."""
-    is_for_effect = run.node is run.frame.unused and label not in writes.READERS
-    for value in values if is_for_effect or run.fork_steps else ():
-        if type(value) is Table or (type(value) is Seq and (is_for_effect or not value.items)):
-            _forget_containers(run, value, depth=0)
-
-
-def _forget_own_writes(run: Run, values: list[Value]) -> None:
-    """A framework calls the methods of its subclasses' instances, now or later."""
-    for instance in reachable(run, values):
-        _forget_writes_of_methods(run, instance)
-        if not has_unknown_bases(instance.cls):
-            continue
-        sources = {base.scope.module for base in instance.cls.mro if base.scope is not None}
-        for name in [name for name in instance.slots if name.isidentifier()]:
-            if any(mutations.changing_functions(module, name, None) for module in sources):
-                _forget_containers(run, plain(instance.slots[name]))
-            if any(mutations.storing_functions(module, name) for module in sources):
-                _forget_slot(run, instance, name)
-
-
-def _summary_by_name(run: Run, callee: Unknown) -> writes.Writes | None:
-    """What a method can write, going by the library's own methods of that name."""
-    module = run.frame.module
-    if callee.label is None or module.users or run.frame.checked or callee.name is not None:
-        everything = writes.Writes()
-        everything.everything = True
-        return everything
-    return writes.of_name(run, module, callee.label)
-
-
-def _with_methods(summary: writes.Writes | None, cls: Class) -> writes.Writes:
-    """An inherited method with no source calls the class's own, as `__exit__` calls `close`."""
-    total = writes.Writes()
-    total.add(summary or total)
-    for base in cls.mro:
-        if base.node is not None and base.scope is not None:
-            total.add(writes.of_methods(base.scope.module, base.node))
-    return total
 
 
 def reachable(run: Run, values: list[Value]) -> list[Instance]:
@@ -361,7 +145,7 @@ def reachable(run: Run, values: list[Value]) -> list[Instance]:
     return found
 
 
-def _apply(run: Run, summary: writes.Writes, values: list[Value]) -> None:
+def apply(run: Run, summary: writes.Writes, values: list[Value]) -> None:
     """Forgets the containers among `values`, and what `summary` writes in the instances."""
     values = [option for value in values for option in containers.options_of(value)]
     if not any(isinstance(value, Box | Bound) or getattr(value, "aliases", ()) for value in values):
@@ -372,12 +156,12 @@ def _apply(run: Run, summary: writes.Writes, values: list[Value]) -> None:
         function = value.function if type(value) is Bound else value
         if type(function) is Builtin:
             if type(value) is Bound and function.name.rpartition(".")[2] in MUTATORS:
-                _forget_containers(run, value.receiver)
+                forget_containers(run, value.receiver)
             function = function.slots.get("__wrapped__", function)
         if type(function) is Class:
             _forget_captured_by_methods(run, function, set())
         elif type(function) is Function:
-            _forget_captured(run, function, set())
+            forget_captured(run, function, set())
             if type(value) is Bound and reachable(run, values):
                 total.add(writes.of_function(run, function.scope.module, function.node))
     if total.everything:
@@ -389,31 +173,24 @@ def _apply(run: Run, summary: writes.Writes, values: list[Value]) -> None:
         return
     for instance in reachable(run, values):
         run.escaped[instance] = None
-        _forget_writes_of_methods(run, instance)
+        forget_writes_of_methods(run, instance)
         if type(instance.slots.get(VOLATILE)) is Const:
-            _forget_slot(run, instance, VOLATILE)
+            forget_slot(run, instance, VOLATILE)
         for name in total.changed.intersection(instance.slots):
-            _forget_containers(run, plain(instance.slots[name]))
+            forget_containers(run, plain(instance.slots[name]))
         for name in total.stored:
             if name in instance.slots or _may_gain(instance, name):
-                _forget_slot(run, instance, name)
+                forget_slot(run, instance, name)
     for value in values:
-        _forget_containers(run, value)
+        forget_containers(run, value)
 
 
-def _may_gain(instance: Instance, name: str) -> bool:
-    settable = instance.cls.notes.get("settable")
-    if settable is not None:
-        return name in settable
-    return OPEN not in instance.slots and name[:2] != "__"
-
-
-def _forget_containers(run: Run, value: Value, depth: int = 6) -> None:
+def forget_containers(run: Run, value: Value, depth: int = 6) -> None:
     """Forgets a container and those inside it. The instances in them stay as they are."""
     if type(value) is Iterator or type(value) is Builtin:
         forget(run, value)
     elif type(value) is Instance and value.payload is not None and not is_none(value.payload):
-        _forget_containers(run, value.payload, depth)
+        forget_containers(run, value.payload, depth)
     elif type(value) is Union or (isinstance(value, Seq | Table) and _is_within_reach(run, value)):
         children = containers.children_of(value)
         if isinstance(value, Seq | Table):
@@ -422,10 +199,10 @@ def _forget_containers(run: Run, value: Value, depth: int = 6) -> None:
             if type(child) is Instance:
                 run.escaped[child] = None
             elif type(child) is not Const:
-                _forget_containers(run, child, depth - 1)
+                forget_containers(run, child, depth - 1)
 
 
-def _forget_writes_of_methods(run: Run, instance: Instance) -> None:
+def forget_writes_of_methods(run: Run, instance: Instance) -> None:
     """Whoever has a callable object, or one of the checked code's own, may call its methods."""
     _forget_captured_by_methods(run, instance.cls, set())
     checked = run.checker.module if run.checker is not None else None
@@ -437,31 +214,12 @@ def _forget_writes_of_methods(run: Run, instance: Instance) -> None:
         ):
             summary = writes.of_methods(base.scope.module, base.node)
             for name in summary.changed.intersection(instance.slots):
-                _forget_containers(run, plain(instance.slots[name]))
+                forget_containers(run, plain(instance.slots[name]))
             for name in summary.stored:
-                _forget_slot(run, instance, name)
+                forget_slot(run, instance, name)
 
 
-def _forget_captured_by_methods(run: Run, cls: Class, seen: set[int]) -> None:
-    """Whoever has an object can call its methods, which may change the variables around them."""
-    if not run.state.owns(cls):
-        return
-    # The classes that one class leads to share a record, so that each thing is visited once.
-    is_outermost = "forgetting" not in run.notes
-    seen = run.notes.setdefault("forgetting", seen)
-    try:
-        for base in filter(run.state.owns, cls.mro):
-            for member in list(base.slots.values()):
-                function = getattr(member, "function", getattr(member, "getter", member))
-                if type(function) is Function and id(function) not in seen:
-                    seen.add(id(function))
-                    _forget_captured(run, function, seen)
-    finally:
-        if is_outermost:
-            del run.notes["forgetting"]
-
-
-def _forget_captured(run: Run, function: Function, seen: set[int]) -> None:
+def forget_captured(run: Run, function: Function, seen: set[int]) -> None:
     """Forgets the variables of enclosing scopes that a function may change."""
     for name, default in function.defaults.items() if run.state.owns(function) else ():
         if isinstance(default, Seq | Table | Instance):
@@ -484,12 +242,12 @@ def _forget_captured(run: Run, function: Function, seen: set[int]) -> None:
                     forget(run, captured, seen)
                 elif id(captured) not in seen:
                     seen.add(id(captured))
-                    _apply(run, deep, [captured])
+                    apply(run, deep, [captured])
             elif type(captured) is not Class:
                 forget(run, captured, seen)
             if isinstance(captured, Class | Function) and run.state.owns(captured):
                 for held in summary.changed.intersection(captured.slots):
-                    _forget_containers(run, plain(captured.slots[held]))
+                    forget_containers(run, plain(captured.slots[held]))
                 for stored in summary.stored:
                     run.state.write(captured, stored, Maybe(Unknown(why="a function assigns it")))
         for name in summary.called.intersection(scope.slots):
@@ -500,3 +258,53 @@ def _forget_captured(run: Run, function: Function, seen: set[int]) -> None:
             if name in scope.slots or scope.parent is None:
                 run.state.write(scope, name, Unknown(why=f"{function.qualname} may rebind it"))
         scope = scope.parent
+
+
+def _is_within_reach(run: Run, box: Box) -> bool:
+    """Whether a box is this run's or the user's. Libraries' shared objects are left alone."""
+    if not box.published and box.owner == run.state.identity:
+        return True
+    if type(box) is Seq and box.kind is tuple:
+        return True
+    if run.frame.checked and type(box) is not Instance:
+        return True
+    return any(isinstance(dep, Written) for dep in box.deps)
+
+
+def _forget_content(run: Run, box: Seq | Table | Instance) -> None:
+    write = run.state.write
+    if isinstance(box, Instance):
+        if len(box.slots) > MAX_LOST_SETTINGS and run.depth and not run.frame.checked:
+            raise Stop(f"every setting of {box.cls.name} is unknown from here on")
+        for name in list(box.slots):
+            if name.isidentifier() or name == VOLATILE:
+                forget_slot(run, box, name)
+        write(box, OPEN, TRUE)
+    elif box.kind not in (tuple, frozenset):
+        write(box, CONTENT, unknown_content(box))
+
+
+def _may_gain(instance: Instance, name: str) -> bool:
+    settable = instance.cls.notes.get("settable")
+    if settable is not None:
+        return name in settable
+    return OPEN not in instance.slots and name[:2] != "__"
+
+
+def _forget_captured_by_methods(run: Run, cls: Class, seen: set[int]) -> None:
+    """Whoever has an object can call its methods, which may change the variables around them."""
+    if not run.state.owns(cls):
+        return
+    # The classes that one class leads to share a record, so that each thing is visited once.
+    is_outermost = "forgetting" not in run.notes
+    seen = run.notes.setdefault("forgetting", seen)
+    try:
+        for base in filter(run.state.owns, cls.mro):
+            for member in list(base.slots.values()):
+                function = getattr(member, "function", getattr(member, "getter", member))
+                if type(function) is Function and id(function) not in seen:
+                    seen.add(id(function))
+                    forget_captured(run, function, seen)
+    finally:
+        if is_outermost:
+            del run.notes["forgetting"]

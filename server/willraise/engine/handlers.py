@@ -1,4 +1,4 @@
-"""`try` and `with`."""
+"""`try` statements, and which exceptions they catch."""
 
 from __future__ import annotations
 
@@ -9,31 +9,25 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from willraise.engine import (
-    attributes,
     branching,
-    calls,
-    classes,
     containers,
     effects,
     expressions,
+    inheritance,
     names,
     statements,
 )
-from willraise.engine.builtin_classes import class_of, host_class
-from willraise.engine.frames import NORMAL, Frame, Guard
+from willraise.engine.builtin_classes import host_class
+from willraise.engine.frames import Frame, Guard
 from willraise.engine.joins import join_all, join_slot
 from willraise.engine.origins import NO_DEPS
 from willraise.engine.raising import Raised
 from willraise.engine.run import Run
 from willraise.engine.state import Delta, Mark, Path, Slot
-from willraise.engine.syntax import body_nodes, last_name, nodes_in, statements_in
+from willraise.engine.syntax import last_name, statements_in
 from willraise.engine.values import (
     CONTENT,
-    NONE,
     Class,
-    Const,
-    Function,
-    Instance,
     Unknown,
     Value,
 )
@@ -60,7 +54,7 @@ def matches(run: Run, raised: Raised, wanted: Value) -> bool | None:
     """Whether `except wanted` catches the exception."""
     if raised.remote:
         return False
-    outcomes = {classes.is_instance(run, r.exception, wanted) for r in (raised, *raised.others)}
+    outcomes = {inheritance.is_instance(run, r.exception, wanted) for r in (raised, *raised.others)}
     return outcomes.pop() if len(outcomes) == 1 else None
 
 
@@ -150,138 +144,22 @@ def execute_try(run: Run, node: ast.Try | ast.TryStar, frame: Frame) -> int:
     return statements.execute_block(run, node.finalbody, frame) or _end(ended)
 
 
-def execute_with(run: Run, node: ast.With | ast.AsyncWith, frame: Frame, index: int = 0) -> int:
-    """Runs a `with` statement from its item at `index` on."""
-    if index == len(node.items):
-        return statements.execute_block(run, node.body, frame)
-    item = node.items[index]
-    manager = expressions.evaluate(run, item.context_expr, frame)
-    known = type(manager) is Instance and type(node) is ast.With
-    entered: Value = Unknown(manager.deps, why="entered an unknown context")
-    if known:
-        entered = expressions.perform(run, item.context_expr, frame, _enter, manager)
-    else:
-        run.doubts += 1
-    if item.optional_vars is not None:
-        statements.assign(run, item.optional_vars, entered, frame)
-    swallowed = _swallowed(run, item.context_expr, manager, frame)
+class Clause(NamedTuple):
+    """One way of catching: which classes, whether it recovers, and its block."""
 
-    def body() -> int:
-        return execute_with(run, node, frame, index + 1)
-
-    try:
-        if swallowed is None:
-            signal = body()
-        else:
-            clauses: list[_Clause] = [_Clause(lambda: swallowed, True, lambda _: NORMAL)]
-            signal = _guarded(run, frame, body, clauses, lambda: NORMAL)
-    except Raised:
-        if known and run.catches:
-            run.frame = frame
-            branching.perhaps(run, lambda: _leave(run, manager, Unknown()))
-        raise
-    if known and not frame.stops_at_yield:
-        given = NONE if swallowed is None else Unknown()
-        expressions.perform(run, item.context_expr, frame, _leave, manager, given)
-    return signal
-
-
-class _Clause(NamedTuple):
     wanted: Callable[[], Value]
     recovers: bool
     enter: Callable[[Raised], int]
 
 
-def _enter(run: Run, manager: Value) -> Value:
-    return calls.invoke_method(run, manager, "__enter__")
-
-
-def _leave(run: Run, manager: Value, given: Value) -> Value:
-    return calls.invoke_method(run, manager, "__exit__", given, given, given)
-
-
-def _end(ended: int | Raised) -> int:
-    if isinstance(ended, Raised):
-        raise ended
-    return ended
-
-
-def _finalise(run: Run, node: ast.Try | ast.TryStar, frame: Frame, path: Path) -> None:
-    """Runs the `finally` block on a path that left the `try` by a jump."""
-    state = run.state
-    current = state.suspend(path.mark)
-    state.resume(path)
-    checked, frame.checked = frame.checked, False
-    branching.perhaps(run, lambda: statements.execute_block(run, node.finalbody, frame))
-    frame.checked = checked
-    finished = state.suspend(path.mark)
-    path.delta = {**path.delta, **finished.delta}
-    state.resume(current)
-
-
-def _try_except(run: Run, node: ast.Try | ast.TryStar, frame: Frame) -> int:
-    def body() -> int:
-        return statements.execute_block(run, node.body, frame)
-
-    if not node.handlers:
-        return body()
-    clauses = [_clause(run, handler, frame) for handler in node.handlers]
-    return _guarded(
-        run, frame, body, clauses, lambda: statements.execute_block(run, node.orelse, frame)
-    )
-
-
-def _clause(run: Run, handler: ast.ExceptHandler, frame: Frame) -> _Clause:
-    def wanted() -> Value:
-        if handler.type is None:
-            return host_class(BaseException)
-        checked, frame.checked = frame.checked, False
-        try:
-            return expressions.evaluate(run, handler.type, frame)
-        except Raised:
-            return Unknown()
-        finally:
-            frame.checked = checked
-
-    def enter(raised: Raised) -> int:
-        if handler.name is not None:
-            names.write(run, frame, handler.name, raised.exception)
-        outer, run.handling = run.handling, raised
-        try:
-            return statements.execute_block(run, handler.body, frame)
-        finally:
-            run.handling = outer
-
-    recovers = frame.module.cache.get(handler)
-    if recovers is None:
-        recovers = frame.module.cache[handler] = _recovers(handler.body)
-    return _Clause(wanted, recovers, enter)
-
-
-def _recovers(body: list[ast.stmt]) -> bool:
-    """Whether a handler can end in another way than by raising or exiting with a failure."""
-    if any(isinstance(s, ast.Return | ast.Break | ast.Continue) for s in statements_in(body)):
-        return True
-    last = body[-1]
-    if isinstance(last, ast.If):
-        return not last.orelse or _recovers(last.body) or _recovers(last.orelse)
-    call = last.exc if isinstance(last, ast.Raise) else getattr(last, "value", None)
-    if isinstance(call, ast.Call) and last_name(call) in (*_EXITS, "SystemExit"):
-        status = call.args[0] if call.args else ast.Constant(None)
-        succeeds = isinstance(status, ast.Constant) and not status.value
-        return succeeds and last_name(call) not in ("fail", "abort")
-    if isinstance(last, ast.Raise):
-        return last.exc is not None and last_name(last.exc) in ("SystemExit", "SkipTest")
-    return True
-
-
-def _guarded(
+def guarded(
     run: Run,
     frame: Frame,
     body: Callable[[], int],
-    clauses: list[_Clause],
+    clauses: list[Clause],
     orelse: Callable[[], int],
 ) -> int:
+    """Runs a block under some clauses, and then `orelse` if it ended normally."""
     state = run.state
     mark, base = state.mark(), len(state.pending)
     guard, speculation, doubted, first = run.guard, run.speculation, run.doubts, len(run.dropped)
@@ -315,7 +193,7 @@ def _guarded(
         return main()
     smeared = _smeared(run, mark, deltas + [path.delta for path in state.pending[base:]])
 
-    def enter(clause: _Clause, wanted: Value) -> int:
+    def enter(clause: Clause, wanted: Value) -> int:
         for (box, key), value in smeared.items():
             state.write(box, key, value)
         run.guard = Guard(guard, frame, ast.Pass(), None, NO_DEPS)
@@ -329,7 +207,82 @@ def _guarded(
     return branching.fork(run, main, otherwise)
 
 
-def _dispatch(run: Run, raised: Raised, clauses: list[_Clause]) -> int:
+def _end(ended: int | Raised) -> int:
+    if isinstance(ended, Raised):
+        raise ended
+    return ended
+
+
+def _finalise(run: Run, node: ast.Try | ast.TryStar, frame: Frame, path: Path) -> None:
+    """Runs the `finally` block on a path that left the `try` by a jump."""
+    state = run.state
+    current = state.suspend(path.mark)
+    state.resume(path)
+    checked, frame.checked = frame.checked, False
+    branching.perhaps(run, lambda: statements.execute_block(run, node.finalbody, frame))
+    frame.checked = checked
+    finished = state.suspend(path.mark)
+    path.delta = {**path.delta, **finished.delta}
+    state.resume(current)
+
+
+def _try_except(run: Run, node: ast.Try | ast.TryStar, frame: Frame) -> int:
+    def body() -> int:
+        return statements.execute_block(run, node.body, frame)
+
+    if not node.handlers:
+        return body()
+    clauses = [_clause(run, handler, frame) for handler in node.handlers]
+    return guarded(
+        run, frame, body, clauses, lambda: statements.execute_block(run, node.orelse, frame)
+    )
+
+
+def _clause(run: Run, handler: ast.ExceptHandler, frame: Frame) -> Clause:
+    def wanted() -> Value:
+        if handler.type is None:
+            return host_class(BaseException)
+        checked, frame.checked = frame.checked, False
+        try:
+            return expressions.evaluate(run, handler.type, frame)
+        except Raised:
+            return Unknown()
+        finally:
+            frame.checked = checked
+
+    def enter(raised: Raised) -> int:
+        if handler.name is not None:
+            names.write(run, frame, handler.name, raised.exception)
+        outer, run.handling = run.handling, raised
+        try:
+            return statements.execute_block(run, handler.body, frame)
+        finally:
+            run.handling = outer
+
+    recovers = frame.module.cache.get(handler)
+    if recovers is None:
+        recovers = frame.module.cache[handler] = _recovers(handler.body)
+    return Clause(wanted, recovers, enter)
+
+
+def _recovers(body: list[ast.stmt]) -> bool:
+    """Whether a handler can end in another way than by raising or exiting with a failure."""
+    if any(isinstance(s, ast.Return | ast.Break | ast.Continue) for s in statements_in(body)):
+        return True
+    last = body[-1]
+    if isinstance(last, ast.If):
+        return not last.orelse or _recovers(last.body) or _recovers(last.orelse)
+    call = last.exc if isinstance(last, ast.Raise) else getattr(last, "value", None)
+    if isinstance(call, ast.Call) and last_name(call) in (*_EXITS, "SystemExit"):
+        status = call.args[0] if call.args else ast.Constant(None)
+        succeeds = isinstance(status, ast.Constant) and not status.value
+        return succeeds and last_name(call) not in ("fail", "abort")
+    if isinstance(last, ast.Raise):
+        return last.exc is not None and last_name(last.exc) in ("SystemExit", "SkipTest")
+    return True
+
+
+def _dispatch(run: Run, raised: Raised, clauses: list[Clause]) -> int:
     for index, clause in enumerate(clauses):
         match = matches(run, raised, clause.wanted())
         if match:
@@ -374,24 +327,3 @@ def _smeared(run: Run, mark: Mark, deltas: list[Delta]) -> Delta:
             value = join_slot(box, key, version, value)
         smeared[box, key] = value
     return smeared
-
-
-def _swallowed(run: Run, node: ast.expr, manager: Value, frame: Frame) -> Value | None:
-    """The exception classes that a context manager may swallow, if any."""
-    anything = Unknown(why="any exception")
-    if type(manager) is Instance and CATCHES in manager.slots:
-        wanted: Value = manager.slots[CATCHES]
-        return None if type(wanted) is Const else wanted
-    cls = class_of(manager)
-    leave = attributes.member(run, cls, "__exit__") if cls is not None else None
-    if type(leave) is Function:
-        returns = (n for n in nodes_in(body_nodes(leave.node)) if isinstance(n, ast.Return))
-        results = [r.value for r in returns if r.value is not None]
-        quiet = all(isinstance(r, ast.Constant) and not r.value for r in results)
-        return None if quiet else anything
-    if not isinstance(node, ast.Call):
-        # It was made elsewhere, perhaps as a test's expectation.
-        suspect = frame.checked and "lock" not in last_name(node).lower() and cls is None
-        return anything if suspect or EXPECTS_ERRORS.search(last_name(node)) else None
-    mentioned = any(last_name(arg).endswith(("Error", "Exception")) for arg in node.args)
-    return anything if mentioned or EXPECTS_ERRORS.search(last_name(node)) else None

@@ -3,37 +3,29 @@
 from __future__ import annotations
 
 import ast
-import builtins
 import re
 
 from willraise.engine import (
-    calls,
-    containers,
-    handlers,
+    lazy_names,
     mutations,
     namespaces,
     registry,
     sharing,
+    stars,
     stubs,
 )
-from willraise.engine.arguments import Arguments
 from willraise.engine.builtin_classes import model_class, unknown_of
 from willraise.engine.frames import Frame
 from willraise.engine.joins import join
 from willraise.engine.run import Run
-from willraise.engine.syntax import last_name, source_of, statements_in
 from willraise.engine.values import (
     Const,
     Deferred,
-    Function,
     Instance,
     Maybe,
     Module,
-    Seq,
     Unknown,
     Value,
-    is_exact,
-    string_of,
 )
 from willraise.sources import ModuleFile
 
@@ -46,10 +38,6 @@ _DYNAMIC = re.compile(
     re.MULTILINE,
 )
 """Matches code by which a module may bind names that its statements don't show."""
-_CLONES = re.compile(
-    r"""^(?:\w+ = )?\w*(?:clone|copy)\w*\(["']([\w.]+)["'], globals\(\)\)""", re.MULTILINE
-)
-_LISTED = re.compile(r"""\n__all__ = \[(?:\s*["']\w+["'],?)*\s*\]\s*\n""")
 _BINDS_IN_PASSING = re.compile(r"global\b[^\n]*|\(\w+ :=")
 
 
@@ -141,8 +129,8 @@ def global_of(run: Run, module: Module, name: str) -> Value | None:
             value = namespace.get(run, name)
             if name in namespace.binders and name not in namespace.values:
                 return value
-            if value is None and _may_come_by_star(run, module, name):
-                value = _from_stars(run, module, namespace, name)
+            if value is None and stars.may_come_by_star(run, module, name):
+                value = stars.from_stars(run, module, namespace, name)
                 if value is None and run.nesting:
                     return None
     if value is None:
@@ -160,7 +148,7 @@ def attribute(run: Run, module: Module, name: str) -> Value | None:
         return sharing.forced(run, value)
     child = submodule(run, module, name)
     if child is not None:
-        if _is_named_for_a_member(run, module, child):
+        if lazy_names.is_named_for_a_member(run, module, child):
             return Unknown(why="a submodule, or what a __getattr__ takes from it")
         return child
     if module.namespace is None:
@@ -169,9 +157,9 @@ def attribute(run: Run, module: Module, name: str) -> Value | None:
         if module.file.path is not None:
             return Maybe(external(f"{module.name}.{name}", native=False))
         return Maybe(Unknown(why="a namespace package can have other parts"))
-    value = _dynamic(run, module, name)
+    value = lazy_names.dynamic(run, module, name)
     if value is None and is_open(run, module, name):
-        return Maybe(external(f"{module.name}.{name}", native=_has_compiled_star(run, module)))
+        return Maybe(external(f"{module.name}.{name}", native=stars.has_compiled_star(run, module)))
     return value
 
 
@@ -223,8 +211,8 @@ def is_open(run: Run, module: Module, name: str, depth: int = 0) -> bool:
         type(source) is not Module
         or is_open(run, source, name, depth + 1)
         or submodule(run, source, name) is not None
-        for source in _star_sources(run, module, namespace)
-        if type(source) is not Module or _exports(run, source, name) is not False
+        for source in stars.star_sources(run, module, namespace)
+        if type(source) is not Module or stars.exports(run, source, name) is not False
     )
 
 
@@ -241,167 +229,3 @@ def _dunder(module: Module, name: str) -> Value | None:
     if name == "__file__" and module.file.path is not None:
         return Const(str(module.file.path))
     return unknown_of(str) if name == "__file__" else None
-
-
-def _is_named_for_a_member(run: Run, package: Module, child: Module) -> bool:
-    """Whether a package that loads names lazily may give a child's namesake in its place."""
-    if package.namespace is None or "__getattr__" not in package.namespace.binders:
-        return False
-    name, path = child.name.rpartition(".")[2], child.file.path
-    key = ("has namesake", name)
-    if key not in package.cache:
-        text = (path and run.program.sources.files.read_text(path)) or ""
-        package.cache[key] = f"\ndef {name}(" in f"\n{text}" or f"\nclass {name}" in f"\n{text}"
-    return bool(package.cache[key])
-
-
-def _star_sources(run: Run, module: Module, namespace: namespaces.Namespace) -> list[Value]:
-    names = [absolute_name(module, node) for node in reversed(namespace.stars)]
-    return [load(run, name, module) if name else Unknown() for name in names]
-
-
-def _has_compiled_star(run: Run, module: Module) -> bool:
-    assert module.namespace is not None
-    sources = _star_sources(run, module, module.namespace)
-    return any(type(source) is Module and source.file.compiled for source in sources)
-
-
-def _may_come_by_star(run: Run, module: Module, name: str) -> bool:
-    """A lazy package stars thousands of modules for type checkers, which is slow to search."""
-    namespace = module.namespace
-    if namespace is None or not namespace.stars or name == "__all__":
-        return False
-    return namespace.has_run_stars or not (
-        name.startswith("_") or hasattr(builtins, name) or submodule(run, module, name)
-    )
-
-
-def _from_stars(
-    run: Run, module: Module, namespace: namespaces.Namespace, name: str
-) -> Value | None:
-    key = ("searching", name)
-    if key in module.cache:
-        return None
-    module.cache[key] = True
-    try:
-        for source in _star_sources(run, module, namespace):
-            if type(source) is not Module or not _may_bind(run, source, name):
-                continue
-            exported = _exports(run, source, name)
-            if exported is False:
-                continue
-            value = global_of(run, source, name)
-            if value is None and exported:
-                value = submodule(run, source, name)
-            if value is not None:
-                return value
-        return None
-    finally:
-        del module.cache[key]
-
-
-def _may_bind(run: Run, module: Module, name: str) -> bool:
-    """A test on the text, which spares parsing most modules that are imported with a star."""
-    if module.file.path is None or f"{module.name}.{name}" in registry.ATTRIBUTES:
-        return True
-    if "text" not in module.cache:
-        module.cache["text"] = run.program.sources.files.read_text(module.file.path) or ""
-    text = module.cache["text"]
-    listed = _LISTED.search(text) if name in text and text.count("__all__") == 1 else None
-    return name in listed[0] if listed else name in text or "import *" in text
-
-
-def _exports(run: Run, module: Module, name: str) -> bool | None:
-    """Whether a star import takes `name` from the module; None if `__all__` doesn't tell."""
-    listed = global_of(run, module, "__all__") if module.file.path else None
-    if listed is None:
-        return False if name.startswith("_") else None
-    listed = sharing.forced(run, listed)
-    if type(listed) is not Seq:
-        return False if name.startswith("_") else None
-    if any(string_of(item) == name for item in listed.items):
-        return True
-    known = is_exact(listed.items) and all(string_of(item) for item in listed.items)
-    return False if known or name.startswith("_") else None
-
-
-def _dynamic(run: Run, module: Module, name: str) -> Value | None:
-    """An attribute that the module makes on demand."""
-    key = ("dynamic", name)
-    if key not in module.cache:
-        module.cache[key] = Maybe(Unknown(why="defined in terms of itself"))
-        try:
-            module.cache[key] = _made_on_demand(run, module, name)
-        except BaseException:
-            del module.cache[key]
-            raise
-    value: Value | None = module.cache[key]
-    if type(value) is sharing.Assumed and not run.strict and value.is_contradicted(run):
-        getter = _attribute_hook(run, module)
-        if type(getter) is Function and "global" not in source_of(module, getter.node):
-            # The hook keeps nothing, so it sees the variables that the program has set.
-            return calls.call(run, getter, Arguments([Const(name)]))
-    return value and sharing.forced(run, value)
-
-
-def _attribute_hook(run: Run, module: Module) -> Value | None:
-    """A module's `__getattr__`. One that is rebound is taken to be wrapped, as in a cache."""
-    getter = global_of(run, module, "__getattr__")
-    return getter.initial if type(getter) is sharing.Rebound else getter
-
-
-def _made_on_demand(run: Run, module: Module, name: str) -> Value | None:
-    assert module.namespace is not None
-    is_special = name.startswith("__") and name != "__version__"
-    getter = None if is_special else _attribute_hook(run, module)
-    if not getter:
-        if not is_open(run, module, name):
-            return None
-        return declared(run, module, name) or _cloned(run, module, name)
-    absent = Const("absent")
-
-    def ask(inner: Run) -> Value:
-        function = sharing.forced(inner, getter)
-        return handlers.attempt(
-            inner,
-            lambda: calls.call(inner, function, Arguments([Const(name)])),
-            (AttributeError,),
-            lambda: absent,
-        )
-
-    value, assumed = sharing.evaluate(run, module.namespace.scope, ask)
-    if value is absent:
-        return None
-    if type(value) is Unknown or absent in containers.options_of(value):
-        return declared(run, module, name) or Maybe(
-            Unknown(why=f"made by {module.name}.__getattr__")
-        )
-    sharing.publish(value, module, name)
-    return sharing.resting_on(value, assumed)
-
-
-def _cloned(run: Run, module: Module, name: str) -> Value | None:
-    """What a module takes from another by a call such as `clone("other", globals())`."""
-    assert module.parsed is not None
-    match = _CLONES.search(module.parsed.text)
-    source = load(run, match[1], module) if match and not name.startswith("_") else None
-    found = attribute(run, source, name) if type(source) is Module else None
-    return found if source is not module else None
-
-
-def declared(run: Run, module: Module, name: str) -> Value | None:
-    """What a module imports under a name for type checkers, as one that loads it lazily does."""
-    if module.namespace is None:
-        return None
-    for position in module.namespace.binders.get(name, ()):
-        block = module.namespace.body[position]
-        if not isinstance(block, ast.If) or last_name(block.test) != "TYPE_CHECKING":
-            continue
-        for node in statements_in(block.body):
-            if not isinstance(node, ast.ImportFrom):
-                continue
-            for alias in node.names:
-                source = load(run, absolute_name(module, node) or "", module)
-                if (alias.asname or alias.name) == name and type(source) is Module:
-                    return global_of(run, source, alias.name) if source is not module else None
-    return None

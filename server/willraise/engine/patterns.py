@@ -13,6 +13,7 @@ from willraise.engine import (
     conditions,
     containers,
     expressions,
+    inheritance,
     names,
     statements,
 )
@@ -145,7 +146,7 @@ def _match_class(
     run: Run, pattern: ast.MatchClass, subject: Value, frame: Frame, captures: Captures
 ) -> bool | None:
     cls = expressions.evaluate(run, pattern.cls, frame)
-    outcome = classes.is_instance(run, subject, cls)
+    outcome = inheritance.is_instance(run, subject, cls)
     if not outcome or type(cls) is not Class:
         return outcome and None
     pairs: list[tuple[ast.pattern, Value | None]] = []

@@ -12,6 +12,7 @@ from willraise.engine import (
     calls,
     conditions,
     containers,
+    contexts,
     definitions,
     effects,
     expressions,
@@ -22,6 +23,7 @@ from willraise.engine import (
     names,
     operators,
     patterns,
+    storing,
     subscripts,
 )
 from willraise.engine.builtin_classes import host_class
@@ -81,7 +83,7 @@ def assign(run: Run, target: ast.expr, value: Value, frame: Frame) -> None:
 
 
 def _put(run: Run, owner: Value, name: str, value: Value) -> Value:
-    attributes.put(run, owner, name, value)
+    storing.put(run, owner, name, value)
     return NONE
 
 
@@ -257,7 +259,7 @@ def _delete(run: Run, node: ast.Delete, frame: Frame) -> int:
         if isinstance(target, ast.Name):
             names.write(run, frame, target.id, None)
         elif isinstance(target, ast.Attribute):
-            attributes.delete(run, expressions.evaluate(run, target.value, frame), target.attr)
+            storing.delete(run, expressions.evaluate(run, target.value, frame), target.attr)
         elif isinstance(target, ast.Subscript):
             owner = expressions.evaluate(run, target.value, frame)
             index = expressions.evaluate(run, target.slice, frame)
@@ -300,8 +302,8 @@ _EXECUTORS: dict[type, Callable[[Run, Any, Frame], int]] = {
     ast.While: lambda run, node, frame: loops.execute_while(run, node, frame),
     ast.Try: lambda run, node, frame: handlers.execute_try(run, node, frame),
     ast.TryStar: lambda run, node, frame: handlers.execute_try(run, node, frame),
-    ast.With: lambda run, node, frame: handlers.execute_with(run, node, frame),
-    ast.AsyncWith: lambda run, node, frame: handlers.execute_with(run, node, frame),
+    ast.With: lambda run, node, frame: contexts.execute_with(run, node, frame),
+    ast.AsyncWith: lambda run, node, frame: contexts.execute_with(run, node, frame),
     ast.Match: lambda run, node, frame: patterns.execute_match(run, node, frame),
     ast.Import: lambda run, node, frame: imports.execute_import(run, node, frame),
     ast.ImportFrom: lambda run, node, frame: imports.execute_import_from(run, node, frame),

@@ -2,7 +2,16 @@
 
 from __future__ import annotations
 
-from willraise.engine import attributes, branching, calls, containers, effects, host, iteration
+from willraise.engine import (
+    attributes,
+    branching,
+    calls,
+    containers,
+    effects,
+    host,
+    iteration,
+    skipping,
+)
 from willraise.engine.builtin_classes import class_of, host_class, unknown_of
 from willraise.engine.joins import join, join_all
 from willraise.engine.raising import Raised, error
@@ -68,7 +77,7 @@ def set_item(run: Run, target: Value, index: Value, value: Value) -> None:
 
         branching.each_option(run, target, set_in)
     elif type(target) is Unknown and not (target.cls and target.exact and not target.cls.host):
-        effects.store_in_unknown(run, target, None, value)
+        skipping.store_in_unknown(run, target, None, value)
     else:
         _by_method(run, target, "__setitem__", [index, value], "does not support item assignment")
 
@@ -84,7 +93,7 @@ def delete_item(run: Run, target: Value, index: Value) -> None:
         run.doubts += 1
         effects.forget(run, target)
     elif type(target) is Unknown:
-        effects.store_in_unknown(run, target, None, NONE)
+        skipping.store_in_unknown(run, target, None, NONE)
     else:
         _by_method(run, target, "__delitem__", [index], "doesn't support item deletion")
 
@@ -105,7 +114,7 @@ def _by_method(run: Run, target: Value, name: str, args: list[Value], complaint:
         run.doubts += 1
         if name != "__getitem__":
             effects.forget(run, containers.unwrapped(target))
-            effects.store_in_unknown(run, method.value, None, args[-1])
+            skipping.store_in_unknown(run, method.value, None, args[-1])
         return Unknown(target.deps | args[0].deps, why=f"an unknown {name}")
     return calls.invoke(run, method, *args)
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from willraise.engine import attributes, calls, containers, modules, registry, sharing
+from willraise.engine import attributes, calls, containers, modules, registry, sharing, storing
 from willraise.engine.arguments import Arguments
 from willraise.engine.builtin_classes import model_class
 from willraise.engine.run import Run
@@ -108,7 +108,7 @@ def build_once(run: Run, function: Function, arguments: Arguments) -> Value | No
         def build(inner: Run) -> Value:
             inner.notes["building a parser"] = True
             system = modules.load(inner, "sys")
-            attributes.put(inner, system, "argv", containers.make_list(inner, [Const("")]))
+            storing.put(inner, system, "argv", containers.make_list(inner, [Const("")]))
             model = calls.invoke(inner, parser.cls, add_help=FALSE)
             return containers.make_tuple(inner, (model, calls.invoke(inner, function, model)))
 
@@ -174,7 +174,7 @@ def _register(run: Run, container: Instance, action: Value) -> None:
     for slot in ("_actions", "_group_actions"):
         if type(listed := container.slots.get(slot)) is Seq:
             run.state.write(listed, CONTENT, (*listed.items, action))
-    attributes.put(run, action, "container", container)
+    storing.put(run, action, "container", container)
     known, names = (
         container.slots["_option_string_actions"],
         attributes.get(run, action, "option_strings"),

@@ -5,10 +5,10 @@ from __future__ import annotations
 from typing import NoReturn
 
 from willraise.engine import (
-    attributes,
     calls,
     containers,
     registry,
+    storing,
     strings,
 )
 from willraise.engine.arguments import Arguments
@@ -50,7 +50,7 @@ def _error(run: Run, function: Function, arguments: Arguments) -> NoReturn:
         raised = error(run, SystemExit, fault.message, fault.deps)
         raised.kind, raised.subject, raised.candidates = fault.kind, fault.subject, fault.names
         raised.cause, raised.detail = fault.cause, fault
-    attributes.put(run, raised.exception, "code", Const(2))
+    storing.put(run, raised.exception, "code", Const(2))
     raise raised
 
 

@@ -13,6 +13,7 @@ from willraise.engine import (
     containers,
     handlers,
     modules,
+    storing,
     strings,
 )
 from willraise.engine.builtin_classes import host_class
@@ -158,7 +159,7 @@ class Parse:
         value = self._values(argument, raw, flag_deps)
         dest = argument.dest
         if dest and builtin == "_StoreAction":
-            attributes.put(run, self.namespace, dest, value)
+            storing.put(run, self.namespace, dest, value)
         else:
             flag = NONE if use.option_string is None else Const(use.option_string, flag_deps)
             self._call_action(argument, value, flag, flag_deps | deps_of(raw))
@@ -240,7 +241,7 @@ class Parse:
         if type(parser) is not Instance:
             raise Unclear
         if argument.dest and argument.dest != argparse.SUPPRESS:
-            attributes.put(run, self.namespace, argument.dest, name)
+            storing.put(run, self.namespace, argument.dest, name)
         words = containers.make_list(run, (self.words.values[index] for index, _ in rest))
         result = parse_within(run, parser, words, NONE)
         namespace, extras = (

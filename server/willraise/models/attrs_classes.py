@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from willraise.engine import classes, registry
+from willraise.engine import construction, registry
 from willraise.engine.arguments import Arguments
 from willraise.engine.run import Run
 from willraise.engine.values import OPEN, TRUE, Class, Unknown, Value
@@ -13,7 +13,7 @@ from willraise.models.typing_hints import body_annotations
 def _define(run: Run, cls: Value, options: Arguments) -> Value:
     if type(cls) is not Class:
         return Unknown(why="an attrs class")
-    cls.construct = classes.opaque_constructor
+    cls.construct = construction.opaque_constructor
     run.state.write(cls, OPEN, TRUE)
     for name in ("__init__", *body_annotations(cls)):
         run.state.write(cls, name, Unknown(why="rewritten by attrs"))

@@ -12,8 +12,10 @@ from willraise.engine import (
     classes,
     containers,
     effects,
+    inheritance,
     modules,
     registry,
+    storing,
 )
 from willraise.engine.arguments import Arguments
 from willraise.engine.builtin_classes import (
@@ -149,9 +151,9 @@ def _initialise(layout: Layout, frozen: bool, run: Run, arguments: Arguments) ->
             continue
         value = values.get(field.name) or field.default_value(run)
         if hooked:
-            attributes.put(run, instance, field.name, value)
+            storing.put(run, instance, field.name, value)
         elif instance.cls is not layout.cls or type(field.default) in (Instance, Property):
-            attributes.put_plainly(run, instance, field.name, value)
+            storing.put_plainly(run, instance, field.name, value)
         else:
             run.state.write(instance, field.name, value)
     finish = attributes.member(run, layout.cls, "__post_init__")
@@ -172,7 +174,7 @@ def _refuse_assignment(layout: Layout, run: Run, arguments: Arguments) -> Value:
     elif instance.cls is layout.cls or name in layout.fields(run).by_name:
         raise error(run, FROZEN_ERROR, f"cannot assign to field {name!r}", value.deps)
     else:
-        attributes.put_plainly(run, instance, name, value)
+        storing.put_plainly(run, instance, name, value)
     return NONE
 
 
@@ -215,7 +217,7 @@ def _is_dataclass(run: Run, arguments: Arguments) -> Value:
             return boolean(None if layout_of(value.origin) else False)
         if layout_of(value) is not None:
             return boolean(True, value.deps)
-        if type(value) is Unknown and classes.is_compiled_class(value):
+        if type(value) is Unknown and inheritance.is_compiled_class(value):
             return boolean(False)
         cls = value if type(value) is Class else class_of(value)
         vague = cls is None or (type(value) is Unknown and not value.exact)

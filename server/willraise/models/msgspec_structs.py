@@ -10,6 +10,7 @@ from willraise.engine import (
     branching,
     calls,
     classes,
+    construction,
     containers,
     iteration,
     modules,
@@ -193,7 +194,7 @@ def _construct(run: Run, cls: Class, arguments: Arguments) -> Value:
         )
     except Raised as raised:
         raise _in_own_words(run, raised) from None
-    instance = classes.new_instance(run, cls)
+    instance = construction.new_instance(run, cls)
     instance.slots.update((name, values[name]) for name in fields)
     if attributes.member(run, cls, "__post_init__") is not None:
         calls.invoke_method(run, instance, "__post_init__")
@@ -281,7 +282,7 @@ def _replace(run: Run, arguments: Arguments) -> Value:
             raised = binding.argument_error(run, message, Kind.UNKNOWN_ARGUMENT, name, deps)
             raised.candidates = tuple(values)
             raise raised
-    copy = classes.new_instance(run, struct.cls)
+    copy = construction.new_instance(run, struct.cls)
     copy.slots.update(values)
     if attributes.member(run, struct.cls, "__post_init__") is not None:
         # Only recent releases run it on the copy.

@@ -7,7 +7,15 @@ import types
 import typing
 from collections.abc import Callable
 
-from willraise.engine import attributes, branching, classes, containers, operators, registry
+from willraise.engine import (
+    attributes,
+    branching,
+    classes,
+    containers,
+    inheritance,
+    operators,
+    registry,
+)
 from willraise.engine.arguments import Arguments
 from willraise.engine.builtin_classes import UNION_TYPE, host_class, model_class
 from willraise.engine.raising import error
@@ -170,7 +178,7 @@ def _for_each(run: Run, hint: Value, compute: Callable[[Value], Value]) -> Value
 
 
 def _may_be_form(hint: Value) -> bool:
-    return type(hint) is Unknown and not classes.is_compiled_class(hint)
+    return type(hint) is Unknown and not inheritance.is_compiled_class(hint)
 
 
 def _form_attribute(name: str) -> Callable[[Run, Arguments], Value]:

@@ -4,7 +4,15 @@ from __future__ import annotations
 
 from functools import partial
 
-from willraise.engine import binding, calls, classes, containers, iteration, modules, subscripts
+from willraise.engine import (
+    binding,
+    calls,
+    construction,
+    containers,
+    iteration,
+    modules,
+    subscripts,
+)
 from willraise.engine.arguments import Arguments
 from willraise.engine.builtin_classes import boolean, has_unknown_bases, host_class, model_class
 from willraise.engine.raising import error
@@ -80,7 +88,7 @@ def _new(owner: Class, fields: list[Field], run: Run, arguments: Arguments) -> V
 def _instance(run: Run, cls: Value, items: list[Value]) -> Value:
     if type(cls) is not Class:
         return Unknown(why="a named tuple of an unknown class")
-    instance = classes.new_instance(run, cls)
+    instance = construction.new_instance(run, cls)
     instance.payload = containers.make_tuple(run, items)
     return instance
 

@@ -10,6 +10,7 @@ from willraise.engine import (
     calls,
     classes,
     conditions,
+    construction,
     containers,
     effects,
     host,
@@ -220,7 +221,7 @@ def _subclassable(kind: type) -> None:
         payload = calls.call(run, builtin, given)
         if cls is builtin:
             return payload
-        instance = classes.new_instance(run, cls)
+        instance = construction.new_instance(run, cls)
         instance.payload = payload
         return instance
 

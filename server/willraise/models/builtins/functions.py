@@ -14,9 +14,11 @@ from willraise.engine import (
     containers,
     effects,
     host,
+    inheritance,
     iteration,
     operators,
     registry,
+    storing,
     strings,
 )
 from willraise.engine.arguments import Arguments
@@ -77,13 +79,13 @@ def _isinstance(run: Run, value: Value, kinds: Value, /) -> Value:
     if type(kinds) is Const or (type(kinds) is Seq and kinds.kind is list):
         message = "isinstance() arg 2 must be a type, a tuple of types, or a union"
         raise error(run, TypeError, message, kinds.deps)
-    return boolean(classes.is_instance(run, value, kinds), value.deps)
+    return boolean(inheritance.is_instance(run, value, kinds), value.deps)
 
 
 @builtin("issubclass", spread=True)
 def _issubclass(run: Run, cls: Value, kinds: Value, /) -> Value:
     if type(cls) is Class:
-        return boolean(classes.is_subclass(run, cls, kinds))
+        return boolean(inheritance.is_subclass(run, cls, kinds))
     if type(cls) in (Const, Seq, Table, Function):
         raise error(run, TypeError, "issubclass() arg 1 must be a class", cls.deps)
     run.doubts += 1
@@ -157,7 +159,7 @@ def _setattr(run: Run, target: Value, name: Value, value: Value, /) -> Value:
             # What a library adds at import is seldom what another asks about with `hasattr`.
             run.state.write(target, attributes.EXTENDED if run.nesting else OPEN, TRUE)
     else:
-        attributes.put(run, target, text, value)
+        storing.put(run, target, text, value)
     return NONE
 
 
@@ -166,7 +168,7 @@ def _delattr(run: Run, target: Value, name: Value, /) -> Value:
     text = string_of(name)
     if text is None:
         return _setattr(run, target, Unknown(), Unknown())
-    attributes.delete(run, target, text)
+    storing.delete(run, target, text)
     return NONE
 
 

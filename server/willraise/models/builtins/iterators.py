@@ -18,6 +18,7 @@ from willraise.engine import (
     laziness,
     operators,
     registry,
+    skipping,
 )
 from willraise.engine.arguments import Arguments
 from willraise.engine.builtin_classes import boolean, host_class, unknown_of
@@ -78,7 +79,7 @@ def _next(run: Run, iterator: Value, default: Value | None = None, /) -> Value:
     if frame is not None and frame.function is not None and run.frame.checked and items:
         # The generator has been run to its end, while the real one waits at a `yield`.
         doubts, given = run.doubts, Arguments([plain(value) for value in frame.slots.values()])
-        effects.skip(run, frame.function, given, "is suspended")
+        skipping.skip(run, frame.function, given, "is suspended")
         run.doubts = doubts
     sure = next((i for i, item in enumerate(items) if type(item) not in (Maybe, Many)), None)
     if sure == 0 and type(items[0]) is Failing:

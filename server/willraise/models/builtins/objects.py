@@ -8,9 +8,11 @@ from willraise.engine import (
     classes,
     comparisons,
     conditions,
+    construction,
     containers,
     effects,
     registry,
+    storing,
     strings,
 )
 from willraise.engine.arguments import Arguments
@@ -41,7 +43,7 @@ def _new(run: Run, arguments: Arguments) -> Value:
     cls = arguments.get(0)
     if type(cls) is not Class:
         return Unknown(why="an instance of an unknown class")
-    instance = classes.new_instance(run, cls)
+    instance = construction.new_instance(run, cls)
     if host_class(BaseException) in cls.mro:
         instance.slots["args"] = containers.make_tuple(run, (*arguments.args[1:], *arguments.more))
     return instance
@@ -61,9 +63,9 @@ def _setattr(run: Run, target: Value, name: Value, value: Value, /) -> Value:
     if text is None:
         effects.forget(run, target)
     elif type(target) is Instance:
-        attributes.put_plainly(run, target, text, value)
+        storing.put_plainly(run, target, text, value)
     else:
-        attributes.put(run, target, text, value)
+        storing.put(run, target, text, value)
     return NONE
 
 
@@ -128,7 +130,7 @@ def _instantiate(run: Run, arguments: Arguments) -> Value:
     cls = arguments.get(0)
     if type(cls) is not Class:
         return calls.call(run, Unknown(why="an unknown class"), arguments)
-    return classes.instantiate(run, cls, arguments.with_args(arguments.args[1:]))
+    return construction.instantiate(run, cls, arguments.with_args(arguments.args[1:]))
 
 
 @registry.method(type, "__instancecheck__")

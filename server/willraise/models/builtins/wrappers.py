@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import TypeAlias
 
-from willraise.engine import branching, containers, effects, registry
+from willraise.engine import branching, containers, registry, skipping
 from willraise.engine.arguments import Arguments
 from willraise.engine.run import Run
 from willraise.engine.values import Model, Seq, Table, Union, Unknown, Value
@@ -77,4 +77,4 @@ def give_up(run: Run, arguments: Arguments) -> Value:
     run.doubts += 1
     unknown = Unknown(why="a builtin called in a way that has no model")
     unknown.label = "append"
-    return effects.call_unknown(run, unknown, arguments)
+    return skipping.call_unknown(run, unknown, arguments)

@@ -13,10 +13,12 @@ from willraise.engine import (
     attributes,
     calls,
     classes,
+    construction,
     containers,
     modules,
     registry,
     spreading,
+    storing,
     units,
 )
 from willraise.engine.arguments import Arguments
@@ -106,7 +108,7 @@ def _default(node: ast.expr | None) -> Value:
 
 
 def _construct(run: Run, cls: Class, arguments: Arguments) -> Value:
-    config = classes.new_instance(run, cls)
+    config = construction.new_instance(run, cls)
     # The real class also validates its fields.
     run.doubts += 1
     calls.call(run, attributes.get(run, config, "__init__"), arguments)
@@ -128,12 +130,12 @@ def _init(run: Run, arguments: Arguments) -> Value:
             continue
         for name, field in classes.annotated_names(cls).items():
             if name in arguments.keywords:
-                attributes.put(run, config, name, rest.pop(name, arguments.keywords[name]))
+                storing.put(run, config, name, rest.pop(name, arguments.keywords[name]))
             elif isinstance(field.value, ast.Constant):
                 # It is assigned, since `attribute_map` may keep it under another name.
-                attributes.put(run, config, name, Const(field.value.value))
+                storing.put(run, config, name, Const(field.value.value))
             elif field.value is not None:
-                attributes.put(run, config, name, Unknown(why="a computed default"))
+                storing.put(run, config, name, Unknown(why="a computed default"))
     hook = attributes.get(run, config, "__post_init__")
     return calls.call(run, hook, Arguments([], rest))
 
@@ -153,7 +155,7 @@ def _finish(run: Run, arguments: Arguments) -> Value:
             stored = _stored_name(run, config, name) or name
             write(config, stored, config.slots.get(stored) or Maybe(Unknown(why="may be dropped")))
         else:
-            attributes.put(run, config, name, value)
+            storing.put(run, config, name, value)
     for name in ("id2label", "label2id"):
         write(config, name, Unknown(why="made from the number of labels"))
     for name in ("dtype", "torch_dtype"):
@@ -211,7 +213,7 @@ def _set(run: Run, arguments: Arguments) -> Value:
     stored = _stored_name(run, config, name) if type(config) is Instance and name else None
     if stored is None or type(config) is not Instance or len(arguments.args) != 3:
         return unfollowed(run, arguments)
-    attributes.put_plainly(run, config, stored, arguments.args[2])
+    storing.put_plainly(run, config, stored, arguments.args[2])
     return NONE
 
 
@@ -235,7 +237,7 @@ def _update(run: Run, arguments: Arguments) -> Value:
     if not all(entry.certain and string_of(entry.key) for entry in entries.values()):
         return unfollowed(run, arguments)
     for name, entry in entries.items():
-        attributes.put(run, arguments.args[0], str(name), entry.value)
+        storing.put(run, arguments.args[0], str(name), entry.value)
     return NONE
 
 

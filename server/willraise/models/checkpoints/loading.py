@@ -4,7 +4,16 @@ from __future__ import annotations
 
 import re
 
-from willraise.engine import attributes, calls, classes, containers, handlers, modules, registry
+from willraise.engine import (
+    attributes,
+    calls,
+    classes,
+    containers,
+    handlers,
+    modules,
+    registry,
+    storing,
+)
 from willraise.engine.arguments import Arguments
 from willraise.engine.builtin_classes import model_class
 from willraise.engine.raising import error
@@ -183,7 +192,7 @@ def _configured(run: Run, cls: Class | None, settings: Table, options: Arguments
         present = attributes.probe(run, config, name)
         if present is not None:
             is_plain = type(present) is Const and type(options.keywords[name]) is Const
-            attributes.put(run, config, name, value if is_plain else Unknown(value.deps))
+            storing.put(run, config, name, value if is_plain else Unknown(value.deps))
     return config
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import TypeAlias
 
-from willraise.engine import classes, containers, effects, modules, registry
+from willraise.engine import classes, containers, modules, registry, skipping
 from willraise.engine.arguments import Arguments
 from willraise.engine.builtin_classes import host_class
 from willraise.engine.origins import NO_DEPS, Deps
@@ -137,7 +137,7 @@ def give_up(run: Run, arguments: Arguments, name: str) -> Value:
     """The result of a call that isn't understood, which may keep or change what it is given."""
     callee = opaque(NO_DEPS, f"numpy's {name} has no model for this")
     callee.label = "shuffle" if name == "shuffle" else None
-    return effects.call_unknown(run, callee, arguments)
+    return skipping.call_unknown(run, callee, arguments)
 
 
 def opaque(deps: Deps, why: str) -> Unknown:

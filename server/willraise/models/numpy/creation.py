@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from typing import Any
 
-from willraise.engine import attributes, calls, effects
+from willraise.engine import attributes, calls, skipping
 from willraise.engine.arguments import Arguments
 from willraise.engine.builtin_classes import class_of
 from willraise.engine.run import Run
@@ -290,7 +290,7 @@ def _converted(
     if type(copy) is not Const or type(copy.value) not in (bool, type(None)):
         return _alias(run, source, Array(None if ndmin else array.shape, array.dtype))
     if array.kind == "O" and array.elements is None:
-        effects.store_in_unknown(run, Unknown(), None, source)
+        skipping.store_in_unknown(run, Unknown(), None, source)
     if array.shape is not None and len(array.shape) < ndmin <= 32:
         array = Array((1,) * (ndmin - len(array.shape)) + array.shape, array.dtype, array.elements)
     held = objects.held(run, source) if objects.is_array(source) else None

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable
 
-from willraise.engine import classes, containers, modules
+from willraise.engine import containers, inheritance, modules
 from willraise.engine.arguments import Arguments
 from willraise.engine.builtin_classes import boolean, class_of, model_class, unknown_of
 from willraise.engine.run import Run
@@ -168,7 +168,7 @@ def _isscalar(run: Run, element: Value) -> Value:
         return Const(False)
     if cls.scope is None:
         raise Unsure
-    return boolean(classes.is_instance(run, element, modules.resolve(run, "numbers.Number")))
+    return boolean(inheritance.is_instance(run, element, modules.resolve(run, "numbers.Number")))
 
 
 @calling.shortcut("numpy._core.numerictypes.issubdtype")

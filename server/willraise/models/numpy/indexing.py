@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from willraise.engine import containers, effects
+from willraise.engine import containers, skipping
 from willraise.engine.builtin_classes import boolean
 from willraise.engine.run import Run
 from willraise.engine.values import NONE, Const, Seq, Unknown, Value, is_exact, string_of
@@ -72,7 +72,7 @@ def _set_item(run: Run, a: Value, index: Value, value: Value, /) -> Value:
     array = own(run, a)
     selection = select(array, _parts(run, array, index))
     if array.dtype is None or (array.kind == "O" and type(value) is not Const):
-        effects.store_in_unknown(run, Unknown(), None, value)
+        skipping.store_in_unknown(run, Unknown(), None, value)
         raise Unsure
     source = reading.array_of(run, value, array.dtype, depth=1)
     if selection.is_element and source.shape != ():

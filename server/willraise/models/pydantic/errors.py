@@ -5,7 +5,15 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import NamedTuple
 
-from willraise.engine import attributes, calls, classes, containers, effects, strings
+from willraise.engine import (
+    attributes,
+    calls,
+    construction,
+    containers,
+    effects,
+    inheritance,
+    strings,
+)
 from willraise.engine.arguments import Arguments
 from willraise.engine.builtin_classes import host_class, model_class
 from willraise.engine.handlers import Catch
@@ -35,7 +43,7 @@ VALIDATION_ERROR = model_class(
     host_class(ValueError),
     complete=True,
 )
-VALIDATION_ERROR.construct = classes.opaque_constructor
+VALIDATION_ERROR.construct = construction.opaque_constructor
 _WRAPPED = Seq(None, tuple, (host_class(ValueError), host_class(AssertionError)))
 
 
@@ -134,7 +142,7 @@ def call_validator(run: Run, function: Value, *args: Value) -> Value:
 def _wrapped(run: Run, raised: Raised) -> Raised:
     if isinstance(raised, Invalid) or raised.remote:
         return raised
-    caught = classes.is_instance(run, raised.exception, _WRAPPED)
+    caught = inheritance.is_instance(run, raised.exception, _WRAPPED)
     if caught is False:
         return raised
     if caught is None or type(raised.exception) is not Instance:

@@ -5,7 +5,18 @@ from __future__ import annotations
 import json
 from functools import partial
 
-from willraise.engine import attributes, classes, containers, effects, host, modules, registry
+from willraise.engine import (
+    attributes,
+    classes,
+    construction,
+    containers,
+    effects,
+    host,
+    modules,
+    registry,
+    skipping,
+    storing,
+)
 from willraise.engine.arguments import Arguments
 from willraise.engine.builtin_classes import boolean, class_of, model_class
 from willraise.engine.raising import error
@@ -89,7 +100,7 @@ def _hidden_field(run: Run) -> Value:
 def _initialise(owner: Class | None, run: Run, arguments: Arguments) -> Value:
     instance = argument(arguments, 0)
     if type(instance) is not Instance:
-        return effects.call_unknown(run, Unknown(why="an unknown receiver"), arguments)
+        return skipping.call_unknown(run, Unknown(why="an unknown receiver"), arguments)
     if owner is None and len(arguments.args) > 1:
         count = len(arguments.args)
         message = f"BaseModel.__init__() takes 1 positional argument but {count} were given"
@@ -122,7 +133,7 @@ def _assign(run: Run, arguments: Arguments) -> Value:
     elif rule is None and _is_stray(run, schema, instance, name):
         message = f'"{instance.cls.name}" object has no field "{name}"'
         raise error(run, ValueError, message, value.deps)
-    attributes.put_plainly(run, instance, name, value)
+    storing.put_plainly(run, instance, name, value)
     return NONE
 
 
@@ -278,7 +289,7 @@ export(partial(_unless_old, "BaseModel", BASE_MODEL), "BaseModel", "main")
 export(_TYPE_ADAPTER, "TypeAdapter", "type_adapter")
 registry.attribute(VALIDATION_ERROR, "pydantic.ValidationError", "pydantic_core.ValidationError")
 registry.attribute(objects.ARGS_KWARGS, "pydantic_core.ArgsKwargs")
-objects.ARGS_KWARGS.construct = classes.opaque_constructor
+objects.ARGS_KWARGS.construct = construction.opaque_constructor
 registry.attribute(
     partial(_unless_old, "dataclass", decorator("pydantic.dataclasses.dataclass", _dataclass)),
     "pydantic.dataclasses.dataclass",

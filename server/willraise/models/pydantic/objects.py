@@ -4,7 +4,15 @@ from __future__ import annotations
 
 from functools import partial
 
-from willraise.engine import attributes, branching, calls, classes, containers, effects
+from willraise.engine import (
+    attributes,
+    branching,
+    calls,
+    construction,
+    containers,
+    effects,
+    inheritance,
+)
 from willraise.engine.arguments import Arguments
 from willraise.engine.builtin_classes import class_of, model_class
 from willraise.engine.origins import DEFAULTED, NO_DEPS, Deps, Written
@@ -104,7 +112,11 @@ def _validate(
     run: Run, schema: Schema, value: Value, context: Context, into: Instance | None
 ) -> Value:
     if schema.opaque:
-        if into is None and classes.is_instance(run, value, schema.cls) and not schema.validators:
+        if (
+            into is None
+            and inheritance.is_instance(run, value, schema.cls)
+            and not schema.validators
+        ):
             return value
         effects.forget(run, value)
         return unsure(run, value) if into is None else _unknown_fields(run, schema, into)
@@ -126,7 +138,7 @@ def _unknown_fields(run: Run, schema: Schema, instance: Instance) -> Value:
 
 def _make(run: Run, schema: Schema, value: Value, context: Context, into: Instance | None) -> Value:
     if into is None and schema.shape is not Shape.TYPED_DICT:
-        is_own = classes.is_instance(run, value, schema.cls)
+        is_own = inheritance.is_instance(run, value, schema.cls)
         if is_own is not False:
             return value if is_own else unsure(run, value)
         init = attributes.member(run, schema.cls, "__init__")
@@ -156,7 +168,7 @@ def _fill(run: Run, schema: Schema, data: Value, context: Context, into: Instanc
         }
         entries = containers.with_other_keys(entries, Unknown()) if given.more_keywords else entries
         return Table(run.state, dict, entries, data.deps)
-    instance = into or classes.new_instance(run, schema.cls)
+    instance = into or construction.new_instance(run, schema.cls)
     if schema.shape is Shape.MODEL:
         # Extra fields and private attributes are kept apart.
         schema.cls.notes["surely in __dict__"] = schema.rules

@@ -5,7 +5,7 @@ from __future__ import annotations
 import collections.abc
 from functools import partial
 
-from willraise.engine import attributes, branching, classes
+from willraise.engine import attributes, branching, classes, inheritance
 from willraise.engine.builtin_classes import OBJECT, TYPE, UNION_TYPE, class_of
 from willraise.engine.raising import Raised
 from willraise.engine.run import Run
@@ -59,7 +59,7 @@ def validate(run: Run, hint: Value, value: Value, context: Context) -> Value:
         if type(hint) is Instance and hint.cls is typing_forms.NEW_TYPE:
             return validate(run, hint.slots["__supertype__"], value, context)
         is_builtin = type(value) in (Const, Seq, Table)
-        if type(hint) is Unknown and classes.is_compiled_class(hint) and is_builtin:
+        if type(hint) is Unknown and inheritance.is_compiled_class(hint) and is_builtin:
             raise invalid(run, value, f"be an instance of {hint.label}")
         return unsure(run, value, "its type is not known")
     finally:
@@ -116,7 +116,9 @@ _PLAIN = (OBJECT, typing_forms.GENERIC, ABC)
 def _of_kind(run: Run, cls: Class, args: Items, value: Value) -> Value:
     """A type that takes its instances as they are, and nothing else."""
     fits = (
-        False if cls is TYPE and type(value) is Function else classes.is_instance(run, value, cls)
+        False
+        if cls is TYPE and type(value) is Function
+        else inheritance.is_instance(run, value, cls)
     )
     if fits is False:
         kinds = {TYPE: "a type", _CALLABLE: "callable"}

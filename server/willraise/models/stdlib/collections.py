@@ -10,6 +10,8 @@ from willraise.engine import (
     iteration,
     operators,
     registry,
+    skipping,
+    storing,
     strings,
     subscripts,
 )
@@ -67,7 +69,7 @@ def _init_default_dict(run: Run, arguments: Arguments) -> Value:
     table, factory = arguments.args[0], optional(arguments, 1, "")
     if type(factory) in (Const, Seq, Table) and not is_none(factory):
         raise error(run, TypeError, "first argument must be callable or None", factory.deps)
-    attributes.put(run, table, "default_factory", factory)
+    storing.put(run, table, "default_factory", factory)
     return _as_dict(run, "__init__", arguments.with_args([table, *arguments.args[2:]]))
 
 
@@ -90,7 +92,7 @@ def _filling(name: str) -> Model:
         hook = attributes.member(run, table.cls, "__setitem__") if type(table) is Instance else None
         if type(hook) is not Function or (len(arguments.values()) == 1 and arguments.exact):
             return _as_dict(run, name, arguments)
-        effects.skip(run, hook, arguments, "called for each item")
+        skipping.skip(run, hook, arguments, "called for each item")
         return _changed_somehow(run, arguments)
 
     return model

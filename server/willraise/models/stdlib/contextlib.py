@@ -6,7 +6,16 @@ import ast
 import re
 from functools import partial
 
-from willraise.engine import branching, calls, containers, effects, generators, handlers, registry
+from willraise.engine import (
+    branching,
+    calls,
+    containers,
+    effects,
+    generators,
+    handlers,
+    registry,
+    skipping,
+)
 from willraise.engine.arguments import Arguments
 from willraise.engine.builtin_classes import model_class
 from willraise.engine.frames import Frame
@@ -119,7 +128,7 @@ def _leave_generator(run: Run, arguments: Arguments) -> Value:
             unknown = Unknown(why="changed when a context was left")
             run.state.write(box, key, Maybe(unknown) if old is None else unknown)
     given = Arguments([plain(value) for value in frame.slots.values()])
-    effects.skip(run, frame.function, given, "the code after its yield", everything=handles)
+    skipping.skip(run, frame.function, given, "the code after its yield", everything=handles)
     return NONE
 
 

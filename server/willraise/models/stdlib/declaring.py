@@ -11,10 +11,10 @@ from willraise.engine import (
     branching,
     calls,
     containers,
-    effects,
     host,
     modules,
     registry,
+    skipping,
 )
 from willraise.engine.arguments import Arguments
 from willraise.engine.builtin_classes import host_class, unknown_of
@@ -77,7 +77,7 @@ def undecided(run: Run, arguments: Arguments, kind: type | None = None) -> Unkno
 
 def unfollowed(run: Run, arguments: Arguments) -> Value:
     """The result of a call that may do anything with its arguments."""
-    return effects.call_unknown(run, Unknown(why="a call that its model can't follow"), arguments)
+    return skipping.call_unknown(run, Unknown(why="a call that its model can't follow"), arguments)
 
 
 def nothing(run: Run, arguments: Arguments) -> Value:

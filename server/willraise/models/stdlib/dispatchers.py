@@ -5,7 +5,15 @@ from __future__ import annotations
 import ast
 import re
 
-from willraise.engine import calls, classes, containers, effects, expressions, registry, statements
+from willraise.engine import (
+    calls,
+    containers,
+    effects,
+    expressions,
+    inheritance,
+    registry,
+    statements,
+)
 from willraise.engine.arguments import Arguments
 from willraise.engine.frames import Frame
 from willraise.engine.run import Run
@@ -77,14 +85,16 @@ def _chosen(run: Run, pairs: Seq, subject: Value, default: Value) -> Value | Non
     for pair in pairs.items:
         if type(pair) is not Seq:
             return None
-        for cls in classes.alternatives(pair.items[0]):
-            matches = classes.is_instance(run, subject, cls)
+        for cls in inheritance.alternatives(pair.items[0]):
+            matches = inheritance.is_instance(run, subject, cls)
             if matches is None:
                 return None
             if matches:
                 matching[cls] = pair.items[1]
     for cls, function in matching.items():
-        if type(cls) is Class and all(classes.is_subclass(run, cls, other) for other in matching):
+        if type(cls) is Class and all(
+            inheritance.is_subclass(run, cls, other) for other in matching
+        ):
             return function
     return None if matching else default
 

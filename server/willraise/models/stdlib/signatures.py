@@ -7,7 +7,7 @@ from dataclasses import replace
 from itertools import takewhile
 from typing import Any
 
-from willraise.engine import attributes, binding, containers, host, registry, sharing
+from willraise.engine import attributes, binding, containers, host, registry, sharing, storing
 from willraise.engine.arguments import Arguments
 from willraise.engine.builtin_classes import model_class
 from willraise.engine.run import Run
@@ -153,7 +153,7 @@ def _apply_defaults(run: Run, arguments: Arguments) -> Value:
             complete[name] = (
                 containers.make_tuple(run, ()) if is_tuple else containers.make_dict(run)
             )
-    attributes.put(run, arguments.args[0], "arguments", containers.make_dict(run, complete))
+    storing.put(run, arguments.args[0], "arguments", containers.make_dict(run, complete))
     return NONE
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import types
 
-from willraise.engine import attributes, calls, classes, containers, registry
+from willraise.engine import attributes, calls, construction, containers, registry
 from willraise.engine.arguments import Arguments
 from willraise.engine.builtin_classes import host_class, model_class
 from willraise.engine.run import Run
@@ -82,7 +82,7 @@ def _new_module(run: Run, arguments: Arguments) -> Value:
     cls = arguments.get(0)
     if type(cls) is not Class or cls.host is not None:
         return Unknown(why="a module made at run time")
-    return classes.new_instance(run, cls)
+    return construction.new_instance(run, cls)
 
 
 registry.METHODS[types.ModuleType, "__new__"] = Builtin("module.__new__", _new_module)

@@ -1,0 +1,125 @@
+"""Assigning and deleting attributes."""
+
+from __future__ import annotations
+
+from willraise.engine import (
+    attributes,
+    branching,
+    builtin_members,
+    calls,
+    classes,
+    effects,
+    sharing,
+    skipping,
+)
+from willraise.engine.arguments import Arguments
+from willraise.engine.raising import error
+from willraise.engine.run import Run
+from willraise.engine.values import (
+    NONE,
+    OPEN,
+    TRUE,
+    Box,
+    Builtin,
+    Class,
+    Const,
+    Function,
+    Instance,
+    Maybe,
+    Module,
+    Property,
+    TypeForm,
+    Union,
+    Unknown,
+    Value,
+)
+
+
+def put(run: Run, target: Value, name: str, value: Value) -> None:
+    """`target.name = value`."""
+    if type(target) is Union:
+
+        def put_in(option: Value) -> Value:
+            put(run, option, name, value)
+            return NONE
+
+        branching.each_option(run, target, put_in)
+    elif type(target) is Instance:
+        hook = attributes.member(run, target.cls, "__setattr__")
+        if hook is not None and hook is not builtin_members.member(object, "__setattr__"):
+            calls.call(run, hook, Arguments([target, Const(name), value]))
+        else:
+            put_plainly(run, target, name, value)
+    elif type(target) in (Class, Module, Function, Builtin):
+        assert isinstance(target, Box)
+        if type(target) is Class and type(value) is Const and run.frame.namespace is not None:
+            value = value if run.state.owns(target) else sharing.Replaced(value)
+        if type(target) is Class and attributes.metaclass_defines(target, "__setattr__"):
+            value = Unknown(value.deps, why="assigned through a metaclass")
+        elif type(target) is Class and name == "__bases__":
+            run.state.write(target, OPEN, TRUE)
+        elif not (run.state.owns(target) or run.nesting) and skipping.as_callback(run, value):
+            # It is installed as a hook, which whoever reads the variable may call.
+            effects.forget(run, value)
+        elif type(target) is Module and target.name == "sys":
+            effects.forget(run, value)
+        run.state.write(target, name, value)
+    elif type(target) is TypeForm and (aliased := _aliased(target)) is not None:
+        put(run, aliased, name, value)
+    elif type(target) is Const and target.value is None:
+        raise attributes.missing(run, target, name)
+    else:
+        skipping.store_in_unknown(run, target, name, value)
+
+
+def put_plainly(run: Run, target: Instance, name: str, value: Value) -> None:
+    """Sets an instance's attribute as `object.__setattr__` does."""
+    found = attributes.member(run, target.cls, name)
+    if type(found) is Property and not found.cached:
+        if found.setter is None:
+            message = f"property {name!r} of {target.cls.name!r} object has no setter"
+            raise error(run, AttributeError, message, value.deps)
+        calls.call(run, found.setter, Arguments([target, value]))
+        return
+    if (
+        type(found) is Instance
+        and (setter := attributes.member(run, found.cls, "__set__")) is not None
+    ):
+        calls.call(run, setter, Arguments([found, target, value]))
+        return
+    if name in ("__class__", "__dict__"):
+        effects.forget(run, target)
+        run.state.write(target, attributes.RECLASSED if name == "__class__" else OPEN, TRUE)
+        return
+    if type(found) is Unknown and found.cls is None and name not in target.slots:
+        value = Unknown(value.deps, why="assigned through an unknown descriptor")
+    run.state.write(target, name, value)
+
+
+def delete(run: Run, target: Value, name: str) -> None:
+    """`del target.name`."""
+    if type(target) is Instance and _customises_deletion(run, target.cls, name):
+        run.doubts += 1
+        effects.forget(run, target)
+    elif type(target) is Instance and name in target.slots:
+        run.state.write(target, name, None)
+    elif isinstance(target, Box):
+        run.doubts += 1
+        run.state.write(target, name, Maybe(Unknown(why="deleted")))
+    else:
+        skipping.store_in_unknown(run, target, name, Unknown())
+
+
+def _customises_deletion(run: Run, cls: Class, name: str) -> bool:
+    if any(base.host is None and classes.defines(base, "__delattr__") for base in cls.mro):
+        return True
+    found = attributes.member(run, cls, name)
+    if type(found) is Instance:
+        return attributes.member(run, found.cls, "__delete__") is not None
+    return type(found) is Property and not found.cached
+
+
+def _aliased(form: TypeForm) -> Class | None:
+    """The class with source that `Class[...]` or `Annotated[Class, ...]` passes attributes to."""
+    inner = form.args[0] if type(form.origin) is not Class and form.args else form.origin
+    return inner if type(inner) is Class and inner.scope is not None else None
