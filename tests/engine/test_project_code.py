@@ -114,3 +114,17 @@ def test_stars_for_type_checkers_hide_no_builtin():
     """
     files = {"shelf/__init__.py": package, "shelf/books.py": "def min(titles): ..."}
     check("import shelf\nshelf.first([])  # raises: ValueError", files)
+
+
+@pytest.mark.parametrize(
+    "use", ["{key}", "{key: 1}", "key in {1: 2}", "{n for n in extra}", "{}.setdefault(key)"]
+)
+def test_a_key_that_is_unhashable_on_one_path_only(use):
+    check(f"""
+        import sys
+        key, extra = 1, []
+        if len(sys.argv) > 99:
+            key = [1]
+            extra.append(key)
+        {use}
+    """)

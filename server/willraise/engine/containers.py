@@ -9,7 +9,7 @@ from willraise.engine import attributes, registries
 from willraise.engine.builtin_classes import UNION_TYPE, class_of
 from willraise.engine.joins import join, join_all
 from willraise.engine.origins import NO_DEPS, Deps
-from willraise.engine.raising import error
+from willraise.engine.raising import Raised, error
 from willraise.engine.run import MAX_ITEMS, Run
 from willraise.engine.values import (
     CONTENT,
@@ -108,7 +108,8 @@ def find(run: Run, table: Table, key: Value) -> Value | None:
     if type(key) is Const and type(key.value) is str:
         hashed: Hashable = key.value
     elif type(key) is Union:
-        found = [find(run, table, option) for option in key.options]
+        options = (Unknown() if _is_unhashable(run, each) else each for each in key.options)
+        found = [find(run, table, option) for option in options]
         values = [plain(value) for value in found if value is not None]
         if not values:
             return None
@@ -141,7 +142,7 @@ def put(run: Run, entries: Entries, key: Value, value: Value, certain: bool = Tr
         for option in key.options:
             put(run, entries, option, value, certain=False)
         return
-    hashed = key_of(run, key)
+    hashed = Inexact.KEY if not certain and _is_unhashable(run, key) else key_of(run, key)
     if hashed is Inexact.KEY or len(entries) >= MAX_ITEMS:
         run.step(len(entries) if run.fork_steps else 0)
         for name, entry in list(entries.items())[: MAX_ITEMS // 10]:
@@ -245,6 +246,18 @@ def children_of(value: Value) -> list[Value]:
         children = [plain(slot) for slot in value.slots.values() if isinstance(slot, Value)]
         return children if value.payload is None else [*children, value.payload]
     return list(value.options) if type(value) is Union else []
+
+
+def _is_unhashable(run: Run, value: Value) -> bool:
+    """For a key that is there on some paths only, and so can't make a raise certain."""
+    if type(value) is not Seq and type(value) is not Table and type(value) is not Instance:
+        return False
+    try:
+        key_of(run, value)
+    except Raised:
+        run.doubts += 1
+        return True
+    return False
 
 
 def _any_value(entries: Iterable[Entry], key: Value, always: bool = False) -> Value | None:
