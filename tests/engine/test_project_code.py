@@ -128,3 +128,8 @@ def test_a_key_that_is_unhashable_on_one_path_only(use):
             extra.append(key)
         {use}
     """)
+
+
+def test_arguments_that_the_program_sets_stay_known():
+    source = 'import sys\nsys.argv = ["tool", "many"]\nint(sys.argv[1])  # raises: ValueError'
+    check(source, run=False)

@@ -61,7 +61,8 @@ def put(run: Run, target: Value, name: str, value: Value) -> None:
         elif not (run.state.owns(target) or run.nesting) and skipping.as_callback(run, value):
             # It is installed as a hook, which whoever reads the variable may call.
             effects.forget(run, value)
-        elif type(target) is Module and target.name == "sys":
+        elif type(target) is Module and target.name == "sys" and name != "argv":
+            # The interpreter itself uses it, as it writes to `sys.stdout`.
             effects.forget(run, value)
         run.state.write(target, name, value)
     elif type(target) is TypeForm and (aliased := _aliased(target)) is not None:
