@@ -8,6 +8,7 @@ from bisect import bisect_right
 from collections.abc import Iterable
 from itertools import accumulate
 from pathlib import Path
+from typing import AnyStr
 
 from willraise.findings import Edit, Span
 
@@ -79,3 +80,14 @@ class Text:
             return byte_offset + 1
         before = content.encode("utf-8", "surrogatepass")[:byte_offset]
         return len(before.decode("utf-8", "ignore")) + 1
+
+
+def lines_with(text: AnyStr, part: AnyStr, line_end: AnyStr) -> AnyStr:
+    """The lines that hold `part`, found without splitting the text."""
+    lines = []
+    position = text.find(part)
+    while position >= 0:
+        end = text.find(line_end, position) + 1 or len(text)
+        lines.append(text[text.rfind(line_end, 0, position) + 1 : end])
+        position = text.find(part, end)
+    return text[:0].join(lines)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from willraise.engine.values import Module
+from willraise.text import lines_with
 
 _APART = "\0"
 
@@ -37,10 +38,4 @@ class FileText:
         return lines == self._lines_with(word)
 
     def _lines_with(self, word: str) -> str:
-        text, lines = self._text, []
-        position = text.find(word)
-        while position >= 0:
-            end = text.find("\n", position) + 1 or len(text)
-            lines.append(text[text.rfind("\n", 0, position) + 1 : end])
-            position = text.find(word, end)
-        return "".join(lines)
+        return lines_with(self._text, word, "\n")

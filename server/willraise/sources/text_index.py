@@ -13,6 +13,7 @@ from willraise.sources.cache import cache_folder, load_entry, store_entry
 from willraise.sources.decoding import MAX_FILE_BYTES, read_regular_file
 from willraise.sources.distributions import metadata_in
 from willraise.sources.files import Files, stamp_of
+from willraise.text import lines_with
 
 _FOLDER_NAME = "index-v1"
 _SKIPPED_FOLDERS = frozenset({"tests", "test", "__pycache__"})
@@ -138,7 +139,9 @@ class TextIndex:
     def _registering(self) -> list[tuple[str, bytes]]:
         """Most searches are for the functions that fill a registry, so one reading serves all."""
         if self._register_lines is None:
-            lines = ((file, _lines_with(text, _REGISTERS)) for file, text in self._each_text())
+            lines = (
+                (file, lines_with(text, _REGISTERS, b"\n")) for file, text in self._each_text()
+            )
             self._register_lines = [(file, text) for file, text in lines if text]
         return self._register_lines
 
@@ -240,16 +243,6 @@ def mentions(text: str, name: str) -> bool:
 def _defined(text: bytes) -> list[bytes]:
     bases = b" ".join(_BASES.findall(text)).translate(_WORD_BYTES).split()
     return [*_DEFINITION.findall(text), *(BASE.encode() + base for base in bases)]
-
-
-def _lines_with(text: bytes, part: bytes) -> bytes:
-    lines = []
-    position = text.find(part)
-    while position >= 0:
-        end = text.find(b"\n", position) + 1 or len(text)
-        lines.append(text[text.rfind(b"\n", 0, position) + 1 : end])
-        position = text.find(part, end)
-    return b"".join(lines)
 
 
 def _holds_word(text: bytes, word: bytes) -> bool:
