@@ -9,6 +9,7 @@ from typing import TypeVar
 
 _STACK_BYTES = 256 * 1024 * 1024
 _RECURSION_LIMIT = 20_000
+_FRAME_SLOTS = 1 << 19
 
 T = TypeVar("T")
 
@@ -20,7 +21,7 @@ def run_with_deep_stack(work: Callable[[], T]) -> T:
 
     def call() -> None:
         try:
-            results.append(work())
+            results.append(_in_one_block(work))
         except BaseException as error:
             errors.append(error)
 
@@ -38,3 +39,16 @@ def run_with_deep_stack(work: Callable[[], T]) -> T:
     if errors:
         raise errors[0]
     return results[0]
+
+
+def _in_one_block(work: Callable[[], T]) -> T:
+    """Calls `work` with room for all of its frames.
+
+    CPython keeps frames in blocks of 16 KB, and maps and unmaps one whenever a call crosses the
+    edge of the last. Recursion does that all the time, at the cost of a page fault each. A frame
+    that asks for 4 MB gets a block of 8, and the frames above it use the rest.
+    """
+    return work()
+
+
+_in_one_block.__code__ = _in_one_block.__code__.replace(co_stacksize=_FRAME_SLOTS)
