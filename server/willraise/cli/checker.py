@@ -19,6 +19,7 @@ from willraise.cli.trails import Recorder, Step
 from willraise.discovery import Project
 from willraise.errors import WillraiseError
 from willraise.sources.files import stamp_of
+from willraise.sources.text_index import Scanning
 from willraise.stack import run_with_deep_stack
 
 if TYPE_CHECKING:
@@ -48,8 +49,15 @@ class Checked:
 class Checker:
     """Keeps a workspace from batch to batch. `unsaved` holds texts that are not on the disk."""
 
-    def __init__(self, *, fixes: bool, unsaved: Mapping[Path, str] | None = None) -> None:
+    def __init__(
+        self,
+        *,
+        fixes: bool,
+        unsaved: Mapping[Path, str] | None = None,
+        scanner: Scanning | None = None,
+    ) -> None:
         self._fixes = fixes
+        self._scanner = scanner
         self._unsaved = unsaved or {}
         self._project: Project | None = None
         self._workspace: Workspace | None = None
@@ -98,6 +106,7 @@ class Checker:
             gc.collect()
         if not self._workspace:
             self._project, self._workspace = project, open_workspace(project)
+            self._workspace.sources.scanner = self._scanner
             self._opened += 1
             if project.settings.cache and not self._unsaved:
                 self._recorder = Recorder(self._workspace.sources.files)

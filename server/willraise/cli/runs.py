@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 import logging
-import os
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from willraise.cli.checker import Batch, Checked, Checker
 from willraise.cli.outcomes import Outcome
+from willraise.cli.processors import can_fork, processors
 from willraise.cli.progress import ProgressBar
 from willraise.cli.result_cache import ResultCache
+from willraise.cli.scanner import spare_scanner
 from willraise.cli.trails import Step
 from willraise.discovery import Project
 from willraise.errors import WillraiseError
@@ -70,12 +71,14 @@ class Run:
 
     def _check_batches(self, batches: Sequence[Batch]) -> Iterator[tuple[Batch, Checked]]:
         total = sum(len(batch.paths) for batch in batches)
-        jobs = self.jobs or min(_processors(), total // _FILES_FOR_A_WORKER, _MOST_WORKERS)
+        jobs = self.jobs or min(processors(), total // _FILES_FOR_A_WORKER, _MOST_WORKERS)
         with ProgressBar(total, enabled=self.progress) as bar:
             if min(jobs, len(batches)) <= 1:
-                checker = Checker(fixes=self.fixes, unsaved=self.unsaved)
-                _last_checker[:] = [checker]
-                yield from ((batch, checker.check(batch, bar.advance)) for batch in batches)
+                has_spare = bool(batches) and self.jobs != 1 and processors() > 1
+                with spare_scanner(has_spare and can_fork()) as scanner:
+                    checker = Checker(fixes=self.fixes, unsaved=self.unsaved, scanner=scanner)
+                    _last_checker[:] = [checker]
+                    yield from ((batch, checker.check(batch, bar.advance)) for batch in batches)
                 return
             from willraise.cli.workers import check_in_workers
 
@@ -88,9 +91,3 @@ class Run:
 def _batches(project: Project, paths: Sequence[Path]) -> Iterator[Batch]:
     for start in range(0, len(paths), _FILES_IN_A_BATCH):
         yield Batch(project, tuple(paths[start : start + _FILES_IN_A_BATCH]))
-
-
-def _processors() -> int:
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1

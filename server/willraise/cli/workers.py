@@ -6,7 +6,6 @@ import gc
 import multiprocessing
 import os
 import signal
-import sys
 import threading
 from collections import deque
 from collections.abc import Iterator, Sequence
@@ -16,6 +15,7 @@ from multiprocessing.connection import Connection, wait
 
 from willraise.cli.checker import OBJECTS_BETWEEN_COLLECTIONS, Batch, Checked, Checker, is_full
 from willraise.cli.outcomes import Outcome
+from willraise.cli.processors import can_fork
 
 
 def check_in_workers(
@@ -60,11 +60,9 @@ class _Worker:
     def start(self, batch: Batch) -> Connection:
         """Begins on a batch. The connection becomes readable when it is done."""
         if self._running is None:
-            # A fork starts at once, but is only safe on Linux and while there is one thread.
-            can_fork = sys.platform == "linux" and threading.active_count() == 1
             context = (
                 multiprocessing.get_context("fork")
-                if can_fork
+                if can_fork()
                 else multiprocessing.get_context("spawn")
             )
             ours, theirs = context.Pipe()

@@ -80,12 +80,15 @@ def read_regular_file(path: Path | str, limit: int, head: bool = False) -> bytes
             raise WillraiseError("is not a regular file")
         if status.st_size > limit and not head:
             raise WillraiseError(f"is larger than the limit of {limit:,} bytes")
-        with open(os.open(path, _OPEN_FLAGS), "rb", buffering=0) as file:
+        file = os.open(path, _OPEN_FLAGS)
+        try:
             size = min(limit, status.st_size)
-            data = file.read(size) or b""
-            while len(data) < size and (more := file.read(size - len(data))):
+            data = os.read(file, size)
+            while len(data) < size and (more := os.read(file, size - len(data))):
                 data += more
             return data
+        finally:
+            os.close(file)
     except OSError as error:
         raise WillraiseError((error.strerror or str(error)).lower()) from None
     except ValueError:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import copy
 import os
+from collections import Counter
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
@@ -19,8 +20,11 @@ from willraise.sources.parsing import Parsed, parse_tolerantly
 from willraise.sources.pins import read_pins
 from willraise.sources.releases import FetchedReleases
 from willraise.sources.search_path import SearchPath
-from willraise.sources.text_index import TextIndex
+from willraise.sources.text_index import Scanning, TextIndex
 from willraise.sources.trees import Trees
+
+# A check that has read this many of a package's modules will probably search the package too.
+_MODULES_BEFORE_SCANNING = 6
 
 
 class Sources:
@@ -36,6 +40,8 @@ class Sources:
         self.root = root
         self.files = Files()
         self.environment = discover(root, python, self.files)
+        self.scanner: Scanning | None = None
+        self._modules_read: Counter[str] = Counter()
         self._python = python
         self._extra = tuple(Path(os.path.abspath(path)) for path in extra_search_paths)
         self._cache = cache
@@ -71,6 +77,8 @@ class Sources:
         """Like `parse`, but a saved file's function bodies wait for `outline.body_of`."""
         if path in self.files.buffers:
             return self.parse(path)
+        if self.scanner is not None:
+            self._scan_ahead(self.identify(path), self.scanner)
         return self._outlines.of_file(path)
 
     def version(self, distribution: str) -> str | None:
@@ -156,6 +164,13 @@ class Sources:
             )
             self._finder = Finder(self.root, search_path, self._fetched, self.files)
         return self._finder
+
+    def _scan_ahead(self, module: ModuleFile, scanner: Scanning) -> None:
+        top_name = module.name.partition(".")[0]
+        self._modules_read[top_name] += not (module.first_party or module.stdlib)
+        if self._modules_read[top_name] == _MODULES_BEFORE_SCANNING:
+            for folder in self._package_folders(module, top_name)[:1]:
+                self._index_of(folder).prepare(scanner)
 
     def _search_package(
         self,

@@ -7,6 +7,7 @@ import re
 import zlib
 from collections.abc import Iterable, Iterator
 from pathlib import Path
+from typing import NamedTuple, Protocol
 
 from willraise.errors import WillraiseError
 from willraise.sources.cache import cache_folder, load_entry, store_entry
@@ -35,6 +36,23 @@ _WORD_BYTES = bytes(
 )
 
 
+class Digest(NamedTuple):
+    """What most searches of a package need. One reading of its text gives both parts."""
+
+    definitions: bytes
+    register_lines: list[tuple[str, bytes]]
+
+
+class Scanning(Protocol):
+    """Works out the digest of an installed package elsewhere."""
+
+    def begin(self, folder: Path) -> None:
+        """Says that the digest is likely to be needed."""
+
+    def digest(self, folder: Path) -> Digest | None:
+        """The digest, if it was begun."""
+
+
 class TextIndex:
     """The index of one package folder. Files are named by their path below it, with `/`.
 
@@ -59,6 +77,24 @@ class TextIndex:
         self._searches = self._readings = 0
         self._names: list[str] = []
         self._register_lines: list[tuple[str, bytes]] | None = None
+        self._scanner: Scanning | None = None
+
+    def prepare(self, scanner: Scanning) -> None:
+        """Has the package read ahead of the first search, unless that was done before."""
+        if self._installed and not self._readings:
+            self._definitions = self._definitions or self._load(_TABLE)
+            if self._definitions is None:
+                self._scanner = scanner
+                scanner.begin(self.folder)
+
+    def digest(self) -> Digest:
+        """Reads the package once."""
+        table, registering = [], []
+        for file, text in self._each_text():
+            table.append(_table_line(file, text))
+            if lines := lines_with(text, _REGISTERS, b"\n"):
+                registering.append((file, lines))
+        return Digest(b"".join(table), registering)
 
     def definitions(self, name: str) -> list[str]:
         """The files that hold `def name`."""
@@ -71,6 +107,12 @@ class TextIndex:
         unsaved = {file: word in _defined(text) for file, text in self._unsaved()}
         return _overlaid(self._defining.get(word, []), unsaved)
 
+    def _collect(self) -> None:
+        scanner, self._scanner = self._scanner, None
+        if scanner is not None and (digest := scanner.digest(self.folder)):
+            self._definitions, self._register_lines = digest
+            self._store(_TABLE, digest.definitions)
+
     def _list_definitions(self) -> None:
         self._defining, self._knows_all_definitions = {}, True
         for line in self._definition_table().splitlines():
@@ -80,6 +122,7 @@ class TextIndex:
                 self._defining.setdefault(word, []).append(name)
 
     def _saved_definitions(self, word: bytes) -> list[str]:
+        self._collect()
         self._definitions = self._definitions or self._load(_TABLE)
         if _REGISTERS in word and not self._definitions and not word.startswith(BASE.encode()):
             texts = ((file, self._read(file)) for file in self._saved_mentions(word))
@@ -115,10 +158,7 @@ class TextIndex:
         if self._definitions is None:
             self._definitions = self._load(_TABLE)
         if self._definitions is None:
-            self._definitions = b"".join(
-                b"%s\t %s \n" % (os.fsencode(file), b" ".join(dict.fromkeys(_defined(text))))
-                for file, text in self._each_text()
-            )
+            self._definitions = b"".join(_table_line(*each) for each in self._each_text())
             self._store(_TABLE, self._definitions)
         return self._definitions
 
@@ -138,6 +178,7 @@ class TextIndex:
 
     def _registering(self) -> list[tuple[str, bytes]]:
         """Most searches are for the functions that fill a registry, so one reading serves all."""
+        self._collect()
         if self._register_lines is None:
             lines = (
                 (file, lines_with(text, _REGISTERS, b"\n")) for file, text in self._each_text()
@@ -181,11 +222,11 @@ class TextIndex:
         entered = set()
         while pending and len(found) < _MAX_FILES:
             prefix = pending.pop()
-            folder = self.folder / prefix
+            folder = f"{self.folder}/{prefix}"
             if not self._installed:
-                self._scanned.list(folder)
+                self._scanned.list(Path(folder))
                 if self._files.journal:
-                    self._files.list(folder)
+                    self._files.list(Path(folder))
             try:
                 status = os.stat(folder)
                 if (status.st_dev, status.st_ino) in entered:
@@ -230,6 +271,11 @@ class TextIndex:
         return cache_folder() / _FOLDER_NAME / package / f"{zlib.crc32(entry.encode()):08x}"
 
 
+def digest_of(folder: Path) -> Digest:
+    """The digest of an installed package."""
+    return TextIndex(folder, Files(), installed=True, cache=False).digest()
+
+
 def defines(text: str, name: str) -> bool:
     """Whether one text holds `def name`."""
     return name.encode("utf-8", "replace") in _defined(text.encode("utf-8", "replace"))
@@ -238,6 +284,10 @@ def defines(text: str, name: str) -> bool:
 def mentions(text: str, name: str) -> bool:
     """Whether one text holds an identifier."""
     return _holds_word(text.encode("utf-8", "replace"), name.encode("utf-8", "replace"))
+
+
+def _table_line(file: str, text: bytes) -> bytes:
+    return b"%s\t %s \n" % (os.fsencode(file), b" ".join(dict.fromkeys(_defined(text))))
 
 
 def _defined(text: bytes) -> list[bytes]:
