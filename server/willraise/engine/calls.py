@@ -15,6 +15,7 @@ from willraise.engine import (
     expressions,
     generators,
     names,
+    queries,
     sharing,
     skipping,
     statements,
@@ -175,7 +176,7 @@ def enter(run: Run, frame: Frame) -> Value:
     if caller.checked and budgets.is_rationed(caller, frame.module):
         with budgets.own_call(run, frame):
             return _enter(run, frame)
-    return _enter(run, frame)
+    return queries.ask(run, frame, _enter) if run.nesting else _enter(run, frame)
 
 
 def _enter(run: Run, frame: Frame) -> Value:

@@ -47,6 +47,11 @@ class Namespace:
         for position, statement in enumerate(body):
             self._index(position, statement)
 
+    @property
+    def is_running(self) -> bool:
+        """Whether a statement is under way, so that a name may not have its last value yet."""
+        return bool(self._busy)
+
     def get(self, run: Run, name: str) -> Value | None:
         """The slot content of a name once the body has run; None if it isn't bound."""
         if name in self.values:
