@@ -19,6 +19,7 @@ from willraise.engine import (
     effects,
     handlers,
     names,
+    probes,
     replays,
     skipping,
     statements,
@@ -43,10 +44,6 @@ MAX_MISTAKES_PER_CALL = 5
 LONE_ARGUMENT_STEPS = 1_000
 """The budget for finding a further mistake in a call that has one known argument left."""
 
-_PROBES = re.compile(
-    r"(?i)version|hasattr|signature|find_spec|available|installed|supports?_|\bhas_|\bis_|_ge_|_lt_"
-)
-"""Matches conditions that ask what the environment can do, to pick code that suits it."""
 _MAX_LENT = 8
 _LOADS_VARIABLES = re.compile(r"(?:load|read|set|setup|update|apply)_\w*env")
 _PATCHERS = frozenset(
@@ -216,7 +213,7 @@ class Checker:
         for guard in _unknown_guards(self.run.guard):
             if not guard.deps.isdisjoint(culprits):
                 return True
-            if isinstance(guard.node, ast.expr) and _PROBES.search(ast.unparse(guard.node)):
+            if isinstance(guard.node, ast.expr) and probes.is_probe(guard.frame.module, guard.node):
                 return True
         return self.patched
 

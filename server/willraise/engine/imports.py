@@ -135,17 +135,23 @@ def _has_module(run: Run, frame: Frame, source: str) -> bool:
     if type(module) is Module:
         # Another package may be there and still fail to load, for want of a driver for instance.
         own = module.package == importer.package and not module.file.compiled
-        return own or module.file.stdlib or frame.checked
+        return own or module.file.stdlib or frame.checked or _is_users_top_level(frame)
     missing = source
     parent: Value = module
     while type(parent) is not Module and "." in missing:
         parent = modules.load(run, missing.rpartition(".")[0], importer)
         if type(parent) is not Module:
             missing = missing.rpartition(".")[0]
-    if type(parent) is Module and frame.checked and _lists_its_submodules(run, parent):
+    is_wanted = frame.checked or _is_users_top_level(frame)
+    if type(parent) is Module and is_wanted and _lists_its_submodules(run, parent):
         raised = error(run, ModuleNotFoundError, f"No module named {missing!r}")
         raise _missing(raised, missing, parent)
     return False
+
+
+def _is_users_top_level(frame: Frame) -> bool:
+    """There, `try: import` sets the flags by which the functions choose among versions."""
+    return frame.module.users and frame.function is None
 
 
 def _lists_its_submodules(run: Run, package: Module) -> bool:
@@ -169,7 +175,8 @@ def _lists_its_submodules(run: Run, package: Module) -> bool:
 
 
 def _has_name(run: Run, imported: Imported) -> bool:
-    if not run.frame.checked and imported.source and not _is_cheap(run, imported):
+    is_wanted = run.frame.checked or _is_users_top_level(run.frame)
+    if not is_wanted and imported.source and not _is_cheap(run, imported):
         return False
     if _is_defined(run, imported):
         return True
@@ -178,7 +185,7 @@ def _has_name(run: Run, imported: Imported) -> bool:
         return type(found) is not Maybe
     module = imported.module
     assert type(module) is Module
-    if module.file.stdlib and run.frame.checked:
+    if module.file.stdlib and is_wanted:
         return False  # The program may be meant for another Python, or another platform.
     message = f"cannot import name {imported.name!r} from {module.name!r}"
     raise _missing(error(run, ImportError, message), imported.name or "", module)

@@ -46,7 +46,10 @@ MAX_CHECKED_STEPS = 300_000
 """A loop of the user's that has cost this much, with the loops in it, is unrolled no further."""
 MAX_EXITS = 24
 """A loop that may have ended on this many passes, with as many to go, is unrolled no further."""
+MAX_STEPS_AFTER_EXIT = 2_000
+"""Likewise a library's loop that may have ended once, and has cost this much."""
 MAX_WIDENINGS = 4
+_JOINS_IN_A_STEP = 16
 _LEFT = -1
 """The signal of a path that has left the current loop by `break`."""
 
@@ -133,8 +136,12 @@ def for_each(
         run.step()
         if type(item) is Failing:
             raise item.raised
-        has_many_exits = len(run.state.pending) - pending > MAX_EXITS < len(items) - index
-        is_costly = frame.checked and run.steps - steps > MAX_CHECKED_STEPS
+        exits = len(run.state.pending) - pending
+        has_many_exits = exits > MAX_EXITS < len(items) - index
+        if frame.checked:
+            is_costly = run.steps - steps > MAX_CHECKED_STEPS
+        else:
+            is_costly = exits > 0 and run.steps - steps > MAX_STEPS_AFTER_EXIT
         if index > limit or has_many_exits or is_costly:
             item, items = Many(_any_of(items[index - 1 :], iterable)), ()
         if type(item) is Maybe or type(item) is Many or unordered:
@@ -205,6 +212,7 @@ def _uncertain_pass(
 
 def _body(run: Run, node: ast.For | ast.AsyncFor | ast.While, frame: Frame) -> int:
     base, guard = len(run.state.pending), run.guard
+    joined = run.state.joined
     checker = run.checker if frame.checked else None
     if checker is not None:
         checker.loops += 1
@@ -221,6 +229,10 @@ def _body(run: Run, node: ast.For | ast.AsyncFor | ast.While, frame: Frame) -> i
     if len(run.state.pending) > base:
         ended = branching.settle(run, base, CONTINUE, ended)
         run.frame = frame
+    if run.state.joined != joined and not (frame.checked or frame.module.users):
+        # A loop can make the state grow, and with it the cost of every statement that branches.
+        work, run.state.joined = run.state.joined - joined, joined
+        run.step(work // _JOINS_IN_A_STEP)
     if isinstance(ended, Raised):
         raise ended
     if frame.checked and len(run.state.pending) > base:

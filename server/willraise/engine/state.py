@@ -15,6 +15,7 @@ Delta: TypeAlias = dict[Slot, Any]
 """The contents of the slots that a path wrote. None is an empty slot."""
 
 _identities = count(1)
+_FREE_WORK = 64
 
 
 class Mark:
@@ -56,6 +57,8 @@ class State:
         self.pending: list[Path] = []
         """Paths that left by return, break or continue, and wait to be joined where they lead."""
         self.originals: Delta = {}
+        self.joined = 0
+        """The slots and elements that large merges have joined, and no one has paid for yet."""
 
     def write(self, box: Box, key: str, value: Any) -> None:
         """Sets a slot, or empties it if `value` is None."""
@@ -116,6 +119,7 @@ class State:
             return
         theirs = self.written_since(path.mark)
         theirs.update(path.delta)
+        work = len(theirs)
         for (box, key), value in theirs.items():
             current = box.slots.get(key)
             if current is value:
@@ -125,7 +129,11 @@ class State:
                 if path.began < box.born <= path.ended and (box, key) in path.delta:
                     self.write(box, key, value)
                 continue
-            self.write(box, key, join_slot(box, key, value, current))
+            joined = join_slot(box, key, value, current)
+            work += len(joined) if type(joined) is tuple else len(getattr(joined, "aliases", ()))
+            self.write(box, key, joined)
+        if work > _FREE_WORK:
+            self.joined += work
 
     def written_since(self, mark: Mark) -> Delta:
         """The slots written since `mark`, with what they held then."""
