@@ -20,12 +20,23 @@ from support.fixing import dedent, fixed, fixes_of, opened, titles
         ("brew(strength=0.0)", ["Use 0.01*", "Remove strength"]),
         ("brew(minuts=2)", ["Rename minuts to minutes*", "Remove minuts"]),
         ("brew(Minutes=2)", ["Rename Minutes to minutes*!", "Remove Minutes"]),
+        ("brew(mins=2)", ["Rename mins to minutes*", "Remove mins"]),
         ("brew(sugar=2)", ["Remove sugar*"]),
         ("brew(minuts=20)", ["Remove minuts*"]),
     ],
 )
 def test_the_fixes_in_order(call, expected):
     assert titles(call) == expected
+
+
+@pytest.mark.parametrize(
+    ("keyword", "title"),
+    [("lid", "Rename lid to use_lid*"), ("milk", "Remove milk*"), ("use_ce", "Remove use_ce*")],
+)
+def test_a_keyword_that_lacks_a_word(keyword, title):
+    library = "def pour(use_lid=True, no_milk=True, use_spice=True): ..."
+    source = f"from pot import pour\npour({keyword}=False)"
+    assert titles(source, {"pot.py": library})[0] == title
 
 
 def test_a_multiple_is_the_nearest_one():

@@ -57,6 +57,9 @@ def acme(tmp_path_factory: pytest.TempPathFactory) -> Project:
         ("docker run acme/server:v1.2.0 m --sise 2", "error", "unknown-argument", "--sise"),
         ("docker run acme/server:latest m --sise 2", "hint", "unknown-argument", "--sise"),
         ("docker run acme/server:v2.0.0 m --size x", "warning", "invalid-value", "x"),
+        ("pip install acme==1.1.0\nacme serve m --sise 2", "hint", "unknown-argument", "--sise"),
+        ("pip install acme==1.2.0\nacme serve m --sise 2", "error", "unknown-argument", "--sise"),
+        ("acme serve m \\\n# --eager \\\n  --size 2", "hint", "unknown-argument", "m"),
         ("python3 -u train.py --mode fsat", "error", "invalid-value", "fsat"),
         ("python -m train --rate 2", "error", "invalid-value", "2"),
     ],
@@ -158,6 +161,8 @@ def test_unknown_parts_of_python_strings(acme: Project) -> None:
         ("--slow", "--eager"),
         ("\\ \n  --eager", "\\\n  --eager"),
         ("--size 1,024 --size 2", "--size 1024 --size 2"),
+        ("--size 2\n  --eager", "--size 2 \\\n  --eager"),
+        ("--nodes 2\n  --size 4", "--nodes 2 \\\n  --size 4"),
         ("--size 65", "--size 64"),
         ("'--size 2'", "'--size=2'"),
         ("--limits image=2", "--limits '{\"image\": 2}'"),
@@ -167,6 +172,18 @@ def test_unknown_parts_of_python_strings(acme: Project) -> None:
 )
 def test_fix(acme: Project, before: str, after: str) -> None:
     assert acme.fixed(f"acme serve m {before}\n") == f"acme serve m {after}\n"
+
+
+def test_backslashes_in_folded_yaml_are_removed(acme: Project) -> None:
+    text = SERVICE + ">\n      m \\\n      --size 2 \\\n      --eager\n"
+    assert acme.fixed(text, "compose.yaml") == text.replace(" \\", "")
+
+
+def test_a_variable_that_no_shell_expands_is_named_and_kept(acme: Project) -> None:
+    text = 'FROM acme/server:v1.2.0\nCMD ["m", "--size", "$SIZE"]'
+    (finding,) = acme.check(text, "Dockerfile", fixes=True)
+    assert finding.message.endswith("(no shell expands the variable here)")
+    assert finding.automatic_fix(unsafe=True) is None
 
 
 def test_a_setting_is_fixed_in_its_file(acme: Project) -> None:

@@ -57,10 +57,31 @@ def test_dockerfile(text: str, expected: list[list[str]]) -> None:
         (POD + "    args:\n    - --a\n    {{- toYaml .b }}\n", [["serve", "--a", "*"]]),
         ("args: [: :\n---\n" + POD + "    args: [a]", [["serve", "a"]]),
         ("command: acme a", []),
+        (
+            POD + "    args: [$A, --b=$B, $C]\n    env: [{name: C, value: c}]",
+            [["serve", "?", "--b=?", "$C"]],
+        ),
+        ("resources: {}\nrun: |\n  x=a\n  acme $x $Y\n", [["a", "?"]]),
+        ("jobs:\n  a:\n    steps:\n    - run: acme ${{ matrix.b }} c\n", [["?", "c"]]),
+        ("jobs:\n  a:\n    steps:\n    - {run: acme a, shell: pwsh}\n", []),
+        ("run: acme a", []),
     ],
 )
 def test_yaml(text: str, expected: list[list[str]]) -> None:
     assert argvs(text, Language.YAML) == expected
+
+
+@pytest.mark.parametrize(
+    ("language", "text"),
+    [
+        (Language.SHELL, "docker run -v ./a:/lib/site-packages/acme acme/server:v1 a"),
+        (Language.DOCKERFILE, 'FROM acme/server:v1\nCOPY a /lib/dist-packages/acme\nCMD ["a"]'),
+        (Language.DOCKERFILE, 'FROM acme/server:v1\nRUN git apply a.diff\nCMD ["a"]'),
+        (Language.YAML, POD + "    args: [a]\n    volumeMounts: [mountPath: /site-packages/a]"),
+    ],
+)
+def test_a_tag_says_nothing_once_the_library_is_altered(language: Language, text: str) -> None:
+    assert [each.container for each in commands(text, language)] == [Container("acme/server")]
 
 
 def test_yaml_that_is_nested_too_deeply_costs_only_its_document() -> None:
@@ -87,6 +108,11 @@ def test_yaml_aliases_do_not_multiply() -> None:
             "```sh\nacme --port PORT --n N --x EAGLE\n```",
             [["--port", "?", "--n", "?", "--x", "EAGLE"]],
         ),
+        (
+            "```sh\nacme --a your_a --b=xxx --max-len max_len --c my ^\n```",
+            [["--a", "?", "--b=?", "--max-len", "?", "--c", "my", "*"]],
+        ),
+        ("```\nacme starts a server\nacme a --b\n```", [["a", "--b"]]),
         ("````md\n```sh\nacme a\n```\n````", []),
     ],
 )

@@ -54,6 +54,19 @@ from willraise.launch import Container
         ("docker run --rm -it --gpus all -p 1:1 acme/server:v1 --a", [["serve", "--a"]]),
         ("podman run --entrypoint acme acme/server a", [["a"]]),
         ("docker run --entrypoint bash acme/server -c 'acme a'", [["a"]]),
+        ('x=\'acme a "b c"\'; eval "$x" d', [["a", "b c", "d"]]),
+        ("x=a; y=b; f() { y=c; echo $x; }; $run; acme $x $y", [["a", "?"]]),
+        ("x=a; f() { . env; }; $run; acme $x", [["?"]]),
+        ("sbatch -N 1 --wrap='acme a'; sbatch acme b", [["a"]]),
+        ("ssh -t -p 22 host 'cd /x && acme a' b", [["a", "b"]]),
+        ("tmux new -d -s x 'A=1 acme a'; tmux new acme 'b c'", [["a"], ["b c"]]),
+        ("uvx --from x acme a; nsys profile -o x acme b", [["a"], ["b"]]),
+        ("apptainer exec --writable-tmpfs x.sif acme a", [["a"]]),
+        ("singularity run --nv docker://acme/server:v1 a", [["serve", "a"]]),
+        ("docker run $OPTIONS --rm acme/server a", [["serve", "a"]]),
+        ("docker run $IMAGE a", []),
+        ("docker run mirror.example/acme/server a", [["serve", "a"]]),
+        ("acme __PORT__ --a=@A@ '<b>' __init__", [["?", "--a=?", "?", "__init__"]]),
         ("acme a\nif then fi ((\n", [["a"]]),
     ],
 )
@@ -83,6 +96,12 @@ def test_directory() -> None:
         ("if ! acme; then exit 1; fi", False),
         ("f() { acme; }; f || echo no", True),
         ("acme && echo", False),
+        ("v=$(tool --version); if [[ $v == 1.* ]]; then acme; fi", True),
+        ("if tool --help | grep -q x; then :; else acme; fi", True),
+        ('case "$TOOL_VERSION" in 1) acme;; esac', True),
+        ('[ "$VER" = 1 ] && acme', True),
+        ('if [ "$SERVER" = 1 ]; then acme; fi', False),
+        ('VERSION=1; if [ "$VERSION" = 1 ]; then acme; fi', False),
     ],
 )
 def test_handled(script: str, handled: bool) -> None:
@@ -93,6 +112,20 @@ def test_container_and_its_environment() -> None:
     (command,) = commands("export B=1; docker run -e A=1 docker.io/acme/server:v1.2 x")
     assert command.container == Container("acme/server", "v1.2")
     assert list(command.environment) == ["A"]
+
+
+@pytest.mark.parametrize(
+    ("install", "pins"),
+    [
+        ("pip install -U acme 'b>=1'", {}),
+        ("python -m pip install 'Acme[all]==1.0.1' 'b<2'", {"acme": "1.0.1", "b": None}),
+        ("uv pip install acme==$V", {"acme": None}),
+        ("pip install git+https://example.org/us/acme.git@fix", {"acme": None}),
+        ("docker run other pip install acme==1.0.1", {}),
+    ],
+)
+def test_pins(install: str, pins: dict[str, str | None]) -> None:
+    assert [command.pins for command in commands(f"{install}\nacme")] == [pins]
 
 
 def test_a_value_maps_back_through_its_variable() -> None:

@@ -28,6 +28,7 @@ MAX_MISTAKES = 5
 MAX_REMEMBERED = 200
 
 _RELEASE_TAG = re.compile(r"v?(\d+\.\d+\.\d+(?:\.post\d+)?)(?:-[\w.-]+)?")
+_UNEXPANDED = re.compile(r"\$\w+|\$\{.*\}")
 _MARKER = re.compile("|".join(MARKERS))
 
 
@@ -53,7 +54,7 @@ class Source:
     version: str | None
     """The version that the command runs, if that is known."""
     instead: str | None = None
-    """The library and version that are read, when a container may hold another."""
+    """The library and version that are read, when the command may run another."""
 
 
 class CommandChecker:
@@ -68,6 +69,9 @@ class CommandChecker:
         self._outcomes = {}
 
     def check(self, target: Target, graded: bool = True) -> list[Found]:
+        return self._raised(target, graded) or list(_cut_short(target))
+
+    def _raised(self, target: Target, graded: bool) -> list[Found]:
         source = self.source_of(target)
         found = list(self._from_source(target, source, graded)) if source.present else []
         if not isinstance(target.leads_to, Route) or found:
@@ -103,10 +107,13 @@ class CommandChecker:
         distribution, title = (library.distribution, library.title) if library else (name, name)
         file = sources.find(name)
         present, version = bool(file and file.path), sources.version(distribution)
-        if container is None:
+        if distribution in target.command.pins:
+            tag = _RELEASE_TAG.fullmatch(target.command.pins[distribution] or "")
+        elif container is None:
             return Source(evaluator, present, version or sources.pinned(distribution))
-        official = evaluator.routes.image_libraries.get(container.image or "") == name
-        tag = _RELEASE_TAG.fullmatch(container.tag or "") if official else None
+        else:
+            official = evaluator.routes.image_libraries.get(container.image or "") == name
+            tag = _RELEASE_TAG.fullmatch(container.tag or "") if official else None
         if tag and present and tag[1] == (version or "").partition("+")[0]:
             return Source(evaluator, True, version)
         if tag and (fetched := sources.with_release(distribution, tag[1])):
@@ -121,7 +128,8 @@ class CommandChecker:
         line = Line.of(target)
         assumed = {Assumption(NO_FLAG)} if line.has_unknown_words else set()
         if source.instead:
-            assumed.add(Assumption(f"the container runs {source.instead}"))
+            runner = "container" if target.command.container else "command"
+            assumed.add(Assumption(f"the {runner} runs {source.instead}"))
         for _ in range(MAX_MISTAKES):
             outcome = self.outcome(source, line, graded and not assumed)
             if outcome.verdict is None:
@@ -210,6 +218,21 @@ def _from_catalog(target: Target, found: CommandMistake) -> Found:
     return Found(finding, mistake, entry, found.option, hides_others=is_flag)
 
 
+def _cut_short(target: Target) -> Iterator[Found]:
+    """A hint for a command that starts without the flags on the lines below it."""
+    command = target.command
+    if command.cut_off is None or command.stray_blanks:
+        return
+    kind, line = Kind.UNKNOWN_ARGUMENT, command.span.end_line
+    message = "the command ends here, so it doesn't get the flags on the lines below"
+    below = Related(command.cut_off.span, "this starts another command")
+    span = command.words[-1].span
+    finding = Finding(span, Severity.HINT, kind.value, kind, "", message, written=(below,))
+    if command.cut_off.span.line > line:
+        options = tuple(group_options(target.arguments))
+        yield Found(finding, Mistake(command, options, kind, message, ()), None, None)
+
+
 def _with_named_first(mistake: Mistake, keywords: tuple[str, ...]) -> Mistake:
     """Blames an option that the catalog or the message names, if the values don't point to one."""
     if any(not suspect.is_model for suspect in mistake.suspects):
@@ -261,6 +284,8 @@ def _message(mistake: Mistake) -> str:
         return f"{message} a blank (it follows the backslash, so the command ends on this line)"
     if problem := json_text.syntax_error(first.part.word.text):
         return f"{message.rstrip('.')} (as JSON: {problem[2].lower()})"
+    if _UNEXPANDED.fullmatch(first.part.text):
+        return f"{message} (no shell expands the variable here)"
     if first.through:
         span = first.part.word.span
         return f"{message} ({span.path.name} line {span.line})"

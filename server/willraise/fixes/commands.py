@@ -5,12 +5,12 @@ from __future__ import annotations
 import json
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from willraise.findings import Edit, Fix, Kind
-from willraise.fixes.guesses import likeness, nearest_names
+from willraise.fixes.guesses import differs_in_case, likeness, nearest_names
 from willraise.launch import json_text
-from willraise.launch.edits import insert_words, remove_words, replace_text
+from willraise.launch.edits import continue_line, insert_words, remove_words, replace_text
 from willraise.launch.mistakes import Mistake, Suspect
 from willraise.launch.options import Option, Part
 
@@ -45,6 +45,9 @@ def guess_changes(mistake: Mistake) -> Iterator[Change]:
     """What the words, the parser and the message suggest."""
     if stray := mistake.command.stray_blanks:
         yield Change("Remove the blanks after the backslash", [Edit(stray.span, "")], safe=True)
+    yield Change("Add the missing backslash", [continue_line(mistake.command)], close=True)
+    if escaped := list(_needless_backslashes(mistake)):
+        yield Change("Remove the backslashes, which no shell reads here", escaped, close=True)
     first, *others = mistake.suspects or (None,)
     if first is None or mistake.kind is Kind.MISSING_ARGUMENT:
         yield from _missing(mistake)
@@ -59,7 +62,8 @@ def guess_changes(mistake: Mistake) -> Iterator[Change]:
     yield from _named_flags(mistake, first)
     for suspect in (first, *others[:2]):
         if suspect is not None and (suspect.option.flag or mistake.kind is Kind.UNKNOWN_ARGUMENT):
-            yield removal(suspect)
+            # A variable that nothing expands still says that the option is wanted.
+            yield replace(removal(suspect), preferred=not suspect.part.text.startswith("$"))
 
 
 def replacement(part: Part, text: str) -> Edit | None:
@@ -92,6 +96,15 @@ def addition(mistake: Mistake, texts: Sequence[str]) -> Edit | None:
 def spelled(value: object) -> str:
     """A value as a command's word."""
     return value if isinstance(value, str) else json.dumps(value)
+
+
+def _needless_backslashes(mistake: Mistake) -> Iterator[Edit]:
+    """In folded YAML, a backslash that ends a line escapes the blank that the line break became."""
+    for word in mistake.command.words:
+        for origin in word.content.origins[:1] if word.text.startswith(" ") else ():
+            text, start = origin.file.text, origin.start
+            if text.startswith(("\\\n", "\\\r"), start):
+                yield Edit(origin.file.span(start - (text[start - 1] == " "), start + 1), "")
 
 
 def _missing(mistake: Mistake) -> Iterator[Change]:
@@ -175,7 +188,9 @@ def _other_values(mistake: Mistake, suspect: Suspect) -> Iterator[Change]:
         return
     for text, likely in _alternatives(mistake, part.text):
         same = text.lower() == part.text.lower() and not text[:1].isdigit()
+        same = same and (text in mistake.accepted or text in _quoted(mistake.message))
         close = likely and text in mistake.accepted and likeness(part.text, text) >= 0.8
+        close = close or text == _fraction(part.text)
         title = f'Use "{text}"'
         if _NUMBER.fullmatch(text):
             title = f"Set {suspect.key or suspect.option.name or 'it'} to {text}"
@@ -203,10 +218,18 @@ def _alternatives(mistake: Mistake, text: str) -> Iterator[tuple[str, bool]]:
         close += nearest_names(text, named, 0.5)[:2]
         close = [*re.findall(r"\b[Uu]se (\w[\w.-]*\w)\.?$", mistake.message), *close]
         close = [word for word in close if word in accepted or not accepted]
+        close = [*(w for w in _quoted(mistake.message) if differs_in_case(w, text)), *close]
+        close += [text.lower()] if not named and text != text.lower() else []
     for word in dict.fromkeys(close):
         yield word, True
     for word in [word for word in accepted if word not in close][:MAX_ALTERNATIVES]:
         yield word, False
+
+
+def _fraction(text: str) -> str | None:
+    """What a percentage stands for."""
+    is_percentage = re.fullmatch(r"[1-9]\d(?:\.\d{1,6})?%?", text)
+    return f"{float(text.removesuffix('%')) / 100:g}" if is_percentage else None
 
 
 def _reformatted(text: str) -> Iterator[str]:

@@ -18,6 +18,7 @@ _OPPOSITES = (
     ("encoder", "decoder"),
     ("cpu", "gpu"),
 )
+_NEGATIONS = frozenset({"no", "not", "disable", "skip", "ignore", "exclude", "without"})
 _MAX_COMPARED = 200
 _MAX_DIVISOR = 4096
 
@@ -39,9 +40,16 @@ def likeness(wrong: str, name: str) -> float:
             if one in first and other in second and one not in second:
                 return 0
     left, right = "_".join(first)[:_MAX_COMPARED], "_".join(second)[:_MAX_COMPARED]
-    ratio = SequenceMatcher(None, left, right).ratio()
+    ratio = _ratio(left, right)
     if sorted(left) == sorted(right):
         return max(ratio, 0.9)
+    pairs = list(zip(first, second, strict=True)) if len(first) == len(second) else []
+    differing = [(one, other) for one, other in pairs if one != other]
+    if differing and all(_abbreviates(*sorted(pair, key=len)) for pair in differing):
+        return max(ratio, 0.88)
+    if any(one[:1] != other[:1] and _ratio(one, other) < 0.6 for one, other in differing):
+        # The words that two long names share say nothing for the one that they don't.
+        ratio = min(ratio, 0.8)
     is_start = min(len(left), len(right)) > 2 and (left.startswith(right) or right.startswith(left))
     return max(ratio, 0.7) if is_start else ratio
 
@@ -56,6 +64,12 @@ def is_part(first: str, second: str) -> bool:
     """Whether one name has every word of the other."""
     one, other = set(_words(first)), set(_words(second))
     return one <= other or other <= one
+
+
+def has_one_more_word(name: str, part: str) -> bool:
+    """Whether a name is another one with a word in front or behind, which doesn't negate it."""
+    words, wanted = _words(name), _words(part)
+    return wanted in (words[1:], words[:-1]) and _NEGATIONS.isdisjoint(set(words) - set(wanted))
 
 
 def differs_in_case(first: object, second: object) -> bool:
@@ -106,6 +120,17 @@ def fitting(value: int, numbers: Sequence[int]) -> list[int]:
         multiples.sort(key=lambda n: abs(n - value))
         found += [*divisors, *multiples] if number > value else [*multiples, *divisors]
     return list(dict.fromkeys(found))
+
+
+def _ratio(one: str, other: str) -> float:
+    return SequenceMatcher(None, one[:_MAX_COMPARED], other[:_MAX_COMPARED]).ratio()
+
+
+def _abbreviates(short: str, long: str) -> bool:
+    """Whether a word is another one with letters left out, as `seqs` is for `sequences`."""
+    letters = iter(long)
+    is_shortened = len(short) > 2 and short[0] == long[0] and all(c in letters for c in short)
+    return is_shortened and long.isalpha()
 
 
 def _words(name: str) -> list[str]:

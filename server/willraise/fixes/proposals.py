@@ -90,6 +90,9 @@ def _other_names(scene: Scene, option: Option) -> Iterator[Proposal]:
         is_plain = likeness == 1 and scene.is_local(edits, option.source, option.key)
         rank = Rank.PLAIN if is_plain else Rank.CLOSE if likeness >= MISSPELT else Rank.OTHER
         yield Proposal(f"Rename {option.name} to {name}", edits, rank, is_plain)
+    longer = [name for name in dict.fromkeys(names) if guesses.has_one_more_word(name, option.name)]
+    if len(longer) == 1:
+        yield Proposal(f"Rename {option.name} to {longer[0]}", option.rename(longer[0]), Rank.CLOSE)
 
 
 def _related_names(scene: Scene) -> Iterator[Proposal]:
@@ -130,7 +133,9 @@ def _other_values(scene: Scene, suspect: Suspect, is_blamed: bool) -> Iterator[P
         numbers.sort(key=lambda each: (abs(each - value), each < value))
         close += numbers[:1] or _numbers(scene, suspect, value)
         accepted = [*numbers]
-    yield from (replacement(scene, suspect, each, Rank.CLOSE) for each in distinct(close))
+    for each in distinct(close):
+        is_percentage = is_number(value) and 10 <= value < 100 and each == value / 100
+        yield replacement(scene, suspect, each, Rank.PLAIN if is_percentage else Rank.CLOSE)
     others = [
         each for each in accepted or limits.accepted if each not in close and each is not None
     ]

@@ -93,12 +93,14 @@ class Container:
         tag = ""
         if ":" in name.rpartition("/")[2]:
             name, _, tag = name.rpartition(":")
-        name = name.removeprefix("docker.io/")
+        name = name.removeprefix("docker://").removeprefix("docker.io/")
         return cls(None if UNKNOWN in name else name, tag if tag and UNKNOWN not in tag else None)
 
     def entry_point(self, images: Images, origin: Origin) -> tuple[Word, ...]:
         """The words that the image puts before its arguments."""
-        words = images.get(self.image or "", ())
+        # A mirror puts its own address in front of the name.
+        known = (name for name in images if f"/{self.image}".endswith(f"/{name}"))
+        words = images.get(next(known, ""), ())
         return tuple(Word(Mapped.derived(word, origin), origin.span) for word in words)
 
 
@@ -113,9 +115,13 @@ class Command:
     """Where it runs, from where the file starts; None if that is not known."""
     container: Container | None = None
     handled: bool = False
-    """Whether the file expects that it may fail, as in `command || true`."""
+    """Whether the file expects that it may fail: `command || true`, or for another version."""
     stray_blanks: Origin | None = None
     """Blanks after a backslash, which end the command where it was meant to go on."""
+    cut_off: Origin | None = None
+    """A flag that starts a later line, which the shell takes for a command of its own."""
+    pins: Mapping[str, str | None] = field(default_factory=dict)
+    """The versions that the file has installed by then, by distribution. None is for unknown."""
 
     @property
     def span(self) -> Span:
@@ -123,3 +129,11 @@ class Command:
         if last.path != first.path or last < first:
             return first
         return replace(first, end_line=last.end_line, end_column=last.end_column)
+
+
+def joined(words: Sequence[Word]) -> Mapped:
+    """Words with a blank between them, as `eval` and `ssh` hand them to a shell."""
+    pieces = []
+    for word in filter(lambda word: word.content, words):
+        pieces += [Mapped.derived(" ", word.content.origins[0]), word.content]
+    return Mapped.join(pieces[1:])

@@ -8,12 +8,14 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
 from willraise.launch.commands import Command, Container, Layout, Word
+from willraise.launch.installs import alters_libraries
 from willraise.launch.mapped import UNKNOWN, Mapped
 from willraise.launch.quoting import Quoting
 from willraise.launch.shell import Shell
 from willraise.launch.shell_expansion import Expander
 from willraise.launch.shell_state import State
 from willraise.launch.shell_words import Unreadable, WordReader
+from willraise.launch.wrappers import shell_words
 from willraise.text import Text
 
 _LINE = re.compile(r"[^\n]*\n?")
@@ -21,6 +23,7 @@ _CONTINUATION = re.compile(r"\\[ \t]*\n")
 _INSTRUCTION = re.compile(r"\s*([A-Za-z]+)\s+(?:--[\w-]+=\S*\s+)*")
 _HEREDOC = re.compile(r"(?<!<)<<-?[\"']?([A-Za-z_]\w*)")
 _STRING = re.compile(r'"(?:[^"\\]|\\.)*"')
+_CHANGES_CODE = re.compile(r"\b(?:(?:pip3?|uv|conda)\b.*\b(?:install|sync)|patch|git apply)\b")
 _OTHER_ESCAPE = re.compile(r"^#\s*escape\s*=\s*`", re.IGNORECASE | re.MULTILINE)
 
 
@@ -68,15 +71,15 @@ def _apply(keyword: str, rest: Mapped, stage: _Stage, expander: Expander, shell:
         _set_variables(rest, stage.state, expander)
     elif keyword == "RUN":
         shell.run_command(stage.command(_words(rest)))
-        if re.search(r"\b(?:pip3?|uv|conda)\b.*\b(?:install|sync)\b", rest.text):
-            # The image's tag no longer says which versions it holds.
-            stage.container = replace(stage.container, tag=None)
     elif keyword == "CMD":
         stage.arguments = _words(rest)
         if stage.entry_point and not rest.text.startswith("["):
             stage.arguments = (Word.unknown(rest.extent(), many=True),)
     elif keyword == "ENTRYPOINT":
         stage.entry_point, stage.own_entry_point = _words(rest), True
+    if alters_libraries(rest.text) or (keyword == "RUN" and _CHANGES_CODE.search(rest.text)):
+        # The image's tag no longer says which versions it holds.
+        stage.container = replace(stage.container, tag=None)
 
 
 def _instructions(text: Mapped) -> Iterator[tuple[str, Mapped]]:
@@ -107,9 +110,7 @@ def _words(rest: Mapped) -> tuple[Word, ...]:
     except (ValueError, RecursionError):
         values = None
     if not isinstance(values, list) or not all(isinstance(value, str) for value in values):
-        origin = rest.extent()
-        shell = (Word(Mapped.derived(text, origin), origin.span) for text in ("sh", "-c"))
-        return (*shell, Word(rest, origin.span))
+        return shell_words(rest)
     words = []
     for value, match in zip(values, _STRING.finditer(rest.text), strict=True):
         place = rest.extent(*match.span())

@@ -12,7 +12,7 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 from willraise.findings import Edit
-from willraise.launch.commands import Layout, Word
+from willraise.launch.commands import Command, Layout, Word
 from willraise.launch.mapped import Origin, common_length
 from willraise.launch.quoting import Quoting, escape
 
@@ -75,6 +75,15 @@ def insert_words(after: Word, texts: Sequence[str]) -> Edit | None:
         separator = line_start[0]
     text = "".join(f"{separator}{word}" for word in spelled)
     return Edit(place.file.span(place.end, place.end), text)
+
+
+def continue_line(command: Command) -> Edit | None:
+    """Adds the backslash that is missing between a command and the flag on the next line."""
+    last, flag = command.words[-1].place, command.cut_off
+    if last is None or flag is None or last.file is not flag.file or last.quoting:
+        return None
+    gap = re.compile(rf"([ \t]*){_BREAK}[ \t]*").fullmatch(last.file.text, last.end, flag.start)
+    return Edit(last.file.span(*gap.span(1)), " \\") if gap else None
 
 
 def _replace_in_place(word: Word, start: int, end: int, text: str) -> Edit | None:

@@ -1,22 +1,27 @@
-"""The commands of Compose services and Kubernetes containers."""
+"""The commands of Compose services, Kubernetes containers, and jobs with a `run` script."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import replace
 
 import yaml
 
 from willraise.launch.commands import Command, Container, Layout, Word
+from willraise.launch.installs import alters_libraries
 from willraise.launch.mapped import UNKNOWN, Mapped, Origin
+from willraise.launch.placeholders import blanked, value_of
 from willraise.launch.quoting import Quoting
 from willraise.launch.shell import Shell
 from willraise.launch.shell_words import Unreadable, split_words
+from willraise.launch.wrappers import shell_words
 from willraise.sources.yaml_loader import BoundedLoader
 from willraise.text import Text
 
 MAX_MERGED = 50
+MAX_JOB_STEPS = 500
 MAX_CONTAINER_TEXT = 2_000_000
 
 _BLANK = "\ue000"
@@ -29,7 +34,10 @@ _SEPARATOR = re.compile(r"(?:^|(?<=\r))---(?=\s)", re.MULTILINE)
 _BLANKS = re.compile(f"{_BLANK}+")
 _COMPOSE_VARIABLE = re.compile(r"(?<!\$)\$(?:\{(?:[^{}]|\{[^{}]*\})*\}|[A-Za-z_]\w*)")
 _KUBERNETES_VARIABLE = re.compile(r"\$\([A-Za-z_][\w.-]*\)|\$\{[A-Za-z_]\w*\}")
+_BARE_VARIABLE = re.compile(r"\$[A-Za-z_]\w*")
+_EXPRESSION_OF_A_JOB = re.compile(rf"\$?{_BLANK}+")
 _DOUBLED_DOLLAR = re.compile(r"\$\$")
+_MOUNTS = ("volumes", "volumeMounts", "environment", "env")
 _QUOTING = {'"': Quoting.JSON, "'": Quoting.YAML_SINGLE, None: Quoting.YAML_PLAIN}
 
 
@@ -40,7 +48,7 @@ def read_manifests(file: Text, shell: Shell) -> None:
     starts = [0, *(match.start() for match in _SEPARATOR.finditer(text))]
     masked = Text(file.path, text)
     for start, end in zip(starts, [*starts[1:], len(text)], strict=True):
-        if not re.search("command|args|entrypoint", text[start:end]):
+        if not re.search("command|args|entrypoint|run:", text[start:end]):
             continue
         try:
             root = yaml.compose(text[start:end], BoundedLoader)
@@ -81,6 +89,23 @@ class _Manifest:
                 yield self._command(_fields(node), compose, shell)
             except Unreadable:
                 continue
+        for scopes, scripts in _jobs(root):
+            with suppress(Unreadable):
+                yield from self._job(scopes, scripts)
+
+    def _job(self, scopes: list[yaml.Node], scripts: list[yaml.ScalarNode]) -> Iterator[Command]:
+        """A job runs on another machine. Its variables can be overridden when it is started."""
+        tables = (_fields(scope).get(key) for scope in scopes for key in ("env", "envs"))
+        environment = {
+            name: Word.unknown(self._origin(value))
+            for table in tables
+            for name, value in _fields(table).items()
+        }
+        for node in scripts:
+            self._count(node)
+            script = scalar_content(node, self._file, self._offset)
+            words = shell_words(script.substitute(_EXPRESSION_OF_A_JOB, UNKNOWN))
+            yield Command(words, environment, None, Container())
 
     def _command(self, fields: dict[str, yaml.Node], compose: bool, shell: Shell) -> Command:
         program_key, arguments_key = ("entrypoint", "command") if compose else ("command", "args")
@@ -88,6 +113,8 @@ class _Manifest:
         if isinstance(image := fields.get("image"), yaml.ScalarNode) and "build" not in fields:
             container = Container.of(self._word(image, compose).text)
             words = list(container.entry_point(shell.images, self._origin(image)))
+        if any(alters_libraries(self._source(fields[key])) for key in _MOUNTS if key in fields):
+            container = replace(container, tag=None)
         present = [fields[key] for key in (program_key, arguments_key) if key in fields]
         if not present or ("extends" in fields and program_key not in fields):
             raise Unreadable
@@ -99,6 +126,8 @@ class _Manifest:
             # A bare program is usually completed by an overlay.
             words.append(Word.unknown(self._origin(present[-1]), many=True))
         environment = dict(self._environment(fields, compose))
+        if not compose:
+            words = [blanked(w) if _is_for_envsubst(w, environment) else w for w in words]
         return Command(self._before_templates(words, present), environment, None, container)
 
     def _before_templates(self, words: list[Word], nodes: list[yaml.Node]) -> tuple[Word, ...]:
@@ -128,9 +157,8 @@ class _Manifest:
         return words
 
     def _word(self, node: yaml.Node, compose: bool) -> Word:
-        origin = self._origin(node)
-        self._characters += 1 + origin.end - origin.start
-        if not isinstance(node, yaml.ScalarNode) or self._characters > MAX_CONTAINER_TEXT:
+        origin = self._count(node)
+        if not isinstance(node, yaml.ScalarNode):
             raise Unreadable
         content = scalar_content(node, self._file, self._offset).substitute(_BLANKS, UNKNOWN)
         content = content.substitute(
@@ -155,10 +183,44 @@ class _Manifest:
                 name, sign, _ = word.text.partition("=")
                 yield name, word.tail(len(name) + 1) if sign else unknown
 
+    def _source(self, node: yaml.Node) -> str:
+        origin = self._count(node)
+        return self._file.text[origin.start : origin.end]
+
+    def _count(self, node: yaml.Node) -> Origin:
+        """Charges for reading a node, which aliases may repeat."""
+        origin = self._origin(node)
+        self._characters += 1 + origin.end - origin.start
+        if self._characters > MAX_CONTAINER_TEXT:
+            raise Unreadable
+        return origin
+
     def _origin(self, node: yaml.Node) -> Origin:
         return Origin(
             self._file, self._offset + node.start_mark.index, self._offset + node.end_mark.index
         )
+
+
+def _is_for_envsubst(word: Word, environment: Mapping[str, Word]) -> bool:
+    """Kubernetes leaves `$NAME` as it is, which is a mistake only if the container has `NAME`."""
+    value = value_of(word)
+    return _BARE_VARIABLE.fullmatch(value) is not None and value[1:] not in environment
+
+
+def _jobs(root: yaml.Node | None) -> Iterator[tuple[list[yaml.Node], list[yaml.ScalarNode]]]:
+    """The scripts of a SkyPilot task or a workflow's step, after the mappings around them."""
+    if root is None:
+        return
+    scopes = [[root]] if "resources" in _fields(root) else []
+    for job in _fields(_fields(root).get("jobs")).values():
+        steps = _fields(job).get("steps")
+        if isinstance(steps, yaml.SequenceNode) and len(scopes) < MAX_JOB_STEPS:
+            scopes += [[root, job, step] for step in steps.value[:MAX_JOB_STEPS]]
+    for around in scopes:
+        fields = _fields(around[-1])
+        scripts = [fields.get("setup"), fields.get("run")]
+        if "shell" not in fields or fields["shell"].value in ("bash", "sh"):
+            yield around, [node for node in scripts if isinstance(node, yaml.ScalarNode)]
 
 
 def _containers(root: yaml.Node | None) -> Iterator[tuple[yaml.Node, bool]]:

@@ -4,13 +4,15 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
 from willraise.launch import shell_builtins, shell_syntax
-from willraise.launch.commands import Command, Container, Images, Word
+from willraise.launch.commands import Command, Container, Images, Word, joined
+from willraise.launch.installs import pins_of
 from willraise.launch.mapped import UNKNOWN, Mapped
+from willraise.launch.placeholders import without_template_blanks
 from willraise.launch.shell_conditions import decide, matches, negate
 from willraise.launch.shell_expansion import Expander, forget_arithmetic_targets
 from willraise.launch.shell_state import POSITIONAL, State, Variable, join
@@ -27,6 +29,11 @@ MAX_PASSES = 64
 _TOO_LONG = f"only the commands in the first {MAX_STEPS:,} steps of the script were checked"
 _TEMPLATE = re.compile(r"\$?\{\{[^{}\n]{0,500}\}\}|\{%[^\n]{0,500}?%\}")
 _GIVES_UP = re.compile(r"\b(?:exit|return)\b(?![ \t]+0)|\b(?:die|fail|fatal|abort|false)\b")
+_ASKS_VERSION = re.compile(r"(?i)version|(?<![a-z])ver(?![a-z])|--help|pip3? (?:show|list|freeze)")
+_WRITES_ANY = re.compile(r"\b(?:eval|source)\b|(?<!\S)(?:\.|-n)\s")
+_NAME = re.compile(r"[A-Za-z_]\w*")
+_FLAG = re.compile(r"--[A-Za-z]")
+_BETWEEN_LINES = re.compile(r"(?:\s|#.*+)*+")
 _SIMPLE = frozenset(
     {"command", "declaration_command", "unset_command", "variable_assignment"}
     | {"variable_assignments"}
@@ -73,6 +80,7 @@ class Shell:
         self.rehearsing = False
         self.jumps = _Jumps()
         self.uncalled: dict[tuple[_Script, int], Node] = {}
+        self.pins: dict[Container | None, dict[str, str | None]] = {}
         self._steps = 0
         self._depth = 0
 
@@ -100,7 +108,10 @@ class Shell:
             return
         inline = inline_script(command)
         if inline is None:
-            self.commands.append(command)
+            pins = {**self.pins.get(command.container, {}), **dict(pins_of(command))}
+            self.pins[command.container] = pins
+            words = tuple(map(without_template_blanks, command.words))
+            self.commands.append(replace(command, words=words, pins=pins))
             return
         text, arguments = inline
         state = State({POSITIONAL: Variable(arguments)}, directory=command.directory)
@@ -143,6 +154,10 @@ class _Script:
         self._reader = WordReader(text)
         self._expander = Expander(text.text, shell.spend, shell.run_nested)
         self._commands: dict[int, SimpleCommand] = {}
+        self._probes: set[str] = set()
+        """The variables that hold a version, or something that is worked out from one."""
+        self._previous = (-1, -1)
+        """The index of the last command that was started, and the offset at which it ends."""
 
     def run(self, state: State) -> None:
         self._sequence(shell_syntax.top_statements(self._text.text), state)
@@ -174,7 +189,7 @@ class _Script:
             return self._simple_commands(node, state)
         match node.type:
             case "compound_statement" if node.children[0].type == "((":
-                forget_arithmetic_targets(self._source(node), state)
+                forget_arithmetic_targets(self.source_of(node), state)
                 return _Paths.of(state)
             case "compound_statement" | "do_group" | "else_clause":
                 return self._sequence(node.children, state)
@@ -195,11 +210,12 @@ class _Script:
             case "if_statement":
                 return _Paths.of(self._if(node, state))
             case "case_statement":
-                return _Paths.of(self._case(node, state))
+                with self._depending_on([_field(node, "value")]):
+                    return _Paths.of(self._case(node, state))
             case "for_statement" | "c_style_for_statement" | "while_statement":
                 return _Paths.of(self._loop(node, state))
             case "function_definition":
-                name, body = self._source(_field(node, "name")), _field(node, "body")
+                name, body = self.source_of(_field(node, "name")), _field(node, "body")
                 if name not in self.functions:
                     self._shell.uncalled[self, body.start_byte] = body
                 self.functions[name] = state.functions[name] = (self, body)
@@ -242,22 +258,34 @@ class _Script:
         left, right = node.children[0], node.children[-1]
         if any(child.type == "&&" for child in node.children):
             first = self._statement(left, state)
-            second = self._sequence([right], _copy(first.passed))
+            with self._depending_on([left]):
+                second = self._sequence([right], _copy(first.passed))
             return _Paths(second.passed, _copy(join([first.failed, second.failed])))
         first = self._tried([left], [right], state)
-        second = self._sequence([right], _copy(first.failed))
+        with self._depending_on([left]):
+            second = self._sequence([right], _copy(first.failed))
         return _Paths(_copy(join([first.passed, second.passed])), second.failed)
 
     def _tried(self, nodes: Sequence[Node], handlers: Sequence[Node], state: State) -> _Paths:
         """Runs statements whose failure is handled, unless the handlers end in failure too."""
-        gives_up = any(_GIVES_UP.search(self._source(handler)) for handler in handlers)
+        gives_up = any(_GIVES_UP.search(self.source_of(handler)) for handler in handlers)
         with self._shell.setting(handled=self._shell.handled or not gives_up):
             return self._sequence(nodes, state)
+
+    def _depending_on(self, conditions: Sequence[Node]) -> AbstractContextManager[None]:
+        """What runs only after a question about a version may be meant for another version."""
+        asks = any(self._asks_version(self.source_of(node)[-1000:]) for node in conditions)
+        return self._shell.setting(handled=self._shell.handled or asks)
+
+    def _asks_version(self, source: str) -> bool:
+        is_probe = not self._probes.isdisjoint(_NAME.findall(source))
+        return is_probe or _ASKS_VERSION.search(source) is not None
 
     def _if(self, node: Node, state: State | None) -> State | None:
         clauses = [child for child in node.children if child.type in ("elif_clause", "else_clause")]
         own = node.children[: node.children.index(clauses[0])] if clauses else node.children
         ends = []
+        asked: list[Node] = []
         for children in (own, *(clause.children for clause in clauses)):
             if state is None:
                 break
@@ -265,7 +293,9 @@ class _Script:
             condition, body = children[:then], children[then:]
             negated = any(child.type == "negated_command" for child in condition)
             paths = self._tried(condition, body if negated else clauses, state)
-            ends.append(self._sequence(body, _copy(paths.passed)).either())
+            asked += condition if paths.passed and paths.failed else ()
+            with self._depending_on(asked):
+                ends.append(self._sequence(body, _copy(paths.passed)).either())
             state = paths.failed
         return join([*ends, state])
 
@@ -285,13 +315,13 @@ class _Script:
         return join([*ends, state])
 
     def _matches(self, subject: Word, pattern: Node, state: State) -> bool | None:
-        if "(" in self._source(pattern):
+        if "(" in self.source_of(pattern):
             return None
         written = self._reader.word(pattern.start_byte)
         return matches(subject, self._scalar(written, state), written)
 
     def _test(self, node: Node, state: State) -> bool | None:
-        source = self._source(node)
+        source = self.source_of(node)
         if node.has_error or re.search(r"[(<>]|&&|\|\|", source):
             return None
         written = self._command(node.start_byte).words[1:-1]
@@ -323,7 +353,7 @@ class _Script:
         return self._repeat(test, body, state)
 
     def _for(self, node: Node, body: Node, state: State) -> State | None:
-        name = self._source(_field(node, "variable"))
+        name = self.source_of(_field(node, "variable"))
         written = self._command(node.start_byte).words
         values = self._expander.words(written[3:], state)
         listed = len(written) > 2 and written[0].source == "for" and written[2].source == "in"
@@ -380,6 +410,11 @@ class _Script:
     def _simple(self, command: SimpleCommand, state: State) -> _Paths:
         count = next((i for i, raw in enumerate(command.words) if not raw.assigns), None)
         prefixes, written = command.words[:count], command.words[count:]
+        self._probes.update(
+            raw.assigns.name
+            for raw in command.words
+            if raw.assigns and self._asks_version(raw.source)
+        )
         if count is None:
             for raw in prefixes:
                 shell_builtins.assign(raw, self._expander, state)
@@ -415,13 +450,28 @@ class _Script:
                 raise Unreadable
             shell.jumps.states.setdefault(program, []).append(None if program == "exit" else state)
             return _Paths(None, None)
+        if program == "eval":
+            shell.run_nested(joined(words[1:]), state.copy())
         if shell_builtins.run_builtin(words, state):
             return _Paths.of(state)
-        if UNKNOWN in program and state.functions and "/" not in program:
-            state.forget_all()
+        if _FLAG.match(program):
+            self._note_cut(written)
+            return _Paths.of(state)
+        if UNKNOWN in program and "/" not in program:
+            _forget_what_functions_write(state)
         command = Command(tuple(words), state.environment(), state.directory, shell.container)
+        count = len(shell.commands)
         shell.launch(replace(command, handled=shell.handled, stray_blanks=written.stray_blanks))
+        self._previous = (count if len(shell.commands) == count + 1 else -1, written.end)
         return _Paths.of(None if program == "exec" and len(words) > 1 else state)
+
+    def _note_cut(self, written: SimpleCommand) -> None:
+        """Gives a line that starts with a flag to the command that has ended just above it."""
+        index, end = self._previous
+        start = self._text.text.find(written.words[0].source, end)
+        if index >= 0 and end < start and _BETWEEN_LINES.fullmatch(self._text.text, end, start):
+            commands = self._shell.commands
+            commands[index] = replace(commands[index], cut_off=written.words[0].origin)
 
     def _command(self, start: int) -> SimpleCommand:
         if start not in self._commands:
@@ -431,8 +481,19 @@ class _Script:
     def _scalar(self, raw: RawWord, state: State) -> Word:
         return self._expander.scalar(raw.parts, raw.origin, state)
 
-    def _source(self, node: Node) -> str:
+    def source_of(self, node: Node) -> str:
         return self._text.text[node.start_byte : node.end_byte]
+
+
+def _forget_what_functions_write(state: State) -> None:
+    """For a command whose name is unknown, and may be that of any function."""
+    for function in state.functions.values():
+        source = function[0].source_of(function[1]) if function else "eval"
+        if _WRITES_ANY.search(source):
+            state.forget_all()
+            return
+        for name in _NAME.findall(re.sub(r"\$\{?\w++(?!:?=)", "", source)):
+            state.forget(name)
 
 
 def _apart(node: Node) -> list[list[Node]]:

@@ -5,7 +5,8 @@ from __future__ import annotations
 import re
 from dataclasses import dataclass, replace
 
-from willraise.launch.commands import Command, Container, Images, Word
+from willraise.launch.commands import Command, Container, Images, Word, joined
+from willraise.launch.installs import alters_libraries
 from willraise.launch.mapped import UNKNOWN, Mapped
 from willraise.launch.shell_builtins import change_directory
 
@@ -20,6 +21,8 @@ class _Wrapper:
     """How many words stand between the options and the command."""
     elsewhere: bool = False
     """Whether the command runs with other libraries and files."""
+    script: bool = False
+    """Whether the words are joined and given to a shell."""
 
 
 _CONTAINER_SWITCHES = (
@@ -35,7 +38,12 @@ _UV_SWITCHES = (
     "-q -v -n --quiet --verbose --no-sync --frozen --locked --active --no-project --isolated "
     "--all-extras --no-dev --offline --no-cache --all-groups"
 )
-_IMAGE_FILE = _Wrapper("-e -c -C --nv --rocm --cleanenv --contain --containall --no-home", 1, True)
+_IMAGE_FILE_SWITCHES = (
+    "-e -c -C -f -w --nv --nvccli --rocm --cleanenv --contain --containall --no-home --compat "
+    "--fakeroot --writable --writable-tmpfs --userns"
+)
+_IMAGE_FILE = _Wrapper(_IMAGE_FILE_SWITCHES, 1, True)
+_TMUX_SESSION = _Wrapper("-A -d -D -E -P -X -a -b -k -S", script=True)
 _WRAPPERS = {
     "exec": _Wrapper("-c -l"),
     "command": _Wrapper("-p"),
@@ -55,6 +63,13 @@ _WRAPPERS = {
     "dumb-init": _Wrapper("-c -v"),
     "srun": _Wrapper(_SRUN_SWITCHES),
     "uv run": _Wrapper(_UV_SWITCHES),
+    "uvx": _Wrapper(_UV_SWITCHES, elsewhere=True),
+    "nsys profile": _Wrapper(),
+    "sbatch": _Wrapper(_SRUN_SWITCHES + " --parsable --wait --requeue", script=True),
+    "ssh": _Wrapper("-4 -6 -A -C -f -n -q -t -T -v -X -Y", 1, True, script=True),
+    "tmux new": _TMUX_SESSION,
+    "tmux new-session": _TMUX_SESSION,
+    "tmux new-window": _TMUX_SESSION,
     "poetry run": _Wrapper(),
     "pipenv run": _Wrapper(),
     "pdm run": _Wrapper(),
@@ -68,6 +83,7 @@ _WRAPPERS = {
     "singularity exec": _IMAGE_FILE,
 }
 _ENGINES = ("docker", "podman", "nerdctl")
+_IMAGE_FILE_RUNS = ("apptainer run", "singularity run")
 _SHELLS = ("sh", "bash", "dash", "ash")
 _ASSIGNMENT = re.compile(r"([A-Za-z_]\w*)=")
 
@@ -84,6 +100,8 @@ def unwrap(command: Command, images: Images) -> Command | None:
         pair = " ".join([program, *texts[:1]])
         if program in _ENGINES and (texts[:1] == ["run"] or texts == ["container", "run"]):
             command = _run_container(command, 2 if texts[0] == "run" else 3, images)
+        elif pair in _IMAGE_FILE_RUNS:
+            command = _run_container(command, 2, images)
         elif pair in _WRAPPERS or program in _WRAPPERS:
             command = _take_off(command, pair if pair in _WRAPPERS else program)
         else:
@@ -103,6 +121,15 @@ def inline_script(command: Command) -> tuple[Mapped, tuple[Word, ...]] | None:
             rest = words[position + 1 :]
             return (word.content, rest if rest and rest[0].many else rest[1:]) if inline else None
     return None
+
+
+def shell_words(script: Mapped) -> tuple[Word, ...]:
+    """The words of `sh -c SCRIPT`; none for an empty script."""
+    if not script:
+        return ()
+    origin = script.extent()
+    shell = (Word(Mapped.derived(text, origin), origin.span) for text in ("sh", "-c"))
+    return (*shell, Word(script, origin.span))
 
 
 def _program(command: Command) -> str:
@@ -137,16 +164,28 @@ def _take_off(command: Command, name: str) -> Command:
         rest = rest[1:]
     if name == "uv run" and rest and rest[0].text.endswith(".py"):
         rest = (Word(Mapped.derived("python", rest[0].content.extent()), rest[0].span), *rest)
+    if name == "sbatch":
+        rest = tuple(value for option, value in options if option == "--wrap" and value)
+    # Given several words, tmux starts them as they are.
+    if wrapper.script and not (wrapper is _TMUX_SESSION and len(rest) > 1):
+        rest = shell_words(joined(rest))
     return replace(
         command, words=rest, environment=environment, directory=directory, container=container
     )
 
 
 def _run_container(command: Command, skipped: int, images: Images) -> Command:
-    options, rest = _read_options(command.words[skipped:], _CONTAINER_SWITCHES)
+    switches = _CONTAINER_SWITCHES if _program(command) in _ENGINES else _IMAGE_FILE_SWITCHES
+    options, rest = _read_options(command.words[skipped:], switches)
+    is_altered = False
+    while len(rest) > 1 and _stands_before_image(rest, images):
+        more, rest = _read_options(rest[1:], switches)
+        options, is_altered = options + more, True
     if not rest or not rest[0].content:
         return replace(command, words=())
     container = Container.of(rest[0].text)
+    if is_altered or any(value and alters_libraries(value.text) for _, value in options):
+        container = replace(container, tag=None)
     entry_point = container.entry_point(images, rest[0].content.extent())
     entry_point = tuple(replace(word, span=rest[0].span) for word in entry_point)
     for option, value in options:
@@ -159,6 +198,12 @@ def _run_container(command: Command, skipped: int, images: Images) -> Command:
         directory=None,
         container=container,
     )
+
+
+def _stands_before_image(words: tuple[Word, ...], images: Images) -> bool:
+    """Whether the first word is unknown options, since a known image comes later."""
+    is_open = (words[0].loose or words[0].many) and not words[0].text.strip(UNKNOWN)
+    return is_open and any(Container.of(word.text).image in images for word in words[1:])
 
 
 def _container_environment(options: _Options) -> dict[str, Word | None]:
