@@ -2,7 +2,7 @@
 
     python bench/outlines.py FOLDER... [--files 1000]
 
-An outline leaves function bodies for later. The comparison reads every body, and takes in every
+An outline leaves functions' bodies and parameters for later. The comparison reads them all, and takes in every
 node's position. The exit status is 1 if a tree differs.
 """
 
@@ -55,6 +55,8 @@ def compare(folder: Path, sample_size: int) -> int:
         files += 1
         full_seconds += middle - start
         outline_seconds += end - middle
+        for _ in ast.walk(outline):
+            pass
         if ast.dump(tree, include_attributes=True) != ast.dump(outline, include_attributes=True):
             different += 1
             print(f"differs: {path}")

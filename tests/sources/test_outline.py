@@ -16,6 +16,13 @@ CUT = {
     "quotes in comments": "def f():  # '''\n    a  # \"\n# flush\n    b = '#'  # it's\n",
     "header": "def f(\n    a=')',  # (:\n    b=(1, 2),\n) -> dict[a, b]:\n    a\n    b\n",
     "nested": "if a:\n  try:\n    def f():\n      def g():\n        a\n        b\n  finally: c\n",
+    "long parameters": (
+        "class A:\n"
+        "    async def é(self, a: 'é' = ('(', ')'), /, *more: int,  # (\n"
+        '                b="""\n)""", **rest) -> tuple[(int, str)]:\n'
+        "        a\n"
+        "def g (first_of_two: int = 1, second_of_two: 'é' = 2) -> int:\n    a\n    b\n"
+    ),
     "def in a docstring": '"""\ndef f():\n    a\n    b\n"""\ndef g():\n    a\n    b;\n',
     "windows": "def f():\r\n    a\r\n    b\r\nc\r\n",
     "blank lines with spaces": "def f():\n  \n    a\n \n    b   \n      \nc\n",
@@ -35,6 +42,7 @@ IN_DOUBT = {
 
 
 def dump(tree):
+    assert list(ast.walk(tree))
     return ast.dump(tree, include_attributes=True)
 
 
@@ -82,9 +90,16 @@ def test_a_tree_is_the_same_filled_in_and_hollowed_out(text):
     expected = ast.dump(ast.parse(text), include_attributes=True)
     parsed = parse_outline(Path("a.py"), text)
     assert fill_in(parsed)
-    assert ast.dump(parsed.tree, include_attributes=True) == expected
+    assert dump(parsed.tree) == expected
     hollow_out(parsed)
     assert ast.dump(parsed.tree, include_attributes=True) == expected
+
+
+def test_parameters_that_turn_out_broken_accept_anything():
+    text = "def f(the_first_parameter=1, the_second_parameter):\n    a\n    b\n"
+    parsed = parse_outline(Path("m.py"), text)
+    assert ast.unparse(parsed.tree.body[0].args) == "*args, **kwargs"
+    assert parsed.broken == ((1, 1),)
 
 
 def test_an_outline_with_a_broken_body_is_not_filled_in():

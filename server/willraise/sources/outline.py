@@ -1,4 +1,4 @@
-"""Trees whose function bodies are parsed on first use. Most of a library's never are."""
+"""Trees whose functions are parsed on first use. Most of a library's never are."""
 
 from __future__ import annotations
 
@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from willraise.sources.parameters import WaitingParameters
 from willraise.sources.parsing import Parsed, parse_tolerantly
 from willraise.sources.skeleton import Body, skeleton_of
 from willraise.sources.syntax import parse_strictly, with_plain_line_ends
@@ -25,7 +26,7 @@ def body_of(node: Function) -> list[ast.stmt]:
 
 
 def parse_outline(path: Path, text: str) -> Parsed:
-    """Parses all but the bodies of functions and methods, or everything when in doubt."""
+    """Parses all but the bodies and parameters of functions, or everything when in doubt."""
     source = with_plain_line_ends(text)
     skeleton = skeleton_of(source)
     tree = parse_strictly(skeleton.text) if skeleton else None
@@ -38,8 +39,10 @@ def parse_outline(path: Path, text: str) -> Parsed:
         if body and function.body[0].lineno == body.line:
             function.body = _WaitingBody(source, body, owner)
             del skeleton.bodies[function.lineno]
-    # A stub that is not the body of a function was cut from something else.
-    return parse_tolerantly(path, text) if skeleton.bodies else parsed
+        if parameters := skeleton.parameters.pop(function.lineno, None):
+            function.args = WaitingParameters(source, parameters, owner)
+    # A stub that is no part of a function was cut from something else.
+    return parse_tolerantly(path, text) if skeleton.bodies or skeleton.parameters else parsed
 
 
 def fill_in(outline: Parsed) -> bool:
@@ -53,6 +56,8 @@ def fill_in(outline: Parsed) -> bool:
             stub = waiting.get(function.lineno)
             if stub is not None and type(stub.body) is _WaitingBody:
                 stub.body = stub.body.statements(function.body)
+                if type(stub.args) is WaitingParameters:
+                    stub.args.become(function.args)
     return not outline.broken
 
 
@@ -61,7 +66,7 @@ def hollow_out(parsed: Parsed) -> None:
     if parsed.broken:
         return
     source = with_plain_line_ends(parsed.text)
-    starts = Text(parsed.path, source).starts
+    starts = (parsed.lines if source is parsed.text else Text(parsed.path, source)).starts
     owner = weakref.ref(parsed)
     for function in _functions(parsed.tree):
         if type(function.body) is not list or getattr(function.body[0], "decorator_list", None):

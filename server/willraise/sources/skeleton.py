@@ -1,4 +1,4 @@
-"""Cuts the function bodies out of a source text, much faster than it could be parsed.
+"""Cuts the bodies and parameters of functions out of a text, much faster than it could be parsed.
 
 A body ends before the first line that is indented no deeper than its `def`. Lines inside strings
 are hidden first. Lines inside brackets are not: a cut at one of them leaves a closing bracket with
@@ -19,8 +19,11 @@ _UP_TO_LONG_STRING = re.compile(
     rf"""(?:[^"'#]++|#[^\n]*+|{_ONE_LINE_STRING})*+({_TRIPLE_QUOTED}|{_CONTINUED_STRING}|\Z)""",
     re.S,
 )
-_DEF = re.compile(r"\n( *+)(?:async )?def ")
+_DEF = re.compile(r"\n( *+)(?:async )?def [\w ]*+")
 _CODE_LINE = re.compile(r"\n( *+)[^\n#]")
+
+# Shorter lists of parameters take longer to set aside than to parse.
+_LONG_PARAMETERS = 40
 
 # In the masked text, long strings are runs of this character and all other strings are one line.
 _MASK = "_"
@@ -29,7 +32,7 @@ _HEADER_PART = re.compile(rf"""(?:[^"'#()\n]++|{_ONE_LINE_STRING})*+(?:#[^\n]*+)
 
 
 class Body(NamedTuple):
-    """A function body's offsets in the source, and its first line."""
+    """The offsets in the source of a part that was cut out, and its first line."""
 
     start: int
     end: int
@@ -37,10 +40,12 @@ class Body(NamedTuple):
 
 
 class Skeleton(NamedTuple):
-    """The source with a stub of the same extent for each body, and the bodies by `def` line."""
+    """The source with stubs of the same extent, and what they stand for by `def` line."""
 
     text: str
     bodies: dict[int, Body]
+    parameters: dict[int, Body]
+    """Each takes in its brackets."""
 
 
 def skeleton_of(source: str) -> Skeleton | None:
@@ -49,30 +54,36 @@ def skeleton_of(source: str) -> Skeleton | None:
     if masked is None:
         return None
     pieces = []
-    bodies = {}
+    bodies, parameters = {}, {}
     copied = counted = position = 0
     line = 1
     while definition := _DEF.search(masked, position):
-        position = definition.end()
-        extent = _extent_of_body(masked, position, len(definition[1]))
-        if extent is None:
+        position = opening = definition.end()
+        header = _ends_of_header(masked, position)
+        extent = header and _extent_of_body(masked, header[1], len(definition[1]))
+        if header is None or extent is None:
             continue
-        start, end, indent = extent
-        position = end
-        line_breaks = source.count("\n", start, end)
-        if not line_breaks:
-            continue
-        def_line = line + source.count("\n", counted, definition.end())
-        line = def_line + source.count("\n", definition.end(), start)
-        bodies[def_line] = Body(start, end, line)
-        # An empty tuple that ends where the body did gives the def and its class their true ends.
-        end_column = len(source[source.rfind("\n", 0, end) + 1 : end].encode("utf-8", "replace"))
-        stub = " " * indent + "(" + "\n" * line_breaks + ")".rjust(end_column)
-        pieces += [source[copied:start], stub]
-        line += line_breaks
-        copied = counted = end
+        start, position, indent = extent
+        line += source.count("\n", counted, opening)
+        counted = opening
+        if masked[opening] == "(" and header[0] - opening > _LONG_PARAMETERS:
+            parameters[line] = Body(opening, header[0], line)
+            pieces += [source[copied:opening], _brackets(source, opening, header[0])]
+            copied = header[0]
+        if source.find("\n", start, position) >= 0:
+            bodies[line] = Body(start, position, line + source.count("\n", opening, start))
+            # An empty tuple that ends where the body did gives the def and its class their ends.
+            pieces += [source[copied:start], " " * indent, _brackets(source, start, position)]
+            copied = position
     pieces.append(source[copied:])
-    return Skeleton("".join(pieces), bodies)
+    return Skeleton("".join(pieces), bodies, parameters)
+
+
+def _brackets(source: str, start: int, end: int) -> str:
+    """Empty brackets that end on the line and in the column that a part of the source does."""
+    line_breaks = source.count("\n", start, end)
+    last = source[source.rfind("\n", start, end) + 1 or start + 1 : end]
+    return "(" + "\n" * line_breaks + ")".rjust(len(last.encode("utf-8", "replace")))
 
 
 def _masked(source: str) -> str | None:
@@ -94,10 +105,9 @@ def _masked(source: str) -> str | None:
     return None
 
 
-def _extent_of_body(masked: str, position: int, def_indent: int) -> tuple[int, int, int] | None:
+def _extent_of_body(masked: str, header_end: int, def_indent: int) -> tuple[int, int, int] | None:
     """The start of a body's first line, the end of its last token, and its indentation."""
-    header_end = _end_of_header(masked, position)
-    first = None if header_end is None else _CODE_LINE.search(masked, header_end)
+    first = _CODE_LINE.search(masked, header_end)
     if first is None or len(first[1]) <= def_indent:
         return None
     after = _dedent(def_indent).search(masked, first.end())
@@ -113,18 +123,22 @@ def _extent_of_body(masked: str, position: int, def_indent: int) -> tuple[int, i
     return first.start() + 1, line_start + len(code), len(first[1])
 
 
-def _end_of_header(masked: str, position: int) -> int | None:
-    """The line break after the colon. None for a body on the same line, and for odd headers."""
-    depth = 0
+def _ends_of_header(masked: str, position: int) -> tuple[int, int] | None:
+    """The end of the first brackets, and the line break after the colon.
+
+    None for a body on the same line, and for odd headers.
+    """
+    depth = closed = 0
     while part := _HEADER_PART.match(masked, position):
         position = part.end()
         if part[1] != "\n":
             depth += 1 if part[1] == "(" else -1
+            closed = closed or (0 if depth else position)
         elif depth == 0:
             # A return type in square brackets may go on over several lines.
             code = _code_of_line(masked, part.start())
             is_whole = code.endswith(":") and code.count("[") == code.count("]")
-            return position - 1 if is_whole else None
+            return (closed, position - 1) if is_whole else None
     return None
 
 
