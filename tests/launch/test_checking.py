@@ -174,6 +174,11 @@ def test_fix(acme: Project, before: str, after: str) -> None:
     assert acme.fixed(f"acme serve m {before}\n") == f"acme serve m {after}\n"
 
 
+def test_a_variable_is_fixed_though_it_is_printed_and_added_to(acme: Project) -> None:
+    text = 'C="acme serve m --dtype hlaf"\nC="$C --eager"\necho "Running $C"\neval $C\n'
+    assert acme.fixed(text) == text.replace("hlaf", "half")
+
+
 def test_backslashes_in_folded_yaml_are_removed(acme: Project) -> None:
     text = SERVICE + ">\n      m \\\n      --size 2 \\\n      --eager\n"
     assert acme.fixed(text, "compose.yaml") == text.replace(" \\", "")

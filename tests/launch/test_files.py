@@ -19,6 +19,7 @@ POD = "spec:\n  containers:\n  - image: acme/server:v1\n"
         ('FROM acme/server\nCMD ["--a", \\\n  # why\n  "b\\"c"]', [["serve", "--a", 'b"c']]),
         ("FROM python\nENV X=1 Y='a b'\nCMD acme $X \\ \n  $Y $Z", [["1", "a", "b", "?"]]),
         ("FROM python\nARG X=1\nRUN acme $X", [["?"]]),
+        ('FROM python\nENV X=""\nCMD acme --a $X', [["--a", "?"]]),
         ("FROM python\nENV X 1\nCMD acme $X", [["1"]]),
         ('FROM python\nENTRYPOINT ["acme", "a"]', [["a", "*"]]),
         ('FROM python\nENTRYPOINT ["acme"]\nCMD ["x"]\nCMD ["$y"]', [["$y"]]),

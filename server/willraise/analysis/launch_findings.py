@@ -128,7 +128,8 @@ class CommandChecker:
         line = Line.of(target)
         assumed = {Assumption(NO_FLAG)} if line.has_unknown_words else set()
         if source.instead:
-            runner = "container" if target.command.container else "command"
+            container = target.command.container
+            runner = "container" if container and container.image else "command"
             assumed.add(Assumption(f"the {runner} runs {source.instead}"))
         for _ in range(MAX_MISTAKES):
             outcome = self.outcome(source, line, graded and not assumed)
@@ -221,16 +222,14 @@ def _from_catalog(target: Target, found: CommandMistake) -> Found:
 def _cut_short(target: Target) -> Iterator[Found]:
     """A hint for a command that starts without the flags on the lines below it."""
     command = target.command
-    if command.cut_off is None or command.stray_blanks:
+    if command.cut_off is None or command.stray_blanks or command.words[-1].many:
         return
-    kind, line = Kind.UNKNOWN_ARGUMENT, command.span.end_line
+    kind, options = Kind.UNKNOWN_ARGUMENT, tuple(group_options(target.arguments))
     message = "the command ends here, so it doesn't get the flags on the lines below"
     below = Related(command.cut_off.span, "this starts another command")
     span = command.words[-1].span
     finding = Finding(span, Severity.HINT, kind.value, kind, "", message, written=(below,))
-    if command.cut_off.span.line > line:
-        options = tuple(group_options(target.arguments))
-        yield Found(finding, Mistake(command, options, kind, message, ()), None, None)
+    yield Found(finding, Mistake(command, options, kind, message, ()), None, None)
 
 
 def _with_named_first(mistake: Mistake, keywords: tuple[str, ...]) -> Mistake:

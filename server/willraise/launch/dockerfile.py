@@ -69,6 +69,10 @@ def read_dockerfile(file: Text, shell: Shell) -> None:
 def _apply(keyword: str, rest: Mapped, stage: _Stage, expander: Expander, shell: Shell) -> None:
     if keyword == "ENV":
         _set_variables(rest, stage.state, expander)
+        for name, variable in stage.state.variables.items():
+            if variable.texts == [("", False)]:
+                # It is there to be set by whoever starts the image.
+                stage.state.assign(name, (Word.unknown(rest.extent()),))
     elif keyword == "RUN":
         shell.run_command(stage.command(_words(rest)))
     elif keyword == "CMD":

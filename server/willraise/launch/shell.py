@@ -460,6 +460,8 @@ class _Script:
         if UNKNOWN in program and "/" not in program:
             _forget_what_functions_write(state)
         command = Command(tuple(words), state.environment(), state.directory, shell.container)
+        if state.sourced and program != "echo" and _NAME.fullmatch(program.replace("::", "_")):
+            _forget_what_sourced_code_writes(program, state)
         count = len(shell.commands)
         shell.launch(replace(command, handled=shell.handled, stray_blanks=written.stray_blanks))
         self._previous = (count if len(shell.commands) == count + 1 else -1, written.end)
@@ -468,8 +470,8 @@ class _Script:
     def _note_cut(self, written: SimpleCommand) -> None:
         """Gives a line that starts with a flag to the command that has ended just above it."""
         index, end = self._previous
-        start = self._text.text.find(written.words[0].source, end)
-        if index >= 0 and end < start and _BETWEEN_LINES.fullmatch(self._text.text, end, start):
+        gap = _BETWEEN_LINES.match(self._text.text, max(end, 0))
+        if index >= 0 and gap and self._commands.get(gap.end()) is written:
             commands = self._shell.commands
             commands[index] = replace(commands[index], cut_off=written.words[0].origin)
 
@@ -493,6 +495,14 @@ def _forget_what_functions_write(state: State) -> None:
             state.forget_all()
             return
         for name in _NAME.findall(re.sub(r"\$\{?\w++(?!:?=)", "", source)):
+            state.forget(name)
+
+
+def _forget_what_sourced_code_writes(program: str, state: State) -> None:
+    """Any command may be a function that fills in empty variables. `set_up` surely is one."""
+    is_function = re.search(r"_|::|[a-z][A-Z]", program) is not None
+    for name, variable in list(state.variables.items()):
+        if is_function or not any(element.text for element in variable.elements):
             state.forget(name)
 
 

@@ -83,6 +83,7 @@ def run_builtin(words: Sequence[Word], state: State) -> bool:
         text = " ".join(arguments)
         if not _ACTIVATION.search(arguments[0] if arguments and program != "eval" else text):
             state.forget_all()
+            state.sourced = state.sourced or program != "eval"
     elif program == "unset":
         _unset(arguments, state)
     elif program == "alias":

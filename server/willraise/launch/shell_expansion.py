@@ -19,6 +19,11 @@ MAX_RANGE = 64
 _RANGE = re.compile(r"\{(0|[1-9]\d{0,8})\.\.(0|[1-9]\d{0,8})\}")
 _BRACE_LIST = re.compile(r"\{[^{}]*(?:,|\.\.).*\}|\{\w*\}")
 _MENTION = re.compile(r"\$\{?[#!]?(\w+|[@*])")
+_NOT_A_USE = re.compile(
+    r"""^[ \t]*+(?:echo [^\n>|;&`(]*+$|(\w++)="\$\{?\1\b\}?(?= ))""", re.MULTILINE
+)
+"""Printing a variable, or adding words to it."""
+_ZSH = re.compile(r"#![^\n]{0,100}\bzsh\b")
 _ARITHMETIC_WRITE = re.compile(r"\+\+|--|(?<![=!<>])=(?!=)")
 
 
@@ -38,7 +43,8 @@ class Expander:
     def __init__(
         self, script: str, spend: Callable[[int], None], run: Callable[[Mapped, State], object]
     ) -> None:
-        self._mentions = Counter(_MENTION.findall(script))
+        self._mentions = Counter(_MENTION.findall(_NOT_A_USE.sub("", script)))
+        self._is_zsh = _ZSH.match(script) is not None
         self._spend = spend
         self._run = run
 
@@ -101,6 +107,11 @@ class Expander:
 
     def _parameter(self, part: Parameter, state: State) -> list[_Piece]:
         elements = _lookup(part, state)
+        variable = state.variables.get(part.name)
+        is_array = variable is not None and (len(variable.elements) > 1 or part.index is not None)
+        if self._is_zsh and is_array and not _is_list_parameter(part):
+            # There, `$name` is the whole array, and its elements count from 1.
+            return [self._many(part)]
         if part.operator == "#" and elements is not None and _is_list_parameter(part):
             known = not any(element.many or element.loose for element in elements)
             count = str(len(elements)) if known else UNKNOWN

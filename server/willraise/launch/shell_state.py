@@ -37,6 +37,8 @@ class State:
     """The body of each function; None for an alias or for one of several bodies."""
     directory: str | None = "."
     export_all: bool = False
+    sourced: bool = False
+    """Whether another file may have defined functions."""
 
     def copy(self) -> State:
         return replace(self, variables=dict(self.variables), functions=dict(self.functions))
@@ -91,6 +93,7 @@ def join(states: list[State | None]) -> State | None:
             },
             joined.directory if joined.directory == other.directory else None,
             joined.export_all and other.export_all,
+            joined.sourced or other.sourced,
         )
         joined.variables = {name: kept for name, kept in joined.variables.items() if kept != _LOST}
     return joined
