@@ -2,8 +2,8 @@
 
     python bench/outlines.py FOLDER... [--files 1000]
 
-An outline leaves functions' bodies and parameters for later. The comparison reads them all, and takes in every
-node's position. The exit status is 1 if a tree differs.
+An outline leaves functions' bodies and parameters for later. The comparison reads them all, and
+takes in every node's position. The exit status is 1 if a tree differs.
 """
 
 from __future__ import annotations
