@@ -136,5 +136,5 @@ def _fixed(run: Run, value: Value) -> Hashable | None:
         parts = (value.origin, *value.args)
         return value if all(_fixed(run, part) is not None for part in parts) else None
     if type(value) is Const and (value.value is None or type(value.value) in (str, int, bool)):
-        return (type(value.value), value.value)
+        return (type(value.value).__name__, value.value)
     return value if type(value) is Unknown and value.name and not value.aliases else None
