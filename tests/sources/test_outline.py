@@ -96,10 +96,10 @@ def test_a_tree_is_the_same_filled_in_and_hollowed_out(text):
 
 
 def test_parameters_that_turn_out_broken_accept_anything():
-    text = "def f(the_first_parameter=1, the_second_parameter):\n    a\n    b\n"
+    text = "\ndef f(the_first_parameter=1, the_second_parameter):\n    a\n    b\n"
     parsed = parse_outline(Path("m.py"), text)
     assert ast.unparse(parsed.tree.body[0].args) == "*args, **kwargs"
-    assert parsed.broken == ((1, 1),)
+    assert parsed.broken == ((2, 2),)
 
 
 def test_an_outline_with_a_broken_body_is_not_filled_in():
