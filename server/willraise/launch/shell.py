@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from willraise.launch import shell_builtins, shell_syntax
@@ -15,6 +15,7 @@ from willraise.launch.mapped import UNKNOWN, Mapped
 from willraise.launch.placeholders import without_template_blanks
 from willraise.launch.shell_conditions import decide, matches, negate
 from willraise.launch.shell_expansion import Expander, forget_arithmetic_targets
+from willraise.launch.shell_paths import Jumps, Paths, copy_of, differs, restore
 from willraise.launch.shell_state import POSITIONAL, State, Variable, join
 from willraise.launch.shell_words import RawWord, SimpleCommand, Unreadable, WordReader
 from willraise.launch.wrappers import inline_script, unwrap
@@ -44,29 +45,6 @@ class _OutOfSteps(Exception):
     pass
 
 
-@dataclass(frozen=True, slots=True)
-class _Paths:
-    """The states in which a statement ends with success and with failure. None if it can't."""
-
-    passed: State | None
-    failed: State | None
-
-    @classmethod
-    def of(cls, state: State | None, result: bool | None = None) -> _Paths:
-        return cls(None if result is False else state, None if result else state)
-
-    def either(self) -> State | None:
-        return self.passed if self.passed is self.failed else join([self.passed, self.failed])
-
-
-@dataclass(slots=True)
-class _Jumps:
-    """The states that left through `return`, `break` and `continue`."""
-
-    states: dict[str, list[State | None]] = field(default_factory=dict)
-    shadowed: dict[str, Variable | None] | None = None
-
-
 class Shell:
     """Collects the commands of one document, within one budget of steps."""
 
@@ -78,7 +56,7 @@ class Shell:
         self.container: Container | None = None
         self.handled = False
         self.rehearsing = False
-        self.jumps = _Jumps()
+        self.jumps = Jumps()
         self.uncalled: dict[tuple[_Script, int], Node] = {}
         self.pins: dict[Container | None, dict[str, str | None]] = {}
         self._steps = 0
@@ -99,7 +77,7 @@ class Shell:
 
     def run_nested(self, text: Mapped, state: State) -> None:
         self.spend(20 + len(text) // 16)
-        with self.deeper(), self.setting(jumps=_Jumps()):
+        with self.deeper(), self.setting(jumps=Jumps()):
             _Script(self, text).run(state)
 
     def launch(self, written: Command) -> None:
@@ -167,63 +145,63 @@ class _Script:
         shadowed = {POSITIONAL: state.variables.pop(POSITIONAL, None)}
         if arguments is not None:
             state.variables[POSITIONAL] = Variable(tuple(arguments))
-        jumps = _Jumps(shadowed=shadowed)
+        jumps = Jumps(shadowed=shadowed)
         with self._shell.setting(jumps=jumps):
             end = self._statement(body, state).either()
         after = join([end, *(left for states in jumps.states.values() for left in states)])
         if after is not None:
-            _restore(after, shadowed)
+            restore(after, shadowed)
         return after
 
-    def _statement(self, node: Node, state: State) -> _Paths:
+    def _statement(self, node: Node, state: State) -> Paths:
         self._shell.spend(4 + len(state.variables) // 8)
         try:
             with self._shell.deeper():
                 return self._dispatch(node, state)
         except Unreadable:
             state.forget_all()
-            return _Paths.of(state)
+            return Paths.of(state)
 
-    def _dispatch(self, node: Node, state: State) -> _Paths:
+    def _dispatch(self, node: Node, state: State) -> Paths:
         if node.type in _SIMPLE and not node.has_error:
             return self._simple_commands(node, state)
         match node.type:
             case "compound_statement" if node.children[0].type == "((":
                 forget_arithmetic_targets(self.source_of(node), state)
-                return _Paths.of(state)
+                return Paths.of(state)
             case "compound_statement" | "do_group" | "else_clause":
                 return self._sequence(node.children, state)
             case "subshell" | "pipeline":
                 for part in [node.children] if node.type == "subshell" else _apart(node):
-                    with self._shell.setting(jumps=_Jumps()):
+                    with self._shell.setting(jumps=Jumps()):
                         self._sequence(part, state.copy())
-                return _Paths.of(state)
+                return Paths.of(state)
             case "redirected_statement":
                 return self._redirected(node, state)
             case "negated_command":
                 paths = self._sequence(node.children, state)
-                return _Paths(paths.failed, paths.passed)
+                return Paths(paths.failed, paths.passed)
             case "list" if len(node.children) >= 3:
                 return self._list(node, state)
             case "test_command":
-                return _Paths.of(state, self._test(node, state))
+                return Paths.of(state, self._test(node, state))
             case "if_statement":
-                return _Paths.of(self._if(node, state))
+                return Paths.of(self._if(node, state))
             case "case_statement":
                 with self._depending_on([_field(node, "value")]):
-                    return _Paths.of(self._case(node, state))
+                    return Paths.of(self._case(node, state))
             case "for_statement" | "c_style_for_statement" | "while_statement":
-                return _Paths.of(self._loop(node, state))
+                return Paths.of(self._loop(node, state))
             case "function_definition":
                 name, body = self.source_of(_field(node, "name")), _field(node, "body")
                 if name not in self.functions:
                     self._shell.uncalled[self, body.start_byte] = body
                 self.functions[name] = state.functions[name] = (self, body)
-                return _Paths.of(state, True)
+                return Paths.of(state, True)
         raise Unreadable
 
-    def _sequence(self, nodes: Sequence[Node], state: State | None) -> _Paths:
-        paths = _Paths.of(state, True)
+    def _sequence(self, nodes: Sequence[Node], state: State | None) -> Paths:
+        paths = Paths.of(state, True)
         broken_line = -1
         for position, node in enumerate(nodes):
             if not node.is_named or node.type == "comment":
@@ -234,39 +212,39 @@ class _Script:
                 broken_line = node.end_point.row
                 state.forget_all()
             elif position + 1 < len(nodes) and nodes[position + 1].type == "&":
-                with self._shell.setting(jumps=_Jumps()):
+                with self._shell.setting(jumps=Jumps()):
                     self._statement(node, state.copy())
             else:
                 paths = self._statement(node, state)
                 continue
-            paths = _Paths.of(state)
+            paths = Paths.of(state)
         return paths
 
-    def _redirected(self, node: Node, state: State) -> _Paths:
+    def _redirected(self, node: Node, state: State) -> Paths:
         body = node.child_by_field_name("body")
-        paths = self._statement(body, state) if body else _Paths.of(state)
+        paths = self._statement(body, state) if body else Paths.of(state)
         after = paths.either()
         for redirect in node.children_by_field_name("redirect"):
             # The grammar puts what follows `<<END` on its line inside the redirection.
             for child in redirect.named_children:
                 if after and (child.type in _SIMPLE or child.type in ("pipeline", "list")):
                     after = join([self._statement(child, after.copy()).either(), after])
-                    paths = _Paths.of(after)
+                    paths = Paths.of(after)
         return paths
 
-    def _list(self, node: Node, state: State) -> _Paths:
+    def _list(self, node: Node, state: State) -> Paths:
         left, right = node.children[0], node.children[-1]
         if any(child.type == "&&" for child in node.children):
             first = self._statement(left, state)
             with self._depending_on([left]):
-                second = self._sequence([right], _copy(first.passed))
-            return _Paths(second.passed, _copy(join([first.failed, second.failed])))
+                second = self._sequence([right], copy_of(first.passed))
+            return Paths(second.passed, copy_of(join([first.failed, second.failed])))
         first = self._tried([left], [right], state)
         with self._depending_on([left]):
-            second = self._sequence([right], _copy(first.failed))
-        return _Paths(_copy(join([first.passed, second.passed])), second.failed)
+            second = self._sequence([right], copy_of(first.failed))
+        return Paths(copy_of(join([first.passed, second.passed])), second.failed)
 
-    def _tried(self, nodes: Sequence[Node], handlers: Sequence[Node], state: State) -> _Paths:
+    def _tried(self, nodes: Sequence[Node], handlers: Sequence[Node], state: State) -> Paths:
         """Runs statements whose failure is handled, unless the handlers end in failure too."""
         gives_up = any(_GIVES_UP.search(self.source_of(handler)) for handler in handlers)
         with self._shell.setting(handled=self._shell.handled or not gives_up):
@@ -295,7 +273,7 @@ class _Script:
             paths = self._tried(condition, body if negated else clauses, state)
             asked += condition if paths.passed and paths.failed else ()
             with self._depending_on(asked):
-                ends.append(self._sequence(body, _copy(paths.passed)).either())
+                ends.append(self._sequence(body, copy_of(paths.passed)).either())
             state = paths.failed
         return join([*ends, state])
 
@@ -347,8 +325,8 @@ class _Script:
         def test(start: State) -> tuple[State | None, State | None]:
             paths = self._tried(node.children_by_field_name("condition"), [], start)
             if node.children[0].type == "until":
-                return _copy(paths.failed), paths.passed
-            return _copy(paths.passed), paths.failed
+                return copy_of(paths.failed), paths.passed
+            return copy_of(paths.passed), paths.failed
 
         return self._repeat(test, body, state)
 
@@ -376,7 +354,7 @@ class _Script:
             while True:
                 after = self._pass(body, test(state.copy())[0], [])
                 merged = join([state, after]) or state
-                changed = [n for n, v in state.variables.items() if _differs(v, merged, n)]
+                changed = [n for n, v in state.variables.items() if differs(v, merged, n)]
                 state = merged.copy()
                 for name in changed:
                     state.forget(name)
@@ -389,16 +367,16 @@ class _Script:
 
     def _pass(self, body: Node, state: State | None, ends: list[State | None]) -> State | None:
         outer = self._shell.jumps
-        jumps = _Jumps(shadowed=outer.shadowed)
+        jumps = Jumps(shadowed=outer.shadowed)
         with self._shell.setting(jumps=jumps):
             end = self._sequence([body], state).either()
         ends += jumps.states.get("break", [])
         outer.states.setdefault("return", []).extend(jumps.states.get("return", []))
         return join([end, *jumps.states.get("continue", [])])
 
-    def _simple_commands(self, node: Node, state: State) -> _Paths:
+    def _simple_commands(self, node: Node, state: State) -> Paths:
         # The grammar sometimes takes several lines for one command.
-        paths, start = _Paths.of(state), node.start_byte
+        paths, start = Paths.of(state), node.start_byte
         while start < min(node.end_byte, len(self._text)) and (current := paths.either()):
             command = self._command(start)
             paths = self._simple(command, current)
@@ -407,7 +385,7 @@ class _Script:
             start = command.end + 1
         return paths
 
-    def _simple(self, command: SimpleCommand, state: State) -> _Paths:
+    def _simple(self, command: SimpleCommand, state: State) -> Paths:
         count = next((i for i, raw in enumerate(command.words) if not raw.assigns), None)
         prefixes, written = command.words[:count], command.words[count:]
         self._probes.update(
@@ -418,45 +396,45 @@ class _Script:
         if count is None:
             for raw in prefixes:
                 shell_builtins.assign(raw, self._expander, state)
-            return _Paths.of(state)
+            return Paths.of(state)
         if written[0].source in shell_builtins.DECLARATIONS:
             shell_builtins.declare(written, self._expander, state, self._shell.jumps.shadowed)
-            return _Paths.of(state, True)
+            return Paths.of(state, True)
         words = self._expander.words(written, state)
         names = [raw.assigns.name for raw in prefixes if raw.assigns]
         shadowed = {name: state.variables.get(name) for name in names}
         for raw in prefixes:
             shell_builtins.assign(raw, self._expander, state, export=True)
-        paths = self._execute(words, command, state) if words else _Paths.of(state)
+        paths = self._execute(words, command, state) if words else Paths.of(state)
         for end in (paths.passed, paths.failed):
             if end is not None:
-                _restore(end, shadowed)
+                restore(end, shadowed)
         return paths
 
-    def _execute(self, words: list[Word], written: SimpleCommand, state: State) -> _Paths:
+    def _execute(self, words: list[Word], written: SimpleCommand, state: State) -> Paths:
         program, shell = words[0].text, self._shell
         if program in state.functions:
             if state.functions[program] is None:
                 state.forget_all()
-                return _Paths.of(state)
+                return Paths.of(state)
             script, body = state.functions[program]
-            return _Paths.of(script.call(body, words[1:], state))
+            return Paths.of(script.call(body, words[1:], state))
         if program in ("true", ":", "false"):
-            return _Paths.of(state, program != "false")
+            return Paths.of(state, program != "false")
         if program in ("test", "["):
-            return _Paths.of(state, decide(words[1 : -1 if program == "[" else None]))
+            return Paths.of(state, decide(words[1 : -1 if program == "[" else None]))
         if program in ("return", "break", "continue", "exit"):
             if program in ("break", "continue") and len(words) > 1:
                 raise Unreadable
             shell.jumps.states.setdefault(program, []).append(None if program == "exit" else state)
-            return _Paths(None, None)
+            return Paths(None, None)
         if program == "eval":
             shell.run_nested(joined(words[1:]), state.copy())
         if shell_builtins.run_builtin(words, state):
-            return _Paths.of(state)
+            return Paths.of(state)
         if _FLAG.match(program):
             self._note_cut(written)
-            return _Paths.of(state)
+            return Paths.of(state)
         if UNKNOWN in program and "/" not in program:
             _forget_what_functions_write(state)
         command = Command(tuple(words), state.environment(), state.directory, shell.container)
@@ -465,7 +443,7 @@ class _Script:
         count = len(shell.commands)
         shell.launch(replace(command, handled=shell.handled, stray_blanks=written.stray_blanks))
         self._previous = (count if len(shell.commands) == count + 1 else -1, written.end)
-        return _Paths.of(None if program == "exec" and len(words) > 1 else state)
+        return Paths.of(None if program == "exec" and len(words) > 1 else state)
 
     def _note_cut(self, written: SimpleCommand) -> None:
         """Gives a line that starts with a flag to the command that has ended just above it."""
@@ -515,19 +493,3 @@ def _field(node: Node, name: str) -> Node:
     if child is None:
         raise Unreadable
     return child
-
-
-def _copy(state: State | None) -> State | None:
-    return state.copy() if state else None
-
-
-def _differs(variable: Variable, state: State, name: str) -> bool:
-    return name not in state.variables or state.variables[name].texts != variable.texts
-
-
-def _restore(state: State, shadowed: dict[str, Variable | None]) -> None:
-    for name, variable in shadowed.items():
-        if variable is None:
-            state.variables.pop(name, None)
-        else:
-            state.variables[name] = variable
