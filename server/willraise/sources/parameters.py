@@ -49,5 +49,7 @@ def _field(name: str) -> property:
     return property(read)
 
 
+# Visitors such as `ast.unparse` pick their method by the name of a node's class.
+WaitingParameters.__name__ = ast.arguments.__name__
 for _name in ast.arguments._fields:
     setattr(WaitingParameters, _name, _field(_name))
