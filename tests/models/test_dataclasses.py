@@ -157,3 +157,30 @@ def test_a_metaclass_may_make_a_dataclass():
             size: int = 1
         1 / Options(size=2).size
     """)
+
+
+def test_a_descriptor_gives_the_default_and_takes_the_assignment():
+    check("""
+        from dataclasses import dataclass
+        class Doubled:
+            def __init__(self, default=None):
+                self.default = default
+            def __set_name__(self, owner, name):
+                self.name = "_" + name
+            def __get__(self, instance, owner):
+                if instance is not None:
+                    return getattr(instance, self.name)
+                if self.default is None:
+                    raise AttributeError(self.name)
+                return self.default
+            def __set__(self, instance, value):
+                setattr(instance, self.name, value * 2)
+        @dataclass
+        class Box:
+            width: int = Doubled()
+            height: int = Doubled(3)
+        box = Box(1)
+        1 / (box.width - 1) / (box.height - 3)
+        1 / (box.height - 6)  # raises: ZeroDivisionError
+        Box()  # raises: TypeError
+    """)

@@ -164,6 +164,10 @@ def apply(run: Run, summary: writes.Writes, values: list[Value]) -> None:
             forget_captured(run, function, set())
             if type(value) is Bound and reachable(run, values):
                 total.add(writes.of_function(run, function.scope.module, function.node))
+    for value in values if total.own_methods else ():
+        receiver = value.receiver if type(value) is Bound else value
+        if type(receiver) is Instance and _is_within_reach(run, receiver):
+            total = writes.with_overrides(run, total, receiver.cls)
     if total.everything:
         if run.trace is not None and (instances := reachable(run, values)):
             run.explain(f"forgot all of {instances[:3]}")

@@ -20,7 +20,7 @@ from willraise.engine.syntax import (
     root_name,
     statements_in,
 )
-from willraise.engine.values import Function, Module, Value
+from willraise.engine.values import Class, Function, Module, Value
 
 MAX_FUNCTIONS = 120
 MAX_DEFINING_FILES = 12
@@ -112,6 +112,8 @@ class Writes:
     """For those of `calls` that aren't globals, the globals that they are read from, or ""."""
     called: set[str] = field(default_factory=set)
     """Variables whose object is called."""
+    own_methods: set[str] = field(default_factory=set)
+    """The methods that are called on `self`, whose class decides what they do."""
     changes_parameter: bool = False
     everything: bool = False
 
@@ -120,6 +122,7 @@ class Writes:
         self.stored |= other.stored
         self.changed |= other.changed
         self.passed |= other.passed
+        self.own_methods |= other.own_methods
         self.changes_parameter |= other.changes_parameter
         self.everything |= other.everything
 
@@ -192,6 +195,20 @@ def of_methods(module: Module, node: ast.ClassDef) -> Writes:
     return writes
 
 
+def with_overrides(run: Run, summary: Writes, cls: Class) -> Writes:
+    """Adds what the methods that are called on `self` write, if it is of this class."""
+    total = Writes()
+    total.add(summary)
+    done: set[str] = set()
+    while not total.everything and (names := total.own_methods - done):
+        done |= names
+        for base in cls.mro:
+            for part in statements_in(base.node.body) if base.node is not None else ():
+                if isinstance(part, DEFINITIONS) and part.name in names and base.scope is not None:
+                    total.add(of_function(run, base.scope.module, part))
+    return total
+
+
 def stored_names(run: Run, function: Value) -> str:
     """A pattern for the attributes that a function sets, where their names follow a template."""
     if type(function) is not Function:
@@ -252,7 +269,7 @@ def _named(
     return near + [(other, node) for other in others for node in defined_in(run, other, name)]
 
 
-def _called(
+def meant_by(
     run: Run, module: Module, name: str, receivers: set[str] | None
 ) -> list[tuple[Module, FunctionNode]]:
     """The functions that a call may mean. For a global, that seldom takes a search."""
@@ -299,7 +316,7 @@ def _closure(run: Run, functions: list[tuple[Module, FunctionNode]]) -> Writes:
             writes = direct(module, node)
             total.add(writes)
             for name in sorted(writes.calls) if depth < MAX_CALL_DEPTH else ():
-                for callee in _called(run, module, name, writes.receivers.get(name)):
+                for callee in meant_by(run, module, name, writes.receivers.get(name)):
                     if callee[1] not in seen:
                         seen.add(callee[1])
                         following.append(callee)
@@ -377,6 +394,8 @@ def _read(function: FunctionNode) -> Writes:
                     or last_name(receiver) == "super"
                 ):
                     writes.calls.add(name)
+                    if type(receiver) is ast.Name and receiver.id == "self":
+                        writes.own_methods.add(name)
                     if receiver is not None or name in imported:
                         root = root_name(receiver) if receiver else None
                         is_global = root and root not in local and root not in parameters

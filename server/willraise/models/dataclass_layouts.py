@@ -6,7 +6,7 @@ import ast
 from collections.abc import Callable
 from functools import cached_property, partial
 
-from willraise.engine import attributes, binding, classes, containers, modules, sharing
+from willraise.engine import attributes, binding, classes, containers, handlers, modules, sharing
 from willraise.engine.builtin_classes import class_of, has_unknown_bases, model_class, unknown_of
 from willraise.engine.run import Run
 from willraise.engine.values import (
@@ -15,6 +15,7 @@ from willraise.engine.values import (
     Class,
     Const,
     Deferred,
+    Function,
     Instance,
     Maybe,
     Table,
@@ -83,6 +84,8 @@ class Layout(Deferred):
             field.keyword_only = self.keyword_only
             value = records.body_value(run, self.cls, field.name)
             value = value or _inherited_default(run, self.cls, field.name)
+            if value is not None and _is_descriptor(run, value):
+                field.managed, value = True, _through_descriptor(run, self.cls, value)
             if value is not None:
                 self.describe(run, field, value)
             self._own[field.name] = field
@@ -168,8 +171,24 @@ def describe_field(run: Run, field: Field, value: Value) -> None:
 
 
 def _class_default(layout: Layout, annotation: Annotation, run: Run) -> Value:
-    default = layout.own_field(run, annotation).default
+    field = layout.own_field(run, annotation)
+    default = records.body_value(run, layout.cls, field.name) if field.managed else field.default
     return default or Maybe(Unknown(why="a field with no default"))
+
+
+def _through_descriptor(run: Run, cls: Class, value: Value) -> Value | None:
+    """A descriptor's default is what it gives when read from the class. It may refuse to."""
+    given = handlers.attempt(
+        run, lambda: attributes.bind(run, value, None, cls), (AttributeError,), lambda: MISSING
+    )
+    if MISSING in containers.options_of(given):
+        return None if given is MISSING else Unknown(why="may have a default")
+    return given
+
+
+def _is_descriptor(run: Run, value: Value) -> bool:
+    getter = attributes.member(run, value.cls, "__get__") if type(value) is Instance else None
+    return type(getter) is Function
 
 
 def _inherited_default(run: Run, cls: Class, name: str) -> Value | None:

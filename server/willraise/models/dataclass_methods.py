@@ -152,7 +152,11 @@ def _initialise(layout: Layout, frozen: bool, run: Run, arguments: Arguments) ->
         value = values.get(field.name) or field.default_value(run)
         if hooked:
             storing.put(run, instance, field.name, value)
-        elif instance.cls is not layout.cls or type(field.default) in (Instance, Property):
+        elif (
+            instance.cls is not layout.cls
+            or field.managed
+            or type(field.default) in (Instance, Property)
+        ):
             storing.put_plainly(run, instance, field.name, value)
         else:
             run.state.write(instance, field.name, value)

@@ -55,6 +55,8 @@ class Field:
     factory: Value | None = None
     init: bool = True
     keyword_only: bool = False
+    managed: bool = False
+    """Whether the class has a descriptor for it, which assignments go through."""
     options: Instance | None = None
     """The object that describes the field in the class body, if there is one."""
 

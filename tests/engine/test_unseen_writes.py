@@ -1,0 +1,61 @@
+"""Code that isn't followed, and that makes a name or an attribute which seemed to be missing."""
+
+import pytest
+
+from support.installed import check_with
+from support.layouts import SITE, lay_out
+
+
+@pytest.mark.parametrize(
+    ("call", "helper"),
+    [
+        ("fill(here())", "def fill(module):\n    setattr(module, 'SP' + 'EED', 3)\n"),
+        ("fill(__name__)", "def fill(name):\n    other(name)\n"),
+        ("fill()", "def fill():\n    sys._getframe(1).f_globals.update(SPEED=3)\n"),
+    ],
+)
+def test_a_call_at_import_may_fill_a_module(tmp_path, call, helper):
+    lay_out(tmp_path, {f"{SITE}/kit/tools.py": helper})
+    library = f"from kit.tools import fill, here\nif True:\n    {call}\n"
+    check_with(tmp_path, library, "from kit import SPEED\n")
+
+
+def test_other_calls_at_import_leave_a_module_closed(tmp_path):
+    library = "def prepare(options):\n    setattr(options, 'ready', True)\nprepare(prepare)\n"
+    check_with(tmp_path, library, "from kit import SPEED  # raises: ImportError\n")
+
+
+def test_an_unfollowed_method_runs_the_overrides_of_its_receiver(tmp_path):
+    overrides = {
+        f"{SITE}/kit/{name}.py": (
+            "from kit import Base\nclass Model(Base):\n"
+            f"    def _fit(self):\n        self.{name}_ = 1\n"
+        )
+        for name in ("one", "two", "three", "four")
+    }
+    lay_out(tmp_path, overrides)
+    library = """
+        from elsewhere import traced
+        class Base:
+            @traced
+            def fit(self):
+                self.prepare()
+            def prepare(self):
+                run(self)
+        def run(self):
+            self._fit()
+        def train(model):
+            model.fit()
+    """
+    check_with(
+        tmp_path,
+        library,
+        """
+        from kit import train
+        from kit.two import Model
+        model = Model()
+        train(model)
+        model.two_
+        model.misspelt  # raises: AttributeError
+        """,
+    )
