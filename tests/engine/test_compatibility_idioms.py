@@ -3,6 +3,7 @@
 import pytest
 
 from support.installed import check_with
+from support.snippets import silent
 
 LIBRARY = "class Plain: pass\ndef encode(text, level=1): return text\n"
 
@@ -42,3 +43,20 @@ def test_a_call_under_a_flag_for_another_version_is_left_alone(tmp_path, stateme
 def test_a_flag_that_is_true_or_asks_nothing_of_the_environment_hides_nothing(tmp_path, statement):
     source = with_flag(statement).replace("True)", "True)  # raises: TypeError")
     check_with(tmp_path, LIBRARY, source)
+
+
+def test_a_helper_that_is_named_for_raising_is_meant_to():
+    silent("""
+        def future_error(version):
+            if version < 5:
+                raise ValueError("no longer accepted")
+        def load(data):
+            if data.wide:
+                future_error(4)
+    """)
+
+
+def test_a_function_may_mark_a_test_to_fail():
+    marks = "import pytest\ndef expires(version):\n    return pytest.mark.xfail()\n"
+    program = "from marks import expires\n@expires(5)\ndef test_old():\n    int('x')\n"
+    silent(program, {"marks.py": marks})

@@ -59,3 +59,43 @@ def test_an_unfollowed_method_runs_the_overrides_of_its_receiver(tmp_path):
         model.misspelt  # raises: AttributeError
         """,
     )
+
+
+def test_a_decorator_may_fill_the_module_of_its_class(tmp_path):
+    helper = "def export(cls):\n    setattr(sys.modules[cls.__module__], 'show', cls.show)\n"
+    lay_out(tmp_path, {f"{SITE}/kit/tools.py": f"import sys\n{helper}"})
+    library = "from kit import tools\n@tools.export\nclass Backend:\n    show = print\n"
+    check_with(tmp_path, library, "from kit import show\n")
+
+
+def test_a_child_may_take_its_package_over(tmp_path):
+    lay_out(tmp_path, {f"{SITE}/kit/_build.py": "Loader().exec_module(sys.modules['kit'])\n"})
+    check_with(tmp_path, "from . import _build\n", "import kit.curried\nfrom kit import merge\n")
+
+
+def test_a_member_may_replace_itself_when_it_is_named(tmp_path):
+    library = """
+        class Forward:
+            def __set_name__(self, owner, name):
+                def method(instance, size):
+                    return 1 / size
+                setattr(owner, name, method)
+        class Axes:
+            scale = Forward()
+    """
+    program = "from kit import Axes\nAxes().scale(1)\nAxes().scale(0)  # raises: ZeroDivisionError"
+    check_with(tmp_path, library, program)
+
+
+def test_a_caught_lookup_may_find_what_another_module_adds(tmp_path):
+    lay_out(tmp_path, {f"{SITE}/kit/dates.py": "import kit\nkit.converters['date'] = len\n"})
+    library = """
+        converters = {"text": len}
+        def converter(kind):
+            try:
+                return converters[kind]
+            except KeyError:
+                return None
+        import kit.dates
+    """
+    check_with(tmp_path, library, "import kit\nkit.converter('date')('x')\n")

@@ -18,7 +18,7 @@ from willraise.engine.syntax import (
     root_name,
     source_of,
 )
-from willraise.engine.values import Module
+from willraise.engine.values import Function, Module
 from willraise.sources.walking import Parents, lines_naming, nodes_on
 
 _CONSTRUCTORS = ("__init__", "__post_init__", "__new__")
@@ -28,6 +28,7 @@ _ABOUT_CODE = ("__code__", "__name__", "__qualname__", "__doc__")
 _MARKS = re.compile(r"\bmark\.(?:xfail|skip\b)")
 _EXPECTS_FAILURE = re.compile(r"\bmark\.xfail\b|\b(?:applymarker|add_marker)\(")
 _EXPECTATION = re.compile(r"(?i)rais|suppress|catch(?!_warn)|throws")
+_RAISER = re.compile(r"^_*(?:raise|throw|abort|fatal|die)(?:_(?!for_|if_|on_)|$)|(?:^|_)error$")
 _WALKS_CODE = re.compile(r"ast\.(?:NodeVisitor|NodeTransformer|Call)\b")
 
 
@@ -56,6 +57,7 @@ class Callers:
                 _is_raising_idiom(failure.node)
                 or _is_assertion(failure)
                 or self._stands_for_raise(failure)
+                or self._is_named_for_raising(failure)
                 or self._may_be_replaced(failure)
                 or self._is_template(run, body)
                 or self._handle(run, failure, body, _MAX_DEPTH)
@@ -74,6 +76,12 @@ class Callers:
         is_literal = not any(isinstance(n, ast.Name) for part in given for n in ast.walk(part))
         is_own = raised.frame.module is failure.frame.module
         return is_literal and is_own and root_name(call.func) == "self"
+
+    def _is_named_for_raising(self, failure: Failure) -> bool:
+        """Whether a statement calls a helper such as `raise_bad_size`, which does as it says."""
+        is_statement = isinstance(self._parents.get(failure.node), ast.Expr)
+        is_direct = failure.verdict.raised.explicit and not failure.verdict.trace
+        return is_statement and is_direct and _RAISER.search(last_name(failure.node)) is not None
 
     def _may_be_replaced(self, failure: Failure) -> bool:
         """Whether the way to the raise is through a method that the file assigns on some object."""
@@ -105,7 +113,7 @@ class Callers:
     def _handle(self, run: Run, failure: Failure, body: units.Body, depth: int) -> bool:
         if any(self._is_excused(node) for node in (*body.parents, body.node)):
             return True
-        if self._is_marked_to_fail(body):
+        if self._is_marked_to_fail(run, body):
             return True
         owner = body.parents[-1] if body.parents else None
         is_constructor = body.node.name in _CONSTRUCTORS and owner is not None
@@ -151,12 +159,12 @@ class Callers:
             current = self._parents.get(current)
         return current is not None
 
-    def _is_marked_to_fail(self, body: units.Body) -> bool:
+    def _is_marked_to_fail(self, run: Run, body: units.Body) -> bool:
         """Whether a test may be expected to fail, by its own doing or by a mark that has a name."""
         assert self._module.parsed is not None
         owners = [*body.parents, body.node]
         decorators = [decorator for owner in owners for decorator in owner.decorator_list]
-        names = {"pytestmark", *map(root_name, decorators)}
+        names = {"pytestmark", *(root_name(getattr(each, "func", each)) for each in decorators)}
         blocks = [parent.body for parent in body.parents if isinstance(parent, ast.ClassDef)]
         marks = [
             statement
@@ -166,7 +174,12 @@ class Callers:
         ]
         if any(_MARKS.search(source_of(self._module, mark)) for mark in marks):
             return True
-        texts = (source_of(self._module, node) for node in (*decorators, body.node))
+        texts = [source_of(self._module, node) for node in (*decorators, body.node)]
+        for name in sorted(filter(None, names)):
+            found = modules.global_of(run, self._module, name)
+            maker = found and sharing.forced(run, found)
+            if type(maker) is Function:
+                texts.append(source_of(maker.scope.module, maker.node))
         return any(map(_EXPECTS_FAILURE.search, texts))
 
     def _is_excused(self, node: units.Definition | ast.ClassDef) -> bool:

@@ -172,6 +172,9 @@ def member(run: Run, cls: Class, name: str, after: Class | None = None) -> Value
         if value is None:
             if base.namespace is not None:
                 value = base.namespace.get(run, name)
+                if type(value) is Instance:
+                    # Its `__set_name__` may have put something else in its place.
+                    value = base.slots.get(name, value)
             elif base.host is not None:
                 value = builtin_members.member(base.host, name)
         if value is not None:

@@ -288,7 +288,10 @@ def _name_lazily(run: Run, cls: Class, name: str, value: Value) -> None:
 
     if type(value) is not Instance or value.published or cls.scope is None:
         return
-    if attributes.member(run, value.cls, "__set_name__") is not None:
+    hook = attributes.member(run, value.cls, "__set_name__")
+    if hook is not None:
         result, _ = sharing.evaluate(run, cls.scope, tell, keep_writes=True)
         if result is not NONE:
             value.slots[OPEN] = TRUE
+            if type(hook) is Function and "setattr(" in source_of(hook.scope.module, hook.node):
+                cls.slots[name] = Unknown(why="may be replaced by its __set_name__")

@@ -1,44 +1,84 @@
-"""Tells when a module has a function fill it with names that its own text doesn't show."""
+"""Tells when other code fills a module with names that its own text doesn't show."""
 
 from __future__ import annotations
 
 import ast
 import re
+from collections.abc import Iterator
 
-from willraise.engine import writes
+from willraise.engine import expressions, modules, sharing, writes
+from willraise.engine.frames import Frame
 from willraise.engine.run import Run
-from willraise.engine.syntax import last_name, root_name, source_of, statements_in
-from willraise.engine.values import Module
+from willraise.engine.syntax import last_name, source_of, statements_in
+from willraise.engine.values import Function, Module, Value
 
 _NAMES_ITSELF = re.compile(r"\b__(?:name|spec|package)__\b|_?getframe\b|current_?(?:frame|module)")
 _FILLS = re.compile(
-    r"\bf_(?:globals|locals)\b(?!\.get\(|\[[^\n=]*$)"
+    r"\bf_(?:globals|locals)(?:\.update|\[.*\] *=[^=]|\)| *$)"
     r"|(?i:mod\w*)\.__dict__(?:\.update|\[.*\] *=[^=])"
     r"|\b(?:setattr|vars)\(\s*(?:\w*(?i:mod|pkg|package)\w*\s*[,)]|sys\.modules|importlib\.)",
     re.MULTILINE,
 )
 
 
-def is_filled_by_a_call(run: Run, module: Module) -> bool:
-    """Whether a top-level call is given the module, or is of a function that writes to modules."""
+def is_filled(run: Run, module: Module) -> bool:
+    """Whether a call or a decorator at the module's top level, or a child, may add names to it."""
     if "filled" not in module.cache:
         module.cache["filled"] = False
-        body = module.namespace.body if module.namespace is not None else []
-        module.cache["filled"] = any(
-            _may_fill(run, module, statement.value)
-            for statement in statements_in(body)
-            if isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Call)
-        )
+        try:
+            is_open = is_taken_over(run, module) or _is_filled_by_a_call(run, module)
+        except BaseException:
+            del module.cache["filled"]
+            raise
+        module.cache["filled"] = is_open
     return bool(module.cache["filled"])
 
 
-def _may_fill(run: Run, module: Module, call: ast.Call) -> bool:
-    name = last_name(call)
-    if name in writes.READERS:
+def is_taken_over(run: Run, package: Module) -> bool:
+    """Whether a package imports a child that gets hold of it through `sys.modules`."""
+    grips = re.compile(rf"""sys\.modules\[(?:["']{re.escape(package.name)}["']|__package__)\]""")
+    paths = (child.file.path for child in _imported_children(run, package))
+    return any(grips.search(run.program.sources.files.read_text(p) or "") for p in paths if p)
+
+
+def _imported_children(run: Run, package: Module) -> Iterator[Module]:
+    """The children that are imported whole, as one is for what its import does."""
+    namespace = package.namespace
+    for node in statements_in(namespace.body) if namespace and package.file.folders else ():
+        names = []
+        if isinstance(node, ast.Import):
+            names = [alias.name.removeprefix(f"{package.name}.") for alias in node.names]
+        elif isinstance(node, ast.ImportFrom):
+            is_own = modules.absolute_name(package, node) == package.name
+            names = [alias.name for alias in node.names if is_own]
+        yield from filter(None, (modules.submodule(run, package, name) for name in names))
+
+
+def _is_filled_by_a_call(run: Run, module: Module) -> bool:
+    namespace = module.namespace
+    if namespace is None:
         return False
-    given = [*call.args, *(keyword.value for keyword in call.keywords)]
-    if any(_NAMES_ITSELF.search(ast.unparse(value)) for value in given):
-        return True
-    receivers = {root_name(call.func) or ""} if isinstance(call.func, ast.Attribute) else None
-    functions = writes.meant_by(run, module, name, receivers)
-    return any(_FILLS.search(source_of(owner, node)) for owner, node in functions)
+    callees: dict[str, ast.expr] = {}
+    for node in statements_in(namespace.body):
+        uses = [*getattr(node, "decorator_list", ())]
+        if isinstance(node, ast.Expr) and isinstance(node.value, ast.Call):
+            uses = [node.value] if last_name(node.value) not in writes.READERS else []
+            given = [*node.value.args, *node.value.keywords] if uses else []
+            if any(_NAMES_ITSELF.search(ast.unparse(value)) for value in given):
+                return True
+        for use in uses:
+            callee = use.func if isinstance(use, ast.Call) else use
+            callees[ast.unparse(callee)] = callee
+    named = (callee for text, callee in callees.items() if "(" not in text)
+    return any(_fills(run, namespace.scope, callee) for callee in named)
+
+
+def _fills(run: Run, scope: Frame, callee: ast.expr) -> bool:
+    def evaluate(inner: Run) -> Value:
+        return expressions.evaluate(inner, callee, scope)
+
+    value, _ = sharing.evaluate(run, scope, evaluate)
+    function = getattr(value, "function", value)
+    if type(function) is not Function or function.scope.module.file.stdlib:
+        return False
+    return _FILLS.search(source_of(function.scope.module, function.node)) is not None

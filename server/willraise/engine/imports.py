@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 
-from willraise.engine import attributes, modules, names
+from willraise.engine import attributes, fillers, modules, names
 from willraise.engine.frames import NORMAL, Frame
 from willraise.engine.raising import Raised, error
 from willraise.engine.run import Run
@@ -166,8 +166,9 @@ def _lists_its_submodules(run: Run, package: Module) -> bool:
         if modules.namespace_of(run, ancestor) is None:
             if "." not in name:
                 return False
-        elif ancestor.parsed and any(
-            hook in ancestor.parsed.text for hook in ("sys.modules[", "meta_path", "__path__")
+        elif fillers.is_taken_over(run, ancestor) or any(
+            ancestor.parsed and hook in ancestor.parsed.text
+            for hook in ("sys.modules[", "meta_path", "__path__")
         ):
             return False
         name = name.rpartition(".")[0]

@@ -206,7 +206,7 @@ def is_open(run: Run, module: Module, name: str, depth: int = 0) -> bool:
     if "bound in passing" not in module.cache:
         places = " ".join(_BINDS_IN_PASSING.findall(module.parsed.text))
         module.cache["bound in passing"] = frozenset(re.findall(r"\w+", places))
-    if name in module.cache["bound in passing"] or fillers.is_filled_by_a_call(run, module):
+    if name in module.cache["bound in passing"] or fillers.is_filled(run, module):
         return True
     return any(
         type(source) is not Module

@@ -89,6 +89,12 @@ def changed_elsewhere(run: Run, origin: Shared) -> bool:
     return bool(cache[key])
 
 
+def is_filled_elsewhere(run: Run, table: Table) -> bool:
+    """Whether a table is a shared one that another module changes."""
+    origins = () if run.nesting else table.deps
+    return any(type(origin) is Shared and changed_elsewhere(run, origin) for origin in origins)
+
+
 def is_stored_here(run: Run, name: str) -> bool:
     """Whether the checked file assigns an attribute of this name to anything but `self`."""
     text = run.checker.text.holding(f".{name}") if run.checker is not None else ""

@@ -269,7 +269,7 @@ def _named(
     return near + [(other, node) for other in others for node in defined_in(run, other, name)]
 
 
-def meant_by(
+def _called(
     run: Run, module: Module, name: str, receivers: set[str] | None
 ) -> list[tuple[Module, FunctionNode]]:
     """The functions that a call may mean. For a global, that seldom takes a search."""
@@ -316,7 +316,7 @@ def _closure(run: Run, functions: list[tuple[Module, FunctionNode]]) -> Writes:
             writes = direct(module, node)
             total.add(writes)
             for name in sorted(writes.calls) if depth < MAX_CALL_DEPTH else ():
-                for callee in meant_by(run, module, name, writes.receivers.get(name)):
+                for callee in _called(run, module, name, writes.receivers.get(name)):
                     if callee[1] not in seen:
                         seen.add(callee[1])
                         following.append(callee)
