@@ -1,5 +1,6 @@
 """The hooks by which classes change what reading, writing and leaving a block do."""
 
+from support.installed import check_with
 from support.snippets import check, silent
 
 
@@ -338,3 +339,30 @@ def test_an_operator_in_place_keeps_a_containers_subclass():
         rows.width
         rows[1]  # raises: IndexError
     """)
+
+
+def test_a_library_object_may_refuse_an_operation_whatever_its_operands(tmp_path):
+    library = """
+        class Table:
+            def __bool__(self):
+                raise ValueError("ambiguous")
+            def __len__(self):
+                raise NotImplementedError
+            def __getattr__(self, name):
+                raise AttributeError(name)
+            def abort(self):
+                raise RuntimeError
+    """
+    program = """
+        from kit import Table
+        def truth():
+            if Table():  # raises: ValueError
+                pass
+        def attribute():
+            Table().colums  # raises: AttributeError
+        def abstract():
+            len(Table())
+        def on_purpose():
+            Table().abort()
+    """
+    check_with(tmp_path, library, program)

@@ -6,6 +6,7 @@ import textwrap
 
 import pytest
 
+from support.installed import check_with
 from support.layouts import SITE, lay_out
 from willraise.analysis import Workspace
 from willraise.documents import Document
@@ -153,3 +154,26 @@ def test_a_long_call_raises_through_a_wrapper_that_made_a_large_object(tmp_path)
     text = "import rig\ndef serve(size):\n    rig.launch(rig.Settings(size))\nserve(0)\n"
     report = Workspace(tmp_path, Settings()).check(Document(tmp_path / "main.py", text))
     assert [finding.span.line for finding in report.findings] == [4]
+
+
+def test_a_cache_on_a_shared_object_is_as_good_as_empty_to_the_function_that_fills_it(tmp_path):
+    library = """
+        class Palette:
+            def __init__(self):
+                self.cache = {}
+            def reset(self):
+                self.cache.clear()
+        palette = Palette()
+        def shade(name, alpha):
+            try:
+                found = palette.cache[name, alpha]
+            except KeyError:
+                found = palette.cache[name, alpha] = 1 / alpha
+            return found
+    """
+    program = """
+        import kit
+        kit.palette.cache["red", 1]
+        kit.shade("red", 0)  # raises: ZeroDivisionError
+    """
+    check_with(tmp_path, library, program)

@@ -1,9 +1,12 @@
 """Code that isn't followed, and that makes a name or an attribute which seemed to be missing."""
 
+import textwrap
+
 import pytest
 
 from support.installed import check_with
 from support.layouts import SITE, lay_out
+from support.snippets import silent
 
 
 @pytest.mark.parametrize(
@@ -99,3 +102,35 @@ def test_a_caught_lookup_may_find_what_another_module_adds(tmp_path):
         import kit.dates
     """
     check_with(tmp_path, library, "import kit\nkit.converter('date')('x')\n")
+
+
+WRITERS = {
+    "method": "class Log:\n    def add(self):\n        self.seen.append(1)\n"
+    "log = Log()\nseen = log.seen = []\nwrite = log.add",
+    "closure": "seen = []\ndef write():\n    seen.append(1)",
+    "builtin method": "seen = []\nwrite = seen.append",
+}
+CHOICES = [
+    "write if unknown else unknown.other",
+    "{1: write, 2: unknown.other}[unknown]",
+    "{1: write, 2: unknown.other}.get(unknown)",
+    "{**{n: len for n in range(50)}, 51: write}[unknown]",
+    "[write, print][unknown]",
+    "unknown and write",
+    "next(each for each in [write, unknown.other] if unknown)",
+    "random.choice([write, print])",
+]
+
+
+@pytest.mark.parametrize("choice", CHOICES)
+@pytest.mark.parametrize("writer", WRITERS)
+def test_a_callable_that_is_picked_in_an_unknown_way_may_still_write(writer, choice):
+    call = "chosen(1)" if writer == "builtin method" else "chosen()"
+    body = f"{WRITERS[writer]}\nchosen = {choice}\n{call}\nseen[0]"
+    silent(f"import random\ndef run(unknown):\n{textwrap.indent(body, '    ')}\n")
+
+
+@pytest.mark.parametrize("choice", CHOICES)
+def test_a_list_that_is_picked_in_an_unknown_way_may_still_be_filled(choice):
+    body = f"write = []\nchosen = {choice}\nchosen.append(1)\nwrite[0]"
+    silent(f"import random\ndef run(unknown):\n{textwrap.indent(body, '    ')}\n")

@@ -207,3 +207,16 @@ def test_scalars_are_numbers():
         n = np.array([1, 2]).sum()
         result = [isinstance(n, int), isinstance(n, numbers.Integral), list(range(n)), "abcd"[:n]]
     """)
+
+
+def test_the_truth_of_an_array_is_checked_in_every_kind_of_condition():
+    check("""
+        import numpy as np
+        one, many = np.ones(1), np.ones(3)
+        if one > 0:
+            pass
+        if many > 0:  # raises: ValueError
+            pass
+        both = np.ones(3) and one  # raises: ValueError
+        flipped = not np.ones(3)  # raises: ValueError
+    """)

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import ast
-import re
 from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from willraise.engine import attributes, classes, lazy_names, modules, names, sharing
+from willraise.engine import attributes, classes, hints, modules
+from willraise.engine.arguments import Arguments
 from willraise.engine.frames import Frame
 from willraise.engine.imports import Imported
 from willraise.engine.raising import Raised
@@ -17,11 +17,10 @@ from willraise.engine.syntax import (
     DEFINITIONS,
     bound_names,
     is_generator,
-    last_name,
     parameters_of,
     statements_in,
 )
-from willraise.engine.values import Bound, Class, Function, Module, Property, Unknown, Value
+from willraise.engine.values import Bound, Class, Const, Function, Module, Property, Unknown, Value
 from willraise.sources.outline import body_of
 
 _DEPTH = 4
@@ -69,7 +68,7 @@ def _of_attribute(run: Run, cls: Class, name: str) -> Iterator[Clue]:
         module = base.scope.module
         member = classes.own_member(run, base, name)
         if type(member) is Property:
-            yield from _returned_by(run, member.getter, _DEPTH)
+            yield from _returned_by(run, member.getter, _DEPTH, Arguments([Unknown()]))
             return
         assignments = _assignments(module, base.node).get(name, ())
         for method, statement in assignments:
@@ -93,7 +92,7 @@ def _of_value(run: Run, scope: _Scope, value: ast.expr | None, depth: int) -> It
                 yield Clue(callee, is_built=True)
             else:
                 function = callee.function if type(callee) is Bound else callee
-                yield from _returned_by(run, function, depth - 1)
+                yield from _returned_by(run, function, depth - 1, _spelt(value, callee))
         case ast.Name(id=name) if depth and isinstance(scope.function, DEFINITIONS):
             assigned = [
                 statement.value
@@ -113,14 +112,29 @@ def _of_value(run: Run, scope: _Scope, value: ast.expr | None, depth: int) -> It
             raise _Hopeless
 
 
-def _returned_by(run: Run, function: Value, depth: int) -> Iterator[Clue]:
+def _spelt(call: ast.Call, callee: Value) -> Arguments:
+    """A call's arguments, as far as they are constants."""
+
+    def value_of(node: ast.expr) -> Value:
+        return Const(node.value) if isinstance(node, ast.Constant) else Unknown()
+
+    keywords = {keyword.arg: value_of(keyword.value) for keyword in call.keywords if keyword.arg}
+    arguments = Arguments([*map(value_of, call.args)], keywords)
+    is_starred = any(isinstance(each, ast.Starred) for each in call.args)
+    is_method = type(callee) is Bound or (type(callee) is Function and callee.scope.cls is not None)
+    arguments.more_keywords = is_starred or is_method or len(keywords) < len(call.keywords)
+    return arguments
+
+
+def _returned_by(run: Run, function: Value, depth: int, given: Arguments) -> Iterator[Clue]:
     if type(function) is not Function or type(function.node) is not ast.FunctionDef:
         raise _Hopeless
     node, module = function.node, function.scope.module
     if module.users:
         module.consulted.add(node)
     if node.returns is not None:
-        yield from _declared(run, module, node.returns)
+        for annotation in hints.of_result(run, function, given):
+            yield from _declared(run, module, annotation)
     elif is_generator(module, node):
         raise _Hopeless
     else:
@@ -132,26 +146,12 @@ def _returned_by(run: Run, function: Value, depth: int) -> Iterator[Clue]:
 
 def _declared(run: Run, module: Module, annotation: ast.expr | None) -> Iterator[Clue]:
     """The classes in an annotation that is a union of names."""
-    match annotation:
-        case ast.Name() | ast.Attribute():
-            cls = _value_of(run, _Scope(module), annotation)
+    for option in hints.options_in(annotation or ast.Constant(...)):
+        if not hints.is_none(option):
+            cls = hints.global_named(run, module, option)
             if type(cls) is not Class:
                 raise _Hopeless
             yield Clue(cls)
-        case ast.Constant(value=None):
-            pass
-        case ast.Constant(value=str(text)) if re.fullmatch(r"[\w.|\[\] ]{1,200}", text):
-            try:
-                yield from _declared(run, module, ast.parse(text.strip(), mode="eval").body)
-            except SyntaxError:
-                raise _Hopeless from None
-        case ast.Subscript(value=outer, slice=inner) if last_name(outer) == "Optional":
-            yield from _declared(run, module, inner)
-        case ast.BinOp(op=ast.BitOr()):
-            yield from _declared(run, module, annotation.left)
-            yield from _declared(run, module, annotation.right)
-        case _:
-            raise _Hopeless
 
 
 def _value_of(run: Run, scope: _Scope, node: ast.expr) -> Value:
@@ -168,9 +168,7 @@ def _value_of(run: Run, scope: _Scope, node: ast.expr) -> Value:
                 if declared is not None:
                     return _value_of(run, _Scope(module), declared)
                 return _imported_in(module, method, name).force(run)
-            value = names.read(run, Frame(None, module, None, {}), name)
-            for_typing = lazy_names.declared(run, module, name) if type(value) is Unknown else None
-            return sharing.forced(run, for_typing or value)
+            return hints.global_named(run, module, node)
     raise _Hopeless
 
 

@@ -5,10 +5,11 @@ from __future__ import annotations
 import ast
 
 from willraise.analysis.receiver_clues import clues_to
-from willraise.engine import attributes, containers, modules, sharing
+from willraise.engine import attributes, modules, sharing
 from willraise.engine.arguments import Arguments
+from willraise.engine.declared_results import has_literals
 from willraise.engine.frames import Frame
-from willraise.engine.origins import Assumption, Written
+from willraise.engine.origins import Assumption
 from willraise.engine.run import Run
 from willraise.engine.syntax import last_name
 from willraise.engine.values import Bound, Class, Function, Maybe, Module, Unknown, Value
@@ -44,7 +45,7 @@ def check_call(run: Run, node: ast.Call, callee: Value, arguments: Arguments) ->
             scope = frame.cls.node
         case _:
             return
-    if run.strict or not _has_literals(arguments):
+    if run.strict or not has_literals(arguments):
         return
     key = ("receiver", scope, name, method.attr in _BUILTIN_METHODS)
     if key not in frame.module.cache:
@@ -56,15 +57,6 @@ def check_call(run: Run, node: ast.Call, callee: Value, arguments: Arguments) ->
     receiver.exact = found[1]
     assumption = Assumption(f"{ast.unparse(method.value)} is an instance of {found[0].name}")
     checker.suppose(node, lambda: attributes.get(run, receiver, method.attr), arguments, assumption)
-
-
-def _has_literals(arguments: Arguments) -> bool:
-    """Whether a string or number that the user wrote is passed, or a keyword that may be wrong."""
-    values = (value for value in arguments.args if type(value) is not Unknown)
-    places = (place for value in values for place in containers.deep_deps(value, 2))
-    return bool(arguments.keywords) or any(
-        type(place) is Written and type(place.value) in (str, int, float) for place in places
-    )
 
 
 def _receiver(run: Run, frame: Frame, method: ast.Attribute) -> tuple[Class, bool] | None:

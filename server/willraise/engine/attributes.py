@@ -388,6 +388,8 @@ def _of_unknown(run: Run, target: Unknown, name: str) -> Value | None:
         return Maybe(modules.external(dotted, target.native))
     value = Unknown(target.deps, why=target.why)
     value.label, value.native = name, target.native
+    if run.frame.checked:
+        value.holder = target
     if target.aliases:
         value.aliases = target.aliases
     return Maybe(value)

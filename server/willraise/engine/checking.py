@@ -26,6 +26,7 @@ from willraise.engine import (
     verdicts,
 )
 from willraise.engine.arguments import Arguments
+from willraise.engine.declared_results import DeclaredResults
 from willraise.engine.file_text import FileText
 from willraise.engine.frames import NORMAL, Frame, Guard
 from willraise.engine.origins import DEFAULTED, Assumption, Written
@@ -99,6 +100,7 @@ class Checker:
         """The user's functions that were passed or stored, which unknown code may then call."""
         self.busy = False
         self.budget = OPERATION_STEPS
+        self.results = DeclaredResults(self)
 
     def execute(self, statement: ast.stmt, frame: Frame) -> int:
         """Runs a statement. A fault of ours costs that statement alone."""
@@ -145,6 +147,8 @@ class Checker:
             self._lend(arguments.values())
             for observe in self.observers:
                 observe(run, node, callee, arguments)
+            if type(callee) is Unknown and callee.holder is not None and not self.busy:
+                self.results.check(node, callee, arguments)
         if type(callee) is Unknown and callee.cls is None and (callee.native or not callee.name):
             # Nothing is known that could make it fail.
             self.succeeded.add(node)
@@ -206,7 +210,7 @@ class Checker:
         doubts = self.run.doubts
         result = (replays.call if frame.module.users else calls.call)(self.run, callee, arguments)
         self._call_back(doubts)
-        return result
+        return self.results.note(result, callee, arguments)
 
     def is_muted(self, culprits: Sequence[Written]) -> bool:
         """Whether an unknown condition of the user's may be what keeps these values away."""

@@ -61,8 +61,16 @@ def decide(run: Run, test: ast.expr, frame: Frame) -> tuple[bool | None, Deps]:
         outcome, deps = decide(run, test.operand, frame)
         return (None if outcome is None else not outcome), deps
     value = expressions.evaluate(run, test, frame)
-    run.node = test
-    return truth(run, value), value.deps
+    return truth_at(run, test, frame, value), value.deps
+
+
+def truth_at(run: Run, node: ast.expr, frame: Frame, value: Value) -> bool | None:
+    """The truth of an expression's value, as an operation that an object may refuse."""
+    run.node = node
+    if not frame.checked or type(value) is not Instance:
+        return truth(run, value)
+    outcome = expressions.perform(run, node, frame, lambda r, v: boolean(truth(r, v)), value)
+    return outcome.value if type(outcome) is Const else None
 
 
 def branch(

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Hashable, Iterable, Mapping
 from enum import Enum
 
-from willraise.engine import attributes, registries
+from willraise.engine import attributes, effects, registries
 from willraise.engine.builtin_classes import UNION_TYPE, class_of
 from willraise.engine.joins import join, join_all
 from willraise.engine.origins import NO_DEPS, Deps
@@ -34,6 +34,8 @@ from willraise.engine.values import (
     plain,
     string_of,
 )
+
+_MOST_ALIASES = 200
 
 
 class Inexact(Enum):
@@ -265,7 +267,10 @@ def _any_value(entries: Iterable[Entry], key: Value, always: bool = False) -> Va
     if not values:
         return Maybe(Unknown(key.deps)) if always else None
     joined = join_all(values[:40]) if len(values) <= 40 else Unknown(why="an unknown key")
-    return Maybe(Unknown(key.deps, joined.cls, joined.why) if type(joined) is Unknown else joined)
+    if type(joined) is Unknown:
+        joined = Unknown(key.deps, joined.cls, joined.why)
+        joined.aliases = effects.mutable_boxes(values[:_MOST_ALIASES])
+    return Maybe(joined)
 
 
 def _container_key(run: Run, value: Seq | Table) -> Hashable:

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 
 from willraise.engine import classes, containers, names, writes
 from willraise.engine.frames import Frame
+from willraise.engine.joins import reached_by
 from willraise.engine.origins import Written
 from willraise.engine.run import Run, Stop
 from willraise.engine.syntax import MUTATORS
@@ -101,12 +102,14 @@ def unknown_content(box: Box) -> Items | Entries:
     return containers.with_other_keys({}, anything) if type(box) is Table else (Many(anything),)
 
 
-def mutable_boxes(values: Iterable[Value]) -> tuple[Box, ...]:
-    """The objects among `values` that a write could change."""
-    boxes: dict[Box, None] = {}
+def mutable_boxes(values: Iterable[Value]) -> tuple[Value, ...]:
+    """The objects that a write to one of `values`, or a call of one, could change."""
+    boxes: dict[Value, None] = {}
     for value in values:
-        for option in containers.options_of(value):
-            if type(option) is Unknown:
+        for option in map(reached_by, containers.options_of(value)):
+            if type(option) is Bound or (type(option) is Function and _has_variables(option)):
+                boxes[option] = None
+            elif type(option) is Unknown:
                 boxes.update(dict.fromkeys(option.aliases))
             elif type(option) is Seq and option.kind is tuple:
                 boxes.update(dict.fromkeys(mutable_boxes(map(plain, option.items[:20]))))
@@ -152,6 +155,7 @@ def apply(run: Run, summary: writes.Writes, values: list[Value]) -> None:
         return
     total = writes.Writes()
     total.add(summary)
+    values += callables_in(values)
     for value in values:
         function = value.function if type(value) is Bound else value
         if type(function) is Builtin:
@@ -187,6 +191,17 @@ def apply(run: Run, summary: writes.Writes, values: list[Value]) -> None:
                 forget_slot(run, instance, name)
     for value in values:
         forget_containers(run, value)
+
+
+def callables_in(values: list[Value]) -> list[Value]:
+    """The closures and bound methods that lists and dicts hold, as in `callbacks=[done]`."""
+    boxes = (box for box in values if isinstance(box, Seq | Table) and not box.published)
+    return [
+        child
+        for box in boxes
+        for child in containers.children_of(box)
+        if type(child) is Bound or (type(child) is Function and _has_variables(child))
+    ]
 
 
 def forget_containers(run: Run, value: Value, depth: int = 6) -> None:
@@ -262,6 +277,11 @@ def forget_captured(run: Run, function: Function, seen: set[int]) -> None:
             if name in scope.slots or scope.parent is None:
                 run.state.write(scope, name, Unknown(why=f"{function.qualname} may rebind it"))
         scope = scope.parent
+
+
+def _has_variables(function: Function) -> bool:
+    """Whether a function was defined in this run's own scope, and not in a module's shared one."""
+    return function.scope.namespace is None and not function.published
 
 
 def _is_within_reach(run: Run, box: Box) -> bool:

@@ -87,7 +87,8 @@ def perform_call(
     """A call as the operation at `node`."""
     run.node = node
     if frame.checked and run.checker is not None:
-        return run.checker.call(node, frame, callee, arguments)
+        result = run.checker.call(node, frame, callee, arguments)
+        return run.checker.results.note(result, callee, arguments)
     return calls.call(run, callee, arguments)
 
 
@@ -217,7 +218,7 @@ def _boolean(run: Run, node: ast.BoolOp, frame: Frame, start: int = 0) -> Value:
     for index in range(start, len(node.values) - 1):
         part = node.values[index]
         value = evaluate(run, part, frame)
-        outcome = conditions.truth(run, value)
+        outcome = conditions.truth_at(run, part, frame, value)
         if outcome is None:
             return _unknown_operand(run, node, index, value, frame)
         if outcome != conjunction:

@@ -205,6 +205,14 @@ def is_vague(option: Value) -> bool:
     return type(option) is Unknown and option.cls is None and option.name is None
 
 
+def reached_by(value: Value) -> Value:
+    """What stands for a value among the aliases of an unknown."""
+    if type(value) is not Bound:
+        return value
+    is_of_container = type(value.receiver) is Seq or type(value.receiver) is Table
+    return value if is_of_container else value.receiver
+
+
 def _either_unknown(options: list[Value]) -> Value:
     classes = {_exact_class(option) for option in options}
     unknowns = [option for option in options if type(option) is Unknown]
@@ -217,8 +225,8 @@ def _either_unknown(options: list[Value]) -> Value:
     if len(labels) == 1:
         result.label = labels.pop()
     # A write through the result must still reach the objects that it may be.
-    targets = [option.receiver if type(option) is Bound else option for option in options]
-    aliases = [target for target in targets if isinstance(target, Box) and target.owner]
+    targets = [reached_by(option) for option in options]
+    aliases = [one for one in targets if type(one) is Bound or getattr(one, "owner", None)]
     for option in unknowns:
         aliases += option.aliases
     result.aliases = tuple(dict.fromkeys(aliases))

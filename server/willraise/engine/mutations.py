@@ -39,6 +39,7 @@ _ON_CLASS = re.compile(r"(?:cls|klass|__class__|type\(\w+\)|\b_?[A-Z]\w*)(?:\.|,
 _IS_SET = re.compile(r"\s*=[^=]")
 _SETTLED = (ast.Constant, ast.JoinedStr, ast.Tuple, ast.Name)
 _ENDS_VALUE = re.compile(r"[ \t]*(?:[,);#\r\n]|\Z)")
+_CACHE = re.compile(r"(?i)cache|memo")
 _DEFINED = re.compile(r"(?:def|class) +(\w+)")
 CONSTRUCTORS = frozenset({"__init__", "__post_init__", "__new__", "__set_name__"})
 
@@ -153,13 +154,19 @@ def fills_once(module: Module, function: Definition, name: str) -> bool:
 def memoises(module: Module, function: Definition, name: str) -> bool:
     """Whether a function stores its result in a dict, and returns it from there if it can."""
     text, table = source_of(module, function), re.escape(name)
-    stores = re.search(rf"\b{table}\[(\w+)\] *=[^=]", text)
+    stores = re.search(rf"\b{table}\[([\w, ]+)\] *=[^=]", text)
     if stores is None or "regist" in function.name.lower():
         return False
-    return (
-        re.search(rf"return (\w+\.)?{table}\[{stores[1]}\]|{table}\.get\({stores[1]}\b", text)
-        is not None
-    )
+    use = "(?:return|=)" if _CACHE.search(name) else "return"
+    reads = rf"{use} (\w+\.)?{table}\[{stores[1]}\]|{table}\.get\(\(?{stores[1]}\b"
+    return re.search(reads, text) is not None
+
+
+def only_empties(module: Module, function: Definition, name: str) -> bool:
+    """Whether all that a function does to a container is to clear it."""
+    text = source_of(module, function)
+    changes = container_changes(text, name)
+    return all(text.startswith(".clear()", start + len(name)) for start in changes)
 
 
 def searches_made(module: Module) -> frozenset[tuple[str, str]]:

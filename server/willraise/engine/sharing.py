@@ -196,6 +196,7 @@ def memo(value: Value, module: Module, name: str, within: ast.AST | None = None)
     if type(table) is not Table or table.kind is not dict or table.entries or table.published:
         return None
     changers = mutations.changing_functions(module, name, within)
+    changers = [each for each in changers if not mutations.only_empties(module, each, name)]
     if len(changers) != 1 or not mutations.memoises(module, changers[0], name):
         return None
     table.published = True
@@ -280,8 +281,11 @@ def _publish_attributes(box: Box, modules: list[Module]) -> None:
         if not isinstance(value, Value) or not key.isidentifier():
             continue
         if isinstance(value, Box):
-            changers = (m for m in modules if mutations.changing_functions(m, key, None))
-            publish(value, next(changers, modules[0]), key)
+            changers = [m for m in modules if mutations.changing_functions(m, key, None)]
+            if len(changers) == 1 and (results := memo(value, changers[0], key)):
+                box.slots[key] = results
+                continue
+            publish(value, next(iter(changers), modules[0]), key)
         for module in modules:
             if functions := mutations.storing_functions(module, key):
                 box.slots[key] = rebound(value, module, key, functions)

@@ -67,7 +67,8 @@ def call_unknown(
         if (callee.name or "").partition(".")[0] not in sys.stdlib_module_names:
             _forget_filled(run, values, label)
         if label not in _KEEPS_FOR_LATER:
-            effects.apply(run, writes.Writes(), [c for v in values if (c := as_callback(run, v))])
+            callbacks = filter(None, (as_callback(run, value) for value in values))
+            effects.apply(run, writes.Writes(), [*callbacks, *effects.callables_in(values)])
         return result
     if receiver is not None:
         values.append(receiver)

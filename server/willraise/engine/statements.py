@@ -79,6 +79,8 @@ def assign(run: Run, target: ast.expr, value: Value, frame: Frame) -> None:
         parts = expressions.perform(run, target, frame, _unpack, value, target.elts)
         for position, part in enumerate(target.elts):
             item = parts.items[position] if type(parts) is Seq else Unknown(value.deps)
+            if frame.checked and run.checker is not None and type(value) is Unknown:
+                run.checker.results.note_element(value, position, item)
             assign(run, part.value if type(part) is ast.Starred else part, item, frame)
 
 

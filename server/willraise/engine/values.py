@@ -46,6 +46,8 @@ class Unknown(Value):
     """The dotted path, if it came from a module that has no source or isn't followed."""
     label: str | None = None
     """The attribute that it was read as, which names the method if it is called."""
+    holder: Value | None = None
+    """The unknown object that the checked code read it from."""
     native = False
     """Whether it belongs to code that doesn't write to the Python objects that it is given."""
     inert = False
@@ -56,8 +58,8 @@ class Unknown(Value):
     """Its truth, if that is known, as it is of `unknown and False`."""
     text: str | None = None
     """For a string, what can be shown of it in a message."""
-    aliases: tuple[Box, ...] = ()
-    """Known objects that it may be."""
+    aliases: tuple[Value, ...] = ()
+    """Known objects that it may be, or whose method it may be. A list's method stands whole."""
     exact = True
     """Whether its class is `cls` itself, not possibly a subclass."""
 

@@ -28,6 +28,7 @@ from willraise.engine.values import Class, Instance, Seq, Table, Unknown, Value,
 from willraise.findings import Span
 
 _OF_OTHER_VERSIONS = (TypeError, AttributeError, NameError, ImportError)
+_OPERATION = re.compile(r"__(?!(?:init|post_init|new|call|a?enter|a?exit|a?next)__)\w+__")
 _GONE = re.compile(r"\b(?:retired|removed|no longer (?:exists|supported|available))\b")
 
 
@@ -203,7 +204,7 @@ def _is_decided(raised: Raised, top: Frame, start: Guard | None) -> bool:
             if link.kind is not None and _forwards_arguments(link):
                 return True
             continue
-        if _is_tombstone(link, top):
+        if _is_tombstone(link, top) or _refuses_operation(link, top):
             return True
         guards = [guard for guard in _guards(link.guard, start) if guard.outcome is not None]
         if guards:
@@ -226,6 +227,21 @@ def _is_tombstone(raised: Raised, top: Frame) -> bool:
         return False
     is_whole_body = raised.node in body_nodes(frame.function.node)[:2]
     return is_whole_body and _GONE.search(source_of(frame.module, raised.node)) is not None
+
+
+def _refuses_operation(raised: Raised, top: Frame) -> bool:
+    """Whether a library's object refuses an operator or an attribute, as in `if table:`."""
+    frame, cls = raised.frame, _class_of(raised)
+    if frame.caller is None or not _same_call(frame.caller, top) or frame.function is None:
+        return False
+    if frame.cls is None or frame.module.users or frame.module.package == top.module.package:
+        return False
+    if cls is None or any(base.host is NotImplementedError for base in cls.mro):
+        return False
+    name = frame.function.qualname.rpartition(".")[2]
+    is_implicit = type(frame.call_node) is ast.Attribute or _OPERATION.fullmatch(name) is not None
+    receiver = next(iter(frame.slots.values()), None)
+    return is_implicit and type(receiver) is Instance
 
 
 def _forwards_arguments(raised: Raised) -> bool:

@@ -46,6 +46,13 @@ def metadata_in(folder: Path, distribution: str, files: Files) -> Path | None:
     return None
 
 
+def packages_of(folder: Path, distribution: str, files: Files) -> list[str]:
+    """The top-level packages that a distribution has installed in a folder."""
+    metadata = metadata_in(folder, distribution, files)
+    record = files.read_text(metadata / "RECORD") if metadata else None
+    return sorted(set(re.findall(r"(?m)^(\w+)/.*\.py,", record or "")))
+
+
 def _recorded_version(metadata: Path, files: Files) -> str | None:
     for path in (metadata / "METADATA", metadata / "PKG-INFO", metadata):
         if files.kind(path) == "file":

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from willraise.errors import WillraiseError
 from willraise.sources import text_index
-from willraise.sources.distributions import canonical_name, locate
+from willraise.sources.distributions import canonical_name, locate, packages_of
 from willraise.sources.environment import discover
 from willraise.sources.files import Files
 from willraise.sources.modules import Finder, ModuleFile
@@ -122,6 +122,13 @@ class Sources:
     def has_subclass(self, module: ModuleFile, name: str) -> bool:
         """Whether a module's top-level package names a class as a base, tests left out."""
         return bool(self.definitions(module, text_index.BASE + name, most=1))
+
+    def shipped_with(self, module: ModuleFile) -> tuple[ModuleFile, ...]:
+        """The other top-level packages of the distribution that is named after a module's."""
+        top_name = module.name.partition(".")[0]
+        folders = self._package_folders(module, top_name)
+        names = packages_of(folders[0].parent, top_name, self.files) if folders else ()
+        return tuple(filter(None, (self.find(name) for name in names if name != top_name)))
 
     def mentions(self, module: ModuleFile, word: str) -> tuple[ModuleFile, ...]:
         """The files of a module's top-level package that hold an identifier, tests left out."""
