@@ -134,3 +134,71 @@ def test_a_callable_that_is_picked_in_an_unknown_way_may_still_write(writer, cho
 def test_a_list_that_is_picked_in_an_unknown_way_may_still_be_filled(choice):
     body = f"write = []\nchosen = {choice}\nchosen.append(1)\nwrite[0]"
     silent(f"import random\ndef run(unknown):\n{textwrap.indent(body, '    ')}\n")
+
+
+STORE = """
+from elsewhere import traced
+class Store:
+    def __init__(self):
+        self.items = []
+{members}
+class Job:
+    def __init__(self):
+        self.store = Store()
+    @traced
+    def work(self):
+        {use}
+def run():
+    job = Job()
+    job.work()
+    return job.store.items
+"""
+IMPLICIT = {
+    "def __getitem__(self, key):": "self.store[1]",
+    "def __setitem__(self, key, value):": "self.store[1] = 2",
+    "def __delitem__(self, key):": "del self.store[1]",
+    "def append(self, value):": "self.store.append(1)",
+    "def get(self, key):": "self.store.get(1)",
+    "def __call__(self):": "self.store()",
+    "def __next__(self):": "next(self.store)",
+    "def __lshift__(self, value):": "self.store << 1",
+    "def __enter__(self):": "with self.store: pass",
+    "def __setattr__(self, name, value):": "self.store.size = 1",
+    "@property\ndef size(self): ...\n@size.setter\ndef size(self, value):": "self.store.size = 1",
+    "def put(self): self.append(1)\ndef append(self, value):": "self.store.put()",
+}
+
+
+@pytest.mark.parametrize("header", IMPLICIT)
+def test_unfollowed_code_runs_methods_that_it_does_not_name(tmp_path, header):
+    body = "self.items.append(1)"
+    if "__setattr__" in header:
+        body = f"{body} if name == 'size' else object.__setattr__(self, name, value)"
+    members = textwrap.indent(f"{header}\n    {body}", "    ")
+    library = STORE.format(members=members, use=IMPLICIT[header])
+    check_with(tmp_path, library, "import kit\nkit.run()[0]\n")
+
+
+@pytest.mark.parametrize(
+    "use",
+    [
+        "self.store.rows().append(1)",
+        "rows = self.store.rows(); rows.append(1)",
+        "Entry(self.store)",
+        "self.store.fit()",
+    ],
+)
+def test_unfollowed_code_changes_what_it_is_handed(tmp_path, use):
+    rivals = {f"{SITE}/kit/other{n}.py": "def fit(): ...\n" for n in range(4)}
+    base = "class Base:\n    def fit(self):\n        self.items.append(1)\n"
+    lay_out(tmp_path, {**rivals, f"{SITE}/kit/base.py": base})
+    members = "    def rows(self):\n        return self.items"
+    entry = "class Entry:\n    def __init__(self, store):\n        store.items.append(self)\n"
+    library = STORE.format(members=members, use=use).replace("Store:", "Store(Base):")
+    check_with(tmp_path, f"from kit.base import Base\n{library}{entry}", "import kit\nkit.run()[0]")
+
+
+def test_unfollowed_code_leaves_the_rest_of_an_object_known(tmp_path):
+    members = "    def append(self, value):\n        self.items.append(1)"
+    library = STORE.format(members=members, use="print(self.store)")
+    check_with(tmp_path, library, "import kit\nkit.run()[0]  # raises: IndexError\n")

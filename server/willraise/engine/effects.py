@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from willraise.engine import classes, containers, names, writes
+from willraise.engine import classes, containers, implicit_writes, names, writes
 from willraise.engine.frames import Frame
 from willraise.engine.joins import reached_by
 from willraise.engine.origins import Written
 from willraise.engine.run import Run, Stop
+from willraise.engine.summaries import Writes
 from willraise.engine.syntax import MUTATORS
 from willraise.engine.values import (
     CONTENT,
@@ -148,12 +149,12 @@ def reachable(run: Run, values: list[Value]) -> list[Instance]:
     return found
 
 
-def apply(run: Run, summary: writes.Writes, values: list[Value]) -> None:
+def apply(run: Run, summary: Writes, values: list[Value]) -> None:
     """Forgets the containers among `values`, and what `summary` writes in the instances."""
     values = [option for value in values for option in containers.options_of(value)]
     if not any(isinstance(value, Box | Bound) or getattr(value, "aliases", ()) for value in values):
         return
-    total = writes.Writes()
+    total = Writes()
     total.add(summary)
     values += callables_in(values)
     for value in values:
@@ -173,24 +174,33 @@ def apply(run: Run, summary: writes.Writes, values: list[Value]) -> None:
         if type(receiver) is Instance and _is_within_reach(run, receiver):
             total = writes.with_overrides(run, total, receiver.cls)
     if total.everything:
-        if run.trace is not None and (instances := reachable(run, values)):
-            run.explain(f"forgot all of {instances[:3]}")
+        if run.trace is not None and (lost := reachable(run, values)):
+            run.explain(f"forgot all of {lost[:3]}")
         seen: set[int] = set()
         for value in values:
             forget(run, value, seen)
         return
-    for instance in reachable(run, values):
+    instances = reachable(run, values)
+    held = (one.slots[n] for one in instances for n in total.changed.intersection(one.slots))
+    changed = set(instances if total.changes_parameter else map(plain, held))
+    for instance in instances:
         run.escaped[instance] = None
         forget_writes_of_methods(run, instance)
         if type(instance.slots.get(VOLATILE)) is Const:
             forget_slot(run, instance, VOLATILE)
-        for name in total.changed.intersection(instance.slots):
-            forget_containers(run, plain(instance.slots[name]))
-        for name in total.stored:
-            if name in instance.slots or _may_gain(instance, name):
-                forget_slot(run, instance, name)
+        _forget_written(run, instance, total)
+        unnamed = implicit_writes.of_class(instance.cls, total, instance in changed)
+        _forget_written(run, instance, unnamed)
     for value in values:
         forget_containers(run, value)
+
+
+def _forget_written(run: Run, instance: Instance, summary: Writes) -> None:
+    for name in summary.changed.intersection(instance.slots):
+        forget_containers(run, plain(instance.slots[name]))
+    for name in summary.stored:
+        if name in instance.slots or _may_gain(instance, name):
+            forget_slot(run, instance, name)
 
 
 def callables_in(values: list[Value]) -> list[Value]:

@@ -6,9 +6,10 @@ import ast
 import re
 from collections.abc import Iterator
 
-from willraise.engine import expressions, modules, sharing, writes
+from willraise.engine import expressions, modules, sharing
 from willraise.engine.frames import Frame
 from willraise.engine.run import Run
+from willraise.engine.summaries import READERS
 from willraise.engine.syntax import last_name, source_of, statements_in
 from willraise.engine.values import Function, Module, Value
 
@@ -62,7 +63,7 @@ def _is_filled_by_a_call(run: Run, module: Module) -> bool:
     for node in statements_in(namespace.body):
         uses = [*getattr(node, "decorator_list", ())]
         if isinstance(node, ast.Expr) and isinstance(node.value, ast.Call):
-            uses = [node.value] if last_name(node.value) not in writes.READERS else []
+            uses = [node.value] if last_name(node.value) not in READERS else []
             given = [*node.value.args, *node.value.keywords] if uses else []
             if any(_NAMES_ITSELF.search(ast.unparse(value)) for value in given):
                 return True

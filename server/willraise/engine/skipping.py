@@ -10,6 +10,7 @@ from willraise.engine.arguments import Arguments
 from willraise.engine.builtin_classes import has_unknown_bases
 from willraise.engine.frames import Frame
 from willraise.engine.run import Run
+from willraise.engine.summaries import READERS, Writes
 from willraise.engine.syntax import MUTATORS
 from willraise.engine.values import (
     OPEN,
@@ -68,11 +69,11 @@ def call_unknown(
             _forget_filled(run, values, label)
         if label not in _KEEPS_FOR_LATER:
             callbacks = filter(None, (as_callback(run, value) for value in values))
-            effects.apply(run, writes.Writes(), [*callbacks, *effects.callables_in(values)])
+            effects.apply(run, Writes(), [*callbacks, *effects.callables_in(values)])
         return result
     if receiver is not None:
         values.append(receiver)
-    if label in writes.READERS and callee.name is None and receiver is None:
+    if label in READERS and callee.name is None and receiver is None:
         if run.frame.module.users:
             result.aliases = effects.mutable_boxes([*values, *callee.aliases])
         return result
@@ -86,7 +87,7 @@ def call_unknown(
         summary = _summary_by_name(run, callee)
         if type(receiver) is Instance and has_unknown_bases(receiver.cls) and label != "__init__":
             summary = _with_methods(summary, receiver.cls)
-    effects.apply(run, summary or writes.Writes(), values)
+    effects.apply(run, summary or Writes(), values)
     return result
 
 
@@ -101,7 +102,7 @@ def skip(
     if run.has_volatile:
         _forget_volatile(run, values)
     if effects.mutable_boxes(values) or any(type(v) in (Function, Bound, Iterator) for v in values):
-        summary = writes.Writes()
+        summary = Writes()
         summary.everything = everything
         # Containers are forgotten anyway, so only instances make it worth reading the function.
         for one in (
@@ -178,12 +179,12 @@ def _escape(run: Run, value: Value) -> None:
             if option.payload is not None:
                 effects.forget(run, option.payload)
         elif type(option) is not Unknown:
-            effects.apply(run, writes.Writes(), [option])
+            effects.apply(run, Writes(), [option])
 
 
 def _forget_filled(run: Run, values: list[Value], label: str) -> None:
     """Forgets the containers that a library's unread code may well be there to fill."""
-    is_for_effect = run.node is run.frame.unused and label not in writes.READERS
+    is_for_effect = run.node is run.frame.unused and label not in READERS
     for value in values if is_for_effect or run.fork_steps else ():
         if type(value) is Table or (type(value) is Seq and (is_for_effect or not value.items)):
             effects.forget_containers(run, value, depth=0)
@@ -203,19 +204,19 @@ def _forget_own_writes(run: Run, values: list[Value]) -> None:
                 effects.forget_slot(run, instance, name)
 
 
-def _summary_by_name(run: Run, callee: Unknown) -> writes.Writes | None:
+def _summary_by_name(run: Run, callee: Unknown) -> Writes | None:
     """What a method can write, going by the library's own methods of that name."""
     module = run.frame.module
     if callee.label is None or module.users or run.frame.checked or callee.name is not None:
-        everything = writes.Writes()
+        everything = Writes()
         everything.everything = True
         return everything
     return writes.of_name(run, module, callee.label)
 
 
-def _with_methods(summary: writes.Writes | None, cls: Class) -> writes.Writes:
+def _with_methods(summary: Writes | None, cls: Class) -> Writes:
     """An inherited method with no source calls the class's own, as `__exit__` calls `close`."""
-    total = writes.Writes()
+    total = Writes()
     total.add(summary or total)
     for base in cls.mro:
         if base.node is not None and base.scope is not None:

@@ -1,22 +1,19 @@
-"""What a function can write, read off its syntax and that of the functions that it names."""
+"""What a call can write, going by its function's summary and those of the functions it names."""
 
 from __future__ import annotations
 
 import ast
 import re
-from dataclasses import dataclass, field
 
-from willraise.engine import modules
+from willraise.engine import modules, summaries
 from willraise.engine.mutations import CONSTRUCTORS
 from willraise.engine.run import Run
+from willraise.engine.summaries import Writes
 from willraise.engine.syntax import (
     DEFINITIONS,
-    MUTATORS,
     FunctionNode,
     body_nodes,
     last_name,
-    nodes_in,
-    parameters_of,
     root_name,
     statements_in,
 )
@@ -27,104 +24,6 @@ MAX_DEFINING_FILES = 12
 _SPECIFIC_UNDERSCORES = 3
 MAX_CALLEE_FILES = 2
 MAX_CALL_DEPTH = 3
-
-READERS = frozenset(
-    [
-        "len",
-        "isinstance",
-        "issubclass",
-        "getattr",
-        "hasattr",
-        "str",
-        "repr",
-        "int",
-        "float",
-        "bool",
-        "list",
-        "tuple",
-        "set",
-        "frozenset",
-        "dict",
-        "sorted",
-        "min",
-        "max",
-        "sum",
-        "any",
-        "all",
-        "enumerate",
-        "zip",
-        "range",
-        "print",
-        "type",
-        "id",
-        "format",
-        "abs",
-        "round",
-        "super",
-        "get",
-        "keys",
-        "values",
-        "items",
-        "copy",
-        "join",
-        "index",
-        "count",
-        "startswith",
-        "endswith",
-        "split",
-        "lower",
-        "upper",
-        "strip",
-        "replace",
-        "encode",
-        "decode",
-        "debug",
-        "info",
-        "warning",
-        "warn",
-        "error",
-        "exception",
-        "critical",
-        "log",
-        "cast",
-    ]
-)
-"""Functions and methods of these names are taken to change none of their arguments."""
-
-
-@dataclass
-class Writes:
-    """The attributes and variables that some code may change."""
-
-    stored: set[str] = field(default_factory=set)
-    """Attributes that are assigned."""
-    changed: set[str] = field(default_factory=set)
-    """Attributes that hold a container that is changed in place."""
-    variables: set[str] = field(default_factory=set)
-    """Variables whose object is changed or passed on."""
-    rebound: set[str] = field(default_factory=set)
-    """Variables declared global or nonlocal."""
-    passed: set[str] = field(default_factory=set)
-    """Attributes whose value is passed to a call."""
-    calls: set[str] = field(default_factory=set)
-    """The names of the functions that are given something from outside."""
-    receivers: dict[str, set[str]] = field(default_factory=dict)
-    """For those of `calls` that aren't globals, the globals that they are read from, or ""."""
-    called: set[str] = field(default_factory=set)
-    """Variables whose object is called."""
-    own_methods: set[str] = field(default_factory=set)
-    """The methods that are called on `self`, whose class decides what they do."""
-    changes_parameter: bool = False
-    everything: bool = False
-
-    def add(self, other: Writes) -> None:
-        """Takes in what other code writes."""
-        self.stored |= other.stored
-        self.changed |= other.changed
-        self.passed |= other.passed
-        self.own_methods |= other.own_methods
-        self.changes_parameter |= other.changes_parameter
-        self.everything |= other.everything
 
 
 def of_function(run: Run, module: Module, node: FunctionNode) -> Writes:
@@ -178,7 +77,7 @@ def direct(module: Module, node: FunctionNode) -> Writes:
     if module.users:
         module.consulted.add(node)
     if key not in module.cache:
-        module.cache[key] = _read(node)
+        module.cache[key] = summaries.read(node)
     writes: Writes = module.cache[key]
     return writes
 
@@ -296,6 +195,28 @@ def _called(
     return _named(run, module, name, anywhere=False) or []
 
 
+def _of_constructor(run: Run, module: Module, name: str) -> Writes:
+    """What the `__init__` of one of the package's classes does to its arguments."""
+    key = ("constructor writes", name)
+    if key not in module.cache:
+        module.cache[key] = found = Writes()
+        namespace = modules.namespace_of(run, module)
+        for position in namespace.binders.get(name, ()) if namespace else ():
+            assert namespace is not None
+            node = namespace.body[position]
+            if isinstance(node, ast.ImportFrom):
+                source = modules.absolute_name(module, node) or ""
+                is_near = source.partition(".")[0] == module.package
+                if is_near and type(home := modules.load(run, source, module)) is Module:
+                    found.add(_of_constructor(run, home, name))
+            for part in node.body if isinstance(node, ast.ClassDef) else ():
+                if isinstance(part, ast.FunctionDef) and part.name == "__init__":
+                    module.consulted.update([part] if module.users else ())
+                    found.add(summaries.read(part, is_new=True))
+    writes: Writes = module.cache[key]
+    return writes
+
+
 def _is_other_package(module: Module, name: str) -> bool:
     """Whether a global is bound only by importing a module from outside the package."""
     namespace = module.namespace
@@ -316,6 +237,8 @@ def _closure(run: Run, functions: list[tuple[Module, FunctionNode]]) -> Writes:
             writes = direct(module, node)
             total.add(writes)
             for name in sorted(writes.calls) if depth < MAX_CALL_DEPTH else ():
+                if name[:1].isupper() and name not in writes.receivers:
+                    total.add(_of_constructor(run, module, name))
                 for callee in _called(run, module, name, writes.receivers.get(name)):
                     if callee[1] not in seen:
                         seen.add(callee[1])
@@ -327,97 +250,6 @@ def _closure(run: Run, functions: list[tuple[Module, FunctionNode]]) -> Writes:
             break
     if total.changes_parameter:
         total.changed |= total.passed
+    if summaries.A_RESULT in total.changed:
+        total.changed |= total.returned
     return total
-
-
-def _read(function: FunctionNode) -> Writes:
-    writes = Writes()
-    nodes = nodes_in(body_nodes(function), ())
-    parameters = {arg.arg for arg in parameters_of(function)}
-    local = {n.id for n in nodes if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Store)}
-    imported = {node.asname or node.name for node in nodes if type(node) is ast.alias}
-    aliases: dict[str, set[str]] = {}
-    for node in nodes:
-        if isinstance(node, ast.Assign | ast.AnnAssign | ast.For | ast.NamedExpr):
-            value = node.iter if isinstance(node, ast.For) else node.value
-            targets = node.targets if isinstance(node, ast.Assign) else [node.target]
-            if isinstance(value, ast.Attribute | ast.Subscript | ast.Name | ast.BoolOp):
-                read = {part.attr for part in ast.walk(value) if isinstance(part, ast.Attribute)}
-                for name in filter(None, map(root_name, targets)):
-                    aliases.setdefault(name, set()).update(read)
-
-    def change(target: ast.expr) -> None:
-        while isinstance(target, ast.Subscript):
-            target = target.value
-        if isinstance(target, ast.Attribute):
-            writes.changed.add(target.attr)
-        elif isinstance(target, ast.Name):
-            writes.changed |= aliases.get(target.id, set())
-            writes.changes_parameter |= target.id in parameters
-        elif last_name(target) == "vars":
-            writes.everything = True
-
-    def is_outside(value: ast.expr) -> bool:
-        name = root_name(value)
-        return name is not None and (name in aliases or name in parameters or name not in local)
-
-    for node in nodes:
-        if isinstance(node, ast.Global | ast.Nonlocal):
-            writes.rebound.update(node.names)
-        elif isinstance(node, ast.Attribute | ast.Subscript) and not isinstance(node.ctx, ast.Load):
-            writes.variables.add(root_name(node) or "")
-            if isinstance(node, ast.Attribute):
-                writes.stored.add(node.attr)
-            else:
-                change(node)
-        elif isinstance(node, ast.AugAssign) and isinstance(
-            node.value, ast.List | ast.Set | ast.Dict
-        ):
-            change(node.target)
-        elif isinstance(node, ast.Call):
-            name = last_name(node)
-            if not isinstance(node.func, ast.Attribute):
-                writes.called.add(root_name(node.func) or "")
-            receiver = node.func.value if isinstance(node.func, ast.Attribute) else None
-            if name in MUTATORS and receiver is not None:
-                change(receiver)
-                writes.variables.add(root_name(receiver) or "")
-            elif name in ("setattr", "delattr", "__setattr__"):
-                _read_setattr(node, writes, is_outside(node.args[0]) if node.args else True)
-            elif name not in READERS:
-                given = [*node.args, *(keyword.value for keyword in node.keywords)]
-                outside = [value for value in given if is_outside(value)]
-                if (
-                    outside
-                    or receiver is None
-                    or is_outside(receiver)
-                    or last_name(receiver) == "super"
-                ):
-                    writes.calls.add(name)
-                    if type(receiver) is ast.Name and receiver.id == "self":
-                        writes.own_methods.add(name)
-                    if receiver is not None or name in imported:
-                        root = root_name(receiver) if receiver else None
-                        is_global = root and root not in local and root not in parameters
-                        writes.receivers.setdefault(name, set()).add(
-                            root if root and is_global else ""
-                        )
-                writes.passed.update(v.attr for v in outside if isinstance(v, ast.Attribute))
-                writes.variables.update(v.id for v in outside if isinstance(v, ast.Name))
-                if receiver is not None:
-                    writes.variables.add(root_name(receiver) or "")
-    if isinstance(function, ast.Lambda) and isinstance(function.body, ast.Name):
-        # It is a factory that hands its caller an object.
-        writes.variables.add(function.body.id)
-    writes.variables -= local - writes.rebound
-    writes.called -= local | parameters
-    writes.everything |= "__dict__" in writes.changed or "__dict__" in writes.stored
-    return writes
-
-
-def _read_setattr(call: ast.Call, writes: Writes, outside: bool) -> None:
-    name = call.args[-2] if len(call.args) > 1 and last_name(call) != "delattr" else None
-    if isinstance(name, ast.Constant) and isinstance(name.value, str):
-        writes.stored.add(name.value)
-    elif outside:
-        writes.everything = True
