@@ -220,3 +220,7 @@ def test_the_truth_of_an_array_is_checked_in_every_kind_of_condition():
         both = np.ones(3) and one  # raises: ValueError
         flipped = not np.ones(3)  # raises: ValueError
     """)
+
+
+def test_a_function_of_an_unknown_array_may_give_another_kind_of_array():
+    silent("import numpy as np\ndef outer(masked):\n    return np.outer(masked, masked).mask\n")

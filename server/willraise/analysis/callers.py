@@ -58,6 +58,8 @@ class Callers:
                 or _is_assertion(failure)
                 or self._stands_for_raise(failure)
                 or self._is_named_for_raising(failure)
+                or _leaves_it_to_a_base(failure, body)
+                or self._is_never_defined(run, body)
                 or self._may_be_replaced(failure)
                 or self._is_template(run, body)
                 or self._handle(run, failure, body, _MAX_DEPTH)
@@ -79,9 +81,24 @@ class Callers:
 
     def _is_named_for_raising(self, failure: Failure) -> bool:
         """Whether a statement calls a helper such as `raise_bad_size`, which does as it says."""
-        is_statement = isinstance(self._parents.get(failure.node), ast.Expr)
-        is_direct = failure.verdict.raised.explicit and not failure.verdict.trace
-        return is_statement and is_direct and _RAISER.search(last_name(failure.node)) is not None
+        call = failure.node
+        if not isinstance(call, ast.Call) or not isinstance(self._parents.get(call), ast.Expr):
+            return False
+        is_refusal = [ast.unparse(each) for each in call.args[:1]] == ["False"]
+        is_named = _RAISER.search(last_name(call)) is not None and not failure.verdict.trace
+        return failure.verdict.raised.explicit and (is_named or (is_refusal and _asserts(call)))
+
+    def _is_never_defined(self, run: Run, body: units.Body) -> bool:
+        """Whether a function is in a branch of the top level that isn't taken here."""
+        outermost = (*body.parents, body.node)[0]
+        if not isinstance(self._parents.get(outermost), ast.If) or outermost.decorator_list:
+            return False
+        namespace = modules.namespace_of(run, self._module)
+        if namespace is None or outermost.name not in namespace.binders:
+            return False
+        value = modules.global_of(run, self._module, outermost.name)
+        node = getattr(value and sharing.forced(run, value), "node", outermost)
+        return value is None or node is not outermost
 
     def _may_be_replaced(self, failure: Failure) -> bool:
         """Whether the way to the raise is through a method that the file assigns on some object."""
@@ -228,11 +245,25 @@ def _is_assertion(failure: Failure) -> bool:
     return is_helper and failure.verdict.exception in ("AssertionError", "Failed")
 
 
-def _is_raising_idiom(node: ast.AST) -> bool:
-    """Whether an operation is `1 / 0`, which nobody writes but to raise."""
-    if not isinstance(node, ast.BinOp) or not isinstance(node.op, ast.Div | ast.FloorDiv):
+def _asserts(call: ast.Call) -> bool:
+    return last_name(call).lower().startswith(("assume", "assert", "check", "require", "ensure"))
+
+
+def _leaves_it_to_a_base(failure: Failure, body: units.Body) -> bool:
+    """Whether a method falls back on the one that it overrides, which refuses whatever it gets."""
+    member = getattr(failure.node, "func", failure.node)
+    if not isinstance(member, ast.Attribute) or member.attr != body.node.name:
         return False
-    return isinstance(node.left, ast.Constant) and isinstance(node.right, ast.Constant)
+    is_decided = failure.blame.node is not None or not failure.verdict.raised.explicit
+    return last_name(member.value) == "super" and not is_decided
+
+
+def _is_raising_idiom(node: ast.AST) -> bool:
+    """Whether an operation is `1 / 0` or `1 + None`, which nobody writes but to raise."""
+    if not isinstance(node, ast.BinOp) or not isinstance(node.left, ast.Constant):
+        return False
+    is_division = isinstance(node.op, ast.Div | ast.FloorDiv)
+    return isinstance(node.right, ast.Constant) and (is_division or node.right.value is None)
 
 
 def _expects_errors(parents: Sequence[units.Definition | ast.ClassDef]) -> bool:

@@ -68,6 +68,9 @@ def get(run: Run, target: Value, name: str) -> Value:
         return branching.each_option(run, target, lambda option: get(run, option, name))
     value = find(run, target, name)
     if value is None:
+        if _is_supplied_elsewhere(run, target, name):
+            run.doubts += 1
+            return Unknown(why="another module assigns it")
         cls = target.cls if type(target) is Instance else target
         if type(cls) is not Class or not any(EXTENDED in base.slots for base in cls.mro):
             raise missing(run, target, name)
@@ -206,7 +209,7 @@ _PLAIN_IF_UNKNOWN = frozenset(
 def special(run: Run, target: Value, name: str) -> Value | None:
     """A method such as `__len__`, looked up on the class and bound. A `Maybe` if unsure."""
     cls = class_of(target)
-    if cls is None:
+    if cls is None or (type(target) is Instance and RECLASSED in target.slots):
         return Maybe(_unknown_member(name))
     found = member(run, cls, name)
     if found is None or type(found) is Maybe:
@@ -260,6 +263,8 @@ def missing(run: Run, target: Value, name: str) -> Raised:
     raised.subject, raised.owner = name, target
     if isinstance(target, Instance | Class | Module) and not run.state.owns(target):
         raised.lacking = target
+    elif type(target) is Instance and not run.state.owns(target.cls):
+        raised.lacking = target.cls
     return raised
 
 
@@ -267,6 +272,13 @@ def metaclass_defines(cls: Class, name: str) -> bool:
     """Whether the source of a class's metaclass binds a name."""
     owners = cls.metaclass.mro if cls.metaclass is not None else ()
     return any(base.scope is not None and classes.defines(base, name) for base in owners)
+
+
+def _is_supplied_elsewhere(run: Run, target: Value, name: str) -> bool:
+    """Whether another module fills in a blank: a global that is `None`, or only declared."""
+    if type(target) is Module and target.namespace and name in target.namespace.binders:
+        return not run.nesting and registries.added_elsewhere(run, target, name)
+    return type(target) is Const and registries.is_changed_elsewhere(run, target)
 
 
 def _is_descriptor(run: Run, value: Value) -> bool:
@@ -318,8 +330,12 @@ def _may_be_set(run: Run, target: Instance, name: str) -> bool:
 
 def _may_be_added(cls: Class, name: str) -> bool:
     """Whether a function beside a shared class assigns this attribute to some class."""
-    scopes = (base.scope for base in cls.mro if base.scope and base.namespace is not None)
-    return any(mutations.storing_functions(scope.module, name, on_class=True) for scope in scopes)
+    return any(
+        mutations.storing_functions(base.scope.module, name, on_class=True)
+        or mutations.gains_members(base.scope.module, base.node)
+        for base in cls.mro
+        if base.scope is not None and base.node is not None and base.namespace is not None
+    )
 
 
 def _or_fallback(run: Run, target: Instance, name: str, found: Value | None) -> Value | None:
@@ -411,6 +427,6 @@ def _of_super(run: Run, proxy: Super, name: str) -> Value | None:
         return None
     if type(found) is Maybe:
         return Maybe(Bound(found.value, receiver))
-    if type(found) is Property and type(receiver) is Unknown and receiver.cls is None:
+    if type(found) in (Property, Function) and type(receiver) is Unknown and receiver.cls is None:
         return Unknown(why="the receiver may be a class")
     return bind(run, found, None if on_class else receiver, cls, name)

@@ -110,6 +110,11 @@ def call_function(run: Run, function: Function, arguments: Arguments) -> Value:
         result = function.intercept(run, function, arguments)
         if result is not None:
             return result
+    return enter_function(run, function, arguments)
+
+
+def enter_function(run: Run, function: Function, arguments: Arguments) -> Value:
+    """Likewise, but without the function's intercept."""
     if function.slots and not _REWRITTEN.isdisjoint(function.slots):
         return skipping.call_unknown(run, Unknown(why="a rewritten function"), arguments)
     frame = new_frame(run, function, arguments)

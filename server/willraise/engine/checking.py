@@ -33,6 +33,7 @@ from willraise.engine.origins import DEFAULTED, Assumption, Written
 from willraise.engine.raising import Raised
 from willraise.engine.run import OPERATION_STEPS, SIDE_CALL_STEPS, Observer, OutOfSteps, Run, Stop
 from willraise.engine.state import Mark
+from willraise.engine.summaries import Writes
 from willraise.engine.syntax import bound_names, last_name
 from willraise.engine.values import CONTENT, Bound, Class, Function, Module, Unknown, Value
 from willraise.findings import Kind
@@ -96,7 +97,7 @@ class Checker:
         """For each call that was reached, the clauses of the handlers around it."""
         self.patched = False
         """Whether the code has replaced something in a way that we can't follow."""
-        self.lent: deque[Function | Class] = deque(maxlen=_MAX_LENT)
+        self.lent: deque[Function | Class | Bound] = deque(maxlen=_MAX_LENT)
         """The user's functions that were passed or stored, which unknown code may then call."""
         self.busy = False
         self.budget = OPERATION_STEPS
@@ -224,13 +225,18 @@ class Checker:
     def _lend(self, values: Sequence[Value]) -> None:
         for value in values:
             code = effects.code_of(self.run, value)
+            if type(value) is Bound and effects.mutable_boxes([value]):
+                self.lent.append(value)
             if code is not None and code not in self.lent:
                 self.lent.append(code)
 
     def _call_back(self, doubts: int) -> None:
         """If unknown code has run since `doubts` was counted, it may have called what was lent."""
         for function in self.lent if self.run.doubts != doubts else ():
-            effects.forget(self.run, function)
+            if type(function) is Bound:
+                effects.apply(self.run, Writes(), [function])
+            else:
+                effects.forget(self.run, function)
 
     def _call_once(
         self, node: ast.expr, frame: Frame, callee: Value, arguments: Arguments

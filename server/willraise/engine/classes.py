@@ -29,7 +29,7 @@ from willraise.engine.builtin_classes import (
 )
 from willraise.engine.frames import Frame
 from willraise.engine.run import BRANCH_CALL_STEPS, Run
-from willraise.engine.syntax import source_of, statements_in
+from willraise.engine.syntax import DEFINITIONS, body_nodes, parameters_of, source_of, statements_in
 from willraise.engine.values import (
     NONE,
     OPEN,
@@ -61,6 +61,8 @@ def define(run: Run, node: ast.ClassDef, frame: Frame) -> Value:
     arguments = spreading.arguments_of(run, node.bases, node.keywords, frame)
     given = [*arguments.args, *arguments.more]
     cls = create(run, frame.prefix + node.name, frame.module.name, given)
+    if has_unknown_bases(cls) and _is_interface(node):
+        return Unknown(why="an interface, which its base turns into something else")
     cls.node = node
     scope = cls.scope = Frame(run.state, frame.module, frame, {})
     scope.local, scope.cls, scope.prefix = False, cls, f"{cls.qualname}."
@@ -140,9 +142,8 @@ def initialise_subclass(run: Run, cls: Class, keywords: dict[str, Value]) -> Non
         hooks = (own_member(run, base, "__init_subclass__") for base in cls.mro[1:] if base.scope)
         functions = [getattr(one, "function", one) for one in hooks if one is not None]
         cls.notes["rewritten"] = _named_in(functions).union(cls.notes.get("rewritten", ()))
-        cls.slots[OPEN] = Const(
-            "|".join(writes.stored_names(run, one) for one in functions) or ".*"
-        )
+        stored = "|".join(writes.stored_names(run, one) for one in functions)
+        cls.slots.setdefault(OPEN, Const(stored or ".*"))
 
 
 def defines(cls: Class, name: str) -> bool:
@@ -263,15 +264,34 @@ def _named_by_hooks(run: Run, metaclass: Class) -> frozenset[str]:
     if "named by hooks" not in metaclass.notes:
         owners = [base for base in metaclass.mro if base.scope is not None]
         hooks = [own_member(run, base, name) for base in owners for name in ("__new__", "__init__")]
-        metaclass.notes["named by hooks"] = _named_in(hooks)
+        called = (own_member(run, base, name) for name in _named_helpers(hooks) for base in owners)
+        metaclass.notes["named by hooks"] = _named_in([*hooks, *called])
     names: frozenset[str] = metaclass.notes["named by hooks"]
     return names
 
 
 def _named_in(hooks: Iterable[Value | None]) -> frozenset[str]:
+    return frozenset(quoted or stored for quoted, stored in _NAMED.findall(_source_of_all(hooks)))
+
+
+def _named_helpers(hooks: Iterable[Value | None]) -> list[str]:
+    """The methods of a metaclass that its hooks call."""
+    return sorted(set(re.findall(r"\b(?:cls|mcls|mcs|self)\.(\w+)\(", _source_of_all(hooks))))
+
+
+def _source_of_all(hooks: Iterable[Value | None]) -> str:
     functions = (getattr(hook, "function", hook) for hook in hooks)
-    source = "".join(source_of(f.scope.module, f.node) for f in functions if type(f) is Function)
-    return frozenset(quoted or stored for quoted, stored in _NAMED.findall(source))
+    return "".join(source_of(f.scope.module, f.node) for f in functions if type(f) is Function)
+
+
+def _is_interface(node: ast.ClassDef) -> bool:
+    """Whether a class only describes methods, which are written without `self`."""
+    methods = [part for part in node.body if isinstance(part, DEFINITIONS)]
+    for first in methods[:1]:
+        names = [arg.arg for arg in parameters_of(first)]
+        if not first.decorator_list and names[:1] not in (["self"], ["cls"]):
+            return all(type(part) in (ast.Expr, ast.Pass, ast.Return) for part in body_nodes(first))
+    return False
 
 
 def _set_name(run: Run, cls: Class, name: str, value: Value) -> None:

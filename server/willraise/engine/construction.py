@@ -70,7 +70,7 @@ def instantiate(run: Run, cls: Class, arguments: Arguments) -> Value:
             assert init is not None
             bound = attributes.bind(run, plain(init), instance, actual, "__init__")
             calls.call(run, bound, arguments)
-        elif arguments.values() and any(OPEN in base.slots for base in actual.mro):
+        elif plain_new and arguments.values() and any(OPEN in base.slots for base in actual.mro):
             # A metaclass or a hook that wasn't followed may have supplied an `__init__`.
             calls.call(run, Unknown(why="an unknown __init__"), arguments.after(instance))
             effects.forget(run, instance)

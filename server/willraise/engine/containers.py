@@ -177,6 +177,8 @@ def put_all(run: Run, entries: Entries, more: Entries) -> None:
 
 def store(run: Run, table: Table, key: Value, value: Value) -> None:
     """`table[key] = value`."""
+    if table.published:
+        effects.enlist(run, table, value)
     entries = dict(table.entries)
     put(run, entries, key, value)
     run.state.write(table, CONTENT, entries)

@@ -8,6 +8,7 @@ from willraise.engine import (
     attributes,
     branching,
     calls,
+    effects,
     expressions,
     handlers,
     statements,
@@ -41,7 +42,7 @@ def execute_with(run: Run, node: ast.With | ast.AsyncWith, frame: Frame, index: 
         run.doubts += 1
     if item.optional_vars is not None:
         statements.assign(run, item.optional_vars, entered, frame)
-    swallowed = _swallowed(run, item.context_expr, manager, frame)
+    swallowed, doubts = _swallowed(run, item.context_expr, manager, frame), run.doubts
 
     def body() -> int:
         return execute_with(run, node, frame, index + 1)
@@ -60,6 +61,9 @@ def execute_with(run: Run, node: ast.With | ast.AsyncWith, frame: Frame, index: 
             branching.perhaps(run, lambda: _leave(run, manager, Unknown()))
         raise
     if known and not frame.stops_at_yield:
+        if frame.checked and run.doubts != doubts and type(manager) is Instance:
+            # It may have hooked itself into whatever the body has run.
+            effects.forget_writes_of_methods(run, manager, of_any_class=True)
         given = NONE if swallowed is None else Unknown()
         expressions.perform(run, item.context_expr, frame, _leave, manager, given)
     return signal

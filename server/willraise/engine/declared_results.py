@@ -138,6 +138,8 @@ class DeclaredResults:
             callee = getattr(callee, "slots", {}).get("__wrapped__", callee)
         if type(callee) is not Function:
             return None
+        if owner is not None and owner.module.partition(".")[0] != callee.scope.module.package:
+            return None  # A subclass from elsewhere has its own classes for results.
         found = {
             _class_named(run, callee, option, owner, call.position)
             for annotation in hints.of_result(run, callee, arguments)

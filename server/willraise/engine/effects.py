@@ -185,7 +185,8 @@ def apply(run: Run, summary: Writes, values: list[Value]) -> None:
     changed = set(instances if total.changes_parameter else map(plain, held))
     for instance in instances:
         run.escaped[instance] = None
-        forget_writes_of_methods(run, instance)
+        is_exposed = total.is_partial and instance in values and _is_shallow(run, instance.cls)
+        forget_writes_of_methods(run, instance, is_exposed)
         if type(instance.slots.get(VOLATILE)) is Const:
             forget_slot(run, instance, VOLATILE)
         _forget_written(run, instance, total)
@@ -201,6 +202,12 @@ def _forget_written(run: Run, instance: Instance, summary: Writes) -> None:
     for name in summary.stored:
         if name in instance.slots or _may_gain(instance, name):
             forget_slot(run, instance, name)
+
+
+def enlist(run: Run, box: Box, value: Value) -> None:
+    """A callback that is put in a shared container may be called by anyone from then on."""
+    if box.published and not run.nesting and (type(value) is Bound or type(value) is Function):
+        apply(run, Writes(), [value])
 
 
 def callables_in(values: list[Value]) -> list[Value]:
@@ -231,16 +238,15 @@ def forget_containers(run: Run, value: Value, depth: int = 6) -> None:
                 forget_containers(run, child, depth - 1)
 
 
-def forget_writes_of_methods(run: Run, instance: Instance) -> None:
+def forget_writes_of_methods(run: Run, instance: Instance, of_any_class: bool = False) -> None:
     """Whoever has a callable object, or one of the checked code's own, may call its methods."""
     _forget_captured_by_methods(run, instance.cls, set())
     checked = run.checker.module if run.checker is not None else None
     for base in instance.cls.mro:
         if base.node is None or base.scope is None:
             continue
-        if base.scope.module is checked or (
-            run.frame.checked and classes.defines(base, "__call__")
-        ):
+        is_callable = run.frame.checked and classes.defines(base, "__call__")
+        if of_any_class or is_callable or base.scope.module is checked:
             summary = writes.of_methods(base.scope.module, base.node)
             for name in summary.changed.intersection(instance.slots):
                 forget_containers(run, plain(instance.slots[name]))
@@ -287,6 +293,10 @@ def forget_captured(run: Run, function: Function, seen: set[int]) -> None:
             if name in scope.slots or scope.parent is None:
                 run.state.write(scope, name, Unknown(why=f"{function.qualname} may rebind it"))
         scope = scope.parent
+
+
+def _is_shallow(run: Run, cls: Class) -> bool:
+    return cls.scope is not None and cls.scope.module.package not in run.program.unfollowed
 
 
 def _has_variables(function: Function) -> bool:

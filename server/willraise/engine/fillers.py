@@ -37,9 +37,14 @@ def is_filled(run: Run, module: Module) -> bool:
 
 def is_taken_over(run: Run, package: Module) -> bool:
     """Whether a package imports a child that gets hold of it through `sys.modules`."""
-    grips = re.compile(rf"""sys\.modules\[(?:["']{re.escape(package.name)}["']|__package__)\]""")
     paths = (child.file.path for child in _imported_children(run, package))
-    return any(grips.search(run.program.sources.files.read_text(p) or "") for p in paths if p)
+    texts = (run.program.sources.files.read_text(path) or "" for path in paths if path)
+    return any("sys.modules[__package__]" in t or names_its_entry(package, t) for t in texts)
+
+
+def names_its_entry(module: Module, text: str) -> bool:
+    """Whether a text gets hold of a module, or replaces it, through `sys.modules`."""
+    return any(f"sys.modules[{quote}{module.name}{quote}]" in text for quote in "'\"")
 
 
 def _imported_children(run: Run, package: Module) -> Iterator[Module]:

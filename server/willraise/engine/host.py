@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import warnings
 from collections.abc import Callable
+from difflib import get_close_matches
+from encodings.aliases import aliases
 from typing import Any
 
 from willraise.engine import containers
@@ -139,6 +141,8 @@ def _is_configurable(run: Run, problem: Exception) -> bool:
     """Whether the program may have registered the missing codec, or lifted the limit."""
     text = run.checker.text if run.checker is not None else ""
     if type(problem) is LookupError:
-        return "codecs" in text
+        name = str(problem).rpartition(": ")[2].lower().replace("-", "_")
+        is_misspelt = get_close_matches(name, [*aliases, *aliases.values()], 1, 0.7)
+        return "codecs" in text or not is_misspelt
     is_limit = type(problem) is ValueError and "int_max_str_digits" in str(problem)
     return is_limit and "int_max_str_digits" in text

@@ -189,7 +189,9 @@ def _has_name(run: Run, imported: Imported) -> bool:
     if module.file.stdlib and is_wanted:
         return False  # The program may be meant for another Python, or another platform.
     message = f"cannot import name {imported.name!r} from {module.name!r}"
-    raise _missing(error(run, ImportError, message), imported.name or "", module)
+    raised = _missing(error(run, ImportError, message), imported.name or "", module)
+    raised.lacking = module
+    raise raised
 
 
 def _is_defined(run: Run, imported: Imported) -> bool:

@@ -30,7 +30,7 @@ from willraise.engine.values import (
 )
 
 ITERATOR = host_class(type(iter([])))
-ITERATOR.notes["one of many"] = True
+ITERATOR.notes["one of many"], ITERATOR.name = True, "iterator"
 
 
 def elements(run: Run, value: Value) -> Items:

@@ -200,7 +200,7 @@ def is_open(run: Run, module: Module, name: str, depth: int = 0) -> bool:
         module.cache["dynamic"] = _DYNAMIC.search(module.parsed.text) is not None
         module.cache["dynamic"] |= (
             f"setattr({module.name.rpartition('.')[2]}," in module.parsed.text
-        )
+        ) or fillers.names_its_entry(module, module.parsed.text)
     if module.cache["dynamic"] or name in module.parsed.broken_names or name.startswith("__"):
         return True
     if "bound in passing" not in module.cache:

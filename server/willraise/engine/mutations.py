@@ -36,6 +36,9 @@ _DECLARATIONS = [
 _THROUGH_GLOBALS = re.compile(r"""globals\(\)\[["'](\w+)["']\] *=(?!=)""")
 _BY_NAME = re.compile(r"globals\(\)(?:\[\w+\] *=[^=]|\.update\()")
 _ON_CLASS = re.compile(r"(?:cls|klass|__class__|type\(\w+\)|\b_?[A-Z]\w*)(?:\.|, .)$")
+_SETS_ON_CLASS = re.compile(
+    r"""setattr\(\s*(cls|type\(self\)|self\.__class__|[A-Z]\w*),\s*[^\s"']"""
+)
 _IS_SET = re.compile(r"\s*=[^=]")
 _SETTLED = (ast.Constant, ast.JoinedStr, ast.Tuple, ast.Name)
 _ENDS_VALUE = re.compile(r"[ \t]*(?:[,);#\r\n]|\Z)")
@@ -101,11 +104,27 @@ def storing_functions(module: Module, name: str, on_class: bool = False) -> list
     return functions
 
 
-def is_stored_outside(text: str, name: str) -> bool:
+def gains_members(module: Module, cls: ast.ClassDef) -> bool:
+    """Whether a function gives a class members whose names it computes."""
+    key = ("gains members", cls)
+    if key not in module.cache:
+        text = module.parsed.text if module.parsed else ""
+        setters = _SETS_ON_CLASS.finditer(text) if "setattr(" in text else ()
+        module.cache[key] = False
+        for setter in setters:
+            own = None if setter[1] == cls.name else cls
+            if own is None or not setter[1][:1].isupper():
+                functions = _functions_at(module, iter([setter.start()]), own)
+                module.cache[key] |= any(f.name != "__init_subclass__" for f in functions)
+    return bool(module.cache[key])
+
+
+def is_stored_outside(text: str, name: str, on_class: bool = False) -> bool:
     """Whether a text assigns an attribute called `name` to something other than `self`."""
     return any(
         text[start - 1] == "."
         and not text.endswith("self.", 0, start)
+        and not (on_class and _ON_CLASS.search(text[max(start - 80, 0) : start]) is None)
         and _STORE.match(text, start + len(name))
         and not _is_keyword_value(text, start, start + len(name))
         for start in _occurrences(text, name)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 from collections.abc import Callable, Iterator
 
-from willraise.engine import mutations, sharing, statements
+from willraise.engine import mutations, registries, sharing, statements
 from willraise.engine.frames import Frame
 from willraise.engine.joins import join
 from willraise.engine.origins import Assumption
@@ -18,7 +18,7 @@ from willraise.engine.syntax import (
     last_name,
     statements_in,
 )
-from willraise.engine.values import NONE, Maybe, Unknown, Value, is_none
+from willraise.engine.values import NONE, Maybe, Unknown, Value, is_none, with_deps
 
 END = 1 << 30
 """The position after every statement."""
@@ -158,6 +158,9 @@ class Namespace:
         if self.scope.cls is None and is_none(value) and mutations.binds_by_name(module):
             return sharing.Rebound(value, None)
         if self.scope.cls is None:
+            if is_none(value) and not module.file.stdlib:
+                # Another module may fill in the blank. A verdict looks for that.
+                value = with_deps(value, frozenset({registries.of_global(module, name)}))
             return sharing.rebound(value, module, name, mutations.rebinding_functions(module, name))
         if isinstance(self.body[self.binders[name][-1]], DEFINITIONS):
             return value

@@ -11,11 +11,13 @@ from willraise.engine import (
     registries,
     registry,
     sharing,
+    writes,
 )
 from willraise.engine.arguments import Arguments
 from willraise.engine.builtin_classes import class_of, has_unknown_bases, unknown_of
 from willraise.engine.origins import Assumption
 from willraise.engine.run import Run
+from willraise.engine.syntax import last_name
 from willraise.engine.values import (
     NONE,
     OPEN,
@@ -104,7 +106,9 @@ def is_final(run: Run, cls: Class, name: str) -> bool:
     if owner is None or owner.scope is None or cls.scope is None:
         return False
     module = cls.scope.module
-    if module.parsed is None:
+    methods = writes.defined_in(run, owner.scope.module, name)
+    marks = (last_name(mark) for one in methods for mark in getattr(one, "decorator_list", ()))
+    if module.parsed is None or "abstractmethod" in marks:
         return False
     key = f"{name} is defined once"
     if key not in cls.notes:

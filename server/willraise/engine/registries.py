@@ -72,7 +72,8 @@ def changed_elsewhere(run: Run, origin: Shared) -> bool:
     if origin.attribute is not None:
         store = re.compile(rf"\b{origin.name}\.{re.escape(origin.attribute)} *=(?!=)")
         users = run.program.sources.mentions(origin.file, origin.attribute)[:MAX_FILES]
-        return any(store.search(_text(run, file)) for file in users)
+        here = run.checker.text.holding(f".{origin.attribute}") if run.checker else ""
+        return any(map(store.search, (here, *(_text(run, file) for file in users))))
     if f"def {origin.name}(" in _text(run, origin.file):
         return False  # It is a cached result, which has no name to be changed by.
     checker = run.checker
@@ -89,9 +90,9 @@ def changed_elsewhere(run: Run, origin: Shared) -> bool:
     return bool(cache[key])
 
 
-def is_filled_elsewhere(run: Run, table: Table) -> bool:
-    """Whether a table is a shared one that another module changes."""
-    origins = () if run.nesting else table.deps
+def is_changed_elsewhere(run: Run, value: Value) -> bool:
+    """Whether a value is a shared table or variable that another module changes."""
+    origins = () if run.nesting else value.deps
     return any(type(origin) is Shared and changed_elsewhere(run, origin) for origin in origins)
 
 
@@ -107,16 +108,19 @@ def added_elsewhere(run: Run, target: Module | Class | Instance, name: str) -> b
         return True
     owner = target.cls if isinstance(target, Instance) else target
     if isinstance(owner, Module):
-        home = owner
-    elif owner.scope is not None:
-        home = owner.scope.module
-    else:
-        return False
-    files = run.program.sources.mentions(home.file, name)[:MAX_FILES]
-    if isinstance(target, Instance):
-        return any(mutations.is_stored_outside(_text(run, file), name) for file in files)
-    store = re.compile(rf"\b{owner.name.rpartition('.')[2]}\.{re.escape(name)} *=(?!=)")
-    return any(store.search(_text(run, file)) for file in files)
+        return changed_elsewhere(run, of_global(owner, name))
+    homes = {base.scope.module.package: base.scope.module for base in owner.mro if base.scope}
+    return any(
+        mutations.is_stored_outside(_text(run, file), name, on_class=target is owner)
+        for home in homes.values()
+        if not home.file.stdlib or len(homes) == 1
+        for file in run.program.sources.mentions(home.file, name)[:MAX_FILES]
+    )
+
+
+def of_global(module: Module, name: str) -> Shared:
+    """A module's global, as other modules would assign it."""
+    return Shared(module.file, module.name.rpartition(".")[2], name)
 
 
 def _changes_import(text: str, name: str) -> bool:

@@ -37,6 +37,8 @@ _NATIVE_WRITERS = re.compile(
     r"|exec|eval|iadd|iconcat|ior|patch\w*|apply\w*)$"
 )
 """The names of compiled functions that do change the objects that they are given."""
+_ENLISTS = re.compile(r"(?i)(?:add|set)_?\w*(?:handler|filter|listener|observer|callback|hook)")
+"""The names of methods that keep an object in order to call it later."""
 _MAX_WRAPPED = 12
 _KEEPS_FOR_LATER = frozenset({"register", "signal", "finalize", "ref", "register_at_fork"})
 
@@ -61,6 +63,9 @@ def call_unknown(
     result = Unknown(callee.deps | arguments.deps, why=callee.why or "an unknown callee")
     if run.has_volatile:
         _forget_volatile(run, [*values, *callee.aliases, *filter(None, [receiver])])
+    for value in values if _ENLISTS.match(label) else ():
+        if type(value) is Instance and value.cls.scope is not None:
+            effects.forget_writes_of_methods(run, value, of_any_class=True)
     if callee.native and not _NATIVE_WRITERS.search(label):
         result.native = True
         if run.frame.checked or run.frame.module.users:

@@ -8,6 +8,7 @@ from willraise.engine import (
     binding,
     calls,
     containers,
+    effects,
     expressions,
     iteration,
     subscripts,
@@ -17,6 +18,7 @@ from willraise.engine.frames import Frame
 from willraise.engine.joins import join_all, join_entries
 from willraise.engine.origins import Deps
 from willraise.engine.run import Run
+from willraise.engine.summaries import Writes
 from willraise.engine.values import (
     NONE,
     OTHER_KEYS,
@@ -122,6 +124,8 @@ def _spread_keywords(run: Run, arguments: Arguments, mapping: Value) -> Value:
         name = string_of(entry.key)
         if hashed is OTHER_KEYS or name is None:
             arguments.more_keywords = True
+            # The callee gets it, under a name that we can't follow.
+            effects.apply(run, Writes(), [*effects.mutable_boxes([entry.value])])
             continue
         earlier = arguments.keywords.get(name)
         if earlier is not None and type(earlier) is not Maybe:

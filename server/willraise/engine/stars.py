@@ -55,6 +55,7 @@ def from_stars(
     if key in module.cache:
         return None
     module.cache[key] = True
+    found: Value | None = None
     try:
         for source in star_sources(run, module, namespace):
             if type(source) is not Module or not _may_bind(run, source, name):
@@ -65,9 +66,16 @@ def from_stars(
             value = modules.global_of(run, source, name)
             if value is None and exported:
                 value = modules.submodule(run, source, name)
-            if value is not None:
+            if value is None:
+                continue
+            if found is not None:
+                is_same = sharing.forced(run, found) is sharing.forced(run, value)
+                return found if is_same else Unknown(why="may come from either of two modules")
+            if exported or modules.global_of(run, source, "__all__") is None:
                 return value
-        return None
+            # Its `__all__` may leave the name out.
+            found = value
+        return found
     finally:
         del module.cache[key]
 

@@ -43,7 +43,7 @@ def get_item(run: Run, target: Value, index: Value) -> Value:
     """`target[index]`."""
     if type(target) is Table and target.kind is dict:
         found = containers.find(run, target, index)
-        if found is None and run.catches and registries.is_filled_elsewhere(run, target):
+        if found is None and run.catches and registries.is_changed_elsewhere(run, target):
             # What a handler does next won't show that it rests on this table.
             found = Maybe(Unknown(why="may be added by another module"))
         if found is None:

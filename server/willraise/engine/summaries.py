@@ -111,6 +111,8 @@ class Writes:
     returned: set[str] = field(default_factory=set)
     """Attributes whose value is returned or yielded."""
     changes_parameter: bool = False
+    is_partial: bool = False
+    """Whether it calls functions that were too far down to be read."""
     everything: bool = False
 
     def add(self, other: Writes) -> None:
@@ -122,6 +124,7 @@ class Writes:
         self.own_methods |= other.own_methods
         self.returned |= other.returned
         self.changes_parameter |= other.changes_parameter
+        self.is_partial |= other.is_partial
         self.everything |= other.everything
 
 

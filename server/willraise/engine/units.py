@@ -45,6 +45,9 @@ from willraise.sources.outline import body_of
 
 Definition = ast.FunctionDef | ast.AsyncFunctionDef
 
+_GIVEN_THE_CLASS = ("setup_class", "teardown_class")
+"""Test runners call these with the class, whatever the parameter is named."""
+
 
 @dataclass(frozen=True)
 class Options:
@@ -213,6 +216,7 @@ def _body_frame(run: Run, module: Module, body: Body) -> Frame:
         and node.args.args
         and node.args.args[0].arg == "self"
         and "staticmethod" not in decorators
+        and node.name not in _GIVEN_THE_CLASS
     ):
         receiver = frame.slots["self"] = Unknown(cls=frame.cls, why="the receiver")
         receiver.exact = False

@@ -102,7 +102,7 @@ def judge(run: Run, raised: Raised, top: Frame, start: Guard | None) -> Verdict 
     of_any_way = nearest.union(*(_nearest_deps(other, start) for other in ways))
     if any(type(dep) is Shared and registries.changed_elsewhere(run, dep) for dep in of_any_way):
         return None
-    if any(_may_be_added(run, link) for link in chain):
+    if any(_may_be_added(run, link) for one in (raised, *raised.others) for link in one.chain()):
         return None
     root = next((link for link in reversed(chain) if link.kind), chain[-1])
     shown = _shown_link(chain)

@@ -236,6 +236,7 @@ def _closure(run: Run, functions: list[tuple[Module, FunctionNode]]) -> Writes:
         for module, node in functions:
             writes = direct(module, node)
             total.add(writes)
+            total.is_partial |= depth == MAX_CALL_DEPTH and bool(writes.calls)
             for name in sorted(writes.calls) if depth < MAX_CALL_DEPTH else ():
                 if name[:1].isupper() and name not in writes.receivers:
                     total.add(_of_constructor(run, module, name))

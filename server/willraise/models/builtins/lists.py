@@ -2,7 +2,15 @@
 
 from __future__ import annotations
 
-from willraise.engine import comparisons, containers, iteration, registry, strings, subscripts
+from willraise.engine import (
+    comparisons,
+    containers,
+    effects,
+    iteration,
+    registry,
+    strings,
+    subscripts,
+)
 from willraise.engine.arguments import Arguments
 from willraise.engine.builtin_classes import unknown_of
 from willraise.engine.joins import join_all
@@ -26,6 +34,7 @@ from willraise.models.builtins.wrappers import container_method
 
 @container_method(list, "append")
 def _append(run: Run, box: Seq, item: Value, /) -> Value:
+    effects.enlist(run, box, item)
     return _replace(run, box, (*box.items, item))
 
 

@@ -77,7 +77,8 @@ def _class_dict(run: Run, cls: Class) -> Value:
         entries["__annotations__"] = Entry(Const("__annotations__"), annotations)
     for name in ("__module__", "__doc__", "__dict__", "__weakref__"):
         entries.setdefault(name, Entry(Const(name), Unknown(), certain=False))
-    if OPEN in cls.slots or cls.scope is None or has_unknown_bases(cls):
+    is_mangled = any(name[:2] == "__" and name[-2:] != "__" for name in names)
+    if OPEN in cls.slots or cls.scope is None or has_unknown_bases(cls) or is_mangled:
         entries = containers.with_other_keys(entries, Unknown())
     return Table(run.state, dict, entries)
 

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from willraise.engine import attributes, containers, registry
+from willraise.engine import attributes, calls, containers, registry
 from willraise.engine.arguments import Arguments
 from willraise.engine.builtin_classes import class_of
+from willraise.engine.joins import is_vague
 from willraise.engine.origins import Assumption
 from willraise.engine.run import Run
 from willraise.engine.values import Builtin, Function, Instance, Seq, Unknown, Value, plain
@@ -32,7 +33,12 @@ def _decorate(run: Run, arguments: Arguments) -> Value:
     def dispatch(run: Run, function: Function, arguments: Arguments) -> Value | None:
         if any(_may_override(run, value) for value in arguments.values()):
             return calling.give_up(run, arguments, function.qualname)
-        return shortcut(run, function, arguments) if shortcut else None
+        result = shortcut(run, function, arguments) if shortcut else None
+        if result is None and run.frame.checked and any(map(is_vague, arguments.values())):
+            # Its checks count, but a subclass of the array gives a result of its own kind.
+            calls.enter_function(run, function, arguments)
+            return Unknown(arguments.deps, why="may be of another kind of array")
+        return result
 
     implementation.intercept = dispatch
     return implementation

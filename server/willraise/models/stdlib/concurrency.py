@@ -6,7 +6,7 @@ from willraise.engine import attributes, effects, generators, registry
 from willraise.engine.arguments import Arguments
 from willraise.engine.builtin_classes import model_class
 from willraise.engine.joins import join
-from willraise.engine.origins import Assumption
+from willraise.engine.origins import NO_DEPS, Assumption, Deps
 from willraise.engine.run import Run
 from willraise.engine.values import (
     NONE,
@@ -19,6 +19,7 @@ from willraise.engine.values import (
     Value,
     plain,
     string_of,
+    with_deps,
 )
 from willraise.models.stdlib.contextlib import plain_manager
 from willraise.models.stdlib.declaring import (
@@ -42,18 +43,25 @@ def _lock(run: Run, arguments: Arguments) -> Value:
 @member_of(_LOCAL, "__getattr__")
 def _unset_attribute(run: Run, arguments: Arguments) -> Value:
     local, name = arguments.args[0], string_of(arguments.get(1))
-    if type(local) is not Instance or name is None or not _is_untouched(run, local, name):
+    if type(local) is not Instance or name is None:
         return undecided(run, arguments)
-    raise attributes.missing(run, local, name)
+    if (assumed := _untouched(run, local, name)) is None:
+        return undecided(run, arguments)
+    raised = attributes.missing(run, local, name)
+    raised.deps |= assumed
+    raise raised
 
 
-def _is_untouched(run: Run, holder: Instance, name: str) -> bool:
-    """Whether nothing but this run can have set a thread's or a context's variable."""
+def _untouched(run: Run, holder: Instance, name: str) -> Deps | None:
+    """What it takes for nothing but this run to have set a thread's or a context's variable.
+
+    A framework sets one before it calls the user's function, so its absence must decide no raise.
+    """
     if run.state.owns(holder):
-        return True
+        return NO_DEPS
     if run.frame.checked or run.frame.module.users:
-        return False
-    return run.assume(Assumption(f"no earlier call has set {name}")) is not None
+        return None
+    return run.assume(Assumption(f"no earlier call has set {name}", placeholder=True))
 
 
 def _new_variable(run: Run, cls: Class, arguments: Arguments) -> Value:
@@ -74,9 +82,10 @@ def _get(run: Run, arguments: Arguments) -> Value:
         return value
     default = arguments.get(1) or variable.slots.get("<default>")
     name = string_of(slot_of(variable, "name")) or "a context variable"
-    if default is None or not _is_untouched(run, variable, name):
+    if default is None or (assumed := _untouched(run, variable, name)) is None:
         return undecided(run, arguments)
-    return plain(default) if value is None else join(plain(value), plain(default))
+    default = with_deps(plain(default), assumed)
+    return default if value is None else join(plain(value), default)
 
 
 @member_of(_VARIABLE, "set")
