@@ -156,6 +156,91 @@ WORKING = {
         """,
         "kit.Base.choose(2)\nkit.Base.share(1)",
     ),
+    "a module that a call makes anew": (
+        "from kit.other import remake\nold, new = remake(__name__, ['chord'])",
+        "from kit import chord",
+        "import sys\ndef remake(name, names):\n    sys.modules[name] = Lazy(names)",
+    ),
+    "a module behind a proxy": (
+        """
+        import sys
+        class Default: ...
+        setup = Default()
+        sys.modules[__name__] = Proxy()
+        """,
+        "from kit import setup\nsetup(), kit.setup()",
+    ),
+    "an object that a function fills at import": (
+        """
+        class Codes: ...
+        codes = Codes()
+        def fill():
+            for title in ("ok", "gone"):
+                setattr(codes, title, 1)
+        fill()
+        """,
+        "kit.codes.ok",
+    ),
+    "an object that another module replaces": (
+        "class Needs: ...\nneeds = Needs()",
+        "kit.needs.arrays",
+        "import kit\nkit.needs = object()",
+    ),
+    "a shared dict that loads itself": (
+        """
+        from elsewhere import traced
+        class Config(dict):
+            @traced
+            def load(self, text):
+                dict.update(self, parse(text))
+        config = Config(debug=False)
+        """,
+        "def test(server):\n    server.start()\n    kit.config['my']",
+    ),
+    "a private attribute behind __setattr__": (
+        """
+        class Frozen:
+            def __init__(self, target):
+                self.__target = target
+            def __setattr__(self, name, value):
+                if name != "_Frozen__target":
+                    raise AttributeError(name)
+                super().__setattr__(name, value)
+        """,
+        "kit.Frozen(1)",
+    ),
+    "descriptors that a metaclass names": (
+        """
+        class Text:
+            name = None
+            def __set__(self, instance, value):
+                instance.__dict__[self.name] = self.name + value
+        class Naming(type):
+            def __new__(cls, title, bases, members):
+                for key, member in members.items():
+                    member.name = key
+                return type.__new__(cls, title, bases, members)
+        class Outer(type):
+            def __new__(cls, title, bases, members):
+                return Naming.__new__(cls, title, bases, members)
+        class Link(metaclass=Outer):
+            target = Text()
+        """,
+        "link = kit.Link()\nlink.target = 'a'\nlink.target.upper()",
+    ),
+    "a string of unknown text that isn't called": (
+        "",
+        "def resolve(name):\n    alias = str(name)\n    return alias() if callable(alias) else 0",
+    ),
+    "members that a model leaves out": (
+        "",
+        "import functools, inspect, typing\nfunctools.partial.func\n"
+        "typing.Tuple[int].copy_with\ninspect.Parameter.VAR_KEYWORD.description",
+    ),
+    "a dict that is put in a module to be filled": (
+        "cache = {}",
+        "def test(make):\n    cache = kit.cache = {}\n    make()\n    cache['a']",
+    ),
     "an object that goes far down": (
         """
         from elsewhere import traced

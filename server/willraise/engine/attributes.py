@@ -39,6 +39,7 @@ from willraise.engine.values import (
     Seq,
     StaticMethod,
     Super,
+    TypeForm,
     Union,
     Unknown,
     Value,
@@ -72,7 +73,8 @@ def get(run: Run, target: Value, name: str) -> Value:
             run.doubts += 1
             return Unknown(why="another module assigns it")
         cls = target.cls if type(target) is Instance else target
-        if type(cls) is not Class or not any(EXTENDED in base.slots for base in cls.mro):
+        owners = cls.mro if type(cls) is Class else ()
+        if not any(EXTENDED in owner.slots for owner in owners) and not _is_model(target):
             raise missing(run, target, name)
         value = Maybe(Bound(_unknown_member(name), target))
     if type(value) is Maybe:
@@ -272,6 +274,12 @@ def metaclass_defines(cls: Class, name: str) -> bool:
     """Whether the source of a class's metaclass binds a name."""
     owners = cls.metaclass.mro if cls.metaclass is not None else ()
     return any(base.scope is not None and classes.defines(base, name) for base in owners)
+
+
+def _is_model(target: Value) -> bool:
+    """Whether it is a model's class or a type form, of which only the useful members are known."""
+    is_class = type(target) is Class and target.scope is None and target.host is None
+    return type(target) is TypeForm or (is_class and not getattr(target, "owner", 0))
 
 
 def _is_supplied_elsewhere(run: Run, target: Value, name: str) -> bool:

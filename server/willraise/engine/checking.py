@@ -47,6 +47,7 @@ LONE_ARGUMENT_STEPS = 1_000
 """The budget for finding a further mistake in a call that has one known argument left."""
 
 _MAX_LENT = 8
+_ABSTRACT = "NotImplementedError"
 _LOADS_VARIABLES = re.compile(r"(?:load|read|set|setup|update|apply)_\w*env")
 _PATCHERS = frozenset(
     {"patch", "object", "multiple", "setattr", "setitem", "delattr", "reload", "dict", "setenv"}
@@ -199,7 +200,10 @@ class Checker:
         finally:
             self.observers, run.assumed = observers, assumed
         self._undo(start, frame)
-        for failure in self.failures[count:]:
+        # An abstract method shows that the receiver is of a subclass.
+        supposed = self.failures[count:]
+        self.failures[count:] = [f for f in supposed if f.verdict.exception != _ABSTRACT]
+        for failure in supposed:
             failure.verdict.assumptions |= {assumption}
 
     def call_in_helper(

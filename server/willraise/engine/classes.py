@@ -5,17 +5,15 @@ from __future__ import annotations
 import ast
 import re
 from bisect import bisect_left
-from collections.abc import Iterable
 
 from willraise.engine import (
     attributes,
     calls,
-    construction,
     expressions,
     handlers,
+    metaclasses,
     namespaces,
     sharing,
-    skipping,
     spreading,
     statements,
     writes,
@@ -41,19 +39,13 @@ from willraise.engine.values import (
     Instance,
     Maybe,
     Module,
-    Seq,
-    Table,
     TypeForm,
     Unknown,
     Value,
     plain,
 )
 
-_REWRITES = re.compile(r"""["'.]__(?:init|new)__["']?\]?\s*=|["']__(?:init|new)__["']""")
-_STORES_BY_NAME = re.compile(r"(?s)\.items\(\).*(?:\w\[\w+\] *=[^=]|setattr\(\w+, *\w)")
-"""Matches a hook that goes through a class's members, and may replace any."""
 _BINDS_BY_NAME = re.compile(r"(?:locals|vars)\(\)(?:\.update|\[)|\bexec\(")
-_NAMED = re.compile(r"""["'](?!__)(\w+)["']|\.(?!__)(\w+) *=[^=]""")
 
 
 def define(run: Run, node: ast.ClassDef, frame: Frame) -> Value:
@@ -118,7 +110,7 @@ def finish(run: Run, cls: Class, keywords: dict[str, Value]) -> Value:
     if hook is not None:
         return hook(run, cls, keywords) or cls
     if cls.metaclass is not None:
-        allow_for_metaclass(run, cls, cls.metaclass)
+        metaclasses.allow_for(run, cls, cls.metaclass)
     initialise_subclass(run, cls, keywords)
     return cls
 
@@ -141,7 +133,9 @@ def initialise_subclass(run: Run, cls: Class, keywords: dict[str, Value]) -> Non
     if calls.within(run, BRANCH_CALL_STEPS // 10, initialise) is None:
         hooks = (own_member(run, base, "__init_subclass__") for base in cls.mro[1:] if base.scope)
         functions = [getattr(one, "function", one) for one in hooks if one is not None]
-        cls.notes["rewritten"] = _named_in(functions).union(cls.notes.get("rewritten", ()))
+        cls.notes["rewritten"] = metaclasses.named_in(functions).union(
+            cls.notes.get("rewritten", ())
+        )
         stored = "|".join(writes.stored_names(run, one) for one in functions)
         cls.slots.setdefault(OPEN, Const(stored or ".*"))
 
@@ -219,26 +213,6 @@ def evaluate_in(run: Run, cls: Class, node: ast.expr) -> Value:
     return kept[node].force(run)
 
 
-def allow_for_metaclass(run: Run, cls: Class, metaclass: Class) -> None:
-    """Makes unknown what a metaclass's own hooks, which aren't run, may have changed."""
-    hooks = [attributes.member(run, metaclass, n) for n in ("__new__", "__init__", "__prepare__")]
-    functions = [getattr(hook, "function", hook) for hook in hooks]
-    sources = [source_of(f.scope.module, f.node) for f in functions if type(f) is Function]
-    unknown = has_unknown_bases(metaclass)
-    if sources or unknown:
-        cls.slots[OPEN] = TRUE
-        cls.notes["rewritten"] = _named_by_hooks(run, metaclass)
-        if any(map(_STORES_BY_NAME.search, sources)):
-            cls.notes["rewritten"] |= {name for name in member_names(cls) if name[:2] != "__"}
-    for function in functions if run.state.owns(metaclass) else ():
-        if type(function) is Function:
-            # It may enter the class in a registry, of the module's or of its own.
-            tables = [value for value in metaclass.slots.values() if type(value) in (Seq, Table)]
-            skipping.skip(run, function, Arguments([*tables]), "a metaclass's hook")
-    if unknown or any(_REWRITES.search(source) for source in sources):
-        cls.construct = construction.opaque_constructor
-
-
 def _linearised(bases: tuple[Class, ...]) -> list[Class]:
     """The C3 order of the ancestors, or a plain one if the bases allow none."""
     lists = [list(base.mro) for base in bases] + [list(bases)]
@@ -257,31 +231,6 @@ def _binds_by_name(module: Module, node: ast.ClassDef) -> bool:
     code = (ast.Expr, ast.For, ast.Assign)
     texts = (source_of(module, part) for part in node.body if isinstance(part, code))
     return any(("()" in text or "exec(" in text) and _BINDS_BY_NAME.search(text) for text in texts)
-
-
-def _named_by_hooks(run: Run, metaclass: Class) -> frozenset[str]:
-    """The attributes that a metaclass's hooks assign, or spell out in a string."""
-    if "named by hooks" not in metaclass.notes:
-        owners = [base for base in metaclass.mro if base.scope is not None]
-        hooks = [own_member(run, base, name) for base in owners for name in ("__new__", "__init__")]
-        called = (own_member(run, base, name) for name in _named_helpers(hooks) for base in owners)
-        metaclass.notes["named by hooks"] = _named_in([*hooks, *called])
-    names: frozenset[str] = metaclass.notes["named by hooks"]
-    return names
-
-
-def _named_in(hooks: Iterable[Value | None]) -> frozenset[str]:
-    return frozenset(quoted or stored for quoted, stored in _NAMED.findall(_source_of_all(hooks)))
-
-
-def _named_helpers(hooks: Iterable[Value | None]) -> list[str]:
-    """The methods of a metaclass that its hooks call."""
-    return sorted(set(re.findall(r"\b(?:cls|mcls|mcs|self)\.(\w+)\(", _source_of_all(hooks))))
-
-
-def _source_of_all(hooks: Iterable[Value | None]) -> str:
-    functions = (getattr(hook, "function", hook) for hook in hooks)
-    return "".join(source_of(f.scope.module, f.node) for f in functions if type(f) is Function)
 
 
 def _is_interface(node: ast.ClassDef) -> bool:

@@ -66,7 +66,14 @@ def execute_with(run: Run, node: ast.With | ast.AsyncWith, frame: Frame, index: 
             effects.forget_writes_of_methods(run, manager, of_any_class=True)
         given = NONE if swallowed is None else Unknown()
         expressions.perform(run, item.context_expr, frame, _leave, manager, given)
+        if swallowed is not None and signal == NORMAL and _ends_in_jump(node):
+            # Only a swallowed error leads here, and its handler may have left a result.
+            effects.forget(run, entered)
     return signal
+
+
+def _ends_in_jump(node: ast.With | ast.AsyncWith) -> bool:
+    return isinstance(node.body[-1], ast.Return | ast.Raise)
 
 
 def _enter(run: Run, manager: Value) -> Value:

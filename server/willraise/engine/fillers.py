@@ -17,7 +17,8 @@ _NAMES_ITSELF = re.compile(r"\b__(?:name|spec|package)__\b|_?getframe\b|current_
 _FILLS = re.compile(
     r"\bf_(?:globals|locals)(?:\.update|\[.*\] *=[^=]|\)| *$)"
     r"|(?i:mod\w*)\.__dict__(?:\.update|\[.*\] *=[^=])"
-    r"|\b(?:setattr|vars)\(\s*(?:\w*(?i:mod|pkg|package)\w*\s*[,)]|sys\.modules|importlib\.)",
+    r"|\b(?:setattr|vars)\(\s*(?:\w*(?i:mod|pkg|package)\w*\s*[,)]|sys\.modules|importlib\.)"
+    r"|sys\.modules\[\w+\] *=[^=]|= *sys\.modules\[name\]",
     re.MULTILINE,
 )
 
@@ -40,6 +41,13 @@ def is_taken_over(run: Run, package: Module) -> bool:
     paths = (child.file.path for child in _imported_children(run, package))
     texts = (run.program.sources.files.read_text(path) or "" for path in paths if path)
     return any("sys.modules[__package__]" in t or names_its_entry(package, t) for t in texts)
+
+
+def is_replaced(module: Module) -> bool:
+    """Whether a module puts a proxy in its place, which may give something else for a name."""
+    if "replaced" not in module.cache:
+        module.cache["replaced"] = "\nsys.modules[__name__] =" in getattr(module.parsed, "text", "")
+    return bool(module.cache["replaced"])
 
 
 def names_its_entry(module: Module, text: str) -> bool:
@@ -72,6 +80,10 @@ def _is_filled_by_a_call(run: Run, module: Module) -> bool:
             given = [*node.value.args, *node.value.keywords] if uses else []
             if any(_NAMES_ITSELF.search(ast.unparse(value)) for value in given):
                 return True
+        elif isinstance(node, ast.Assign) and isinstance(node.value, ast.Call):
+            first = node.value.args[0] if node.value.args else None
+            is_named = isinstance(first, ast.Name) and first.id == "__name__"
+            uses = [node.value] if is_named and "log" not in last_name(node.value).lower() else []
         for use in uses:
             callee = use.func if isinstance(use, ast.Call) else use
             callees[ast.unparse(callee)] = callee

@@ -8,7 +8,7 @@ from willraise.engine import attributes, fillers, modules, names
 from willraise.engine.frames import NORMAL, Frame
 from willraise.engine.raising import Raised, error
 from willraise.engine.run import Run
-from willraise.engine.values import Box, Deferred, Maybe, Module, Unknown, Value
+from willraise.engine.values import Box, Deferred, Instance, Maybe, Module, Unknown, Value
 from willraise.findings import Kind
 
 _BINDING = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef, ast.Assign, ast.AnnAssign)
@@ -27,7 +27,7 @@ class Imported(Deferred):
     def force(self, run: Run) -> Value:
         if type(module := self.module) is Module and not module.slots:
             known = module if self.name is None else module.members.get(self.name)
-            if isinstance(known, Box):
+            if isinstance(known, Box) and type(known) is not Instance:
                 return known
         found = self.find(run)
         if found is None:

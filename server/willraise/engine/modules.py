@@ -145,6 +145,8 @@ def attribute(run: Run, module: Module, name: str) -> Value | None:
     value = module.slots.get(name) or global_of(run, module, name)
     if type(value) is Maybe:
         return either_global(run, module, name, value.value)
+    if type(value) is Instance and fillers.is_replaced(module):
+        return Unknown(why="read through a proxy for the module")
     if value is not None:
         return sharing.forced(run, value)
     child = submodule(run, module, name)

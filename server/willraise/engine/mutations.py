@@ -28,7 +28,7 @@ _ASSIGNS = r"\s*(?:[-+*/|&^%]|//)?=(?!=)"
 _CHANGE = re.compile(
     rf"(?:\[[^\n]*\])+{_ASSIGNS}|(?:\[[^\n]*\])*\.(?:{'|'.join(MUTATORS)})\(|\s*[-+|&^]=(?!=)"
 )
-_STORE = re.compile(rf"{_ASSIGNS}|\s*:[^=\n]+=(?!=)|(?:\s*,\s*[\w.]+)+\)?\s*=(?!=)")
+_STORE = re.compile(rf"{_ASSIGNS}|\s*:[^=\n]+=(?!=)|(?:\s*,\s*[\w.]+)+\)?\s*=(?!=)|\) =(?!=)")
 _DECLARATIONS = [
     re.compile(rf"{word}(?<=[ \t]{word})[ \t]+((?:[\w, \t]|\\\r?\n)+)")
     for word in ("global", "nonlocal")

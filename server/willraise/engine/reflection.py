@@ -65,6 +65,8 @@ def attribute(run: Run, target: Value, name: str) -> Value | None:
     cls = class_of(target)
     if name == "__class__" and cls is not None:
         return cls
+    if type(target) is Const and name in getattr(target.value, "__dict__", ()):
+        return Unknown(target.deps, why="an attribute of a constant")
     found = attributes.special(run, target, name)
     if found is None and type(target) is Iterator and name in _OF_GENERATORS:
         return Maybe(Unknown(why="the kind of an iterator is not known"))

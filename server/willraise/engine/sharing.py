@@ -17,7 +17,9 @@ from willraise.engine.run import SHARED_STEPS, SIDE_CALL_STEPS, OutOfSteps, Run,
 from willraise.engine.syntax import parameters_of
 from willraise.engine.values import (
     CONTENT,
+    OPEN,
     OTHER_KEYS,
+    TRUE,
     Bound,
     Box,
     Class,
@@ -266,14 +268,31 @@ def _holds_names(table: Table) -> bool:
 def _publish_instance(instance: Instance, module: Module, name: str) -> None:
     if instance.payload is not None:
         publish(instance.payload, module, name)
+        if type(instance.payload) is Table and _fills_itself(instance.cls):
+            unknown = Unknown(why=f"{name} is changed by its own methods")
+            instance.payload.slots[CONTENT] = containers.with_other_keys({}, unknown)
     modules = [base.scope.module for base in instance.cls.mro if base.scope is not None]
     _publish_attributes(instance, list(dict.fromkeys([*modules, module])))
     if module.namespace is None or name not in module.namespace.binders:
         return
-    # Another module may fill in a blank or flip a switch. A verdict looks for that.
+    if module.parsed is not None and f"setattr({name}," in module.parsed.text:
+        instance.slots[OPEN] = TRUE
+    # Another module may replace it, fill in a blank or flip a switch. A verdict looks for that.
+    instance.deps = instance.deps | {registries.of_global(module, name)}
     for key, value in instance.slots.items():
         if type(value) is Const and (value.value is None or type(value.value) is bool):
             instance.slots[key] = with_deps(value, frozenset({Shared(module.file, name, key)}))
+
+
+def _fills_itself(cls: Class) -> bool:
+    """Whether a dict's subclass has methods of its own that add to it, such as `load`."""
+    return any(
+        not function.name.startswith("__")
+        for base in cls.mro
+        if base.scope is not None and not base.scope.module.file.stdlib
+        for name in ("self", "dict")
+        for function in mutations.changing_functions(base.scope.module, name, base.node)
+    )
 
 
 def _publish_attributes(box: Box, modules: list[Module]) -> None:

@@ -33,7 +33,7 @@ from willraise.engine.values import (
 )
 
 _NATIVE_WRITERS = re.compile(
-    r"(?:push|pop|pushpop|shuffle|insort\w*|heapify|heapreplace|into|setitem|delitem|attr|next"
+    r"(?:push|pop|pushpop|shuffle|insort\w*|^heap\w+|into|setitem|delitem|attr|next"
     r"|exec|eval|iadd|iconcat|ior|patch\w*|apply\w*)$"
 )
 """The names of compiled functions that do change the objects that they are given."""

@@ -16,6 +16,7 @@ from willraise.engine.arguments import Arguments
 from willraise.engine.raising import error
 from willraise.engine.run import Run
 from willraise.engine.values import (
+    CONTENT,
     NONE,
     OPEN,
     TRUE,
@@ -28,6 +29,8 @@ from willraise.engine.values import (
     Maybe,
     Module,
     Property,
+    Seq,
+    Table,
     TypeForm,
     Union,
     Unknown,
@@ -46,7 +49,11 @@ def put(run: Run, target: Value, name: str, value: Value) -> None:
         branching.each_option(run, target, put_in)
     elif type(target) is Instance:
         hook = attributes.member(run, target.cls, "__setattr__")
-        if hook is not None and hook is not builtin_members.member(object, "__setattr__"):
+        if type(hook) is Function and name[:2] == "__" and name[-2:] != "__":
+            # The hook would be given the name with the class's in front.
+            run.doubts += 1
+            put_plainly(run, target, name, value)
+        elif hook is not None and hook is not builtin_members.member(object, "__setattr__"):
             calls.call(run, hook, Arguments([target, Const(name), value]))
         else:
             put_plainly(run, target, name, value)
@@ -60,6 +67,9 @@ def put(run: Run, target: Value, name: str, value: Value) -> None:
             run.state.write(target, OPEN, TRUE)
         elif not (run.state.owns(target) or run.nesting) and skipping.as_callback(run, value):
             # It is installed as a hook, which whoever reads the variable may call.
+            effects.forget(run, value)
+        elif type(target) is Module and not run.nesting and _is_empty_container(value):
+            # The module's functions are meant to fill it.
             effects.forget(run, value)
         elif type(target) is Module and target.name == "sys" and name != "argv":
             # The interpreter itself uses it, as it writes to `sys.stdout`.
@@ -92,7 +102,12 @@ def put_plainly(run: Run, target: Instance, name: str, value: Value) -> None:
         effects.forget(run, target)
         run.state.write(target, attributes.RECLASSED if name == "__class__" else OPEN, TRUE)
         return
-    if type(found) is Unknown and found.cls is None and name not in target.slots:
+    is_rewritten = type(found) is Maybe and any(
+        name in base.notes.get("rewritten", ()) and classes.defines(base, name)
+        for base in target.cls.mro
+    )
+    is_unknown = type(found) is Unknown and found.cls is None
+    if (is_unknown or is_rewritten) and name not in target.slots:
         value = Unknown(value.deps, why="assigned through an unknown descriptor")
     run.state.write(target, name, value)
 
@@ -109,6 +124,10 @@ def delete(run: Run, target: Value, name: str) -> None:
         run.state.write(target, name, Maybe(Unknown(why="deleted")))
     else:
         skipping.store_in_unknown(run, target, name, Unknown())
+
+
+def _is_empty_container(value: Value) -> bool:
+    return isinstance(value, Seq | Table) and not value.slots[CONTENT]
 
 
 def _customises_deletion(run: Run, cls: Class, name: str) -> bool:

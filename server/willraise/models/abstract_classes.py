@@ -10,7 +10,7 @@ import types
 from functools import partial
 from typing import Any
 
-from willraise.engine import attributes, classes, modules, registry, sharing
+from willraise.engine import attributes, classes, metaclasses, modules, registry, sharing
 from willraise.engine.arguments import Arguments
 from willraise.engine.builtin_classes import OBJECT, TYPE, host_class, model_class
 from willraise.engine.raising import error
@@ -69,7 +69,7 @@ def prepare(run: Run, cls: Class, keywords: dict[str, Value]) -> None:
     cls.notes["recognises"] = partial(_is_adopted, cls)
     cls.notes["before instance"] = _refuse_if_abstract
     assert cls.metaclass is not None
-    classes.allow_for_metaclass(run, cls, cls.metaclass)
+    metaclasses.allow_for(run, cls, cls.metaclass)
     classes.initialise_subclass(run, cls, keywords)
 
 

@@ -13,6 +13,7 @@ from willraise.engine import (
     construction,
     containers,
     iteration,
+    metaclasses,
     modules,
     registry,
     spreading,
@@ -147,7 +148,7 @@ def _on_subclass(run: Run, cls: Class, keywords: dict[str, Value]) -> None:
     cls.slots["__match_args__"] = modules.Provided(partial(_match_arguments, layout))
     cls.slots["__struct_fields__"] = modules.Provided(partial(_name_tuple, layout))
     if cls.metaclass is not None:
-        classes.allow_for_metaclass(run, cls, cls.metaclass)
+        metaclasses.allow_for(run, cls, cls.metaclass)
     classes.initialise_subclass(run, cls, {})
 
 

@@ -258,7 +258,7 @@ def _numeric(function: Callable[..., Any], method_name: str | None, result: type
 
 def _method(run: Run, value: Value, name: str) -> Value | None:
     if type(value) is Unknown and (
-        value.cls is None or not value.exact or (value.cls.host and hasattr(value.cls.host, name))
+        value.cls is None or not value.exact or (value.cls.host and name in dir(value.cls.host))
     ):
         run.doubts += 1
         return Maybe(value)
