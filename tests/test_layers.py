@@ -34,7 +34,7 @@ def imports_of(layer):
             yield from ((path, [*node.module.split("."), alias.name]) for alias in node.names)
 
 
-@pytest.mark.parametrize("layer", RANK)
+@pytest.mark.parametrize("layer", sorted(RANK))
 def test_no_layer_imports_a_higher_one(layer):
     upward = [
         (path, ".".join(parts))
@@ -44,7 +44,7 @@ def test_no_layer_imports_a_higher_one(layer):
     assert upward == []
 
 
-@pytest.mark.parametrize("layer", RANK)
+@pytest.mark.parametrize("layer", sorted(RANK))
 def test_outside_packages_stay_in_their_layer(layer):
     strays = [
         (p, parts[0]) for p, parts in imports_of(layer) if ONLY_IN.get(parts[0], layer) != layer

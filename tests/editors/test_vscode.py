@@ -137,9 +137,9 @@ def code_server(home, project):
         "MOCK_INTERPRETERS": json.dumps([first, str(home / "empty/bin/python")]),
         "EXTENSIONS_GALLERY": "{}",
     }
-    # pip finds the user's index settings through these.
-    for name in ("XDG_CONFIG_HOME", "XDG_CACHE_HOME"):
-        variables[name] = os.environ.get(name, "")
+    # pip finds the user's index settings through these. To VS Code, an empty one means ".".
+    for name, usual in (("XDG_CONFIG_HOME", "~/.config"), ("XDG_CACHE_HOME", "~/.cache")):
+        variables[name] = os.environ.get(name) or os.path.expanduser(usual)
     shutil.copytree(HERE / "python_extension", home / "extensions" / "ms-python.python-0.0.1")
     for scope in ("User", "Machine"):
         (home / "user" / scope).mkdir(parents=True)
