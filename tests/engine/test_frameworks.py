@@ -209,25 +209,6 @@ WORKING = {
         """,
         "kit.Frozen(1)",
     ),
-    "descriptors that a metaclass names": (
-        """
-        class Text:
-            name = None
-            def __set__(self, instance, value):
-                instance.__dict__[self.name] = self.name + value
-        class Naming(type):
-            def __new__(cls, title, bases, members):
-                for key, member in members.items():
-                    member.name = key
-                return type.__new__(cls, title, bases, members)
-        class Outer(type):
-            def __new__(cls, title, bases, members):
-                return Naming.__new__(cls, title, bases, members)
-        class Link(metaclass=Outer):
-            target = Text()
-        """,
-        "link = kit.Link()\nlink.target = 'a'\nlink.target.upper()",
-    ),
     "a string of unknown text that isn't called": (
         "",
         "def resolve(name):\n    alias = str(name)\n    return alias() if callable(alias) else 0",
@@ -288,6 +269,30 @@ def test_a_metaclass_may_remove_a_member_in_a_helper():
             def box(self):
                 return (1, 2)
         Model().box.limits()
+    """)
+
+
+def test_a_metaclass_may_tell_descriptors_their_names():
+    silent("""
+        class Text:
+            def __init__(self, name=None):
+                self.name = name
+            def __set__(self, instance, value):
+                instance.__dict__[self.name] = value
+        class Naming(type):
+            def __new__(cls, title, bases, members):
+                for key, member in members.items():
+                    if isinstance(member, Text):
+                        member.name = key
+                return type.__new__(cls, title, bases, members)
+        class Outer(type):
+            def __new__(cls, title, bases, members):
+                return Naming.__new__(cls, title, bases, members)
+        class Link(metaclass=Outer):
+            target = Text()
+            def __init__(self, target="a"):
+                self.target = target
+        Link().target.upper()
     """)
 
 
