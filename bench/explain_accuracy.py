@@ -12,8 +12,8 @@ import json
 import time
 from pathlib import Path
 
-from willraise.analysis.explain import explain
-from willraise.analysis.explain_sites import sites_in
+from willraise.analysis.explain.explanations import explain
+from willraise.analysis.explain.sites import sites_in
 from willraise.catalog import Catalog
 from willraise.sources import Sources
 

@@ -16,10 +16,10 @@ import sys
 import time
 from pathlib import Path
 
-from willraise.errors import WillraiseError
-from willraise.sources.decoding import read_file
-from willraise.sources.outline import parse_outline
-from willraise.sources.syntax import parse_strictly
+from willraise.base.errors import WillraiseError
+from willraise.sources.disk.decoding import read_file
+from willraise.sources.parsing.cpython import parse_strictly
+from willraise.sources.parsing.outline import parse_outline
 
 
 def main() -> int:

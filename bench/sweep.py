@@ -21,13 +21,13 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from willraise.analysis import Workspace
-from willraise.checking import read_source
-from willraise.documents import Document, Language
-from willraise.errors import Cancelled, WillraiseError
-from willraise.findings import Finding
-from willraise.settings import Settings
-from willraise.stack import run_with_deep_stack
+from willraise.analysis.files import read_source
+from willraise.analysis.workspace import Workspace
+from willraise.base.documents import Document, Language
+from willraise.base.errors import Cancelled, WillraiseError
+from willraise.base.findings import Finding
+from willraise.base.stack import run_with_deep_stack
+from willraise.project.settings import Settings
 
 MOST_MEMORY_BLOCKS = 12_000_000
 FILES_BETWEEN_COLLECTIONS = 20

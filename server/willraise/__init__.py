@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from willraise.api import check_path, check_text
-    from willraise.errors import WillraiseError
-    from willraise.findings import Edit, Finding, Fix, Kind, Related, Report, Severity, Span
+    from willraise.base.errors import WillraiseError
+    from willraise.base.findings import Edit, Finding, Fix, Kind, Related, Report, Severity, Span
 
 __version__ = "0.1.0"
 
@@ -29,7 +29,7 @@ __all__ = [
     "check_text",
 ]
 
-_HOMES = {"check_path": "api", "check_text": "api", "WillraiseError": "errors"}
+_HOMES = {"check_path": "api", "check_text": "api", "WillraiseError": "base.errors"}
 
 # Hidden from type checkers, which would otherwise accept any misspelt name.
 if not TYPE_CHECKING:
@@ -37,4 +37,4 @@ if not TYPE_CHECKING:
     def __getattr__(name: str) -> object:
         if name not in __all__:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        return getattr(import_module(f"{__name__}.{_HOMES.get(name, 'findings')}"), name)
+        return getattr(import_module(f"{__name__}.{_HOMES.get(name, 'base.findings')}"), name)

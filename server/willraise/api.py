@@ -6,11 +6,11 @@ import os
 from collections.abc import Mapping
 from pathlib import Path
 
-from willraise.checking import about, check_source, open_workspace, read_source
-from willraise.discovery import Projects
-from willraise.errors import WillraiseError
-from willraise.findings import Report
-from willraise.stack import run_with_deep_stack
+from willraise.analysis.files import about, check_source, open_workspace, read_source
+from willraise.base.errors import WillraiseError
+from willraise.base.findings import Report
+from willraise.base.stack import run_with_deep_stack
+from willraise.project.discovery import Projects
 
 
 def check_text(

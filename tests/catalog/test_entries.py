@@ -10,13 +10,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from support.catalogs import ENTRY
+from willraise.base.findings import Kind
 from willraise.catalog import Action, Catalog, Evidence
-from willraise.catalog.changes import Change, changes_between, draft
+from willraise.catalog.changes import Removal, changes_between, draft
 from willraise.catalog.facts import Call, Facts, Flag, Keyword
 from willraise.catalog.index import render_index
 from willraise.catalog.reading import read_entry
 from willraise.catalog.tables import BadFileError
-from willraise.findings import Kind
 
 ROOT = Path(__file__).parents[2]
 CATALOG = Catalog.load()
@@ -191,8 +191,8 @@ def test_changes_become_drafts_that_load(tmp_path: Path) -> None:
 
     changes = list(changes_between(facts("batch_size", "a", "slow"), facts("batch_sizes", "a")))
     assert changes == [
-        Change("acme.Loader", "batch_size", None, "batch_sizes"),
-        Change(None, "--mode", "slow"),
+        Removal("acme.Loader", "batch_size", None, "batch_sizes"),
+        Removal(None, "--mode", "slow"),
     ]
     for number, change in enumerate(changes):
         (tmp_path / f"{number}.md").write_text(draft(change, "acme", "2.0"))

@@ -11,8 +11,8 @@ import pytest
 
 from support import programs
 from support.snippets import no_internal_failure, project
-from willraise.engine import containers
-from willraise.engine.values import Const
+from willraise.engine.values import containers
+from willraise.engine.values.kinds import Const
 
 RUNS = 24
 MAX_FLIPS = 60

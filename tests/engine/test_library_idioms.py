@@ -1,7 +1,9 @@
 """Idioms from the source of large libraries, which once gave a wrong result."""
 
 from support.snippets import check, project, same_as_cpython, silent
-from willraise.engine import modules, units, writes
+from willraise.engine.checking import units
+from willraise.engine.effects import writes
+from willraise.engine.loading import modules
 
 
 def test_an_exception_keeps_its_attributes():

@@ -5,9 +5,9 @@ import sys
 import pytest
 
 from support.snippets import check, same_as_cpython, silent
-from willraise.analysis import Workspace
-from willraise.documents import Document
-from willraise.settings import Settings
+from willraise.analysis.workspace import Workspace
+from willraise.base.documents import Document
+from willraise.project.settings import Settings
 
 
 @pytest.fixture

@@ -10,9 +10,9 @@ import pytest
 
 from support.damage import SCALE
 from support.snippets import Project, findings_of, no_internal_failure, project
-from willraise.documents import Document
-from willraise.sources.parsing import parse_tolerantly
-from willraise.text import Text
+from willraise.base.documents import Document
+from willraise.base.text import Text
+from willraise.sources.parsing.tolerant import parse_tolerantly
 
 MODULES = ("bisect", "colorsys", "graphlib", "netrc", "sched", "shlex", "reprlib", "getopt")
 MAX_LINES = 220

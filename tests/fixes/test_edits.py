@@ -9,12 +9,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from support.fixing import HEADER, opened
+from willraise.base.text import Text
 from willraise.fixes import guesses, options
 from willraise.fixes.guards import insert_guard
 from willraise.fixes.literals import spell, with_value
 from willraise.fixes.source import Source
-from willraise.sources.parsing import parse_tolerantly
-from willraise.text import Text
+from willraise.sources.parsing.tolerant import parse_tolerantly
 
 GAPS = st.sampled_from(["", "", " ", "\n", "\n    ", "  # c, (d\n    ", "\n  # é)\n\n  ", " \\\n "])
 VALUES = st.sampled_from(["1", "(2)", "'#,)'", "[3,\n 4]", "g(5, x=6)", '"é☕"', "( (7) )"])

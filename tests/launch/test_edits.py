@@ -3,11 +3,11 @@ from pathlib import Path
 import pytest
 
 from support.commands import commands
-from willraise.documents import Language
-from willraise.findings import Edit
-from willraise.launch import Word
+from willraise.base.documents import Language
+from willraise.base.findings import Edit
+from willraise.base.text import Text
+from willraise.launch.commands import Word
 from willraise.launch.edits import insert_words, remove_words, replace_text
-from willraise.text import Text
 
 SHELL, DOCKERFILE, YAML = Language.SHELL, Language.DOCKERFILE, Language.YAML
 SERVICE = "services:\n  a:\n    image: acme/server\n    command:"

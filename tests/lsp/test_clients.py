@@ -114,7 +114,7 @@ async def test_workspace_mode_pushes_the_findings_of_closed_files(root):
 @pytest.mark.asyncio
 async def test_a_failure_in_analysis_is_said_once_and_the_server_goes_on(root):
     breakage = (
-        "from willraise.analysis import Workspace as W; check = W.check; "
+        "from willraise.analysis.workspace import Workspace as W; check = W.check; "
         "W.check = lambda w, d, **k: 1 / 0 if 'boom' in d.text else check(w, d, **k); "
     )
     async with editor(root, command=[sys.executable, "-c", breakage + SERVER[-1]]) as session:

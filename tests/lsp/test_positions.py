@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from lsprotocol import types
 
-from willraise.findings import Span
+from willraise.base.findings import Span
 from willraise.lsp.positions import ENCODINGS, Positions
 from willraise.lsp.snapshots import Buffer
 from willraise.lsp.uris import identity, path_of, uri_of

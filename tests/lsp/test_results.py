@@ -4,8 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from willraise.documents import Language
-from willraise.findings import Finding, Kind, Severity, Span
+from willraise.base.documents import Language
+from willraise.base.findings import Finding, Kind, Severity, Span
 from willraise.lsp.results import Result
 from willraise.lsp.snapshots import Buffer, Snapshot
 

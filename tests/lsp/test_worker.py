@@ -4,7 +4,7 @@ import time
 
 import pytest
 
-from willraise.errors import Cancelled
+from willraise.base.errors import Cancelled
 from willraise.lsp.worker import Priority, Worker
 
 pytestmark = pytest.mark.asyncio

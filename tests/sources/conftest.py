@@ -2,12 +2,12 @@ import os
 
 import pytest
 
-_MACHINE_SETTINGS = ("PIP_", "UV_", "PYENV_", "CONDA_", "VIRTUAL_ENV", "PYTHONPATH", "PYTHONUSER")
+_MACHINE_SETTINGS = ("PIP_", "UV_")
 
 
 @pytest.fixture(autouse=True)
 def plain_machine(monkeypatch, tmp_path_factory):
-    """No active environment, an empty cache, and no package index unless a test sets one up."""
+    """An empty home and cache, and no package index unless a test sets one up."""
     for name in tuple(os.environ):
         if name.startswith(_MACHINE_SETTINGS) or name.lower().endswith(("_proxy", "_ca_bundle")):
             monkeypatch.delenv(name)
@@ -16,4 +16,3 @@ def plain_machine(monkeypatch, tmp_path_factory):
     monkeypatch.setenv("WILLRAISE_CACHE_DIR", str(home / "cache"))
     monkeypatch.setenv("PIP_CONFIG_FILE", os.devnull)
     monkeypatch.setenv("PIP_NO_INDEX", "1")
-    monkeypatch.delenv("PYTHONNOUSERSITE", raising=False)

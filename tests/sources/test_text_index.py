@@ -4,7 +4,7 @@ import pytest
 
 from support.layouts import SITE, lay_out, project
 from willraise.sources import Sources, text_index
-from willraise.sources.cache import cache_folder
+from willraise.sources.disk.cache import cache_folder
 
 PACKAGE = {
     "lib/__init__.py": "from lib.a import TABLE\n",

@@ -2,8 +2,9 @@
 
 from pathlib import Path
 
-from willraise.documents import Document, Language
-from willraise.launch import Command, find_commands
+from willraise.base.documents import Document, Language
+from willraise.launch.commands import Command
+from willraise.launch.search import find_commands
 
 IMAGES = {"acme/server": ("acme", "serve")}
 

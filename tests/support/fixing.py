@@ -5,8 +5,8 @@ import logging
 import textwrap
 
 from support import snippets
-from willraise.documents import Document
-from willraise.text import Text
+from willraise.base.documents import Document
+from willraise.base.text import Text
 
 TEA = """
 KINDS = ("green", "black", "oolong")

@@ -4,9 +4,9 @@ import textwrap
 
 from support.layouts import SITE, lay_out
 from support.snippets import marks_of, no_internal_failure
-from willraise.analysis import Workspace
-from willraise.documents import Document
-from willraise.settings import Settings
+from willraise.analysis.workspace import Workspace
+from willraise.base.documents import Document
+from willraise.project.settings import Settings
 
 
 def check_with(root, library, program):

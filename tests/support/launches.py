@@ -5,11 +5,11 @@ from __future__ import annotations
 import sys
 from pathlib import Path
 
-from willraise.analysis import Workspace
-from willraise.documents import Document, language_of
-from willraise.findings import Finding
-from willraise.settings import Settings
-from willraise.text import Text
+from willraise.analysis.workspace import Workspace
+from willraise.base.documents import Document, language_of
+from willraise.base.findings import Finding
+from willraise.base.text import Text
+from willraise.project.settings import Settings
 
 LIBRARY = '''\
 import argparse

@@ -56,9 +56,8 @@ def make_environment(folder: Path, accepted: tuple[str, ...] = ("green", "black"
 
 
 def server_variables(cache: Path) -> dict[str, str]:
-    """The process's variables, less any that would choose an environment for the server."""
-    kept = {k: v for k, v in os.environ.items() if k not in ("VIRTUAL_ENV", "CONDA_PREFIX")}
-    return {**kept, "WILLRAISE_CACHE_DIR": str(cache)}
+    """The process's variables, with a cache of the server's own."""
+    return {**os.environ, "WILLRAISE_CACHE_DIR": str(cache)}
 
 
 def merged(base: dict[str, Any], more: dict[str, Any]) -> dict[str, Any]:

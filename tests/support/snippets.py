@@ -18,11 +18,13 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-from willraise.analysis import Workspace
-from willraise.documents import Document
-from willraise.engine import host, statements, units
-from willraise.settings import Settings
-from willraise.text import Text
+from willraise.analysis.workspace import Workspace
+from willraise.base.documents import Document
+from willraise.base.text import Text
+from willraise.engine.checking import units
+from willraise.engine.interpreter import statements
+from willraise.engine.values import host
+from willraise.project.settings import Settings
 
 MARK = re.compile(r"# (raises|warns): (\w+)(?: on (.+))?$")
 

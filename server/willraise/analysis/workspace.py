@@ -9,19 +9,19 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from willraise import suppressions
-from willraise.analysis import receivers
-from willraise.analysis.evaluator import Evaluator
-from willraise.analysis.python_files import PythonFiles
-from willraise.analysis.unit_runs import Manner
+from willraise.analysis.environment.evaluator import Evaluator
+from willraise.analysis.python import receivers
+from willraise.analysis.python.documents import PythonFiles
+from willraise.analysis.reuse.runner import Manner
+from willraise.base.documents import Document, Language
+from willraise.base.findings import Completion, Finding, Fix, Hover, Kind, Report, Span
 from willraise.catalog import Catalog
-from willraise.documents import Document, Language
-from willraise.findings import Completion, Finding, Fix, Hover, Kind, Report, Span
-from willraise.settings import Settings
+from willraise.project.settings import Settings
 from willraise.sources import Sources
+from willraise.suppressions import silencing
 
 if TYPE_CHECKING:
-    from willraise.analysis.launches import Launches
+    from willraise.analysis.commands.documents import Launches
 
 IsCancelled = Callable[[], bool]
 
@@ -56,7 +56,7 @@ class Workspace:
     @cached_property
     def launches(self) -> Launches:
         """The checker of launch commands, which most Python files never need."""
-        from willraise.analysis.launches import Launches
+        from willraise.analysis.commands.documents import Launches
 
         return Launches(self.evaluator, self.catalog, self.python)
 
@@ -135,13 +135,13 @@ class Workspace:
                 findings += self.launches.findings(document, fixes)
                 missing += self.launches.missing_libraries(document)
                 notices += self.launches.notices(document)
-            kept = suppressions.apply(document, findings, self.settings, self.root)
+            kept = silencing.apply(document, findings, self.settings, self.root)
             if manner.skipped:
                 kept = tuple(each for each in kept if each.kind is not Kind.UNUSED_SUPPRESSION)
             if mistakes:
-                from willraise.analysis import python_help
+                from willraise.analysis.assists import help
 
-                kept = python_help.complete_all(python, document, kept, mistakes, fixes)
+                kept = help.complete_all(python, document, kept, mistakes, fixes)
         page_of = self.catalog.page_of
         kept = tuple(replace(each, url=each.url or page_of(each.kind).as_uri()) for each in kept)
         return Report(kept, tuple(dict.fromkeys(missing)), tuple(notices))
@@ -150,25 +150,25 @@ class Workspace:
         self, document: Document, finding: Finding, cancelled: IsCancelled | None = None
     ) -> tuple[Fix, ...]:
         """The fixes for a finding that was made without them."""
-        from willraise.analysis import python_help
+        from willraise.analysis.assists import help
 
         with self.evaluator.cancellable(cancelled):
             on_command = self.may_launch(document) and self.launches.fixes(document, finding)
             if on_command or finding.fixes or not _is_python(document):
                 return on_command or finding.fixes
-            return python_help.fixes_for(self.thorough_python, document, finding)
+            return help.fixes_for(self.thorough_python, document, finding)
 
     def hover(
         self, document: Document, line: int, column: int, cancelled: IsCancelled | None = None
     ) -> Hover | None:
         """An explanation of the finding, call or flag at a position."""
-        from willraise.analysis import python_help
+        from willraise.analysis.assists import help
 
         with self.evaluator.cancellable(cancelled):
             if self.may_launch(document) and (shown := self.launches.hover(document, line, column)):
                 return shown
             if _is_python(document):
-                return python_help.hover(self.thorough_python, document, line, column)
+                return help.hover(self.thorough_python, document, line, column)
         return None
 
     def complete(
@@ -181,7 +181,7 @@ class Workspace:
             ):
                 return values
             if _is_python(document):
-                from willraise.analysis.python_completion import completions
+                from willraise.analysis.assists.completion import completions
 
                 return completions(self.thorough_python, document, line, column)
         return ()
@@ -192,7 +192,7 @@ class Workspace:
         """Edits that check an argument before the call, where its value isn't known."""
         if not _is_python(document):
             return ()
-        from willraise.analysis.python_guards import guard_fixes
+        from willraise.analysis.assists.guards import guard_fixes
 
         with self.evaluator.cancellable(cancelled):
             return guard_fixes(self.thorough_python, document, span)

@@ -12,7 +12,7 @@ from willraise.catalog.remedies import as_keyword
 
 
 @dataclass(frozen=True, slots=True)
-class Change:
+class Removal:
     """A keyword, a flag or a choice that the older release takes and the newer one doesn't."""
 
     symbol: str | None
@@ -23,7 +23,7 @@ class Change:
     """The new name that is most like the old. It is only a guess."""
 
 
-def changes_between(old: Facts, new: Facts) -> Iterator[Change]:
+def changes_between(old: Facts, new: Facts) -> Iterator[Removal]:
     """The removals, for calls first and then for flags."""
     for symbol, call in old.calls.items():
         if (later := new.calls.get(symbol)) and not later.open:
@@ -39,7 +39,7 @@ def changes_between(old: Facts, new: Facts) -> Iterator[Change]:
     )
 
 
-def draft(change: Change, library: str, version: str) -> str:
+def draft(change: Removal, library: str, version: str) -> str:
     """The front matter of an entry, which a maintainer must confirm and write a body for."""
     is_choice = change.choice is not None
     subject = f"{change.option} {change.choice}" if is_choice else change.option
@@ -66,14 +66,14 @@ def draft(change: Change, library: str, version: str) -> str:
 
 def _changes(
     symbol: str | None, old: dict[str, tuple[str, ...]], new: dict[str, tuple[str, ...]]
-) -> Iterator[Change]:
+) -> Iterator[Removal]:
     added = [name for name in new if name not in old]
     for name, choices in old.items():
         if name not in new:
-            yield Change(symbol, name, None, _nearest(name, added) or _nearest(name, new, 0.85))
+            yield Removal(symbol, name, None, _nearest(name, added) or _nearest(name, new, 0.85))
         elif new[name]:
             for choice in map(str, (each for each in choices if each not in new[name])):
-                yield Change(symbol, name, choice, _nearest(choice, [*map(str, new[name])]))
+                yield Removal(symbol, name, choice, _nearest(choice, [*map(str, new[name])]))
 
 
 def _nearest(name: str, names: Collection[str], cutoff: float = 0.75) -> str | None:

@@ -6,8 +6,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
+from willraise.base.findings import Kind
 from willraise.catalog.remedies import Action, FixRule, Remedy, remedies_for
-from willraise.findings import Kind
 
 
 @dataclass(frozen=True, slots=True)

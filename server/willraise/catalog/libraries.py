@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from willraise.catalog.tables import Table, read_catalog_file
+from willraise.catalog.tables import TomlTable, read_catalog_file
 
 _NAME = r"[A-Za-z_]\w*"
 _PATH = rf"{_NAME}(\.{_NAME})+"
@@ -69,7 +69,7 @@ class Library:
 
 def read_library(path: Path) -> Library:
     """Raises BadFileError, with the line at fault."""
-    table = Table.parse(path, read_catalog_file(path))
+    table = TomlTable.parse(path, read_catalog_file(path))
     name = table.text("import-name")
     if not name.isidentifier():
         table.fail("import-name", "must be the name of a top-level package")
@@ -89,7 +89,7 @@ def read_library(path: Path) -> Library:
     return library
 
 
-def _read_server(table: Table, checkpoint: str | None) -> Server:
+def _read_server(table: TomlTable, checkpoint: str | None) -> Server:
     server = Server(
         commands=table.texts("commands"),
         entry_point=table.optional_text("entry-point"),
@@ -103,7 +103,7 @@ def _read_server(table: Table, checkpoint: str | None) -> Server:
     return server
 
 
-def _read_entry_point(table: Table) -> EntryPoint:
+def _read_entry_point(table: TomlTable) -> EntryPoint:
     entry_point = EntryPoint(
         paths=table.texts("paths", _PATH, "dotted paths"),
         like=table.optional_text("like"),

@@ -6,9 +6,9 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from willraise.base.findings import Kind
 from willraise.catalog.entries import Entry
 from willraise.catalog.remedies import as_keyword
-from willraise.findings import Kind
 
 _HOLE = re.compile(r"\{[^{}]*\}")
 

@@ -7,10 +7,10 @@ import re
 from keyword import iskeyword
 from pathlib import Path, PurePosixPath
 
+from willraise.base.findings import Kind
 from willraise.catalog.entries import Entry, Example, Site
 from willraise.catalog.remedies import read_fix
-from willraise.catalog.tables import BadFileError, Table, read_catalog_file
-from willraise.findings import Kind
+from willraise.catalog.tables import BadFileError, TomlTable, read_catalog_file
 
 _NAME = r"[A-Za-z_]\w*"
 _DOTTED = rf"{_NAME}(\.{_NAME})*"
@@ -28,7 +28,7 @@ def read_entry(path: Path) -> Entry:
     front = _FRONT_MATTER.match(text)
     if front is None:
         raise BadFileError(path, 1, "an entry starts with TOML between two `+++` lines")
-    table = Table.parse(path, front[1])
+    table = TomlTable.parse(path, front[1])
     title = table.text("title")
     exception = _matching(table, "exception", _NAME, "a class name")
     examples, example_files = _read_examples(path, text, front.end(), exception)
@@ -69,7 +69,7 @@ def read_entry(path: Path) -> Entry:
     return entry
 
 
-def _check_together(table: Table, entry: Entry) -> None:
+def _check_together(table: TomlTable, entry: Entry) -> None:
     if entry.code in list(Kind):
         table.fail("code", "is the code of a kind of finding")
     if not (entry.messages or entry.sites or entry.options or entry.unknown or entry.when):
@@ -93,14 +93,14 @@ def _check_together(table: Table, entry: Entry) -> None:
             table.fail("files", "must map a name to a path inside the checkpoint's folder")
 
 
-def _matching(table: Table, key: str, pattern: str, form: str) -> str:
+def _matching(table: TomlTable, key: str, pattern: str, form: str) -> str:
     value = table.text(key)
     if not re.fullmatch(pattern, value):
         table.fail(key, f"must be {form}")
     return value
 
 
-def _versions(table: Table) -> str:
+def _versions(table: TomlTable) -> str:
     versions = table.optional_text("versions") or ""
     if not _is_specifier(versions):
         table.fail("versions", 'must be a version specifier such as ">=1.2,<2"')
@@ -117,7 +117,7 @@ def _is_specifier(text: str) -> bool:
     return True
 
 
-def _condition(table: Table, key: str) -> str | None:
+def _condition(table: TomlTable, key: str) -> str | None:
     """The expression on one line. It is parsed here, and only the engine ever evaluates it."""
     text = table.optional_text(key)
     if text is None:

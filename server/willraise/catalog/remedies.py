@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from typing import Any
 
-from willraise.catalog.tables import Table
+from willraise.catalog.tables import TomlTable
 
 
 class Action(StrEnum):
@@ -63,7 +63,7 @@ class FixRule:
     preferred: bool = False
 
 
-def read_fix(table: Table) -> FixRule:
+def read_fix(table: TomlTable) -> FixRule:
     """Checks and converts one `[[fixes]]` table."""
     value = table.value("value")
     rule = FixRule(

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from willraise.catalog.tables import BadFileError, Problem, Table, read_catalog_file
+from willraise.catalog.tables import BadFileError, Problem, TomlTable, read_catalog_file
 
 _DOTTED = r"[A-Za-z_]\w*(\.[A-Za-z_]\w*)*"
 
@@ -60,7 +60,7 @@ class Routes:
 
 
 def _read(path: Path) -> Routes:
-    table = Table.parse(path, read_catalog_file(path))
+    table = TomlTable.parse(path, read_catalog_file(path))
     library, program = table.text("library"), path.parent / table.text("program")
     if not library.isidentifier():
         table.fail("library", "must be the name of a top-level package")

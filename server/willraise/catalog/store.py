@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping
 from functools import cached_property
 from pathlib import Path
 
+from willraise.base.findings import Kind
 from willraise.catalog.entries import Entry
 from willraise.catalog.facts import Facts, facts_path, read_facts
 from willraise.catalog.libraries import Library, read_library
@@ -13,7 +14,6 @@ from willraise.catalog.matching import Evidence, best_entry
 from willraise.catalog.reading import read_entry
 from willraise.catalog.routes import Routes
 from willraise.catalog.tables import BadFileError, Problem
-from willraise.findings import Kind
 
 
 class Catalog:

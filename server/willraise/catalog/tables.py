@@ -50,7 +50,7 @@ def read_catalog_file(path: Path) -> str:
         raise BadFileError(path, 1, error.strerror or "unreadable") from error
 
 
-class Table:
+class TomlTable:
     """One table, whose keys are taken out one by one so that unknown ones are left over."""
 
     def __init__(
@@ -62,7 +62,7 @@ class Table:
         self._start = start
 
     @classmethod
-    def parse(cls, path: Path, text: str) -> Table:
+    def parse(cls, path: Path, text: str) -> TomlTable:
         """The top-level table of a file, once its `format` is known to be ours."""
         try:
             table = cls(path, text.split("\n"), tomllib.loads(text))
@@ -131,7 +131,7 @@ class Table:
             self.fail(key, "must be a table")
         return value or {}
 
-    def tables(self, key: str) -> list[Table]:
+    def tables(self, key: str) -> list[TomlTable]:
         """An array of tables."""
         values = self.items(key)
         if not all(isinstance(value, dict) for value in values):
@@ -140,7 +140,7 @@ class Table:
         if len(starts) != len(values):
             starts = [self._line(key) - 1] * len(values)
         return [
-            Table(self._path, self._lines, value, start)
+            TomlTable(self._path, self._lines, value, start)
             for value, start in zip(values, starts, strict=True)
         ]
 

@@ -6,12 +6,12 @@ import os
 from collections.abc import Mapping
 from pathlib import Path
 
-from willraise import ipynb
-from willraise.checking import read_source
+from willraise.analysis.files import read_source
+from willraise.base.errors import WillraiseError
+from willraise.base.findings import Span
+from willraise.base.text import Text
 from willraise.cli.terminal import printable
-from willraise.errors import WillraiseError
-from willraise.findings import Span
-from willraise.text import Text
+from willraise.notebooks import ipynb
 
 
 class Places:

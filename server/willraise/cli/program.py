@@ -12,8 +12,8 @@ from importlib import import_module
 from typing import Any, NoReturn
 
 from willraise import __version__
+from willraise.base.errors import WillraiseError
 from willraise.cli.terminal import say
-from willraise.errors import WillraiseError
 
 _COMMANDS = {
     "check": "find the calls and launch commands that will raise",
@@ -78,7 +78,7 @@ def _dispatch(argv: Sequence[str]) -> int:
         subparser = commands.add_parser(name, help=summary, description=summary.capitalize() + ".")
         # Only the chosen command is imported.
         if argv and argv[0] == name:
-            command = import_module(f"willraise.cli.{name}_command")
+            command = import_module(f"willraise.cli.commands.{name}")
             command.add_arguments(subparser)
             parser = subparser
             break
@@ -93,7 +93,7 @@ class _Parser(argparse.ArgumentParser):
     """Reports a mistake in one line, with the nearest option."""
 
     def error(self, message: str) -> NoReturn:
-        from willraise.settings import nearest
+        from willraise.project.settings import nearest
 
         problem, _, words = message.partition(": ")
         options = self._option_string_actions

@@ -5,14 +5,14 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Sequence
 
-from willraise.checking import about
-from willraise.cli.outcomes import Outcome
+from willraise.analysis.files import about
+from willraise.base.findings import Finding, Severity
 from willraise.cli.places import Places
+from willraise.cli.running.results import FileResult
 from willraise.cli.terminal import counted, say
-from willraise.findings import Finding, Severity
 
 
-def print_problems(outcomes: Sequence[Outcome], failures: Sequence[str], places: Places) -> None:
+def print_problems(outcomes: Sequence[FileResult], failures: Sequence[str], places: Places) -> None:
     """Says what was not checked, each thing once, so that silence can't pass for a clean result."""
     reports = [(outcome.path, outcome.report) for outcome in outcomes if outcome.report]
     notices = [about(path, notice) for path, report in reports for notice in report.notices]
@@ -22,7 +22,7 @@ def print_problems(outcomes: Sequence[Outcome], failures: Sequence[str], places:
 
 
 def print_totals(
-    outcomes: Sequence[Outcome],
+    outcomes: Sequence[FileResult],
     findings: Sequence[Finding],
     fixed: int,
     *,

@@ -6,7 +6,7 @@ import ast
 import re
 from collections.abc import Iterator
 
-from willraise.findings import Edit, Kind
+from willraise.base.findings import Edit, Kind
 from willraise.fixes import guesses, options
 from willraise.fixes.literals import spell
 from willraise.fixes.proposals import Proposal, Rank

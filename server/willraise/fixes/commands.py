@@ -7,11 +7,11 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from willraise.findings import Edit, Fix, Kind
+from willraise.base.findings import Edit, Fix, Kind
 from willraise.fixes.guesses import differs_in_case, likeness, nearest_names
 from willraise.launch import json_text
 from willraise.launch.edits import continue_line, insert_words, remove_words, replace_text
-from willraise.launch.mistakes import Mistake, Suspect
+from willraise.launch.mistakes import SuspectOption, WordMistake
 from willraise.launch.options import Option, Part
 
 MAX_ALTERNATIVES = 4
@@ -41,7 +41,7 @@ class Change:
         return Fix(self.title, edits, self.preferred, self.safe)
 
 
-def guess_changes(mistake: Mistake) -> Iterator[Change]:
+def guess_changes(mistake: WordMistake) -> Iterator[Change]:
     """What the words, the parser and the message suggest."""
     if stray := mistake.command.stray_blanks:
         yield Change("Remove the blanks after the backslash", [Edit(stray.span, "")], safe=True)
@@ -77,7 +77,7 @@ def renaming(option: Option, flag: str) -> Edit | None:
     return replacement(option.flag, flag if option.name.startswith("-") else flag.lstrip("-"))
 
 
-def removal(suspect: Suspect) -> Change:
+def removal(suspect: SuspectOption) -> Change:
     option = suspect.option
     if suspect.key is not None and "." not in option.name:
         value = next(value for value in option.values if value.word is suspect.part.word)
@@ -87,7 +87,7 @@ def removal(suspect: Suspect) -> Change:
     return Change(f"Remove {option.name or suspect.part.text}", remove_words(option.words) or ())
 
 
-def addition(mistake: Mistake, texts: Sequence[str]) -> Edit | None:
+def addition(mistake: WordMistake, texts: Sequence[str]) -> Edit | None:
     """Adds words at the end of the command."""
     edits = (insert_words(option.words[-1], texts) for option in reversed(mistake.options))
     return next((edit for edit in edits if edit), None)
@@ -98,7 +98,7 @@ def spelled(value: object) -> str:
     return value if isinstance(value, str) else json.dumps(value)
 
 
-def _needless_backslashes(mistake: Mistake) -> Iterator[Edit]:
+def _needless_backslashes(mistake: WordMistake) -> Iterator[Edit]:
     """In folded YAML, a backslash that ends a line escapes the blank that the line break became."""
     for word in mistake.command.words:
         for origin in word.content.origins[:1] if word.text.startswith(" ") else ():
@@ -107,7 +107,7 @@ def _needless_backslashes(mistake: Mistake) -> Iterator[Edit]:
                 yield Edit(origin.file.span(start - (text[start - 1] == " "), start + 1), "")
 
 
-def _missing(mistake: Mistake) -> Iterator[Change]:
+def _missing(mistake: WordMistake) -> Iterator[Change]:
     flags = _FLAG.findall(mistake.message)
     for position, option in enumerate(mistake.options):
         if flags and option.flag is None and position == 0:
@@ -115,7 +115,7 @@ def _missing(mistake: Mistake) -> Iterator[Change]:
             yield Change(f"Put {flags[0]} before it", [insert_words(before, flags[:1])])
 
 
-def _unknown_word(mistake: Mistake, suspect: Suspect) -> Iterator[Change]:
+def _unknown_word(mistake: WordMistake, suspect: SuspectOption) -> Iterator[Change]:
     option, word = suspect.option, suspect.part.word
     if re.match(r"--?[\w-]+\s+\S", word.text):
         flag, value = word.text.split(None, 1)
@@ -131,7 +131,7 @@ def _unknown_word(mistake: Mistake, suspect: Suspect) -> Iterator[Change]:
         yield from _surplus_value(mistake, suspect)
 
 
-def _other_flags(mistake: Mistake, option: Option) -> Iterator[Change]:
+def _other_flags(mistake: WordMistake, option: Option) -> Iterator[Change]:
     name, dot, keys = option.name.partition(".")
     wanted = "--" + name.lstrip("-").replace("_", "-").lower()
     if wanted in mistake.names:
@@ -148,7 +148,7 @@ def _is_one_slip(wrong: str, name: str) -> bool:
     return len(wrong) == len(name) and sum(a != b for a, b in zip(wrong, name, strict=True)) <= 2
 
 
-def _surplus_value(mistake: Mistake, suspect: Suspect) -> Iterator[Change]:
+def _surplus_value(mistake: WordMistake, suspect: SuspectOption) -> Iterator[Change]:
     option, word = suspect.option, suspect.part.word
     if option.flag is None:
         for earlier in mistake.options[: mistake.options.index(option)]:
@@ -168,7 +168,7 @@ def _surplus_value(mistake: Mistake, suspect: Suspect) -> Iterator[Change]:
         yield Change(f"Remove {word.text}", remove_words([word]) or (), safe=plain)
 
 
-def _unknown_key(mistake: Mistake, suspect: Suspect) -> Iterator[Change]:
+def _unknown_key(mistake: WordMistake, suspect: SuspectOption) -> Iterator[Change]:
     key = suspect.part.text
     named = [*mistake.names, *map(str, mistake.accepted), *_quoted(mistake.message)]
     names = [name for name in dict.fromkeys(named) if name != key and not name.startswith("-")]
@@ -176,7 +176,7 @@ def _unknown_key(mistake: Mistake, suspect: Suspect) -> Iterator[Change]:
         yield Change(f'Use "{name}"', [replacement(suspect.part, name)])
 
 
-def _other_values(mistake: Mistake, suspect: Suspect) -> Iterator[Change]:
+def _other_values(mistake: WordMistake, suspect: SuspectOption) -> Iterator[Change]:
     part = suspect.part
     whole = next((value for value in suspect.option.values if value.word is part.word), part)
     if suspect.option.flag and "ignored explicit argument" in mistake.message:
@@ -207,7 +207,7 @@ def _respelled(part: Part, text: str) -> Edit | None:
     return replacement(part, text)
 
 
-def _alternatives(mistake: Mistake, text: str) -> Iterator[tuple[str, bool]]:
+def _alternatives(mistake: WordMistake, text: str) -> Iterator[tuple[str, bool]]:
     """Other values, each with whether it is close enough to be what was meant."""
     accepted = [spelled(value) for value in mistake.accepted if value is not None]
     named = [word for word in (accepted or _quoted(mistake.message)) if word != text]
@@ -244,7 +244,7 @@ def _reformatted(text: str) -> Iterator[str]:
         yield bare
 
 
-def _numbers(mistake: Mistake, text: str, accepted: list[str]) -> list[str]:
+def _numbers(mistake: WordMistake, text: str, accepted: list[str]) -> list[str]:
     number = float(text)
     listed = [word for word in accepted if _NUMBER.fullmatch(word)]
     if not listed:
@@ -265,7 +265,7 @@ def _numbers(mistake: Mistake, text: str, accepted: list[str]) -> list[str]:
     return nearest
 
 
-def _named_flags(mistake: Mistake, suspect: Suspect) -> Iterator[Change]:
+def _named_flags(mistake: WordMistake, suspect: SuspectOption) -> Iterator[Change]:
     """Follows a message such as "use --a" or "requires --b"."""
     present = {option.name for option in mistake.options}
     flags = [flag for flag in _FLAG.findall(mistake.message) if flag not in present]

@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 from typing import NamedTuple, TypeAlias
 
-from willraise.findings import Edit
+from willraise.base.findings import Edit
 from willraise.fixes.source import Source
 
 Holder: TypeAlias = ast.Call | ast.Dict | ast.List | ast.Set | ast.Tuple | ast.ImportFrom

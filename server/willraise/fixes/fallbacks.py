@@ -7,11 +7,11 @@ import json
 import re
 from collections.abc import Iterator
 
-from willraise.engine import classes
-from willraise.engine.builtin_classes import class_of
-from willraise.engine.syntax import source_of
-from willraise.engine.values import Class, Instance, Module, Value
-from willraise.findings import Kind
+from willraise.base.findings import Kind
+from willraise.engine.objects import classes
+from willraise.engine.syntax.nodes import source_of
+from willraise.engine.values.builtin_classes import class_of
+from willraise.engine.values.kinds import Class, Instance, Module, Value
 from willraise.fixes import elements, guesses
 from willraise.fixes.literals import spell
 from willraise.fixes.options import options_in

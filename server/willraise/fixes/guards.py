@@ -6,7 +6,7 @@ import ast
 import re
 from typing import Any
 
-from willraise.findings import Edit
+from willraise.base.findings import Edit
 from willraise.fixes.source import Source
 
 _CONDITIONAL = (ast.Lambda, ast.IfExp, ast.BoolOp, ast.comprehension, ast.DictComp)

@@ -5,8 +5,8 @@ from __future__ import annotations
 import ast
 import re
 
-from willraise.engine.syntax import DEFINITIONS
-from willraise.findings import Edit
+from willraise.base.findings import Edit
+from willraise.engine.syntax.nodes import DEFINITIONS
 from willraise.fixes import elements
 from willraise.fixes.source import Source
 from willraise.sources import ModuleFile, Sources

@@ -8,13 +8,13 @@ from dataclasses import dataclass, field
 from itertools import takewhile
 from typing import TypeGuard
 
-from willraise.engine import containers
-from willraise.engine.frames import Frame
-from willraise.engine.origins import Written
-from willraise.engine.run import Comparison
-from willraise.engine.syntax import last_name
-from willraise.engine.values import Const, Seq, Table, Value, plain
-from willraise.engine.verdicts import Verdict
+from willraise.engine.checking.verdicts import Verdict
+from willraise.engine.syntax.nodes import last_name
+from willraise.engine.values import containers
+from willraise.engine.values.frames import Frame
+from willraise.engine.values.kinds import Const, Seq, Table, Value, plain
+from willraise.engine.values.origins import Written
+from willraise.engine.values.run import Comparison
 from willraise.fixes.guesses import Number
 from willraise.fixes.literals import is_writable
 

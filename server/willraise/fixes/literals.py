@@ -6,7 +6,7 @@ import ast
 import math
 import re
 
-from willraise.findings import Edit
+from willraise.base.findings import Edit
 from willraise.fixes.source import Source
 
 _OPENING = re.compile(r"""([rRuU]?)("{3}|'{3}|"|')""")

@@ -8,14 +8,14 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
-from willraise.findings import Edit
+from willraise.base.findings import Edit
 from willraise.fixes import elements
 from willraise.fixes.literals import spell, with_value
 from willraise.fixes.source import Source
 
 
 @dataclass(frozen=True)
-class Option:
+class NamedValue:
     """Where a name is given a value. An edit that can't be written comes back empty."""
 
     source: Source
@@ -82,13 +82,13 @@ class Option:
         return edits
 
 
-def option_at(source: Source, node: ast.AST) -> Option | None:
+def option_at(source: Source, node: ast.AST) -> NamedValue | None:
     """The option that has a node as its name or as its whole value."""
     parent = source.parents.get(node)
     if isinstance(parent, ast.keyword):
         node, parent = parent, source.parents[parent]
     if isinstance(node, ast.keyword) and node.arg and isinstance(parent, ast.Call):
-        return Option(source, node.arg, node, node.value, parent)
+        return NamedValue(source, node.arg, node, node.value, parent)
     if isinstance(parent, ast.Dict):
         return next((o for o in options_in(source, parent) if node in (o.key, o.value)), None)
     statement = source.parents.get(parent) if parent else None
@@ -99,33 +99,33 @@ def option_at(source: Source, node: ast.AST) -> Option | None:
                 args=[ast.Constant(value=str(name)) as key, value],
             )
         ) if node in (key, value):
-            return Option(source, name, key, value, statement)
+            return NamedValue(source, name, key, value, statement)
     if isinstance(parent, ast.Subscript) and isinstance(parent.ctx, ast.Store):
         parent = source.parents[parent]
     if not isinstance(parent, ast.Assign) or len(parent.targets) != 1:
         return None
     match parent.targets[0]:
         case ast.Subscript(slice=ast.Constant(value=str(name)) as key):
-            return Option(source, name, key, parent.value, parent)
+            return NamedValue(source, name, key, parent.value, parent)
         case ast.Attribute(attr=name) as attribute:
-            return Option(source, name, attribute, parent.value, parent)
+            return NamedValue(source, name, attribute, parent.value, parent)
     return None
 
 
-def options_in(source: Source, holder: ast.AST) -> list[Option]:
+def options_in(source: Source, holder: ast.AST) -> list[NamedValue]:
     """The keywords of a call, or the entries of a dict whose keys are strings."""
     if isinstance(holder, ast.Call):
-        return [Option(source, k.arg, k, k.value, holder) for k in holder.keywords if k.arg]
+        return [NamedValue(source, k.arg, k, k.value, holder) for k in holder.keywords if k.arg]
     if not isinstance(holder, ast.Dict):
         return []
     return [
-        Option(source, key.value, key, value, holder)
+        NamedValue(source, key.value, key, value, holder)
         for key, value in zip(holder.keys, holder.values, strict=True)
         if isinstance(key, ast.Constant) and isinstance(key.value, str)
     ]
 
 
-def find(source: Source, holder: ast.AST, name: str) -> Option | None:
+def find(source: Source, holder: ast.AST, name: str) -> NamedValue | None:
     """The option of this name in a call or a dict."""
     return next((option for option in options_in(source, holder) if option.name == name), None)
 

@@ -8,11 +8,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import IntEnum
 
-from willraise.findings import Edit, Kind
+from willraise.base.findings import Edit, Kind
 from willraise.fixes import guesses
 from willraise.fixes.limits import distinct, is_number
 from willraise.fixes.literals import spell
-from willraise.fixes.options import Option, options_in
+from willraise.fixes.options import NamedValue, options_in
 from willraise.fixes.suspects import Scene, Suspect
 
 _MAX_ALTERNATIVES = 4
@@ -77,12 +77,12 @@ def replacement(scene: Scene, suspect: Suspect, value: object, rank: Rank) -> Pr
     return Proposal(title, edits, rank, guesses.differs_in_case(suspect.value, value))
 
 
-def removal(option: Option, rank: Rank) -> Proposal:
+def removal(option: NamedValue, rank: Rank) -> Proposal:
     """Drops an option."""
     return Proposal(f"Remove {option.name}", option.remove(), rank)
 
 
-def _other_names(scene: Scene, option: Option) -> Iterator[Proposal]:
+def _other_names(scene: Scene, option: NamedValue) -> Iterator[Proposal]:
     verdict = scene.failure.verdict
     names = verdict.root.candidates or _quoted(verdict.message)
     for name in guesses.nearest_names(option.name, names, _SIMILAR)[:2]:

@@ -8,9 +8,9 @@ import re
 from collections.abc import Iterator
 from pathlib import PurePath
 
-from willraise.engine import containers
-from willraise.engine.syntax import last_name
-from willraise.engine.values import Const, Table, Value
+from willraise.engine.syntax.nodes import last_name
+from willraise.engine.values import containers
+from willraise.engine.values.kinds import Const, Table, Value
 from willraise.fixes.imports import with_import
 from willraise.fixes.literals import spell, with_value
 from willraise.fixes.proposals import Proposal, Rank

@@ -7,9 +7,9 @@ import re
 from collections.abc import Iterator
 from functools import cached_property
 
-from willraise.findings import Edit
+from willraise.base.findings import Edit
 from willraise.sources import Parsed
-from willraise.sources.walking import Parents
+from willraise.sources.parsing.walking import Parents
 
 _TRIVIA = re.compile(r"#[^\r\n]*|[\s\\]+|(.)")
 

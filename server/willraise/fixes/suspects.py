@@ -7,15 +7,15 @@ import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
-from willraise.engine.blame import Operand
-from willraise.engine.checking import Failure
-from willraise.engine.origins import Written, written
-from willraise.engine.values import Const
-from willraise.findings import Edit, Span
+from willraise.base.findings import Edit, Span
+from willraise.engine.checking.blame import Operand
+from willraise.engine.checking.checker import Failure
+from willraise.engine.values.kinds import Const
+from willraise.engine.values.origins import Written, written
 from willraise.fixes import elements
 from willraise.fixes.limits import Limits, limits_of, tested_value
 from willraise.fixes.literals import is_writable, spell, with_value
-from willraise.fixes.options import Option, find, option_at, options_in
+from willraise.fixes.options import NamedValue, find, option_at, options_in
 from willraise.fixes.source import Source
 from willraise.fixes.uses import Uses, parameter_of, reads_of
 from willraise.sources import Parsed
@@ -34,7 +34,7 @@ class Suspect:
     """Where it is written."""
     value: object = Ellipsis
     """The constant, or Ellipsis if it is not one."""
-    option: Option | None = None
+    option: NamedValue | None = None
     """The keyword or key that passes it on."""
     use: ast.AST | None = None
     """The argument that reads it, in the failing file, if it is written somewhere else."""
@@ -92,7 +92,7 @@ class Scene:
         touched = any(edit.span.overlaps(place) for edit in edits)
         return not touched or not self.uses.is_shared(source, node)
 
-    def option_named(self, name: str) -> Option | None:
+    def option_named(self, name: str) -> NamedValue | None:
         """The option of this name in the call, beside a suspect, or in a wrapper on the way."""
         for suspect in self.suspects:
             if suspect.option and (
@@ -104,7 +104,7 @@ class Scene:
         options = (find(source, call, name) for source, call in self.calls())
         return next((option for option in options if option), None)
 
-    def mentioned_options(self) -> list[Option]:
+    def mentioned_options(self) -> list[NamedValue]:
         """The keywords of those calls that the message names, as themselves or as flags."""
         words = re.findall(r"\w+", self.failure.verdict.message.replace("-", "_"))
         names = {word.lstrip("_") for word in words}
@@ -212,7 +212,7 @@ class Scene:
         variables = {n.id for each in targets for n in ast.walk(each) if isinstance(n, ast.Name)}
         return any(isinstance(n, ast.Name) and n.id in variables for n in ast.walk(argument))
 
-    def _option_of(self, operand: Operand) -> Option | None:
+    def _option_of(self, operand: Operand) -> NamedValue | None:
         for name in written(operand.name_deps):
             if not isinstance(name.place, Span):
                 source = self._source(name.place[0])

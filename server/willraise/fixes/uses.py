@@ -6,7 +6,7 @@ import ast
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
-from willraise.engine.syntax import DEFINITIONS, last_name
+from willraise.engine.syntax.nodes import DEFINITIONS, last_name
 from willraise.fixes.options import option_at
 from willraise.fixes.source import Source
 

@@ -6,14 +6,14 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 
-from willraise.findings import Span
-from willraise.launch.mapped import UNKNOWN, Mapped, Origin
+from willraise.base.findings import Span
+from willraise.launch.mapped import UNKNOWN, Mapped, Stretch
 
 Images = Mapping[str, Sequence[str]]
 """The entry point of each known image, by the image's name without a tag."""
 
 
-class Layout(Enum):
+class Spacing(Enum):
     """What separates a word from its neighbours."""
 
     SHELL = auto()
@@ -33,16 +33,16 @@ class Word:
     content: Mapped
     span: Span
     """The word in the command, where a finding sits."""
-    place: Origin | None = None
+    place: Stretch | None = None
     """The text that makes this word and no other, quotes included."""
-    layout: Layout = Layout.SHELL
+    layout: Spacing = Spacing.SHELL
     many: bool = False
     """Whether an unknown word stands for any number of words, as `"$@"` does."""
     loose: bool = False
     """Whether an unknown part has no quotes, so that the shell may split or drop it."""
 
     @classmethod
-    def unknown(cls, origin: Origin, *, many: bool = False) -> Word:
+    def unknown(cls, origin: Stretch, *, many: bool = False) -> Word:
         return cls(Mapped.derived(UNKNOWN, origin), origin.span, many=many)
 
     @property
@@ -96,7 +96,7 @@ class Container:
         name = name.removeprefix("docker://").removeprefix("docker.io/")
         return cls(None if UNKNOWN in name else name, tag if tag and UNKNOWN not in tag else None)
 
-    def entry_point(self, images: Images, origin: Origin) -> tuple[Word, ...]:
+    def entry_point(self, images: Images, origin: Stretch) -> tuple[Word, ...]:
         """The words that the image puts before its arguments."""
         # A mirror puts its own address in front of the name.
         known = (name for name in images if f"/{self.image}".endswith(f"/{name}"))
@@ -116,9 +116,9 @@ class Command:
     container: Container | None = None
     handled: bool = False
     """Whether the file expects that it may fail: `command || true`, or for another version."""
-    stray_blanks: Origin | None = None
+    stray_blanks: Stretch | None = None
     """Blanks after a backslash, which end the command where it was meant to go on."""
-    cut_off: Origin | None = None
+    cut_off: Stretch | None = None
     """A flag that starts a later line, which the shell takes for a command of its own."""
     pins: Mapping[str, str | None] = field(default_factory=dict)
     """The versions that the file has installed by then, by distribution. None is for unknown."""

@@ -11,18 +11,18 @@ import shlex
 from collections.abc import Sequence
 from itertools import pairwise
 
-from willraise.findings import Edit
-from willraise.launch.commands import Command, Layout, Word
-from willraise.launch.mapped import Origin, common_length
+from willraise.base.findings import Edit
+from willraise.launch.commands import Command, Spacing, Word
+from willraise.launch.mapped import Stretch, common_length
 from willraise.launch.quoting import Quoting, escape
 
 _BREAK = r"(?:\r\n|\r|\n)"
 _SHELL_GAP = re.compile(rf"(?:\s|\\{_BREAK})*")
 _GAPS = {
-    Layout.SHELL: _SHELL_GAP,
-    Layout.SPLIT: _SHELL_GAP,
-    Layout.COMMAS: re.compile(rf"(?:[\s,]|\\{_BREAK})*"),
-    Layout.ITEMS: re.compile(r"\s*-\s+"),
+    Spacing.SHELL: _SHELL_GAP,
+    Spacing.SPLIT: _SHELL_GAP,
+    Spacing.COMMAS: re.compile(rf"(?:[\s,]|\\{_BREAK})*"),
+    Spacing.ITEMS: re.compile(r"\s*-\s+"),
 }
 _WORD_ON_SAME_LINE = re.compile(r"[ \t]+(?=[^\s\\;&|)#])")
 _CONTINUATION_BEFORE = re.compile(rf"[ \t]*\\{_BREAK}[ \t]*\Z")
@@ -47,7 +47,7 @@ def replace_text(word: Word, start: int, end: int, text: str) -> Edit | None:
 
 def remove_words(words: Sequence[Word]) -> tuple[Edit, ...] | None:
     """Removes words, each with the separator on one side of it."""
-    runs: list[tuple[Origin, Layout]] = []
+    runs: list[tuple[Stretch, Spacing]] = []
     for word in words:
         place = word.place
         if place is None or not place.editable:
@@ -67,8 +67,8 @@ def insert_words(after: Word, texts: Sequence[str]) -> Edit | None:
     spelled = [_spell(text, after) for text in texts]
     if place is None or not place.editable or None in spelled:
         return None
-    separator = ", " if after.layout is Layout.COMMAS else " "
-    if after.layout is Layout.ITEMS:
+    separator = ", " if after.layout is Spacing.COMMAS else " "
+    if after.layout is Spacing.ITEMS:
         line_start = _search_before(_LINE_START_BEFORE, place)
         if line_start is None:
             return None
@@ -108,9 +108,9 @@ def _spell(text: str, neighbour: Word) -> str | None:
     place = neighbour.place
     if place is None:
         return None
-    if neighbour.layout is Layout.SHELL:
+    if neighbour.layout is Spacing.SHELL:
         return escape(shlex.quote(text), place.quoting)
-    if neighbour.layout is Layout.SPLIT:
+    if neighbour.layout is Spacing.SPLIT:
         return escape(text, (Quoting.SPLIT, *place.quoting))
     first = place.file.text[place.start : place.start + 1]
     if first == "'" and not re.search(r"['\\\n]", text):
@@ -120,12 +120,12 @@ def _spell(text: str, neighbour: Word) -> str | None:
     return json.dumps(text, ensure_ascii=False)
 
 
-def _with_separator(place: Origin, layout: Layout) -> Origin:
+def _with_separator(place: Stretch, layout: Spacing) -> Stretch:
     text = place.file.text
     line_start = _search_before(_LINE_START_BEFORE, place)
-    if layout is Layout.ITEMS:
+    if layout is Spacing.ITEMS:
         return place._replace(start=line_start.start()) if line_start else place
-    if layout is Layout.COMMAS:
+    if layout is Spacing.COMMAS:
         after = re.compile(rf"[ \t]*,(?:\s|\\{_BREAK})*").match(text, place.end)
         if after and not text.startswith(("]", ")", "#"), after.end()):
             return place._replace(end=after.end())
@@ -141,5 +141,5 @@ def _with_separator(place: Origin, layout: Layout) -> Origin:
     return place._replace(start=before.start()) if before else place
 
 
-def _search_before(pattern: re.Pattern[str], place: Origin) -> re.Match[str] | None:
+def _search_before(pattern: re.Pattern[str], place: Stretch) -> re.Match[str] | None:
     return pattern.search(place.file.text, max(place.start - _LOOK_BACK, 0), place.start)

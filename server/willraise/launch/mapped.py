@@ -7,9 +7,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from willraise.findings import Span
+from willraise.base.findings import Span
+from willraise.base.text import Text
 from willraise.launch.quoting import Quoting
-from willraise.text import Text
 
 UNKNOWN = "\0"
 """Stands for any text that is not known. No real argument can hold this character."""
@@ -26,7 +26,7 @@ def common_length(one: str, other: str) -> int:
     return next((index for index, (a, b) in pairs if a != b), min(len(one), len(other)))
 
 
-class Origin(NamedTuple):
+class Stretch(NamedTuple):
     """A stretch of a file, by offsets."""
 
     file: Text
@@ -47,29 +47,29 @@ class Mapped:
     """A string with one origin for each character."""
 
     text: str = ""
-    origins: tuple[Origin, ...] = ()
+    origins: tuple[Stretch, ...] = ()
 
     @classmethod
     def of_file(cls, file: Text, start: int = 0, end: int | None = None) -> Mapped:
         """Part of a file, with every line break read as a line feed."""
         text = file.text[start:end]
         origins = [
-            Origin(file, index, index + 1 + file.text.startswith("\r\n", index))
+            Stretch(file, index, index + 1 + file.text.startswith("\r\n", index))
             for index in range(start, start + len(text))
             if not (index > start and file.text.startswith("\r\n", index - 1))
         ]
         return cls(text.replace("\r\n", "\n").replace("\r", "\n"), tuple(origins))
 
     @classmethod
-    def derived(cls, text: str, origin: Origin) -> Mapped:
+    def derived(cls, text: str, origin: Stretch) -> Mapped:
         """Text that the code at `origin` stands for but does not spell."""
         return cls(text, (origin._replace(editable=False),) * len(text))
 
     @classmethod
-    def aligned(cls, value: str, origin: Origin, *, escapes: bool) -> Mapped:
+    def aligned(cls, value: str, origin: Stretch, *, escapes: bool) -> Mapped:
         """Finds the characters of a decoded literal in its source, which `origin` covers."""
         source, position = origin.file.text, origin.start
-        origins: list[Origin] = []
+        origins: list[Stretch] = []
         while len(origins) < len(value) and position < origin.end:
             wanted, end = value[len(origins)], position + 1
             if escapes and (skipped := _ESCAPED_LINE_BREAK.match(source, position)):
@@ -107,7 +107,7 @@ class Mapped:
     def __add__(self, other: Mapped) -> Mapped:
         return Mapped(self.text + other.text, self.origins + other.origins)
 
-    def extent(self, start: int = 0, end: int | None = None) -> Origin:
+    def extent(self, start: int = 0, end: int | None = None) -> Stretch:
         """The stretch of the file from one character up to another. It must not be empty."""
         first, last = self.origins[start], self.origins[(len(self) if end is None else end) - 1]
         if last.file is not first.file or last.end < first.start:
@@ -117,7 +117,7 @@ class Mapped:
     def quoted(self, quoting: Quoting) -> Mapped:
         """The same text, known to sit inside one more kind of quotes."""
         origins = (
-            Origin(file, start, end, (quoting, *outer), editable)
+            Stretch(file, start, end, (quoting, *outer), editable)
             for file, start, end, outer, editable in self.origins
         )
         return Mapped(self.text, tuple(origins))

@@ -6,14 +6,14 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from willraise.findings import Kind
+from willraise.base.findings import Kind
 from willraise.launch import json_text
 from willraise.launch.commands import Command
 from willraise.launch.options import Option, Part
 
 
 @dataclass(frozen=True, slots=True)
-class Suspect:
+class SuspectOption:
     """An option that has a share in a raise, and the part of it that most likely does."""
 
     option: Option
@@ -32,12 +32,12 @@ class Suspect:
 
 
 @dataclass(frozen=True, slots=True)
-class Mistake:
+class WordMistake:
     command: Command
     options: tuple[Option, ...]
     kind: Kind
     message: str
-    suspects: tuple[Suspect, ...]
+    suspects: tuple[SuspectOption, ...]
     """The likeliest first. The finding sits on that one."""
     accepted: tuple[object, ...] = ()
     """Values that the failed check lets through."""
@@ -47,11 +47,11 @@ class Mistake:
     """Numbers that the suspects were compared with."""
 
 
-def rank(suspects: Iterable[Suspect], message: str) -> tuple[Suspect, ...]:
+def rank(suspects: Iterable[SuspectOption], message: str) -> tuple[SuspectOption, ...]:
     """Puts first what the message names first; then values that it quotes; then later words."""
     plain = message.replace("-", "_").lower()
 
-    def order(suspect: Suspect) -> tuple[int, int]:
+    def order(suspect: SuspectOption) -> tuple[int, int]:
         names = (suspect.option.keyword.lower(), (suspect.key or "").lower())
         mentions = [_position(name, plain) for name in names if len(name) > 1]
         mentions += [_position(names[0].replace("_", " "), plain)] if "_" in names[0] else []
@@ -65,24 +65,24 @@ def rank(suspects: Iterable[Suspect], message: str) -> tuple[Suspect, ...]:
     return tuple(sorted(later_first, key=order))
 
 
-def pinpoint(option: Option, part: Part, message: str, subject: str | None) -> Suspect:
+def pinpoint(option: Option, part: Part, message: str, subject: str | None) -> SuspectOption:
     """Narrows the blame from a word to the key or value in it that a message is about."""
     if option.flag and part.word is option.flag.word and not option.values:
-        return Suspect(option, option.flag, is_name=True)
+        return SuspectOption(option, option.flag, is_name=True)
     if option.flag and "." in option.name:
         key = option.name.rpartition(".")[2]
         if key == subject:
             start = len(option.name) - len(key)
-            return Suspect(option, option.flag.within(start, len(option.name)), key, True)
-        return Suspect(option, option.values[0], key)
+            return SuspectOption(option, option.flag.within(start, len(option.name)), key, True)
+        return SuspectOption(option, option.values[0], key)
     value = next((value for value in option.values if value.word is part.word), option.values[0])
     if problem := json_text.syntax_error(value.text):
-        return Suspect(option, value.within(*problem[:2]))
+        return SuspectOption(option, value.within(*problem[:2]))
     token = _named_token(json_text.tokens(value.text), message, subject)
     if token is None:
-        return Suspect(option, value)
+        return SuspectOption(option, value)
     is_key = token.key is None
-    return Suspect(
+    return SuspectOption(
         option, value.within(token.start, token.end), token.text if is_key else token.key, is_key
     )
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from willraise.launch.mapped import Mapped, Origin
+from willraise.launch.mapped import Mapped, Stretch
 from willraise.launch.quoting import Quoting
 
 _LITERAL = re.compile(
@@ -18,7 +18,7 @@ _CHARACTER = re.compile(
 )
 
 
-def map_string(value: str, origin: Origin) -> Mapped:
+def map_string(value: str, origin: Stretch) -> Mapped:
     """The value of the expression at `origin`: literals side by side, f-strings or a sum of them.
 
     What the literals don't spell, such as an f-string's fields, maps to the text between them.
@@ -36,7 +36,7 @@ def map_string(value: str, origin: Origin) -> Mapped:
     return Mapped.join([*pieces, rest])
 
 
-def _literal_runs(origin: Origin) -> list[Mapped]:
+def _literal_runs(origin: Stretch) -> list[Mapped]:
     runs = []
     for literal in _LITERAL.finditer(origin.file.text, origin.start, origin.end):
         if literal["quote"] is None:
@@ -52,11 +52,11 @@ def _literal_runs(origin: Origin) -> list[Mapped]:
     return [run for run in runs if run]
 
 
-def _decode(origin: Origin, prefix: str) -> Mapped:
+def _decode(origin: Stretch, prefix: str) -> Mapped:
     if "r" in prefix:
         return Mapped.of_file(origin.file, origin.start, origin.end).quoted(Quoting.VERBATIM)
     characters: list[str] = []
-    origins: list[Origin] = []
+    origins: list[Stretch] = []
     doubled = ""
     for match in _CHARACTER.finditer(origin.file.text, origin.start, origin.end):
         character = match[0].replace("\r\n", "\n")

@@ -12,8 +12,8 @@ from weakref import WeakKeyDictionary
 from lsprotocol import types
 from pygls.exceptions import JsonRpcException
 
-from willraise.analysis import Workspace
-from willraise.findings import Finding, Fix, Kind, Span
+from willraise.analysis.workspace import Workspace
+from willraise.base.findings import Finding, Fix, Kind, Span
 from willraise.lsp import diagnostics
 from willraise.lsp.abilities import APPLY_COMMAND, FIX_ALL
 from willraise.lsp.checks import Checks
@@ -22,7 +22,7 @@ from willraise.lsp.results import Found, Result
 from willraise.lsp.session import Session
 from willraise.lsp.snapshots import Buffer, Snapshot
 from willraise.lsp.worker import IsCancelled, Priority
-from willraise.suppressions import suppress_fix
+from willraise.suppressions.silencing import suppress_fix
 
 _QUICK_FIX = types.CodeActionKind.QuickFix.value
 _REFACTORING = types.CodeActionKind.RefactorRewrite.value

@@ -11,12 +11,12 @@ from urllib.parse import quote
 
 from lsprotocol import types
 
-from willraise.documents import Language, language_of
-from willraise.errors import WillraiseError
-from willraise.findings import Span
+from willraise.base.documents import Language, language_of
+from willraise.base.errors import WillraiseError
+from willraise.base.findings import Span
 from willraise.lsp.snapshots import Buffer, NotebookSnapshot, Snapshot
 from willraise.lsp.uris import identity, path_of, uri_of
-from willraise.sources.decoding import read_file
+from willraise.sources.disk.decoding import read_file
 
 _LANGUAGES = {
     "python": Language.PYTHON,

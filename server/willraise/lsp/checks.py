@@ -14,7 +14,7 @@ from functools import partial
 
 from lsprotocol import types
 
-from willraise.documents import Language
+from willraise.base.documents import Language
 from willraise.lsp import diagnostics
 from willraise.lsp.results import Result, check
 from willraise.lsp.session import Session

@@ -50,7 +50,7 @@ class Connection(JsonRPCServer):
             return await asyncio.wait_for(answer, timeout)
         except Exception as error:
             logger.warning("The client did not answer %s: %r", method, error)
-            return Refused()
+            return Unanswered()
 
     def show(self, message: str, kind: types.MessageType = types.MessageType.Error) -> None:
         """Puts a message before the user."""
@@ -119,7 +119,7 @@ class Connection(JsonRPCServer):
         self.protocol.send({"jsonrpc": "2.0", "id": identifier, "error": error})
 
 
-class Refused:
+class Unanswered:
     """Stands for an answer that the client did not give."""
 
 

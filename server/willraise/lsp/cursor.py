@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from lsprotocol import types
 
-from willraise.documents import Language
+from willraise.base.documents import Language
 from willraise.lsp.session import Session
 from willraise.lsp.worker import Priority
 

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 from lsprotocol import types
 
-from willraise.findings import Finding, Kind, Related, Severity
+from willraise.base.findings import Finding, Kind, Related, Severity
 from willraise.lsp.buffers import Buffers
 from willraise.lsp.results import Result
 from willraise.lsp.snapshots import Snapshot

@@ -9,7 +9,7 @@ from collections.abc import Callable
 
 from lsprotocol import types
 
-from willraise.lsp.fetching import Fetcher
+from willraise.lsp.fetching import FetchOffers
 from willraise.lsp.results import Result
 from willraise.lsp.session import Session
 from willraise.lsp.uris import uri_of
@@ -37,7 +37,7 @@ class Environments:
         self._session = session
         self._results = results
         self._recheck = recheck
-        self._fetcher = Fetcher(session, self.wake)
+        self._fetcher = FetchOffers(session, self.wake)
         self._woken = asyncio.Event()
         self._statuses: list[ProjectStatus] = []
         self._sent: object = None

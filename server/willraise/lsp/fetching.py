@@ -10,17 +10,17 @@ from pathlib import Path
 
 from lsprotocol import types
 
-from willraise.errors import WillraiseError
-from willraise.lsp.progress import Progress
+from willraise.base.errors import WillraiseError
+from willraise.lsp.progress import ClientProgress
 from willraise.lsp.session import Session
 from willraise.lsp.worker import Priority
-from willraise.sources.fetch import Outcome, add_sources
+from willraise.sources.fetch import FetchResult, add_sources
 from willraise.sources.fetch import Progress as Step
 
 _FETCH = "Fetch sources"
 
 
-class Fetcher:
+class FetchOffers:
     """The only part of the server that uses the network, and only when the user says so."""
 
     def __init__(self, session: Session, on_fetched: Callable[[], None]) -> None:
@@ -56,10 +56,10 @@ class Fetcher:
             connection.show(f"fetched {', '.join(releases)}.", types.MessageType.Info)
             self._on_fetched()
 
-    async def _download(self, library: str, project: Path) -> Outcome:
+    async def _download(self, library: str, project: Path) -> FetchResult:
         session, loop, stop = self._session, asyncio.get_running_loop(), threading.Event()
         add = await session.analyse(Priority.ACTIONS, lambda _: self._prepare(library, project))
-        with Progress(session, f"willraise: fetching {library}", None) as progress:
+        with ClientProgress(session, f"willraise: fetching {library}", None) as progress:
 
             def show(step: Step) -> None:
                 message = f"{step.name} {step.version}, {step.received / 1e6:.0f} MB"
@@ -72,7 +72,7 @@ class Fetcher:
             finally:
                 stop.set()
 
-    def _prepare(self, library: str, project: Path) -> Callable[..., Outcome]:
+    def _prepare(self, library: str, project: Path) -> Callable[..., FetchResult]:
         workspace = self._session.workspaces.at(project)
         if workspace is None:
             raise WillraiseError(f"the settings of {project} must be put right first")

@@ -6,13 +6,13 @@ from difflib import SequenceMatcher
 
 from lsprotocol import types
 
-from willraise.analysis import Workspace
-from willraise.documents import Document
-from willraise.findings import Edit, Finding, Span
-from willraise.layout import Layout
+from willraise.analysis.workspace import Workspace
+from willraise.base.documents import Document
+from willraise.base.findings import Edit, Finding, Span
+from willraise.base.text import Text
 from willraise.lsp.snapshots import Buffer, Snapshot
 from willraise.lsp.worker import IsCancelled
-from willraise.text import Text
+from willraise.suppressions.layout import StatementLayout
 
 _MOST_ROUNDS = 20
 
@@ -38,7 +38,7 @@ def _choose(
     snapshot: Snapshot, document: Document, findings: tuple[Finding, ...], edits: list[Edit]
 ) -> None:
     """Adds at most one fix for each statement, because each was checked alone."""
-    layout = Layout(document)
+    layout = StatementLayout(document)
     statements = set()
     for finding in findings:
         fix = finding.automatic_fix(unsafe=False)

@@ -20,7 +20,7 @@ _ANSWER_SECONDS = 3
 
 
 @dataclass(frozen=True)
-class Options:
+class EditorSettings:
     """The editor's settings for one folder."""
 
     overrides: Mapping[str, object] = field(default_factory=dict)
@@ -31,7 +31,7 @@ class Options:
     problem: str | None = None
 
     @classmethod
-    def of(cls, *layers: object) -> Options:
+    def of(cls, *layers: object) -> EditorSettings:
         """Merges the client's JSON values. A later one wins, except where it is null or empty."""
         merged: dict[str, object] = {}
         for layer in map(_section, layers):
@@ -52,18 +52,18 @@ class Options:
 
 
 @dataclass(frozen=True)
-class Layout:
+class FolderView:
     """The folders at one moment. It never changes, so both threads can read it."""
 
-    folders: Mapping[Path, Options]
-    default: Options
+    folders: Mapping[Path, EditorSettings]
+    default: EditorSettings
 
     def around(self, path: Path) -> Path | None:
         """The innermost folder that holds a path."""
         holders = (folder for folder in self.folders if path.is_relative_to(folder))
         return max(holders, key=lambda folder: len(folder.parts), default=None)
 
-    def options(self, path: Path) -> Options:
+    def options(self, path: Path) -> EditorSettings:
         """The settings in force for a path."""
         folder = self.around(path)
         return self.default if folder is None else self.folders[folder]
@@ -119,10 +119,12 @@ class Folders:
     def _add(self, uris: Iterable[str]) -> None:
         self._uris.update({path: uri for uri in uris if (path := path_of(uri))})
 
-    def _merged(self, answers: list[object]) -> Layout:
+    def _merged(self, answers: list[object]) -> FolderView:
         answers += [None] * (len(self._uris) + 1 - len(answers))
-        default, *rest = (Options.of(self._initial, self._pushed, answer) for answer in answers)
-        return Layout(dict(zip(self._uris, rest, strict=False)), default)
+        default, *rest = (
+            EditorSettings.of(self._initial, self._pushed, answer) for answer in answers
+        )
+        return FolderView(dict(zip(self._uris, rest, strict=False)), default)
 
 
 def _section(layer: object) -> object:

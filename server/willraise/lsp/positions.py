@@ -10,8 +10,8 @@ from pathlib import Path
 
 from lsprotocol import types
 
-from willraise.findings import Span
-from willraise.text import Text
+from willraise.base.findings import Span
+from willraise.base.text import Text
 
 ENCODINGS = ("utf-8", "utf-16", "utf-32")
 BYTE_ORDER_MARK = "\ufeff"

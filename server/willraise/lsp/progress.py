@@ -6,11 +6,11 @@ import uuid
 
 from lsprotocol import types
 
-from willraise.lsp.connection import Refused
+from willraise.lsp.connection import Unanswered
 from willraise.lsp.session import Session
 
 
-class Progress:
+class ClientProgress:
     """Shows nothing until `begin`, nor in a client without progress bars. Use it in a `with`."""
 
     def __init__(self, session: Session, title: str, token: types.ProgressToken | None) -> None:
@@ -21,7 +21,7 @@ class Progress:
         self._tried = False
         self._shown = False
 
-    def __enter__(self) -> Progress:
+    def __enter__(self) -> ClientProgress:
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -36,7 +36,7 @@ class Progress:
         if self._token is None and self._session.abilities.progress:
             params = types.WorkDoneProgressCreateParams(str(uuid.uuid4()))
             method = types.WINDOW_WORK_DONE_PROGRESS_CREATE
-            if not isinstance(await self._session.connection.request(method, params), Refused):
+            if not isinstance(await self._session.connection.request(method, params), Unanswered):
                 self._token = params.token
         self._shown = True
         self._send(types.WorkDoneProgressBegin(self._title, percentage=percentage))

@@ -9,13 +9,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from willraise.documents import Document
-from willraise.errors import WillraiseError
-from willraise.findings import Finding, Related, Span
+from willraise.base.documents import Document
+from willraise.base.errors import WillraiseError
+from willraise.base.findings import Finding, Related, Span
+from willraise.base.text import Text
 from willraise.lsp.snapshots import Snapshot
 from willraise.lsp.worker import IsCancelled
 from willraise.lsp.workspaces import Workspaces
-from willraise.text import Text
 
 logger = logging.getLogger(__name__)
 

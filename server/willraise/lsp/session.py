@@ -9,8 +9,8 @@ from typing import Any, TypeVar
 
 from lsprotocol import types
 
-from willraise.analysis import Workspace
-from willraise.errors import WillraiseError
+from willraise.analysis.workspace import Workspace
+from willraise.base.errors import WillraiseError
 from willraise.lsp.abilities import Abilities
 from willraise.lsp.buffers import Buffers
 from willraise.lsp.connection import Connection

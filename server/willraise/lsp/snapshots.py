@@ -9,10 +9,10 @@ from pathlib import Path
 
 from lsprotocol import types
 
-from willraise.documents import Document, Language
-from willraise.findings import Edit, Fix, Span
+from willraise.base.documents import Document, Language
+from willraise.base.findings import Edit, Fix, Span
 from willraise.lsp.positions import BYTE_ORDER_MARK, Positions
-from willraise.notebooks import Notebook
+from willraise.notebooks.joining import Notebook
 
 
 @dataclass(frozen=True, eq=False)

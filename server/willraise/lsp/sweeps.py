@@ -13,21 +13,21 @@ from pathlib import Path
 
 from lsprotocol import types
 
-from willraise.discovery import Projects
-from willraise.documents import Language, language_of
-from willraise.errors import Cancelled, WillraiseError
-from willraise.ipynb import is_notebook
+from willraise.base.documents import Language, language_of
+from willraise.base.errors import Cancelled, WillraiseError
 from willraise.lsp import diagnostics
 from willraise.lsp.buffers import stamp
 from willraise.lsp.checks import Checks
-from willraise.lsp.folders import Layout
-from willraise.lsp.progress import Progress
+from willraise.lsp.folders import FolderView
+from willraise.lsp.progress import ClientProgress
 from willraise.lsp.results import Result, check
 from willraise.lsp.session import Session
 from willraise.lsp.snapshots import Buffer, Snapshot
 from willraise.lsp.uris import path_of, uri_of
 from willraise.lsp.worker import IsCancelled, Priority
-from willraise.sources.decoding import read_file
+from willraise.notebooks.ipynb import is_notebook
+from willraise.project.discovery import Projects
+from willraise.sources.disk.decoding import read_file
 
 _REPEAT_SECONDS = 2
 _QUIET_SECONDS = 1
@@ -112,7 +112,7 @@ class Sweeps:
         paths = await self._paths(modes)
         self._checked = {path: self._checked[path] for path in paths if path in self._checked}
         started = time.monotonic()
-        with Progress(self._session, "willraise: checking the workspace", token) as progress:
+        with ClientProgress(self._session, "willraise: checking the workspace", token) as progress:
             if token is not None or (paths and not self._checked):
                 await progress.begin(0)
             shown = -1
@@ -186,7 +186,7 @@ class _Listing:
     expires: float = 0
 
 
-def _list(layout: Layout, folders: list[Path], cancelled: IsCancelled) -> _Listing:
+def _list(layout: FolderView, folders: list[Path], cancelled: IsCancelled) -> _Listing:
     started = time.monotonic()
     paths: dict[Path, None] = {}
     for folder in folders:

@@ -13,9 +13,9 @@ from enum import IntEnum
 from heapq import heappop, heappush
 from typing import Any, TypeVar
 
-from willraise.errors import Cancelled
+from willraise.base.errors import Cancelled
+from willraise.base.stack import run_with_deep_stack
 from willraise.lsp.garbage import Collector
-from willraise.stack import run_with_deep_stack
 
 T = TypeVar("T")
 IsCancelled = Callable[[], bool]

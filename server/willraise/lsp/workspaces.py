@@ -10,15 +10,15 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from willraise.analysis import Workspace
-from willraise.discovery import Project
-from willraise.errors import WillraiseError
+from willraise.analysis.workspace import Workspace
+from willraise.base.errors import WillraiseError
 from willraise.lsp.buffers import stamp
-from willraise.lsp.folders import Layout, Options
+from willraise.lsp.folders import EditorSettings, FolderView
 from willraise.lsp.snapshots import Snapshot
-from willraise.settings import Settings, check_codes, find_root, load_settings
-from willraise.sources.environment import Environment, discover
-from willraise.sources.files import Files
+from willraise.project.discovery import Project
+from willraise.project.settings import Settings, check_codes, find_root, load_settings
+from willraise.sources.disk.files import Files
+from willraise.sources.environments.interpreters import Environment, discover
 
 _SPARE_PROJECTS = 4
 _ANY_FILE = "file.py"
@@ -39,14 +39,14 @@ class Workspaces:
     """Finds a document's workspace. The two functions give the event loop's latest state."""
 
     def __init__(
-        self, layout: Callable[[], Layout], texts: Callable[[], Mapping[Path, str]]
+        self, layout: Callable[[], FolderView], texts: Callable[[], Mapping[Path, str]]
     ) -> None:
         self._layout = layout
         self._texts = texts
         self._projects: dict[Path, _OpenProject] = {}
         """Least recently used first."""
         self._homes: dict[Path, Path] = {}
-        self._homes_layout: Layout | None = None
+        self._homes_layout: FolderView | None = None
 
     def of(self, snapshot: Snapshot) -> Workspace | None:
         """The workspace with every unsaved text in it, or None if the file is not to be checked."""
@@ -130,7 +130,7 @@ class _Setup:
     problems: tuple[str, ...]
 
     @classmethod
-    def of(cls, home: Path, options: Options) -> _Setup:
+    def of(cls, home: Path, options: EditorSettings) -> _Setup:
         root = find_root(home, home)
         problems = [options.problem] if options.problem else []
         settings = _settings(root, options, problems)
@@ -149,7 +149,7 @@ class _Setup:
         return cls(root, settings, environment, stamps, tuple(dict.fromkeys(problems)))
 
 
-def _settings(root: Path, options: Options, problems: list[str]) -> Settings:
+def _settings(root: Path, options: EditorSettings, problems: list[str]) -> Settings:
     """As much of the settings as can be read. A mistake must not cost the environment."""
     python = options.overrides.get("python")
     settings = Settings(python=python if isinstance(python, str) else None)
@@ -163,7 +163,7 @@ def _settings(root: Path, options: Options, problems: list[str]) -> Settings:
 
 
 class _OpenProject:
-    def __init__(self, home: Path, options: Options, setup: _Setup) -> None:
+    def __init__(self, home: Path, options: EditorSettings, setup: _Setup) -> None:
         self.home = home
         self.options = options
         self.setup = setup

@@ -3,12 +3,12 @@
 from functools import cache, partial
 from importlib import import_module
 
-from willraise.engine import registry
+from willraise.engine.values import model_table
 
-_TYPING = ("typing_forms", "typing_hints", "typing_records")
+_TYPING = ("typing.forms", "typing.hints", "records.typing_records")
 
 MODELS: dict[str, tuple[str, ...]] = {
-    "builtins": ("builtins", "stdlib.opening", "stdlib.machine"),
+    "builtins": ("builtins", "stdlib.machine.opening", "stdlib.machine.unread"),
     **dict.fromkeys(("asyncio", "contextvars", "threading", "weakref"), ("stdlib.concurrency",)),
     **dict.fromkeys(("_thread", "_weakref"), ("stdlib.concurrency",)),
     **dict.fromkeys(("decimal", "fractions"), ("stdlib.exact_numbers",)),
@@ -16,49 +16,49 @@ MODELS: dict[str, tuple[str, ...]] = {
     **dict.fromkeys(("math", "operator", "_operator"), ("stdlib.numeric",)),
     **dict.fromkeys(("re", "regex"), ("stdlib.re",)),
     "_collections": ("stdlib.collections",),
-    "transformers": ("checkpoints.configs",),
-    "huggingface_hub": ("checkpoints.configs", "checkpoints.hub"),
-    "torch": ("checkpoints.dtypes",),
-    "safetensors": ("checkpoints.safetensors",),
+    "transformers": ("libraries.checkpoints.configs",),
+    "huggingface_hub": ("libraries.checkpoints.configs", "libraries.checkpoints.hub"),
+    "torch": ("libraries.checkpoints.dtypes",),
+    "safetensors": ("libraries.checkpoints.safetensors",),
     "datetime": ("stdlib.datetime",),
     "inspect": ("stdlib.inspect", "stdlib.signatures"),
     "itertools": ("stdlib.itertools",),
     "packaging": ("stdlib.versions",),
     "_functools": ("stdlib.functools",),
-    "argparse": ("argparse_building", "argparse_parsing"),
-    "yaml": ("yaml",),
+    "argparse": ("parsers.argparse.building", "parsers.argparse.parsing"),
+    "yaml": ("libraries.yaml",),
     "contextlib": ("stdlib.contextlib",),
     "copy": ("stdlib.copy",),
     "functools": ("stdlib.functools", "stdlib.caches", "stdlib.dispatchers"),
-    "importlib": ("stdlib.importlib",),
-    "importlib_metadata": ("stdlib.importlib",),
+    "importlib": ("stdlib.machine.importlib",),
+    "importlib_metadata": ("stdlib.machine.importlib",),
     "json": ("stdlib.json",),
     "logging": ("stdlib.logging",),
-    "os": ("stdlib.os", "stdlib.environ"),
-    "pathlib": ("stdlib.pathlib",),
-    "glob": ("stdlib.os",),
-    "posixpath": ("stdlib.os",),
+    "os": ("stdlib.machine.os", "stdlib.machine.environ"),
+    "pathlib": ("stdlib.machine.pathlib",),
+    "glob": ("stdlib.machine.os",),
+    "posixpath": ("stdlib.machine.os",),
     **dict.fromkeys(("pytest", "unittest", "doctest"), ("stdlib.testing",)),
-    "sys": ("stdlib.system",),
-    "warnings": ("stdlib.logging", "typing_forms"),
-    "abc": ("abstract_classes",),
-    "collections": ("abstract_classes", "stdlib.collections", "stdlib.namedtuples"),
-    "_collections_abc": ("abstract_classes",),
-    "numbers": ("abstract_classes",),
+    "sys": ("stdlib.machine.system",),
+    "warnings": ("stdlib.logging", "typing.forms"),
+    "abc": ("typing.abstract_classes",),
+    "collections": ("typing.abstract_classes", "stdlib.collections", "records.namedtuples"),
+    "_collections_abc": ("typing.abstract_classes",),
+    "numbers": ("typing.abstract_classes",),
     "typing": _TYPING,
     "typing_extensions": _TYPING,
-    "types": ("typing_forms", "stdlib.types"),
-    "dataclasses": ("dataclass_methods",),
-    "networkx": ("networkx",),
-    "pandas": ("pandas",),
-    "numpy": ("numpy",),
-    "enum": ("enums",),
-    "pydantic": ("pydantic.interface",),
-    "pydantic_core": ("pydantic.interface",),
-    "pydantic_settings": ("pydantic.interface",),
-    "msgspec": ("msgspec_structs",),
-    "attr": ("attrs_classes",),
-    "attrs": ("attrs_classes",),
+    "types": ("typing.forms", "stdlib.types"),
+    "dataclasses": ("records.dataclass_methods",),
+    "networkx": ("libraries.networkx",),
+    "pandas": ("libraries.pandas",),
+    "numpy": ("libraries.numpy",),
+    "enum": ("records.enums",),
+    "pydantic": ("libraries.pydantic.interface",),
+    "pydantic_core": ("libraries.pydantic.interface",),
+    "pydantic_settings": ("libraries.pydantic.interface",),
+    "msgspec": ("records.msgspec_structs",),
+    "attr": ("records.attrs_classes",),
+    "attrs": ("records.attrs_classes",),
 }
 """For each top-level package, the modules here that model it. They load on its first use."""
 
@@ -67,8 +67,8 @@ MODELS: dict[str, tuple[str, ...]] = {
 def register() -> None:
     """Makes the models available to the engine."""
     for package, modules in MODELS.items():
-        registry.LOADERS[package] = partial(_load, modules)
-    registry.LOADERS.pop("builtins")()
+        model_table.LOADERS[package] = partial(_load, modules)
+    model_table.LOADERS.pop("builtins")()
 
 
 def _load(modules: tuple[str, ...]) -> None:

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from willraise.engine import conditions, modules, registry
-from willraise.engine.arguments import Arguments
-from willraise.engine.builtin_classes import model_class, unknown_of
-from willraise.engine.run import Run
-from willraise.engine.values import Builtin, Class, Instance, Maybe, Model, Unknown, Value
+from willraise.engine.interpreter import conditions
+from willraise.engine.loading import modules
+from willraise.engine.values import model_table
+from willraise.engine.values.arguments import Arguments
+from willraise.engine.values.builtin_classes import model_class, unknown_of
+from willraise.engine.values.kinds import Builtin, Class, Instance, Maybe, Model, Unknown, Value
+from willraise.engine.values.run import Run
 
 
 def methods(owner: str, **models: Model) -> dict[str, Value]:
@@ -72,7 +74,7 @@ def decorator(name: str, apply: Callable[[Run, Value, Arguments], Value]) -> Bui
 def leave_unknown(*names: str) -> None:
     """Keeps the engine out of the source of these module attributes."""
     for name in names:
-        registry.ATTRIBUTES.setdefault(name, modules.external(name, native=False))
+        model_table.ATTRIBUTES.setdefault(name, modules.external(name, native=False))
 
 
 def python_version(run: Run) -> tuple[int, int]:

@@ -8,9 +8,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
-from willraise.sources.files import Files
-from willraise.sources.releases import FetchedReleases
-from willraise.sources.search_path import Entry, Origin, SearchPath
+from willraise.sources.disk.files import Files
+from willraise.sources.environments.releases import FetchedReleases
+from willraise.sources.environments.search_path import Ownership, SearchFolder, SearchPath
 
 _COMPILED_FILE = re.compile(r"([^.]+)(?:\.[^.]+)?\.(?:so|pyd)")
 
@@ -50,7 +50,7 @@ class Finder:
         self._origins = dict(search_path.shared)
         self._names_by_place = {place: name for name, (place, _) in search_path.placed.items()}
         self._bases: dict[Path, Path] = {}
-        self._entries: dict[Path, tuple[Entry, ...]] = {}
+        self._entries: dict[Path, tuple[SearchFolder, ...]] = {}
 
     def find(self, name: str, importer: ModuleFile | None) -> ModuleFile | None:
         """The module that `import name` gives in the importer."""
@@ -65,7 +65,7 @@ class Finder:
     def is_installed(self, folder: Path) -> bool:
         """Whether only an installer changes what is in a folder."""
         holder = self._library_holding(folder / "__init__.py")
-        return holder is not None and holder.origin in (Origin.INSTALLED, Origin.STDLIB)
+        return holder is not None and holder.origin in (Ownership.INSTALLED, Ownership.STDLIB)
 
     def _identify(self, path: Path) -> ModuleFile:
         if placed := self._placed_holding(path):
@@ -73,7 +73,7 @@ class Finder:
         else:
             prefix = ""
             holder = self._library_holding(path)
-            base, origin = holder or (self._base_of(path.parent), Origin.PROJECT)
+            base, origin = holder or (self._base_of(path.parent), Ownership.PROJECT)
         below = (path.parent / path.stem).relative_to(base).parts
         # A dot in a script's name does not put it into a package.
         parts = [*filter(None, [prefix]), *(part.replace(".", "_") for part in below)]
@@ -81,7 +81,7 @@ class Finder:
             return _module(".".join(parts[:-1]), path, (path.parent,), origin)
         return _module(".".join(parts), path, (), origin)
 
-    def _placed_holding(self, path: Path) -> tuple[str, Entry] | None:
+    def _placed_holding(self, path: Path) -> tuple[str, SearchFolder] | None:
         """The name and place of the editable module or package that a file belongs to."""
         if not self._names_by_place:
             return None
@@ -128,11 +128,13 @@ class Finder:
         # Each build of Python chooses which modules it compiles into the interpreter.
         if name in sys.stdlib_module_names:
             return builtin
-        fetched = [Entry(site, Origin.INSTALLED) for site in self._fetched.providing(name)]
+        fetched = [
+            SearchFolder(site, Ownership.INSTALLED) for site in self._fetched.providing(name)
+        ]
         found = self._search(name, name, dict.fromkeys([*entries, *fetched]))
         if folder is not None and not _is_regular(found):
             # A file in a package may also be run as a script, beside its neighbours.
-            beside = [*entries, *fetched, Entry(folder, Origin.PROJECT)]
+            beside = [*entries, *fetched, SearchFolder(folder, Ownership.PROJECT)]
             near = self._search(name, name, dict.fromkeys(beside))
             found = found if near and self._wraps_its_namesake(near) else near
         return found or self._above_placed(name)
@@ -147,26 +149,30 @@ class Finder:
         key = parent, last
         if key not in self._children:
             name = f"{parent.name}.{last}"
-            entries = [Entry(folder, self._origin_in(parent, folder)) for folder in parent.folders]
+            entries = [
+                SearchFolder(folder, self._origin_in(parent, folder)) for folder in parent.folders
+            ]
             self._children[key] = (
                 self._search(name, last, entries) or self._placed(name) or self._above_placed(name)
             )
         return self._children[key]
 
-    def _origin_in(self, package: ModuleFile, folder: Path) -> Origin:
+    def _origin_in(self, package: ModuleFile, folder: Path) -> Ownership:
         # The portions of a namespace package may have different owners.
         if len(package.folders) > 1:
             holder = self._library_holding(folder / "__init__.py")
-            return holder.origin if holder else Origin.PROJECT
+            return holder.origin if holder else Ownership.PROJECT
         if package.first_party:
-            return Origin.PROJECT
-        return Origin.STDLIB if package.stdlib else Origin.INSTALLED
+            return Ownership.PROJECT
+        return Ownership.STDLIB if package.stdlib else Ownership.INSTALLED
 
     def _placed(self, name: str) -> ModuleFile | None:
         place = self.search_path.placed.get(name)
         if place is None:
             return None
-        return self._search(name, place.folder.name, [Entry(place.folder.parent, place.origin)])
+        return self._search(
+            name, place.folder.name, [SearchFolder(place.folder.parent, place.origin)]
+        )
 
     def _above_placed(self, name: str) -> ModuleFile | None:
         """The namespace package that holds a module which an editable install placed."""
@@ -176,15 +182,15 @@ class Finder:
                 return _module(name, None, (place.parents[depth - 1],), origin)
         return None
 
-    def _search(self, name: str, last: str, entries: Iterable[Entry]) -> ModuleFile | None:
-        portions: list[Entry] = []
+    def _search(self, name: str, last: str, entries: Iterable[SearchFolder]) -> ModuleFile | None:
+        portions: list[SearchFolder] = []
         for folder, origin in entries:
             file_names = self._contents_of(folder).get(last, ())
             if last in file_names and self._files.kind(folder / last) == "dir":
                 package = folder / last
                 if found := self._file(name, package, "__init__", (package,), origin):
                     return found
-                portions.append(Entry(package, origin))
+                portions.append(SearchFolder(package, origin))
             if file_names and (found := self._file(name, folder, last, (), origin)):
                 return found
         if not portions:
@@ -192,7 +198,7 @@ class Finder:
         return _module(name, None, tuple(each.folder for each in portions), portions[0].origin)
 
     def _file(
-        self, name: str, folder: Path, stem: str, folders: tuple[Path, ...], origin: Origin
+        self, name: str, folder: Path, stem: str, folders: tuple[Path, ...], origin: Ownership
     ) -> ModuleFile | None:
         names = [each for each in self._contents_of(folder).get(stem, ()) if each != stem]
         # Source beside an extension is what the extension was compiled from, as with mypyc.
@@ -213,24 +219,24 @@ class Finder:
                     contents.setdefault(stem, []).append(name)
         return contents
 
-    def _entries_for(self, folder: Path) -> tuple[Entry, ...]:
+    def _entries_for(self, folder: Path) -> tuple[SearchFolder, ...]:
         if folder not in self._entries:
             self._entries[folder] = self.search_path.of_project(self._base_of(folder))
         return self._entries[folder]
 
-    def _library_holding(self, path: Path) -> Entry | None:
+    def _library_holding(self, path: Path) -> SearchFolder | None:
         below = path
         for folder in path.parents:
             origin = self._origins.get(folder)
-            if origin is Origin.PROJECT:
+            if origin is Ownership.PROJECT:
                 return None
             # The examples and tests in a checkout are scripts, not part of the library.
-            if origin is Origin.CHECKOUT and below != path and not self._is_package(below):
+            if origin is Ownership.CHECKOUT and below != path and not self._is_package(below):
                 return None
             if origin is not None:
-                return Entry(folder, origin)
+                return SearchFolder(folder, origin)
             if self._fetched.is_site(folder):
-                return Entry(folder, Origin.INSTALLED)
+                return SearchFolder(folder, Ownership.INSTALLED)
             below = folder
         return None
 
@@ -260,8 +266,12 @@ def _is_regular(module: ModuleFile | None) -> bool:
 
 
 def _module(
-    name: str, path: Path | None, folders: tuple[Path, ...], origin: Origin, compiled: bool = False
+    name: str,
+    path: Path | None,
+    folders: tuple[Path, ...],
+    origin: Ownership,
+    compiled: bool = False,
 ) -> ModuleFile:
     return ModuleFile(
-        name, path, folders, compiled, origin is Origin.PROJECT, origin is Origin.STDLIB
+        name, path, folders, compiled, origin is Ownership.PROJECT, origin is Ownership.STDLIB
     )

@@ -9,19 +9,19 @@ from collections import Counter
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
-from willraise.errors import WillraiseError
+from willraise.base.errors import WillraiseError
 from willraise.sources import text_index
-from willraise.sources.distributions import canonical_name, locate, packages_of
-from willraise.sources.environment import discover
-from willraise.sources.files import Files
+from willraise.sources.disk.files import Files
+from willraise.sources.environments.distributions import canonical_name, locate, packages_of
+from willraise.sources.environments.interpreters import discover
+from willraise.sources.environments.pins import read_pins
+from willraise.sources.environments.releases import FetchedReleases
+from willraise.sources.environments.search_path import SearchPath
 from willraise.sources.modules import Finder, ModuleFile
-from willraise.sources.outline import parse_outline
-from willraise.sources.parsing import Parsed, parse_tolerantly
-from willraise.sources.pins import read_pins
-from willraise.sources.releases import FetchedReleases
-from willraise.sources.search_path import SearchPath
+from willraise.sources.parsing.outline import parse_outline
+from willraise.sources.parsing.tolerant import Parsed, parse_tolerantly
+from willraise.sources.parsing.trees import Trees
 from willraise.sources.text_index import Scanning, TextIndex
-from willraise.sources.trees import Trees
 
 # A check that has read this many of a package's modules will probably search the package too.
 _MODULES_BEFORE_SCANNING = 6

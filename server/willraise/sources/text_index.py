@@ -9,12 +9,12 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
-from willraise.errors import WillraiseError
-from willraise.sources.cache import cache_folder, load_entry, store_entry
-from willraise.sources.decoding import MAX_FILE_BYTES, read_regular_file
-from willraise.sources.distributions import metadata_in
-from willraise.sources.files import Files, stamp_of
-from willraise.text import lines_with
+from willraise.base.errors import WillraiseError
+from willraise.base.text import lines_with
+from willraise.sources.disk.cache import cache_folder, load_entry, store_entry
+from willraise.sources.disk.decoding import MAX_FILE_BYTES, read_regular_file
+from willraise.sources.disk.files import Files, stamp_of
+from willraise.sources.environments.distributions import metadata_in
 
 _FOLDER_NAME = "index-v1"
 _SKIPPED_FOLDERS = frozenset({"tests", "test", "__pycache__"})

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from importlib import import_module
 from typing import TextIO
 
+from willraise.base.findings import Finding
 from willraise.cli.places import Places
 from willraise.cli.terminal import Style
-from willraise.findings import Finding
 
 NAMES = ("full", "concise", "json", "github", "sarif")
 SHOWING_FIXES = frozenset({"full", "json", "sarif"})
@@ -17,7 +17,7 @@ FOR_PEOPLE = frozenset({"full", "concise"})
 
 def write(name: str, findings: Sequence[Finding], places: Places, stream: TextIO) -> None:
     """Prints findings in one of the formats."""
-    module = import_module(f"{__name__}.{name}_format")
+    module = import_module(f"{__name__}.{name}")
     for line in module.render(findings, places, Style(stream)):
         print(line, file=stream)
     stream.flush()

@@ -5,10 +5,10 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Sequence
 
+from willraise.base.findings import Edit, Span
+from willraise.base.text import Text
 from willraise.cli.places import Places
 from willraise.cli.terminal import Style, printable, width
-from willraise.findings import Edit, Span
-from willraise.text import Text
 
 _LONGEST_LINE = 160
 _LEAD_IN = 60

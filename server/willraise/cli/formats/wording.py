@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from willraise.findings import Finding, Severity
+from willraise.base.findings import Finding, Severity
 
 COLOURS = {Severity.ERROR: "bold red", Severity.WARNING: "bold yellow", Severity.HINT: "bold cyan"}
 

@@ -4,24 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from willraise.engine import (
-    attributes,
-    branching,
-    calls,
-    classes,
-    conditions,
-    construction,
-    containers,
-    effects,
-    host,
-    iteration,
-    registry,
-    strings,
-)
-from willraise.engine.arguments import Arguments
-from willraise.engine.builtin_classes import boolean, class_of, host_class, unknown_of
-from willraise.engine.run import MAX_SIZE, Run
-from willraise.engine.values import (
+from willraise.engine.effects import forgetting
+from willraise.engine.interpreter import calls, conditions
+from willraise.engine.objects import attributes, classes, construction, iteration, strings
+from willraise.engine.values import branching, containers, host, model_table
+from willraise.engine.values.arguments import Arguments
+from willraise.engine.values.builtin_classes import boolean, class_of, host_class, unknown_of
+from willraise.engine.values.kinds import (
     CONTENT,
     NONE,
     OTHER_KEYS,
@@ -45,6 +34,7 @@ from willraise.engine.values import (
     is_none,
     string_of,
 )
+from willraise.engine.values.run import MAX_SIZE, Run
 from willraise.models.builtins import tables
 from willraise.models.builtins.wrappers import Plain, as_model, give_up
 
@@ -148,7 +138,7 @@ def _super(run: Run, cls: Value | None = None, receiver: Value | None = None, /)
         cls, receiver = frame.cls, frame.slots.get(first[0].arg) if first else None
     if type(cls) is Class and receiver is not None and type(receiver) is not Union:
         return Super(cls, receiver)
-    effects.forget(run, receiver or NONE)
+    forgetting.forget(run, receiver or NONE)
     return Unknown(why="super() of an unknown class")
 
 
@@ -234,11 +224,11 @@ def _subclassable(kind: type) -> None:
             assert isinstance(filled, Seq | Table)
             run.state.write(box, CONTENT, filled.slots[CONTENT])
         else:
-            effects.forget(run, box)
+            forgetting.forget(run, box)
         return NONE
 
-    registry.METHODS[kind, "__new__"] = Builtin(f"{kind.__name__}.__new__", new)
-    registry.method(kind, "__init__")(initialise if kind in _MUTABLE else lambda *_: NONE)
+    model_table.METHODS[kind, "__new__"] = Builtin(f"{kind.__name__}.__new__", new)
+    model_table.method(kind, "__init__")(initialise if kind in _MUTABLE else lambda *_: NONE)
 
 
 def _opaque_instance(run: Run, arguments: Arguments) -> Value:
@@ -255,9 +245,9 @@ for _kind in (int, float, complex, bytes, range, slice):
 for _kind in (int, float, complex, str, bytes, tuple, frozenset, *_MUTABLE):
     _subclassable(_kind)
 for _kind in (property, staticmethod, classmethod):
-    registry.METHODS[_kind, "__new__"] = Builtin(f"{_kind.__name__}.__new__", _opaque_instance)
-registry.METHODS[type, "__new__"] = Builtin("type.__new__", _type_new)
-registry.method(type, "__init__")(lambda *_: NONE)
+    model_table.METHODS[_kind, "__new__"] = Builtin(f"{_kind.__name__}.__new__", _opaque_instance)
+model_table.METHODS[type, "__new__"] = Builtin("type.__new__", _type_new)
+model_table.method(type, "__init__")(lambda *_: NONE)
 host_class(property).construct = _property
 _register(staticmethod, as_model(lambda _, function: StaticMethod(function)))
 _register(classmethod, as_model(lambda _, function: ClassMethod(function)))

@@ -6,27 +6,22 @@ import builtins
 from collections.abc import Callable
 from typing import Any
 
-from willraise.engine import (
+from willraise.engine.effects import forgetting
+from willraise.engine.interpreter import calls
+from willraise.engine.objects import (
     attributes,
-    branching,
-    calls,
     classes,
-    containers,
-    effects,
-    host,
     inheritance,
     iteration,
     operators,
-    registry,
     storing,
     strings,
 )
-from willraise.engine.arguments import Arguments
-from willraise.engine.builtin_classes import boolean, class_of, host_class, unknown_of
-from willraise.engine.joins import join
-from willraise.engine.raising import Raised, error
-from willraise.engine.run import Run
-from willraise.engine.values import (
+from willraise.engine.values import branching, containers, host, model_table
+from willraise.engine.values.arguments import Arguments
+from willraise.engine.values.builtin_classes import boolean, class_of, host_class, unknown_of
+from willraise.engine.values.joins import join
+from willraise.engine.values.kinds import (
     NONE,
     OPEN,
     TRUE,
@@ -46,6 +41,8 @@ from willraise.engine.values import (
     string_of,
     with_deps,
 )
+from willraise.engine.values.raising import Raised, error
+from willraise.engine.values.run import Run
 from willraise.models.builtins.wrappers import builtin
 
 
@@ -115,7 +112,7 @@ def _getattr(run: Run, target: Value, name: Value, default: Value | None = None,
         scope = target.cls.scope if type(target) is Instance else None
         is_users = run.frame.module.users or (scope is not None and scope.module.users)
         if is_users or _may_name_method(target, name):
-            result.aliases = effects.mutable_boxes([target])
+            result.aliases = forgetting.mutable_boxes([target])
         return result
     if default is None:
         try:
@@ -154,7 +151,7 @@ def _setattr(run: Run, target: Value, name: Value, value: Value, /) -> Value:
     if text is None:
         run.doubts += 1
         run.explain("setattr with an unknown name")
-        effects.forget(run, target)
+        forgetting.forget(run, target)
         if type(target) is Class and target.scope is not None:
             # What a library adds at import is seldom what another asks about with `hasattr`.
             run.state.write(target, attributes.EXTENDED if run.nesting else OPEN, TRUE)
@@ -207,29 +204,29 @@ def _exit(run: Run, *status: Value) -> Value:
     raise raised
 
 
-@registry.function("builtins.print", "builtins.breakpoint", "builtins.help")
+@model_table.function("builtins.print", "builtins.breakpoint", "builtins.help")
 def _print(run: Run, arguments: Arguments) -> Value:
-    effects.forget(run, arguments.keywords.get("file", NONE))
+    forgetting.forget(run, arguments.keywords.get("file", NONE))
     return NONE
 
 
-@registry.function("builtins.input")
+@model_table.function("builtins.input")
 def _input(run: Run, arguments: Arguments) -> Value:
     run.doubts += 1
     return unknown_of(str, why="typed by the user")
 
 
-@registry.function("builtins.exec", "builtins.eval", "builtins.locals", "builtins.globals")
+@model_table.function("builtins.exec", "builtins.eval", "builtins.locals", "builtins.globals")
 def _dynamic_scope(run: Run, arguments: Arguments) -> Value:
     """Code that we don't see gets at the variables. In the user's code, all of them are lost."""
     run.doubts += 1
     for value in arguments.values():
-        effects.forget(run, value)
+        forgetting.forget(run, value)
     scope = run.frame if run.frame.module.users or run.frame.checked else None
     while scope is not None and run.state.owns(scope):
         for name, value in list(scope.slots.items()):
             if type(value) in (Const, Seq, Table, Instance, Union) and name.isidentifier():
-                effects.forget(run, value)
+                forgetting.forget(run, value)
                 run.state.write(scope, name, Unknown(why="reachable by exec or globals()"))
         scope = scope.parent
     return Unknown(why="made by exec, eval, locals or globals")
@@ -253,7 +250,7 @@ def _numeric(function: Callable[..., Any], method_name: str | None, result: type
             return Unknown(arguments.deps)
         return host.apply(run, function, arguments, result)
 
-    registry.function(f"builtins.{function.__name__}")(model)
+    model_table.function(f"builtins.{function.__name__}")(model)
 
 
 def _method(run: Run, value: Value, name: str) -> Value | None:

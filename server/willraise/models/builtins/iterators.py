@@ -5,27 +5,14 @@ from __future__ import annotations
 import types
 from collections.abc import Callable
 
-from willraise.engine import (
-    attributes,
-    branching,
-    calls,
-    comparisons,
-    conditions,
-    containers,
-    effects,
-    host,
-    iteration,
-    laziness,
-    operators,
-    registry,
-    skipping,
-)
-from willraise.engine.arguments import Arguments
-from willraise.engine.builtin_classes import boolean, host_class, unknown_of
-from willraise.engine.joins import join_all
-from willraise.engine.raising import Raised, error
-from willraise.engine.run import Run
-from willraise.engine.values import (
+from willraise.engine.effects import forgetting, skipping
+from willraise.engine.interpreter import calls, conditions
+from willraise.engine.objects import attributes, comparisons, iteration, operators
+from willraise.engine.values import branching, containers, host, model_table, stale_iterators
+from willraise.engine.values.arguments import Arguments
+from willraise.engine.values.builtin_classes import boolean, host_class, unknown_of
+from willraise.engine.values.joins import join_all
+from willraise.engine.values.kinds import (
     CONTENT,
     Const,
     Failing,
@@ -42,6 +29,8 @@ from willraise.engine.values import (
     is_none,
     plain,
 )
+from willraise.engine.values.raising import Raised, error
+from willraise.engine.values.run import Run
 from willraise.models.builtins.wrappers import Plain, as_model, builtin
 
 
@@ -72,7 +61,7 @@ def iterate(run: Run, value: Value, /) -> Value:
 def _next(run: Run, iterator: Value, default: Value | None = None, /) -> Value:
     if type(iterator) is not Iterator or iterator.view:
         run.doubts += 1
-        effects.forget(run, iterator)
+        forgetting.forget(run, iterator)
         return Unknown(iterator.deps, why="the next element of an unknown iterator")
     items = iteration.remaining(run, iterator)
     frame = iterator.frame
@@ -98,8 +87,8 @@ def _next(run: Run, iterator: Value, default: Value | None = None, /) -> Value:
     return join_all([*map(plain, first), *([default] if default and sure is None else [])])
 
 
-registry.method((type(iter([])), types.GeneratorType), "__next__")(as_model(_next))
-registry.method((type(iter([])), types.GeneratorType), "__iter__")(as_model(iterate))
+model_table.method((type(iter([])), types.GeneratorType), "__next__")(as_model(_next))
+model_table.method((type(iter([])), types.GeneratorType), "__iter__")(as_model(iterate))
 
 
 @iterator_class(enumerate)
@@ -131,10 +120,10 @@ def _zip(run: Run, *iterables: Value, strict: Value | None = None) -> Value:
         run.doubts += 1
         for value in iterables:
             if type(value) is Iterator:
-                effects.forget(run, value)
+                forgetting.forget(run, value)
         row = tuple(join_all(map(plain, columns[0] if shared else items)) for items in columns)
         some = [Many(Seq(run.state, tuple, row))] if shared or all(columns) else []
-        return laziness.watch(iteration.iterator(run, some), iterables)
+        return stale_iterators.watch(iteration.iterator(run, some), iterables)
     rows: list[Value] = [Seq(run.state, tuple, row) for row in zip(*columns, strict=False)]
     for value, items in zip(iterables, columns, strict=True):
         if type(value) is Iterator and not value.view and len(items) > len(rows):
@@ -147,7 +136,7 @@ def _zip(run: Run, *iterables: Value, strict: Value | None = None) -> Value:
             message = f"zip() argument {other + 1} is {relation} than {earlier}"
             rows.append(Failing(error(run, ValueError, message, deps_of(iterables))))
         run.doubts += 1
-    return laziness.watch(iteration.iterator(run, rows), iterables)
+    return stale_iterators.watch(iteration.iterator(run, rows), iterables)
 
 
 @iterator_class(reversed)
@@ -303,7 +292,7 @@ def _like(item: Value, value: Value) -> Value:
 def _over(run: Run, items: Items, source: Value) -> Iterator:
     iterator = iteration.iterator(run, items)
     iterator.shuffled = iteration.is_unordered(source)
-    return laziness.watch(iterator, [source])
+    return stale_iterators.watch(iterator, [source])
 
 
 def _lazily(run: Run, items: Items, source: Value, step: Callable[[Run, Items], Items]) -> Value:
@@ -313,7 +302,7 @@ def _lazily(run: Run, items: Items, source: Value, step: Callable[[Run, Items], 
         results: list[Value] = []
         frame, guard = run.frame, run.guard
         try:
-            for item in (Many(Unknown()),) if laziness.is_stale(iterator) else items:
+            for item in (Many(Unknown()),) if stale_iterators.is_stale(iterator) else items:
                 results += step(run, (item,))
         except Raised as raised:
             run.frame, run.guard = frame, guard
@@ -322,7 +311,7 @@ def _lazily(run: Run, items: Items, source: Value, step: Callable[[Run, Items], 
 
     iterator = iteration.iterator(run, produce)
     iterator.shuffled = iteration.is_unordered(source)
-    return laziness.watch(iterator, [source])
+    return stale_iterators.watch(iterator, [source])
 
 
 _extreme("min")

@@ -2,21 +2,13 @@
 
 from __future__ import annotations
 
-from willraise.engine import (
-    comparisons,
-    containers,
-    effects,
-    iteration,
-    registry,
-    strings,
-    subscripts,
-)
-from willraise.engine.arguments import Arguments
-from willraise.engine.builtin_classes import unknown_of
-from willraise.engine.joins import join_all
-from willraise.engine.raising import error
-from willraise.engine.run import Run
-from willraise.engine.values import (
+from willraise.engine.effects import forgetting
+from willraise.engine.objects import comparisons, iteration, strings, subscripts
+from willraise.engine.values import containers, model_table
+from willraise.engine.values.arguments import Arguments
+from willraise.engine.values.builtin_classes import unknown_of
+from willraise.engine.values.joins import join_all
+from willraise.engine.values.kinds import (
     CONTENT,
     NONE,
     Const,
@@ -28,13 +20,15 @@ from willraise.engine.values import (
     is_exact,
     plain,
 )
+from willraise.engine.values.raising import error
+from willraise.engine.values.run import Run
 from willraise.models.builtins import iterators
 from willraise.models.builtins.wrappers import container_method
 
 
 @container_method(list, "append")
 def _append(run: Run, box: Seq, item: Value, /) -> Value:
-    effects.enlist(run, box, item)
+    forgetting.enlist(run, box, item)
     return _replace(run, box, (*box.items, item))
 
 
@@ -172,7 +166,7 @@ def _position(run: Run, box: Seq, item: Value, complaint: str) -> int | None:
     raise error(run, ValueError, complaint, item.deps | box.deps)
 
 
-@registry.method(range, "count", "index")
+@model_table.method(range, "count", "index")
 def _search_range(run: Run, arguments: Arguments) -> Value:
     """The host walks the whole range for anything but an integer."""
     run.doubts += 1

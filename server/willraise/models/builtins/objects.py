@@ -2,24 +2,21 @@
 
 from __future__ import annotations
 
-from willraise.engine import (
+from willraise.base.findings import Kind
+from willraise.engine.effects import forgetting
+from willraise.engine.interpreter import calls, conditions
+from willraise.engine.objects import (
     attributes,
-    calls,
     classes,
     comparisons,
-    conditions,
     construction,
-    containers,
-    effects,
-    registry,
     storing,
     strings,
 )
-from willraise.engine.arguments import Arguments
-from willraise.engine.builtin_classes import boolean, class_of, host_class, unknown_of
-from willraise.engine.raising import error
-from willraise.engine.run import Run
-from willraise.engine.values import (
+from willraise.engine.values import containers, model_table
+from willraise.engine.values.arguments import Arguments
+from willraise.engine.values.builtin_classes import boolean, class_of, host_class, unknown_of
+from willraise.engine.values.kinds import (
     NONE,
     NOT_IMPLEMENTED,
     Builtin,
@@ -35,7 +32,8 @@ from willraise.engine.values import (
     is_exact,
     string_of,
 )
-from willraise.findings import Kind
+from willraise.engine.values.raising import error
+from willraise.engine.values.run import Run
 from willraise.models.builtins.wrappers import as_model
 
 
@@ -49,19 +47,19 @@ def _new(run: Run, arguments: Arguments) -> Value:
     return instance
 
 
-@registry.method(object, "__init__")
+@model_table.method(object, "__init__")
 def _init(run: Run, arguments: Arguments) -> Value:
     if len(arguments.args) > 1 or arguments.keywords:
         run.doubts += 1
     return NONE
 
 
-@registry.method(object, "__setattr__")
+@model_table.method(object, "__setattr__")
 @as_model
 def _setattr(run: Run, target: Value, name: Value, value: Value, /) -> Value:
     text = string_of(name)
     if text is None:
-        effects.forget(run, target)
+        forgetting.forget(run, target)
     elif type(target) is Instance:
         storing.put_plainly(run, target, text, value)
     else:
@@ -69,7 +67,7 @@ def _setattr(run: Run, target: Value, name: Value, value: Value, /) -> Value:
     return NONE
 
 
-@registry.method(object, "__getattribute__")
+@model_table.method(object, "__getattribute__")
 @as_model
 def _getattribute(run: Run, target: Value, name: Value, /) -> Value:
     text = string_of(name)
@@ -84,14 +82,14 @@ def _getattribute(run: Run, target: Value, name: Value, /) -> Value:
     return found
 
 
-@registry.method(object, "__eq__")
+@model_table.method(object, "__eq__")
 @as_model
 def _equal(run: Run, left: Value, right: Value, /) -> Value:
     same = comparisons.identical(left, right)
     return NOT_IMPLEMENTED if same is False else Const(True) if same else Unknown(right.deps)
 
 
-@registry.method(object, "__ne__")
+@model_table.method(object, "__ne__")
 @as_model
 def _unequal(run: Run, left: Value, right: Value, /) -> Value:
     result = calls.invoke(run, attributes.special(run, left, "__eq__") or Unknown(), right)
@@ -102,30 +100,30 @@ def _unequal(run: Run, left: Value, right: Value, /) -> Value:
     return boolean(None if outcome is None else not outcome, result.deps)
 
 
-@registry.method(object, "__lt__", "__le__", "__gt__", "__ge__")
+@model_table.method(object, "__lt__", "__le__", "__gt__", "__ge__")
 def _unordered(run: Run, arguments: Arguments) -> Value:
     return NOT_IMPLEMENTED
 
 
-@registry.method(object, "__str__")
+@model_table.method(object, "__str__")
 @as_model
 def _str(run: Run, value: Value, /) -> Value:
     return strings.to_repr(run, value)
 
 
-@registry.method(object, "__repr__")
+@model_table.method(object, "__repr__")
 @as_model
 def _repr(run: Run, value: Value, /) -> Value:
     cls = class_of(value)
     return strings.partly(f"<{cls.name} object>" if cls else strings.GAP, value)
 
 
-@registry.method(object, "__hash__")
+@model_table.method(object, "__hash__")
 def _hash(run: Run, arguments: Arguments) -> Value:
     return unknown_of(int)
 
 
-@registry.method(type, "__call__")
+@model_table.method(type, "__call__")
 def _instantiate(run: Run, arguments: Arguments) -> Value:
     cls = arguments.get(0)
     if type(cls) is not Class:
@@ -133,7 +131,7 @@ def _instantiate(run: Run, arguments: Arguments) -> Value:
     return construction.instantiate(run, cls, arguments.with_args(arguments.args[1:]))
 
 
-@registry.method(type, "__instancecheck__")
+@model_table.method(type, "__instancecheck__")
 @as_model
 def _instance_check(run: Run, cls: Value, value: Value, /) -> Value:
     actual = class_of(value) if getattr(value, "exact", True) else None
@@ -142,7 +140,7 @@ def _instance_check(run: Run, cls: Value, value: Value, /) -> Value:
     return Const(cls in actual.mro, value.deps)
 
 
-@registry.method(type, "mro")
+@model_table.method(type, "mro")
 @as_model
 def _mro(run: Run, cls: Value, /) -> Value:
     return calls.invoke(run, host_class(list), attributes.get(run, cls, "__mro__"))
@@ -187,7 +185,7 @@ def _exception_str(run: Run, exception: Value, /) -> Value:
     return strings.to_repr(run, args.items[0]) if quoted else strings.to_str(run, args.items[0])
 
 
-@registry.method(BaseException, "__repr__")
+@model_table.method(BaseException, "__repr__")
 @as_model
 def _exception_repr(run: Run, exception: Value, /) -> Value:
     args = exception.slots.get("args") if type(exception) is Instance else None
@@ -197,12 +195,12 @@ def _exception_repr(run: Run, exception: Value, /) -> Value:
     return strings.concatenate([Const(f"{exception.cls.name}("), inner, Const(")")])
 
 
-@registry.method(BaseException, "with_traceback")
+@model_table.method(BaseException, "with_traceback")
 def _with_traceback(run: Run, arguments: Arguments) -> Value:
     return arguments.args[0]
 
 
-@registry.method(BaseException, "add_note")
+@model_table.method(BaseException, "add_note")
 def _add_note(run: Run, arguments: Arguments) -> Value:
     return NONE
 
@@ -216,18 +214,20 @@ def _exit_code(run: Run, exception: Value, /) -> Value:
 
 def _register_exceptions(cls: type[BaseException]) -> None:
     """Builtin exceptions each have their own `__new__` and `__init__`, which all do the same."""
-    registry.METHODS[cls, "__new__"] = Builtin(f"{cls.__name__}.__new__", _new)
-    registry.method(cls, "__init__")(_exception_init)
+    model_table.METHODS[cls, "__new__"] = Builtin(f"{cls.__name__}.__new__", _new)
+    model_table.method(cls, "__init__")(_exception_init)
     if "__str__" in vars(cls):
-        registry.method(cls, "__str__")(as_model(_exception_str))
+        model_table.method(cls, "__str__")(as_model(_exception_str))
     for subclass in cls.__subclasses__():
         if subclass.__module__ == "builtins":
             _register_exceptions(subclass)
 
 
-registry.METHODS[object, "__new__"] = Builtin("object.__new__", _new)
-registry.METHODS[object, "__init_subclass__"] = ClassMethod(
+model_table.METHODS[object, "__new__"] = Builtin("object.__new__", _new)
+model_table.METHODS[object, "__init_subclass__"] = ClassMethod(
     Builtin("object.__init_subclass__", _init)
 )
-registry.METHODS[SystemExit, "code"] = Property(Builtin("code", as_model(_exit_code)), cached=True)
+model_table.METHODS[SystemExit, "code"] = Property(
+    Builtin("code", as_model(_exit_code)), cached=True
+)
 _register_exceptions(BaseException)

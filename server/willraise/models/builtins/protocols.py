@@ -4,22 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from willraise.engine import (
-    attributes,
-    branching,
-    calls,
-    comparisons,
-    conditions,
-    containers,
-    operators,
-    registry,
-    strings,
-    subscripts,
-)
-from willraise.engine.builtin_classes import boolean, has_unknown_bases
-from willraise.engine.joins import join
-from willraise.engine.run import Run
-from willraise.engine.values import (
+from willraise.engine.interpreter import calls, conditions
+from willraise.engine.objects import attributes, comparisons, operators, strings, subscripts
+from willraise.engine.values import branching, containers, model_table
+from willraise.engine.values.builtin_classes import boolean, has_unknown_bases
+from willraise.engine.values.joins import join
+from willraise.engine.values.kinds import (
     NONE,
     NOT_IMPLEMENTED,
     Const,
@@ -30,6 +20,7 @@ from willraise.engine.values import (
     Unknown,
     Value,
 )
+from willraise.engine.values.run import Run
 from willraise.models.builtins import functions, iterators
 from willraise.models.builtins.wrappers import Plain, as_model
 
@@ -47,7 +38,7 @@ def _inherit(name: str, function: Plain, unwrap: bool = True) -> None:
             return Unknown(receiver.deps)
         return function(run, payload if unwrap else receiver, *args)
 
-    registry.method(tuple(kind for kind in _TYPES if name in vars(kind)), name)(
+    model_table.method(tuple(kind for kind in _TYPES if name in vars(kind)), name)(
         as_model(on_payload)
     )
 

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from willraise.engine import comparisons, containers, iteration, subscripts
-from willraise.engine.builtin_classes import boolean
-from willraise.engine.joins import join_all
-from willraise.engine.run import Run
-from willraise.engine.values import (
+from willraise.engine.objects import comparisons, iteration, subscripts
+from willraise.engine.values import containers
+from willraise.engine.values.builtin_classes import boolean
+from willraise.engine.values.joins import join_all
+from willraise.engine.values.kinds import (
     CONTENT,
     NONE,
     OTHER_KEYS,
@@ -21,6 +21,7 @@ from willraise.engine.values import (
     Value,
     deps_of,
 )
+from willraise.engine.values.run import Run
 from willraise.models.builtins.wrappers import container_method
 
 Combine = Callable[[Run, Table, Table], Entries]

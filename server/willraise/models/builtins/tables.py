@@ -4,21 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from willraise.engine import (
-    attributes,
-    containers,
-    effects,
-    iteration,
-    registries,
-    registry,
-    spreading,
-    subscripts,
-)
-from willraise.engine.arguments import Arguments
-from willraise.engine.builtin_classes import host_class
-from willraise.engine.joins import join
-from willraise.engine.run import Run
-from willraise.engine.values import (
+from willraise.engine.effects import forgetting
+from willraise.engine.interpreter import spreading
+from willraise.engine.loading import registries
+from willraise.engine.objects import attributes, iteration, subscripts
+from willraise.engine.values import containers, model_table
+from willraise.engine.values.arguments import Arguments
+from willraise.engine.values.builtin_classes import host_class
+from willraise.engine.values.joins import join
+from willraise.engine.values.kinds import (
     CONTENT,
     NONE,
     Builtin,
@@ -38,10 +32,11 @@ from willraise.engine.values import (
     plain,
     with_deps,
 )
+from willraise.engine.values.run import Run
 from willraise.models.builtins.wrappers import as_model, container_method, give_up
 
 
-@registry.method(dict, "update")
+@model_table.method(dict, "update")
 def update(run: Run, arguments: Arguments) -> Value:
     """`table.update(other, **keywords)`."""
     table = containers.unwrapped(arguments.args[0])
@@ -147,7 +142,7 @@ def _entries_of(run: Run, source: Value) -> Entries:
     for item in iteration.elements(run, source):
         pair = plain(item)
         if pair is not item and (type(pair) is not Seq or len(pair.items) != 2):
-            effects.forget(run, pair)
+            forgetting.forget(run, pair)
             pair = Unknown()
         key, value = iteration.unpack(run, pair, 2, None)
         containers.put(run, entries, key, value, type(item) not in (Maybe, Many))
@@ -163,7 +158,7 @@ def _from_keys(run: Run, cls: Value, keys: Value, value: Value = NONE, /) -> Val
     return Table(run.state, dict, entries, keys.deps)
 
 
-registry.METHODS[dict, "fromkeys"] = ClassMethod(Builtin("dict.fromkeys", as_model(_from_keys)))
+model_table.METHODS[dict, "fromkeys"] = ClassMethod(Builtin("dict.fromkeys", as_model(_from_keys)))
 _view("keys", lambda _, table: containers.entry_items(table, "key"))
 _view("values", lambda _, table: containers.entry_items(table, "value"))
 _view("items", _pairs)

@@ -4,12 +4,11 @@ from __future__ import annotations
 
 import string
 
-from willraise.engine import branching, containers, host, iteration, registry, strings
-from willraise.engine.arguments import Arguments
-from willraise.engine.builtin_classes import class_of, unknown_of
-from willraise.engine.raising import error
-from willraise.engine.run import MAX_SIZE, Run
-from willraise.engine.values import (
+from willraise.engine.objects import iteration, strings
+from willraise.engine.values import branching, containers, host, model_table
+from willraise.engine.values.arguments import Arguments
+from willraise.engine.values.builtin_classes import class_of, unknown_of
+from willraise.engine.values.kinds import (
     Const,
     Instance,
     Many,
@@ -21,6 +20,8 @@ from willraise.engine.values import (
     plain,
     string_of,
 )
+from willraise.engine.values.raising import error
+from willraise.engine.values.run import MAX_SIZE, Run
 from willraise.models.builtins.wrappers import as_model
 
 _RESULTS: dict[type, str] = {
@@ -59,7 +60,7 @@ def _pure(owner: type, name: str, result: type) -> None:
         parts = [unknown_of(str, value.deps) for _ in range(3)]
         return Seq(run.state, result, (Many(parts[0]),) if result is list else tuple(parts))
 
-    registry.method(owner, name)(model)
+    model_table.method(owner, name)(model)
 
 
 def _with(arguments: Arguments, index: int, value: Value) -> Arguments:
@@ -76,7 +77,7 @@ def _is_too_large(name: str, values: list[Value]) -> bool:
     return False
 
 
-@registry.method(str, "join")
+@model_table.method(str, "join")
 @as_model
 def _join(run: Run, separator: Value, iterable: Value, /) -> Value:
     items = iteration.elements(run, iterable)
@@ -102,7 +103,7 @@ def _join(run: Run, separator: Value, iterable: Value, /) -> Value:
     )
 
 
-@registry.method(str, "format")
+@model_table.method(str, "format")
 def _format(run: Run, arguments: Arguments) -> Value:
     template, *args = arguments.args
     text = string_of(template)
@@ -142,8 +143,8 @@ def _field(run: Run, template: Value, field: str, args: list[Value], arguments: 
     return args[int(field)]
 
 
-@registry.method(str, "format_map", "translate")
-@registry.method(bytes, "join")
+@model_table.method(str, "format_map", "translate")
+@model_table.method(bytes, "join")
 def _unbounded(run: Run, arguments: Arguments) -> Value:
     """These can be made to build a text of any size."""
     run.doubts += 1

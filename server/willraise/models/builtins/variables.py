@@ -2,13 +2,20 @@
 
 from __future__ import annotations
 
-from willraise.engine import attributes, branching, calls, classes, containers, effects, registry
-from willraise.engine.arguments import Arguments
-from willraise.engine.builtin_classes import has_unknown_bases, host_class, model_class, unknown_of
-from willraise.engine.run import Run
-from willraise.engine.sharing import forced
-from willraise.engine.syntax import MUTATORS
-from willraise.engine.values import (
+from willraise.engine.effects import forgetting
+from willraise.engine.interpreter import calls
+from willraise.engine.loading.sharing import forced
+from willraise.engine.objects import attributes, classes
+from willraise.engine.syntax.nodes import MUTATORS
+from willraise.engine.values import branching, containers, model_table
+from willraise.engine.values.arguments import Arguments
+from willraise.engine.values.builtin_classes import (
+    has_unknown_bases,
+    host_class,
+    model_class,
+    unknown_of,
+)
+from willraise.engine.values.kinds import (
     CONTENT,
     OPEN,
     OTHER_KEYS,
@@ -26,6 +33,7 @@ from willraise.engine.values import (
     Value,
     plain,
 )
+from willraise.engine.values.run import Run
 from willraise.models.builtins.wrappers import as_model
 
 _OWNER = "<owner>"
@@ -33,7 +41,7 @@ _HIDDEN = "__dict__of_"
 _MAX_CLASS_MEMBERS = 60
 
 
-@registry.function("builtins.vars")
+@model_table.function("builtins.vars")
 @as_model
 def _vars(run: Run, target: Value, /) -> Value:
     if type(target) is Union:
@@ -43,7 +51,7 @@ def _vars(run: Run, target: Value, /) -> Value:
     if type(target) is not Instance or any(classes.defines(b, "__slots__") for b in target.cls.mro):
         run.doubts += 1
         result = unknown_of(dict, target.deps)
-        result.aliases = effects.mutable_boxes([target])
+        result.aliases = forgetting.mutable_boxes([target])
         return result
     view = Instance(run.state, _VIEW, target.deps)
     view.slots[_OWNER] = target
@@ -104,12 +112,12 @@ def _through(name: str) -> Builtin:
         assert type(view.payload) is Table
         before = _entries(run, owner)
         run.state.write(view.payload, CONTENT, before)
-        result = calls.call(run, registry.METHODS[dict, name], arguments)
+        result = calls.call(run, model_table.METHODS[dict, name], arguments)
         after = view.payload.entries
         if name not in MUTATORS or after is before:
             return result
         if OTHER_KEYS in after and after[OTHER_KEYS] is not before.get(OTHER_KEYS):
-            effects.forget(run, owner)
+            forgetting.forget(run, owner)
         for key in {**before, **after}:
             entry = after.get(key)
             if isinstance(key, str) and entry is not before.get(key):

@@ -5,10 +5,11 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import TypeAlias
 
-from willraise.engine import branching, containers, registry, skipping
-from willraise.engine.arguments import Arguments
-from willraise.engine.run import Run
-from willraise.engine.values import Model, Seq, Table, Union, Unknown, Value
+from willraise.engine.effects import skipping
+from willraise.engine.values import branching, containers, model_table
+from willraise.engine.values.arguments import Arguments
+from willraise.engine.values.kinds import Model, Seq, Table, Union, Unknown, Value
+from willraise.engine.values.run import Run
 
 Plain: TypeAlias = Callable[..., Value]
 
@@ -19,7 +20,7 @@ def builtin(*names: str, spread: bool = False) -> Callable[[Plain], Plain]:
     def register(function: Plain) -> Plain:
         model = as_model(function, spread)
         for name in names:
-            registry.function(f"builtins.{name}")(model)
+            model_table.function(f"builtins.{name}")(model)
         return function
 
     return register
@@ -39,7 +40,7 @@ def container_method(kinds: type | tuple[type, ...], *names: str) -> Callable[[P
                 arguments = arguments.with_args([receiver, *arguments.args[1:]])
             return plain(run, arguments)
 
-        registry.method(kinds, *names)(model)
+        model_table.method(kinds, *names)(model)
         return function
 
     return register

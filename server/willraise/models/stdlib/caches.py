@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Hashable
 
-from willraise.engine import branching, calls, containers, registry, sharing
-from willraise.engine.arguments import Arguments
-from willraise.engine.origins import DEFAULTED
-from willraise.engine.run import Run
-from willraise.engine.values import (
+from willraise.engine.interpreter import calls
+from willraise.engine.loading import sharing
+from willraise.engine.values import branching, containers, model_table
+from willraise.engine.values.arguments import Arguments
+from willraise.engine.values.kinds import (
     NONE,
     Builtin,
     Class,
@@ -21,18 +21,20 @@ from willraise.engine.values import (
     Unknown,
     Value,
 )
-from willraise.models.stdlib.declaring import optional, wrapper_of
+from willraise.engine.values.origins import DEFAULTED
+from willraise.engine.values.run import Run
+from willraise.models.declaring import optional, wrapper_of
 
 _DEFAULT_SIZE = 128
 _MAX_DEPTH = 4
 
 
-@registry.function("functools.cache")
+@model_table.function("functools.cache")
 def _cache(run: Run, arguments: Arguments) -> Value:
     return _cached(run, arguments.get(0) or Unknown(), NONE)
 
 
-@registry.function("functools.lru_cache")
+@model_table.function("functools.lru_cache")
 def _lru_cache(run: Run, arguments: Arguments) -> Value:
     first = arguments.get(0)
     if first is not None and type(first) is not Const:

@@ -2,24 +2,13 @@
 
 from __future__ import annotations
 
-from willraise.engine import (
-    attributes,
-    calls,
-    containers,
-    effects,
-    iteration,
-    operators,
-    registry,
-    skipping,
-    storing,
-    strings,
-    subscripts,
-)
-from willraise.engine.arguments import Arguments
-from willraise.engine.builtin_classes import host_class, model_class
-from willraise.engine.raising import error
-from willraise.engine.run import Run
-from willraise.engine.values import (
+from willraise.engine.effects import forgetting, skipping
+from willraise.engine.interpreter import calls
+from willraise.engine.objects import attributes, iteration, operators, storing, strings, subscripts
+from willraise.engine.values import containers, model_table
+from willraise.engine.values.arguments import Arguments
+from willraise.engine.values.builtin_classes import host_class, model_class
+from willraise.engine.values.kinds import (
     CONTENT,
     NONE,
     TRUE,
@@ -37,15 +26,10 @@ from willraise.engine.values import (
     Value,
     is_none,
 )
+from willraise.engine.values.raising import error
+from willraise.engine.values.run import Run
+from willraise.models.declaring import member_of, optional, slot_of, undecided, unfollowed, words
 from willraise.models.stdlib.copy import shallow_copy
-from willraise.models.stdlib.declaring import (
-    member_of,
-    optional,
-    slot_of,
-    undecided,
-    unfollowed,
-    words,
-)
 
 _DICT = host_class(dict)
 ORDERED_DICT = model_class("collections.OrderedDict", {}, _DICT, complete=True)
@@ -60,7 +44,7 @@ def _as_dict(run: Run, name: str, arguments: Arguments) -> Value:
 
 
 def _changed_somehow(run: Run, arguments: Arguments) -> Value:
-    effects.forget(run, containers.unwrapped(arguments.args[0]))
+    forgetting.forget(run, containers.unwrapped(arguments.args[0]))
     return unfollowed(run, arguments.with_args(arguments.args[1:]))
 
 
@@ -143,7 +127,7 @@ def _from_keys(run: Run, arguments: Arguments) -> Value:
     )
 
 
-@registry.function("collections._count_elements", "_collections._count_elements")
+@model_table.function("collections._count_elements", "_collections._count_elements")
 def _count_elements(run: Run, arguments: Arguments) -> Value:
     table = containers.unwrapped(arguments.get(0) or Unknown())
     if type(table) is not Table or len(arguments.args) != 2:
@@ -206,4 +190,4 @@ for _cls in (ORDERED_DICT, DEFAULT_DICT):
     member_of(_cls, "__repr__")(lambda _, arguments: strings.partly(strings.GAP, *arguments.args))
     member_of(_cls, "__or__", "__ror__")(undecided)
 for _cls in (ORDERED_DICT, DEFAULT_DICT, DEQUE):
-    registry.attribute(_cls, f"collections.{_cls.name}", f"_collections.{_cls.name}")
+    model_table.attribute(_cls, f"collections.{_cls.name}", f"_collections.{_cls.name}")

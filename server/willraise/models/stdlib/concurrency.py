@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from willraise.engine import attributes, effects, generators, registry
-from willraise.engine.arguments import Arguments
-from willraise.engine.builtin_classes import model_class
-from willraise.engine.joins import join
-from willraise.engine.origins import NO_DEPS, Assumption, Deps
-from willraise.engine.run import Run
-from willraise.engine.values import (
+from willraise.engine.effects import forgetting
+from willraise.engine.interpreter import generators
+from willraise.engine.objects import attributes
+from willraise.engine.values import model_table
+from willraise.engine.values.arguments import Arguments
+from willraise.engine.values.builtin_classes import model_class
+from willraise.engine.values.joins import join
+from willraise.engine.values.kinds import (
     NONE,
     TRUE,
     Builtin,
@@ -21,21 +22,17 @@ from willraise.engine.values import (
     string_of,
     with_deps,
 )
+from willraise.engine.values.origins import NO_DEPS, Assumption, Deps
+from willraise.engine.values.run import Run
+from willraise.models.declaring import first_argument, member_of, nothing, slot_of, undecided
 from willraise.models.stdlib.contextlib import plain_manager
-from willraise.models.stdlib.declaring import (
-    first_argument,
-    member_of,
-    nothing,
-    slot_of,
-    undecided,
-)
 
 _LOCAL = model_class("threading.local", complete=True)
 _VARIABLE = model_class("contextvars.ContextVar")
 _TOKEN = model_class("contextvars.Token")
 
 
-@registry.function("threading.Lock", "threading.RLock", "_thread.allocate_lock", "_thread.RLock")
+@model_table.function("threading.Lock", "threading.RLock", "_thread.allocate_lock", "_thread.RLock")
 def _lock(run: Run, arguments: Arguments) -> Value:
     return plain_manager(run, TRUE)
 
@@ -107,22 +104,22 @@ def _reset(run: Run, arguments: Arguments) -> Value:
     return NONE
 
 
-@registry.function("weakref.ref", "_weakref.ref")
+@model_table.function("weakref.ref", "_weakref.ref")
 def _reference(run: Run, arguments: Arguments) -> Value:
     target = arguments.get(0) or Unknown()
     for callback in arguments.args[1:]:
-        effects.forget(run, callback)
+        forgetting.forget(run, callback)
     run.doubts += 1
     return Builtin("weakref.ref", lambda *_: join(target, NONE), state=run.state)
 
 
-@registry.function("asyncio.run")
+@model_table.function("asyncio.run")
 def _run(run: Run, arguments: Arguments) -> Value:
     return generators.awaited(run, arguments.get(0, "main") or Unknown())
 
 
 _VARIABLE.construct = _new_variable
 member_of(_LOCAL, "__init__")(nothing)
-registry.attribute(_LOCAL, "threading.local")
-registry.attribute(_VARIABLE, "contextvars.ContextVar")
-registry.function("weakref.proxy")(first_argument)
+model_table.attribute(_LOCAL, "threading.local")
+model_table.attribute(_VARIABLE, "contextvars.ContextVar")
+model_table.function("weakref.proxy")(first_argument)

@@ -6,24 +6,15 @@ import ast
 import re
 from functools import partial
 
-from willraise.engine import (
-    branching,
-    calls,
-    containers,
-    effects,
-    generators,
-    handlers,
-    registry,
-    skipping,
-)
-from willraise.engine.arguments import Arguments
-from willraise.engine.builtin_classes import model_class
-from willraise.engine.frames import Frame
-from willraise.engine.joins import join_slot
-from willraise.engine.run import Run
-from willraise.engine.state import Delta
-from willraise.engine.syntax import body_nodes, last_name, nodes_in, source_of
-from willraise.engine.values import (
+from willraise.engine.effects import forgetting, skipping
+from willraise.engine.interpreter import calls, generators, handlers
+from willraise.engine.syntax.nodes import body_nodes, last_name, nodes_in, source_of
+from willraise.engine.values import branching, containers, model_table
+from willraise.engine.values.arguments import Arguments
+from willraise.engine.values.builtin_classes import model_class
+from willraise.engine.values.frames import Frame
+from willraise.engine.values.joins import join_slot
+from willraise.engine.values.kinds import (
     CONTENT,
     NONE,
     Builtin,
@@ -39,7 +30,9 @@ from willraise.engine.values import (
     is_none,
     plain,
 )
-from willraise.models.stdlib.declaring import (
+from willraise.engine.values.run import Run
+from willraise.engine.values.state import Delta
+from willraise.models.declaring import (
     first_argument,
     member_of,
     nothing,
@@ -66,18 +59,18 @@ def plain_manager(run: Run, entered: Value, catches: Value = NONE) -> Instance:
     return manager
 
 
-@registry.function("contextlib.nullcontext")
+@model_table.function("contextlib.nullcontext")
 def _nullcontext(run: Run, arguments: Arguments) -> Value:
     return plain_manager(run, optional(arguments, 0, "enter_result"))
 
 
-@registry.function("contextlib.suppress")
+@model_table.function("contextlib.suppress")
 def _suppress(run: Run, arguments: Arguments) -> Value:
     caught = containers.make_tuple(run, arguments.args) if arguments.exact else Unknown()
     return plain_manager(run, NONE, caught)
 
 
-@registry.function("contextlib.contextmanager")
+@model_table.function("contextlib.contextmanager")
 def _contextmanager(run: Run, arguments: Arguments) -> Value:
     function = plain(arguments.get(0, "func") or Unknown())
 
@@ -123,7 +116,7 @@ def _leave_generator(run: Run, arguments: Arguments) -> Value:
         if box is run.environ:
             run.state.write(box, key, join_slot(box, key, old, box.slots[key]))
         elif key == CONTENT:
-            run.state.write(box, key, effects.unknown_content(box))
+            run.state.write(box, key, forgetting.unknown_content(box))
         elif key.isidentifier():
             unknown = Unknown(why="changed when a context was left")
             run.state.write(box, key, Maybe(unknown) if old is None else unknown)
@@ -237,6 +230,6 @@ member_of(_PLAIN, "__enter__")(lambda _, arguments: slot_of(arguments.args[0], "
 member_of(_PLAIN, "__exit__")(nothing)
 member_of(_STACK, "__enter__")(first_argument)
 _STACK.construct = _new_stack
-registry.attribute(_STACK, "contextlib.ExitStack")
-registry.function("contextlib.redirect_stdout", "contextlib.redirect_stderr")(unfollowed)
+model_table.attribute(_STACK, "contextlib.ExitStack")
+model_table.function("contextlib.redirect_stdout", "contextlib.redirect_stderr")(unfollowed)
 opaque("contextlib", "chdir")

@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
-from willraise.engine import attributes, branching, calls, containers, effects, registry, sharing
-from willraise.engine.arguments import Arguments
-from willraise.engine.run import Run
-from willraise.engine.values import (
+from willraise.engine.effects import forgetting
+from willraise.engine.interpreter import calls
+from willraise.engine.loading import sharing
+from willraise.engine.objects import attributes
+from willraise.engine.values import branching, containers, model_table
+from willraise.engine.values.arguments import Arguments
+from willraise.engine.values.kinds import (
     CONTENT,
     Bound,
     Entry,
@@ -20,24 +23,25 @@ from willraise.engine.values import (
     Unknown,
     Value,
 )
-from willraise.models.stdlib.declaring import unfollowed
+from willraise.engine.values.run import Run
+from willraise.models.declaring import unfollowed
 
 _PICKLING = ("__reduce_ex__", "__reduce__", "__getstate__", "__setstate__", "__getnewargs__")
 _MAX_DEPTH = 60
 
 
-@registry.function("copy.copy")
+@model_table.function("copy.copy")
 def _copy(run: Run, arguments: Arguments) -> Value:
     value = arguments.get(0, "x")
     return unfollowed(run, arguments) if value is None else shallow_copy(run, value)
 
 
-@registry.function("copy.deepcopy")
+@model_table.function("copy.deepcopy")
 def _deepcopy(run: Run, arguments: Arguments) -> Value:
     value = arguments.get(0, "x")
     memo = arguments.get(1, "memo")
     if type(memo) is Table:
-        run.state.write(memo, CONTENT, effects.unknown_content(memo))
+        run.state.write(memo, CONTENT, forgetting.unknown_content(memo))
     return unfollowed(run, arguments) if value is None else deep_copy(run, value)
 
 
@@ -84,7 +88,7 @@ class _Copier:
         if type(value) is Unknown:
             result.cls, result.exact, result.native = value.cls, value.exact, value.native
         if not self.deep:
-            result.aliases = effects.mutable_boxes([value])
+            result.aliases = forgetting.mutable_boxes([value])
         return result
 
     def _container(self, box: Seq | Table, depth: int) -> Value:

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import datetime
 
-from willraise.engine import host, registry
-from willraise.engine.arguments import Arguments
-from willraise.engine.builtin_classes import host_class
-from willraise.engine.run import Run
-from willraise.engine.values import Builtin, Class, ClassMethod, Const, Value
-from willraise.models.stdlib.declaring import giving, is_hosts_version, on_host, undecided
+from willraise.engine.values import host, model_table
+from willraise.engine.values.arguments import Arguments
+from willraise.engine.values.builtin_classes import host_class
+from willraise.engine.values.kinds import Builtin, Class, ClassMethod, Const, Value
+from willraise.engine.values.run import Run
+from willraise.models.declaring import giving, is_hosts_version, on_host, undecided
 
 _KINDS = (datetime.date, datetime.time, datetime.datetime, datetime.timedelta, datetime.timezone)
 _FROM_THE_MACHINE = ("now", "today", "utcnow", "fromtimestamp", "utcfromtimestamp", "strptime")
@@ -34,19 +34,19 @@ def _from_iso_format(run: Run, arguments: Arguments) -> Value:
 
 host.IMMUTABLE.update(_KINDS)
 for _kind in (*_KINDS, datetime.tzinfo):
-    registry.attribute(host_class(_kind), f"datetime.{_kind.__name__}")
+    model_table.attribute(host_class(_kind), f"datetime.{_kind.__name__}")
 for _kind in _KINDS:
     host_class(_kind).construct = _construct
 for _kind in (datetime.date, datetime.time, datetime.datetime):
-    registry.method(_kind, "strftime", "__format__")(giving(str))
-    registry.METHODS[_kind, "fromisoformat"] = ClassMethod(
+    model_table.method(_kind, "strftime", "__format__")(giving(str))
+    model_table.METHODS[_kind, "fromisoformat"] = ClassMethod(
         Builtin("fromisoformat", _from_iso_format)
     )
     for _name in _FROM_THE_MACHINE:
         if hasattr(_kind, _name) or _name == "strptime":
-            registry.METHODS[_kind, _name] = ClassMethod(Builtin(_name, _from_machine))
-registry.method(datetime.datetime, "astimezone")(giving(datetime.datetime))
-registry.method(datetime.datetime, "timestamp")(giving(float))
-registry.attribute(Const(datetime.UTC), "datetime.UTC")
-registry.attribute(Const(datetime.MINYEAR), "datetime.MINYEAR")
-registry.attribute(Const(datetime.MAXYEAR), "datetime.MAXYEAR")
+            model_table.METHODS[_kind, _name] = ClassMethod(Builtin(_name, _from_machine))
+model_table.method(datetime.datetime, "astimezone")(giving(datetime.datetime))
+model_table.method(datetime.datetime, "timestamp")(giving(float))
+model_table.attribute(Const(datetime.UTC), "datetime.UTC")
+model_table.attribute(Const(datetime.MINYEAR), "datetime.MINYEAR")
+model_table.attribute(Const(datetime.MAXYEAR), "datetime.MAXYEAR")

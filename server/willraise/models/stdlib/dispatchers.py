@@ -5,20 +5,14 @@ from __future__ import annotations
 import ast
 import re
 
-from willraise.engine import (
-    calls,
-    containers,
-    effects,
-    expressions,
-    inheritance,
-    registry,
-    statements,
-)
-from willraise.engine.arguments import Arguments
-from willraise.engine.frames import Frame
-from willraise.engine.run import Run
-from willraise.engine.syntax import DEFINITIONS
-from willraise.engine.values import (
+from willraise.engine.effects import forgetting
+from willraise.engine.interpreter import calls, expressions, statements
+from willraise.engine.objects import inheritance
+from willraise.engine.syntax.nodes import DEFINITIONS
+from willraise.engine.values import containers, model_table
+from willraise.engine.values.arguments import Arguments
+from willraise.engine.values.frames import Frame
+from willraise.engine.values.kinds import (
     CONTENT,
     TRUE,
     Builtin,
@@ -31,17 +25,18 @@ from willraise.engine.values import (
     is_exact,
     plain,
 )
-from willraise.models.stdlib.declaring import unfollowed, wrapper_of
+from willraise.engine.values.run import Run
+from willraise.models.declaring import unfollowed, wrapper_of
 
 _COMPLETE = "<complete>"
 
 
-@registry.function("functools.singledispatchmethod")
+@model_table.function("functools.singledispatchmethod")
 def _singledispatchmethod(run: Run, arguments: Arguments) -> Value:
     return Unknown(why="a method that dispatches on its argument")
 
 
-@registry.function("functools.singledispatch")
+@model_table.function("functools.singledispatch")
 def _singledispatch(run: Run, arguments: Arguments) -> Value:
     default = arguments.get(0, "func")
     if type(default) is not Function:
@@ -67,8 +62,8 @@ def _singledispatch(run: Run, arguments: Arguments) -> Value:
         if given.args and _load_registrations(run, wrapper, default):
             chosen = _chosen(run, pairs, given.args[0], default)
         if chosen is None:
-            effects.forget(run, default)
-            effects.forget(run, containers.make_tuple(run, pairs.items))
+            forgetting.forget(run, default)
+            forgetting.forget(run, containers.make_tuple(run, pairs.items))
             return unfollowed(run, given)
         return calls.call(run, chosen, given)
 

@@ -10,12 +10,12 @@ import decimal
 import fractions
 import re
 
-from willraise.engine import containers, registry
-from willraise.engine.arguments import Arguments
-from willraise.engine.builtin_classes import host_class, unknown_of
-from willraise.engine.run import Run
-from willraise.engine.values import Class, Const, Value
-from willraise.models.stdlib.declaring import is_hosts_version, on_host, opaque, undecided
+from willraise.engine.values import containers, model_table
+from willraise.engine.values.arguments import Arguments
+from willraise.engine.values.builtin_classes import host_class, unknown_of
+from willraise.engine.values.kinds import Class, Const, Value
+from willraise.engine.values.run import Run
+from willraise.models.declaring import is_hosts_version, on_host, opaque, undecided
 
 _LARGE_EXPONENT = re.compile(r"[eE][-+]?[\d_]{4}")
 
@@ -35,8 +35,8 @@ def _construct(run: Run, cls: Class, arguments: Arguments) -> Value:
 for _kind in (decimal.Decimal, fractions.Fraction):
     host_class(_kind).construct = _construct
     host_class(_kind).foreign = True
-    registry.attribute(host_class(_kind), f"{_kind.__module__}.{_kind.__name__}")
+    model_table.attribute(host_class(_kind), f"{_kind.__module__}.{_kind.__name__}")
 for _name, _value in vars(decimal).items():
     if isinstance(_value, type) and issubclass(_value, Exception):
-        registry.attribute(host_class(_value), f"decimal.{_name}")
+        model_table.attribute(host_class(_value), f"decimal.{_name}")
 opaque("decimal", (name for name in vars(decimal) if not name.startswith("_")))

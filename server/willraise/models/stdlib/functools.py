@@ -2,22 +2,13 @@
 
 from __future__ import annotations
 
-from willraise.engine import (
-    attributes,
-    calls,
-    comparisons,
-    conditions,
-    containers,
-    iteration,
-    registry,
-    spreading,
-)
-from willraise.engine.arguments import Arguments
-from willraise.engine.builtin_classes import boolean, model_class
-from willraise.engine.joins import join
-from willraise.engine.raising import error
-from willraise.engine.run import Run
-from willraise.engine.values import (
+from willraise.engine.interpreter import calls, conditions, spreading
+from willraise.engine.objects import attributes, comparisons, iteration
+from willraise.engine.values import containers, model_table
+from willraise.engine.values.arguments import Arguments
+from willraise.engine.values.builtin_classes import boolean, model_class
+from willraise.engine.values.joins import join
+from willraise.engine.values.kinds import (
     OTHER_KEYS,
     Box,
     Builtin,
@@ -37,7 +28,9 @@ from willraise.engine.values import (
     plain,
     string_of,
 )
-from willraise.models.stdlib.declaring import (
+from willraise.engine.values.raising import error
+from willraise.engine.values.run import Run
+from willraise.models.declaring import (
     call_perhaps_often,
     copy_identity,
     member_of,
@@ -50,11 +43,11 @@ PARTIAL = model_class("functools.partial", complete=True)
 
 _ORDERINGS = {"__lt__": "<", "__le__": "<=", "__gt__": ">", "__ge__": ">="}
 
-registry.attribute(PARTIAL, "functools.partial")
+model_table.attribute(PARTIAL, "functools.partial")
 opaque("functools", "cmp_to_key WRAPPER_ASSIGNMENTS WRAPPER_UPDATES")
 
 
-@registry.function("functools.update_wrapper")
+@model_table.function("functools.update_wrapper")
 def _update_wrapper(run: Run, arguments: Arguments) -> Value:
     wrapper, wrapped = arguments.get(0, "wrapper"), arguments.get(1, "wrapped")
     if wrapper is None or wrapped is None:
@@ -64,7 +57,7 @@ def _update_wrapper(run: Run, arguments: Arguments) -> Value:
     return plain(wrapper)
 
 
-@registry.function("functools.wraps")
+@model_table.function("functools.wraps")
 def _wraps(run: Run, arguments: Arguments) -> Value:
     wrapped = arguments.get(0, "wrapped") or Unknown()
 
@@ -74,7 +67,7 @@ def _wraps(run: Run, arguments: Arguments) -> Value:
     return Builtin("functools.wraps", decorate, state=run.state)
 
 
-@registry.function("functools.cached_property")
+@model_table.function("functools.cached_property")
 def _cached_property(run: Run, arguments: Arguments) -> Value:
     return Property(plain(arguments.get(0, "func") or Unknown()), cached=True)
 
@@ -132,7 +125,7 @@ def _call_partial(run: Run, arguments: Arguments) -> Value:
     return calls.call(run, function, merged)
 
 
-@registry.function("functools.reduce", "_functools.reduce")
+@model_table.function("functools.reduce", "_functools.reduce")
 def _reduce(run: Run, arguments: Arguments) -> Value:
     if not arguments.exact or arguments.keywords or len(arguments.args) not in (2, 3):
         return unfollowed(run, arguments)
@@ -149,7 +142,7 @@ def _reduce(run: Run, arguments: Arguments) -> Value:
     return result
 
 
-@registry.function("functools.total_ordering")
+@model_table.function("functools.total_ordering")
 def _total_ordering(run: Run, arguments: Arguments) -> Value:
     cls = arguments.get(0, "cls")
     if type(cls) is not Class:

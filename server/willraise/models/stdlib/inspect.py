@@ -6,12 +6,12 @@ import ast
 import inspect
 from collections.abc import Callable
 
-from willraise.engine import attributes, classes, containers, registry
-from willraise.engine.arguments import Arguments
-from willraise.engine.builtin_classes import boolean, class_of
-from willraise.engine.run import Run
-from willraise.engine.syntax import is_generator
-from willraise.engine.values import (
+from willraise.engine.objects import attributes, classes
+from willraise.engine.syntax.nodes import is_generator
+from willraise.engine.values import containers, model_table
+from willraise.engine.values.arguments import Arguments
+from willraise.engine.values.builtin_classes import boolean, class_of
+from willraise.engine.values.kinds import (
     OPEN,
     Bound,
     Builtin,
@@ -28,7 +28,8 @@ from willraise.engine.values import (
     Value,
     string_of,
 )
-from willraise.models.stdlib.declaring import opaque, undecided
+from willraise.engine.values.run import Run
+from willraise.models.declaring import opaque, undecided
 
 
 def _test(name: str, decide: Callable[[Value], bool | None]) -> None:
@@ -40,7 +41,7 @@ def _test(name: str, decide: Callable[[Value], bool | None]) -> None:
         }
         return boolean(outcomes.pop() if len(outcomes) == 1 else None, value.deps)
 
-    registry.function(name)(model)
+    model_table.function(name)(model)
 
 
 def _is_method(value: Value) -> bool | None:
@@ -58,7 +59,7 @@ def _defined_as(is_async: bool, yields: bool) -> Callable[[Value], bool | None]:
     return decide
 
 
-@registry.function("inspect.getmro")
+@model_table.function("inspect.getmro")
 def _get_mro(run: Run, arguments: Arguments) -> Value:
     cls = arguments.get(0, "cls")
     if type(cls) is not Class:
@@ -83,7 +84,7 @@ opaque(
 )
 
 
-@registry.function("inspect.getattr_static")
+@model_table.function("inspect.getattr_static")
 def _getattr_static(run: Run, arguments: Arguments) -> Value:
     target, name = arguments.get(0) or Unknown(), string_of(arguments.get(1))
     cls, default = class_of(target), arguments.get(2, "default")

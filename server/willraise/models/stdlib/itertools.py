@@ -6,10 +6,11 @@ import itertools
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from willraise.engine import containers, effects, host, iteration, operators, registry
-from willraise.engine.arguments import Arguments
-from willraise.engine.run import MAX_ITEMS, Run
-from willraise.engine.values import (
+from willraise.engine.effects import forgetting
+from willraise.engine.objects import iteration, operators
+from willraise.engine.values import containers, host, model_table
+from willraise.engine.values.arguments import Arguments
+from willraise.engine.values.kinds import (
     Builtin,
     Const,
     Failing,
@@ -22,7 +23,8 @@ from willraise.engine.values import (
     is_exact,
     plain,
 )
-from willraise.models.stdlib.declaring import optional, words
+from willraise.engine.values.run import MAX_ITEMS, Run
+from willraise.models.declaring import optional, words
 
 _MAX_CELLS = MAX_ITEMS // 4
 _MAX_WIDTH = 64
@@ -33,12 +35,12 @@ def _vague(run: Run, arguments: Arguments) -> Value:
     run.doubts += 1
     element = Unknown(arguments.deps, why="an element of an iterator that isn't followed")
     values = arguments.values()
-    element.aliases = effects.mutable_boxes(
+    element.aliases = forgetting.mutable_boxes(
         [*values, *(child for value in values for child in containers.children_of(value))]
     )
     for value in values:
         if not containers.children_of(value):
-            effects.forget(run, value)
+            forgetting.forget(run, value)
     return iteration.iterator(run, [Many(element)])
 
 
@@ -46,7 +48,7 @@ def _column(run: Run, iterable: Value) -> Items | None:
     """The elements, if they and their order are known. What an iterator has left is unknown."""
     items = iteration.stream(run, iterable)
     if type(iterable) is Iterator:
-        effects.forget(run, iterable)
+        forgetting.forget(run, iterable)
     fails = any(type(item) is Failing for item in items[-1:])
     return items if is_exact(items) and not fails and not iteration.is_unordered(iterable) else None
 
@@ -106,7 +108,7 @@ def _chain(run: Run, arguments: Arguments) -> Value:
         result = iteration.iterator(run, produce(run))
         for source in sources:
             if type(source) is Iterator:
-                effects.forget(run, source)
+                forgetting.forget(run, source)
     else:
         result = iteration.iterator(run, produce)
     result.shuffled = any(map(iteration.is_unordered, sources))
@@ -118,7 +120,7 @@ def _from_iterable(run: Run, arguments: Arguments) -> Value:
     return _vague(run, arguments) if sources is None else _chain(run, Arguments(list(sources)))
 
 
-@registry.function("itertools.tee")
+@model_table.function("itertools.tee")
 def _tee(run: Run, arguments: Arguments) -> Value:
     count = optional(arguments, 1, "n", Const(2))
     if not arguments.args or type(count) is not Const or count.value not in range(_MAX_WIDTH):
@@ -131,7 +133,7 @@ def _tee(run: Run, arguments: Arguments) -> Value:
     return containers.make_tuple(run, copies)
 
 
-@registry.function("itertools.repeat")
+@model_table.function("itertools.repeat")
 def _repeat(run: Run, arguments: Arguments) -> Value:
     value, times = plain(arguments.get(0, "object") or Unknown()), optional(arguments, 1, "times")
     if type(times) is Const and type(times.value) is int and times.value <= _MAX_CELLS:
@@ -139,7 +141,7 @@ def _repeat(run: Run, arguments: Arguments) -> Value:
     return iteration.iterator(run, [Many(value)])
 
 
-@registry.function("itertools.accumulate")
+@model_table.function("itertools.accumulate")
 def _accumulate(run: Run, arguments: Arguments) -> Value:
     items = (
         _column(run, arguments.args[0])
@@ -156,9 +158,9 @@ def _accumulate(run: Run, arguments: Arguments) -> Value:
 
 _CHAIN = Builtin("itertools.chain", _chain)
 _CHAIN.slots["from_iterable"] = Builtin("chain.from_iterable", _from_iterable)
-registry.attribute(_CHAIN, "itertools.chain")
+model_table.attribute(_CHAIN, "itertools.chain")
 for _name in ("product", "zip_longest"):
-    registry.function(f"itertools.{_name}")(_arranging(getattr(itertools, _name), None))
+    model_table.function(f"itertools.{_name}")(_arranging(getattr(itertools, _name), None))
 for _name in [
     "islice",
     "pairwise",
@@ -166,6 +168,6 @@ for _name in [
     "combinations",
     "combinations_with_replacement",
 ]:
-    registry.function(f"itertools.{_name}")(_arranging(getattr(itertools, _name), 1))
+    model_table.function(f"itertools.{_name}")(_arranging(getattr(itertools, _name), 1))
 for _name in words("batched compress count cycle dropwhile filterfalse groupby starmap takewhile"):
-    registry.function(f"itertools.{_name}")(_vague)
+    model_table.function(f"itertools.{_name}")(_vague)

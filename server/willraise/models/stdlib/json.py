@@ -9,15 +9,16 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from willraise.engine import calls, containers, host, registry
-from willraise.engine.arguments import Arguments
-from willraise.engine.builtin_classes import host_class, unknown_of
-from willraise.engine.origins import Deps, Written
-from willraise.engine.raising import error
-from willraise.engine.run import MAX_ITEMS, Run
-from willraise.engine.values import NONE, Const, Entries, Entry, Seq, Table, Unknown, Value
-from willraise.models.stdlib.declaring import on_host, undecided, unfollowed
-from willraise.text import Text
+from willraise.base.text import Text
+from willraise.engine.interpreter import calls
+from willraise.engine.values import containers, host, model_table
+from willraise.engine.values.arguments import Arguments
+from willraise.engine.values.builtin_classes import host_class, unknown_of
+from willraise.engine.values.kinds import NONE, Const, Entries, Entry, Seq, Table, Unknown, Value
+from willraise.engine.values.origins import Deps, Written
+from willraise.engine.values.raising import error
+from willraise.engine.values.run import MAX_ITEMS, Run
+from willraise.models.declaring import on_host, undecided, unfollowed
 
 log = logging.getLogger("willraise")
 
@@ -41,7 +42,7 @@ def file_value(run: Run, path: Path, text: str, deps: Deps) -> Value:
         return Unknown(why=f"{path.name} is not valid JSON")
 
 
-@registry.function("json.loads")
+@model_table.function("json.loads")
 def _loads(run: Run, arguments: Arguments) -> Value:
     text = containers.unwrapped(arguments.get(0, "s") or Unknown())
     if _HOOKS.intersection(arguments.keywords) or not arguments.exact:
@@ -62,7 +63,7 @@ def _loads(run: Run, arguments: Arguments) -> Value:
     return on_host(run, json.loads, arguments)
 
 
-@registry.function("json.load")
+@model_table.function("json.load")
 def _load(run: Run, arguments: Arguments) -> Value:
     file = arguments.get(0, "fp")
     if file is None or "fp" in arguments.keywords:
@@ -70,7 +71,7 @@ def _load(run: Run, arguments: Arguments) -> Value:
     return _loads(run, arguments.with_args([calls.invoke_method(run, file, "read")]))
 
 
-@registry.function("json.dumps")
+@model_table.function("json.dumps")
 def _dumps(run: Run, arguments: Arguments) -> Value:
     if _HOOKS.intersection(arguments.keywords) or not arguments.exact:
         hooks = [arguments.keywords[name] for name in _HOOKS if name in arguments.keywords]
@@ -81,7 +82,7 @@ def _dumps(run: Run, arguments: Arguments) -> Value:
     return on_host(run, json.dumps, arguments, str)
 
 
-@registry.function("json.dump")
+@model_table.function("json.dump")
 def _dump(run: Run, arguments: Arguments) -> Value:
     if len(arguments.args) != 2:
         return unfollowed(run, arguments)
@@ -111,6 +112,6 @@ def _located(
     return Table(run.state, dict, entries, deps)
 
 
-registry.attribute(
+model_table.attribute(
     host_class(json.JSONDecodeError), "json.JSONDecodeError", "json.decoder.JSONDecodeError"
 )

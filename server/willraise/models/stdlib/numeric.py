@@ -6,23 +6,15 @@ import math
 from collections.abc import Callable
 from typing import Any
 
-from willraise.engine import (
-    attributes,
-    branching,
-    calls,
-    comparisons,
-    containers,
-    iteration,
-    operators,
-    registry,
-    subscripts,
-)
-from willraise.engine.arguments import Arguments
-from willraise.engine.builtin_classes import class_of, unknown_of
-from willraise.engine.raising import error
-from willraise.engine.run import Run
-from willraise.engine.values import Const, Maybe, Model, Unknown, Value, is_exact
-from willraise.models.stdlib.declaring import on_host, pure, undecided, unfollowed, words
+from willraise.engine.interpreter import calls
+from willraise.engine.objects import attributes, comparisons, iteration, operators, subscripts
+from willraise.engine.values import branching, containers, model_table
+from willraise.engine.values.arguments import Arguments
+from willraise.engine.values.builtin_classes import class_of, unknown_of
+from willraise.engine.values.kinds import Const, Maybe, Model, Unknown, Value, is_exact
+from willraise.engine.values.raising import error
+from willraise.engine.values.run import Run
+from willraise.models.declaring import on_host, pure, undecided, unfollowed, words
 
 _MAX_FACTOR = 1_000
 _TESTS = ("isclose", "isfinite", "isinf", "isnan")
@@ -46,7 +38,7 @@ def _combinatorial(function: Callable[..., int]) -> Model:
     return model
 
 
-@registry.function("math.prod")
+@model_table.function("math.prod")
 def _prod(run: Run, arguments: Arguments) -> Value:
     if len(arguments.args) != 1 or not arguments.exact:
         return undecided(run, arguments)
@@ -80,7 +72,7 @@ def _operator(name: str, count: int, operation: Callable[..., Value], *first: An
             return unfollowed(run, arguments)
         return operation(run, *first, *arguments.args)
 
-    registry.function(f"operator.{name}", f"_operator.{name}")(model)
+    model_table.function(f"operator.{name}", f"_operator.{name}")(model)
 
 
 def _any_index(run: Run, value: Value) -> Value:
@@ -88,12 +80,12 @@ def _any_index(run: Run, value: Value) -> Value:
 
 
 for _name in ("pi", "e", "tau", "inf", "nan"):
-    registry.attribute(Const(getattr(math, _name)), f"math.{_name}")
+    model_table.attribute(Const(getattr(math, _name)), f"math.{_name}")
 for _names, _kind in ((_TESTS, bool), (_INTEGRAL, int), (_REAL, float), (("frexp", "modf"), tuple)):
     for _name in _names:
-        registry.function(f"math.{_name}")(pure(getattr(math, _name), _kind))
+        model_table.function(f"math.{_name}")(pure(getattr(math, _name), _kind))
 for _name in ("factorial", "comb", "perm", "lcm"):
-    registry.function(f"math.{_name}")(_combinatorial(getattr(math, _name)))
+    model_table.function(f"math.{_name}")(_combinatorial(getattr(math, _name)))
 for _symbol, (_, _name) in operators.BINARY.items():
     _operator(_BINARY.get(_name, _name), 2, operators.binary, _symbol)
 for _symbol, _ordering in comparisons.ORDERINGS.items():

@@ -5,12 +5,13 @@ from __future__ import annotations
 import re
 from typing import Any
 
-from willraise.engine import calls, containers, effects, host, iteration, registry, strings
-from willraise.engine.arguments import Arguments
-from willraise.engine.builtin_classes import host_class, unknown_of
-from willraise.engine.raising import error
-from willraise.engine.run import MAX_SIZE, Run
-from willraise.engine.values import (
+from willraise.engine.effects import forgetting
+from willraise.engine.interpreter import calls
+from willraise.engine.objects import iteration, strings
+from willraise.engine.values import containers, host, model_table
+from willraise.engine.values.arguments import Arguments
+from willraise.engine.values.builtin_classes import host_class, unknown_of
+from willraise.engine.values.kinds import (
     Bound,
     Builtin,
     Const,
@@ -22,8 +23,9 @@ from willraise.engine.values import (
     Value,
     deps_of,
 )
-from willraise.models.stdlib import backtracking
-from willraise.models.stdlib.declaring import (
+from willraise.engine.values.raising import error
+from willraise.engine.values.run import MAX_SIZE, Run
+from willraise.models.declaring import (
     is_hosts_version,
     on_host,
     opaque,
@@ -33,6 +35,7 @@ from willraise.models.stdlib.declaring import (
     unfollowed,
     words,
 )
+from willraise.models.stdlib import backtracking
 
 MAX_PATTERN = 4_000
 
@@ -132,7 +135,7 @@ def _is_no_text(value: Value) -> bool:
 def _unknown_result(run: Run, name: str, arguments: Arguments) -> Value:
     for value in arguments.values():
         if type(value) in _CALLABLES:
-            effects.forget(run, value)
+            forgetting.forget(run, value)
     if name in ("findall", "split"):
         run.doubts += 1
         return unknown_of(list, deps_of(arguments.values()))
@@ -169,18 +172,18 @@ host.IMMUTABLE.update((re.Pattern, re.Match, re.RegexFlag))
 for _kind in (re.Pattern, re.Match):
     # Those of the `regex` package have more attributes.
     host_class(_kind).foreign = True
-    registry.attribute(host_class(_kind), f"re.{_kind.__name__}")
-registry.attribute(host_class(re.error), "re.error", "re.PatternError")
-registry.function("re.escape")(pure(re.escape))
-registry.method(re.Match, "expand")(undecided)
-registry.method(re.Pattern, "scanner")(undecided)
+    model_table.attribute(host_class(_kind), f"re.{_kind.__name__}")
+model_table.attribute(host_class(re.error), "re.error", "re.PatternError")
+model_table.function("re.escape")(pure(re.escape))
+model_table.method(re.Match, "expand")(undecided)
+model_table.method(re.Pattern, "scanner")(undecided)
 for _name in _PARAMETERS:
-    registry.method(re.Pattern, _name)(_method(_name))
+    model_table.method(re.Pattern, _name)(_method(_name))
 for _package in ("re", "regex"):
     for _name in ("compile", *_PARAMETERS):
-        registry.function(f"{_package}.{_name}")(_function(_package, _name))
+        model_table.function(f"{_package}.{_name}")(_function(_package, _name))
     for _name in _FLAGS:
         # The two packages give this flag different numbers.
         if _package == "re" or _name not in ("A", "ASCII"):
-            registry.attribute(Const(re.RegexFlag[_name]), f"{_package}.{_name}")
+            model_table.attribute(Const(re.RegexFlag[_name]), f"{_package}.{_name}")
     opaque(_package, "A ASCII L LOCALE DEBUG RegexFlag purge escape error Pattern Match V0 V1")

@@ -7,11 +7,12 @@ from dataclasses import replace
 from itertools import takewhile
 from typing import Any
 
-from willraise.engine import attributes, binding, containers, host, registry, sharing, storing
-from willraise.engine.arguments import Arguments
-from willraise.engine.builtin_classes import model_class
-from willraise.engine.run import Run
-from willraise.engine.values import (
+from willraise.engine.loading import sharing
+from willraise.engine.objects import attributes, storing
+from willraise.engine.values import binding, containers, host, model_table
+from willraise.engine.values.arguments import Arguments
+from willraise.engine.values.builtin_classes import model_class
+from willraise.engine.values.kinds import (
     NONE,
     Bound,
     Builtin,
@@ -26,7 +27,8 @@ from willraise.engine.values import (
     Unknown,
     Value,
 )
-from willraise.models.stdlib.declaring import member_of, slot_of, undecided, unfollowed
+from willraise.engine.values.run import Run
+from willraise.models.declaring import member_of, slot_of, undecided, unfollowed
 
 _Kind: Any = type(inspect.Parameter.VAR_KEYWORD)
 _EMPTY = model_class("inspect._empty", complete=True)
@@ -38,7 +40,7 @@ _BOUND = model_class("inspect.BoundArguments")
 _LEFT_OUT = Unknown(why="left out")
 
 
-@registry.function("inspect.signature")
+@model_table.function("inspect.signature")
 def _signature(run: Run, arguments: Arguments) -> Value:
     target = arguments.get(0, "obj")
     found = _function_behind(run, target) if target and len(arguments.values()) == 1 else None
@@ -193,5 +195,5 @@ member_of(_SIGNATURE, "bind_partial")(_binding(partial=True))
 _BOUND.slots.update(args=_spreading(by_keyword=False), kwargs=_spreading(by_keyword=True))
 for _cls in (_PARAMETER, _SIGNATURE):
     _cls.construct = lambda run, _, arguments: undecided(run, arguments)
-    registry.attribute(_cls, f"inspect.{_cls.name}")
-registry.attribute(_EMPTY, "inspect._empty")
+    model_table.attribute(_cls, f"inspect.{_cls.name}")
+model_table.attribute(_EMPTY, "inspect._empty")

@@ -9,11 +9,11 @@ import textwrap
 from collections.abc import Callable
 from typing import Any
 
-from willraise.engine import containers, registry
-from willraise.engine.arguments import Arguments
-from willraise.engine.run import Run
-from willraise.engine.values import Const, Model, Value
-from willraise.models.stdlib.declaring import first_argument, on_host, opaque, undecided
+from willraise.engine.values import containers, model_table
+from willraise.engine.values.arguments import Arguments
+from willraise.engine.values.kinds import Const, Model, Value
+from willraise.engine.values.run import Run
+from willraise.models.declaring import first_argument, on_host, opaque, undecided
 
 _MAX_LENGTH = 4_000
 
@@ -36,14 +36,14 @@ def _is_short(value: Value) -> bool:
 
 
 for _name in ("dedent", "indent", "shorten"):
-    registry.function(f"textwrap.{_name}")(_on_short_texts(getattr(textwrap, _name), str))
-registry.function("fnmatch.fnmatch")(_on_short_texts(fnmatch.fnmatch, bool))
-registry.function("shlex.split")(_on_short_texts(shlex.split, list))
-registry.function("shlex.quote")(_on_short_texts(shlex.quote, str))
-registry.function("gettext.gettext")(first_argument)
+    model_table.function(f"textwrap.{_name}")(_on_short_texts(getattr(textwrap, _name), str))
+model_table.function("fnmatch.fnmatch")(_on_short_texts(fnmatch.fnmatch, bool))
+model_table.function("shlex.split")(_on_short_texts(shlex.split, list))
+model_table.function("shlex.quote")(_on_short_texts(shlex.quote, str))
+model_table.function("gettext.gettext")(first_argument)
 for _name in string.__all__:
     if isinstance(getattr(string, _name), str):
-        registry.attribute(Const(getattr(string, _name)), f"string.{_name}")
+        model_table.attribute(Const(getattr(string, _name)), f"string.{_name}")
 opaque("textwrap", "fill wrap TextWrapper")
 opaque("fnmatch", "filter fnmatchcase translate")
 opaque("shlex", "join shlex")

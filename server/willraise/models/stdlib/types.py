@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import types
 
-from willraise.engine import attributes, calls, construction, containers, registry
-from willraise.engine.arguments import Arguments
-from willraise.engine.builtin_classes import host_class, model_class
-from willraise.engine.run import Run
-from willraise.engine.values import (
+from willraise.engine.interpreter import calls
+from willraise.engine.objects import attributes, construction
+from willraise.engine.values import containers, model_table
+from willraise.engine.values.arguments import Arguments
+from willraise.engine.values.builtin_classes import host_class, model_class
+from willraise.engine.values.kinds import (
     NONE,
     OPEN,
     TRUE,
@@ -21,7 +22,8 @@ from willraise.engine.values import (
     Unknown,
     Value,
 )
-from willraise.models.stdlib.declaring import giving, member_of, undecided, unfollowed, words
+from willraise.engine.values.run import Run
+from willraise.models.declaring import giving, member_of, undecided, unfollowed, words
 
 NAMESPACE = model_class("types.SimpleNamespace", complete=True)
 
@@ -69,7 +71,7 @@ def _new_method(run: Run, cls: Class, arguments: Arguments) -> Value:
     return Bound(*arguments.args) if len(arguments.args) == 2 else unfollowed(run, arguments)
 
 
-@registry.method(types.ModuleType, "__init__")
+@model_table.method(types.ModuleType, "__init__")
 def _init_module(run: Run, arguments: Arguments) -> Value:
     module = arguments.get(0)
     if type(module) is Instance:
@@ -85,14 +87,14 @@ def _new_module(run: Run, arguments: Arguments) -> Value:
     return construction.new_instance(run, cls)
 
 
-registry.METHODS[types.ModuleType, "__new__"] = Builtin("module.__new__", _new_module)
+model_table.METHODS[types.ModuleType, "__new__"] = Builtin("module.__new__", _new_module)
 for _name in ("__getattribute__", "__setattr__"):
-    registry.METHODS[types.ModuleType, _name] = registry.METHODS[object, _name]
+    model_table.METHODS[types.ModuleType, _name] = model_table.METHODS[object, _name]
 member_of(NAMESPACE, "__eq__", "__ne__")(giving(bool))
-registry.attribute(NAMESPACE, "types.SimpleNamespace")
+model_table.attribute(NAMESPACE, "types.SimpleNamespace")
 _PROXY.construct = _new_proxy
 host_class(types.MethodType).construct = _new_method
 for _name in words("get keys values items copy __getitem__ __contains__ __iter__ __len__"):
-    registry.method(types.MappingProxyType, _name)(_as_dict(_name))
+    model_table.method(types.MappingProxyType, _name)(_as_dict(_name))
 for _name in _PLAIN:
-    registry.attribute(host_class(getattr(types, _name)), f"types.{_name}")
+    model_table.attribute(host_class(getattr(types, _name)), f"types.{_name}")

@@ -4,15 +4,15 @@ from __future__ import annotations
 
 from packaging.version import InvalidVersion, Version
 
-from willraise.engine import host, registry
-from willraise.engine.arguments import Arguments
-from willraise.engine.builtin_classes import host_class
-from willraise.engine.run import Run
-from willraise.engine.values import Const, Value, string_of
-from willraise.models.stdlib.declaring import undecided
+from willraise.engine.values import host, model_table
+from willraise.engine.values.arguments import Arguments
+from willraise.engine.values.builtin_classes import host_class
+from willraise.engine.values.kinds import Const, Value, string_of
+from willraise.engine.values.run import Run
+from willraise.models.declaring import undecided
 
 
-@registry.function("packaging.version.parse")
+@model_table.function("packaging.version.parse")
 def _parse(run: Run, arguments: Arguments) -> Value:
     """Old releases accept any text here, so an invalid one is unknown."""
     text = string_of(arguments.get(0, "version"))
@@ -32,5 +32,5 @@ host.IMMUTABLE.add(Version)
 host_class(Version).construct = lambda run, _, arguments: _construct(run, arguments)
 # Another release may have attributes that ours lacks.
 host_class(Version.__mro__[-2]).foreign = True
-registry.attribute(host_class(Version), "packaging.version.Version")
-registry.attribute(host_class(InvalidVersion), "packaging.version.InvalidVersion")
+model_table.attribute(host_class(Version), "packaging.version.Version")
+model_table.attribute(host_class(InvalidVersion), "packaging.version.InvalidVersion")

@@ -1,11 +1,11 @@
 """Fetches libraries' Python files into the cache. This is the only code that uses the network."""
 
 from willraise.sources.fetch.store import (
-    Outcome,
+    FetchResult,
     Progress,
     add_sources,
     list_sources,
     remove_sources,
 )
 
-__all__ = ["Outcome", "Progress", "add_sources", "list_sources", "remove_sources"]
+__all__ = ["FetchResult", "Progress", "add_sources", "list_sources", "remove_sources"]

@@ -17,7 +17,7 @@ from unearth import Link
 from unearth.collector import is_secure_origin
 from unearth.fetchers import Fetcher, PyPIClient
 
-from willraise.errors import WillraiseError
+from willraise.base.errors import WillraiseError
 
 MAX_WHEEL_BYTES = 4 * 1024**3
 MAX_RANGE_BYTES = 256 * 1024**2
@@ -35,7 +35,9 @@ _Result = TypeVar("_Result")
 Report = Callable[[int, int | None], None]
 
 
-def open_wheel(client: PyPIClient, link: Link, scratch: Path, report: Report) -> IO[bytes] | Parts:
+def open_wheel(
+    client: PyPIClient, link: Link, scratch: Path, report: Report
+) -> IO[bytes] | RangedFile:
     """A seekable file. A whole download goes to `scratch`."""
     if link.is_file:
         if not link.file_path.is_file():
@@ -44,10 +46,10 @@ def open_wheel(client: PyPIClient, link: Link, scratch: Path, report: Report) ->
     # Over a connection that is not trusted, only the index's hash of the whole file vouches for it.
     try_ranges = is_secure_origin(cast(Fetcher, client), link)
     size = _retried(lambda: _size_or_download(client, link, scratch, report, try_ranges))
-    return scratch.open("rb") if size is None else Parts(client, link, size, report)
+    return scratch.open("rb") if size is None else RangedFile(client, link, size, report)
 
 
-class Parts(io.RawIOBase):
+class RangedFile(io.RawIOBase):
     """A remote file that fetches the ranges that are read."""
 
     def __init__(self, client: PyPIClient, link: Link, size: int, report: Report) -> None:

@@ -11,9 +11,9 @@ from zipfile import BadZipFile, ZipFile
 import httpx2
 from packaging.requirements import Requirement
 
-from willraise.errors import WillraiseError
+from willraise.base.errors import WillraiseError
 from willraise.sources.fetch.download import (
-    Parts,
+    RangedFile,
     RangesRefusedError,
     Report,
     download_whole,
@@ -59,9 +59,9 @@ class Fetcher:
         raise WillraiseError(f"can't fetch {wheel.link.filename}: {cause}")
 
 
-def _extract(file: IO[bytes] | Parts, site: Path, poll: Callable[[], None]) -> tuple[int, int]:
+def _extract(file: IO[bytes] | RangedFile, site: Path, poll: Callable[[], None]) -> tuple[int, int]:
     with file, ZipFile(file) as archive:
         members = members_to_keep(archive)
-        if isinstance(file, Parts):
+        if isinstance(file, RangedFile):
             file.prefetch(extent_of(member.entry) for member in members if member.entry)
         return unpack(archive, members, site, poll)

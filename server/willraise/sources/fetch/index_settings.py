@@ -8,8 +8,8 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
-from willraise.errors import WillraiseError
-from willraise.sources.decoding import read_file
+from willraise.base.errors import WillraiseError
+from willraise.sources.disk.decoding import read_file
 
 # Later sections win.
 _SECTIONS = ("global", "install", "download")

@@ -21,8 +21,8 @@ from unearth.auth import MultiDomainBasicAuth
 from unearth.collector import collect_links_from_location
 from unearth.fetchers import Fetcher, PyPIClient
 
-from willraise.errors import WillraiseError
-from willraise.sources.distributions import canonical_name
+from willraise.base.errors import WillraiseError
+from willraise.sources.environments.distributions import canonical_name
 from willraise.sources.fetch.index_settings import IndexSettings
 
 _WHEEL_NAME = re.compile(r"([^-]+)-([^-]+)(?:-\d[^-]*)?-[^-]+-[^-]+-([^-]+)\.whl")

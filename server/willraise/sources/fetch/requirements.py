@@ -7,10 +7,10 @@ from collections.abc import Iterator
 
 from packaging.requirements import InvalidRequirement, Requirement
 
-from willraise.errors import WillraiseError
-from willraise.sources.distributions import canonical_name, metadata_in
-from willraise.sources.files import Files
-from willraise.sources.releases import Release
+from willraise.base.errors import WillraiseError
+from willraise.sources.disk.files import Files
+from willraise.sources.environments.distributions import canonical_name, metadata_in
+from willraise.sources.environments.releases import Release
 
 _REQUIRES = re.compile(r"^Requires-Dist:[ \t]*(.*)", re.M | re.I)
 _LINUX = {

@@ -16,20 +16,20 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from packaging.requirements import Requirement
 
-from willraise.errors import Cancelled, WillraiseError
-from willraise.sources.cache import write_atomically
-from willraise.sources.distributions import canonical_name
-from willraise.sources.fetch.requirements import parse_requirement, required_by
-from willraise.sources.fetch.unpacking import measure
-from willraise.sources.files import Files
-from willraise.sources.pins import read_pins
-from willraise.sources.releases import (
+from willraise.base.errors import Cancelled, WillraiseError
+from willraise.sources.disk.cache import write_atomically
+from willraise.sources.disk.files import Files
+from willraise.sources.environments.distributions import canonical_name
+from willraise.sources.environments.pins import read_pins
+from willraise.sources.environments.releases import (
     MANIFEST_NAME,
     SITE_NAME,
     FetchedReleases,
     Release,
     store_folder,
 )
+from willraise.sources.fetch.requirements import parse_requirement, required_by
+from willraise.sources.fetch.unpacking import measure
 
 if TYPE_CHECKING:
     from willraise.sources.fetch.fetcher import Fetcher
@@ -48,7 +48,7 @@ class Progress(NamedTuple):
 
 
 @dataclass
-class Outcome:
+class FetchResult:
     """The releases that were fetched, those that were there already, and what could not be had."""
 
     added: list[Release] = field(default_factory=list)
@@ -64,7 +64,7 @@ def add_sources(
     prefix: Path | None = None,
     progress: Callable[[Progress], None] | None = None,
     cancelled: Callable[[], bool] | None = None,
-) -> Outcome:
+) -> FetchResult:
     """Fetches the Python files of releases such as "name==1.0", and of their dependencies.
 
     `libraries` maps each catalogued distribution to the dependencies that its analysis reads.
@@ -115,7 +115,7 @@ class _Session:
         progress: Callable[[Progress], None] | None,
         cancelled: Callable[[], bool] | None,
     ) -> None:
-        self.outcome = Outcome()
+        self.outcome = FetchResult()
         self._pins = pins
         self._prefix = prefix
         self._progress = progress

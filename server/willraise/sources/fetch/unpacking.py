@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import NamedTuple
 from zipfile import ZIP_DEFLATED, ZIP_STORED, ZipFile, ZipInfo
 
-from willraise.errors import WillraiseError
-from willraise.sources.decoding import MAX_FILE_BYTES
+from willraise.base.errors import WillraiseError
+from willraise.sources.disk.decoding import MAX_FILE_BYTES
 
 MAX_FILES = 100_000
 MAX_TOTAL_BYTES = 1024**3

@@ -1,0 +1,91 @@
+"""The accepted values inside a string, also in a call that is half typed."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from willraise.analysis.assists.probes import PROBE, Prober
+from willraise.analysis.python.documents import PythonFiles
+from willraise.base.documents import Document
+from willraise.base.findings import Completion
+from willraise.fixes.source import Source
+
+_TOKEN = re.compile(
+    r"""\#[^\r\n]*
+    | (?P<long>"{3}(?:\\.|[^\\])*?(?:"{3}|\Z) | '{3}(?:\\.|[^\\])*?(?:'{3}|\Z))
+    | (?P<quote>["']) (?P<body>(?:\\.|(?!(?P=quote))[^\\\r\n])*) (?P<end>(?P=quote))?
+    | (?P<bracket>[][(){}])""",
+    re.VERBOSE | re.DOTALL,
+)
+_CLOSERS = {"(": ")", "[": "]", "{": "}"}
+
+
+class _String(NamedTuple):
+    """The string around the cursor. The offsets are those of its content."""
+
+    start: int
+    end: int
+    quote: str
+    is_closed: bool
+    closers: str
+    """What would close the brackets around it."""
+
+
+def completions(
+    python: PythonFiles, document: Document, line: int, column: int
+) -> tuple[Completion, ...]:
+    """The strings that are accepted in place of the one at a position."""
+    prober = Prober(python, document, line)
+    lines, sources = prober.source.lines, python.evaluator.sources
+    string = _string_at(document.text, lines.offset(line, column))
+    if string is None or lines.position(string.start)[0] != lines.position(string.end)[0]:
+        return ()
+    prefix = re.search(
+        r"(?<!\w)[rRuUfF]\Z", document.text[max(string.start - 3, 0) : string.start - 1]
+    )
+    start = string.start - 1 - bool(prefix)
+    for text in _finished(document.text, start, string, prober.source.line_end(string.end)):
+        if Source(sources.parse_text(document.path, text)).is_broken(line):
+            continue
+        if refusal := prober.with_text(text, start):
+            span = lines.span(string.start, string.end)
+            words = (each for each in refusal.accepted if isinstance(each, str))
+            return tuple(Completion(span, word) for word in words if _fits(word, string.quote))
+        if string.is_closed and not prober.source.is_broken(line):
+            break
+    return ()
+
+
+def _string_at(text: str, cursor: int) -> _String | None:
+    closers: list[str] = []
+    for token in _TOKEN.finditer(text):
+        if token.start() >= cursor:
+            break
+        if token["bracket"] in _CLOSERS:
+            closers.append(_CLOSERS[token["bracket"]])
+        elif token["bracket"] and closers:
+            closers.pop()
+        elif token["quote"] and cursor <= token.end("body"):
+            end = token.end("body") if token["end"] else cursor
+            closing = "".join(reversed(closers))
+            return _String(token.start("body"), end, token["quote"], bool(token["end"]), closing)
+    return None
+
+
+def _finished(text: str, start: int, string: _String, line_end: int) -> Iterator[str]:
+    """The text with a probe for the string, and each way in which the statement might end."""
+    before = f"{text[:start]}{string.quote}{PROBE}{string.quote}"
+    yield before + text[string.end + string.is_closed :]
+    # An unclosed bracket of an earlier statement is not ours to close.
+    for count in range(1, len(string.closers) + 1):
+        closers = string.closers[:count]
+        yield before + closers + text[line_end:]
+        if closers.endswith(")"):
+            # Required arguments may be still to come.
+            yield f"{before}{closers[:-1]}, **__rest__){text[line_end:]}"
+
+
+def _fits(word: str, quote: str) -> bool:
+    return bool(word) and word.isprintable() and quote not in word and "\\" not in word

@@ -1,0 +1,141 @@
+"""Works out which words of a command a raise is about."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+
+from willraise.analysis.commands.runs import CommandResult, positions_in
+from willraise.analysis.commands.targets import Target
+from willraise.base.findings import Kind
+from willraise.base.text import Text
+from willraise.engine.checking.verdicts import Verdict
+from willraise.engine.values import containers
+from willraise.engine.values.kinds import Const, plain
+from willraise.engine.values.origins import NO_DEPS, Deps, Written, written
+from willraise.launch.commands import Spacing, Word
+from willraise.launch.mapped import Mapped, Stretch
+from willraise.launch.mistakes import SuspectOption, WordMistake, pinpoint, rank
+from willraise.launch.options import Option, Part, group_options
+from willraise.launch.quoting import Quoting
+from willraise.sources import Files
+
+_SETTING = re.compile(r"""[ \t]*([\w.-]+):[ \t]*(["']?)([^#\r\n]*?)\2(?=[ \t]*(?:#|$))""")
+_QUOTING = {"": Quoting.YAML_PLAIN, '"': Quoting.JSON, "'": Quoting.YAML_SINGLE}
+
+
+def mistake_of(target: Target, outcome: CommandResult, files: Files) -> WordMistake:
+    verdict, fault = outcome.verdict, outcome.fault
+    assert verdict is not None
+    options = tuple(group_options(target.arguments))
+    message = " ".join(verdict.message.split())
+    subject = verdict.root.subject
+    groups = [fault.deps] if fault else _suspect_groups(verdict)
+    suspects: list[SuspectOption] = []
+    for deps in groups:
+        found = _suspects(target, options, deps, message, subject, files)
+        suspects += [s for s in rank(found, message) if all(s.option != o.option for o in suspects)]
+        if suspects and not all(suspect.is_model for suspect in suspects):
+            break
+    suspects = [s for s in suspects if not s.is_model] or suspects
+    kind = verdict.root.kind or verdict.raised.kind
+    if fault and fault.cause is None and fault.kind is not Kind.INVALID_VALUE:
+        suspects = [_as_refused(suspect, fault.subject) for suspect in suspects]
+    if kind is None:
+        from_data = any(origin.data for origin in written(verdict.deciding))
+        kind = Kind.CONFLICT if len(suspects) > 1 or from_data else Kind.INVALID_VALUE
+    accepted, bounds = _compared_with(verdict, suspects[:1])
+    return WordMistake(
+        target.command,
+        options,
+        kind,
+        message,
+        tuple(suspects),
+        (fault.choices if fault else ()) or accepted,
+        verdict.root.candidates,
+        bounds,
+    )
+
+
+def _suspect_groups(verdict: Verdict) -> list[Deps]:
+    nearest = next((deps for deps in verdict.suspects if written(deps)), NO_DEPS)
+    return [nearest | verdict.deciding, *verdict.suspects]
+
+
+def _suspects(
+    target: Target,
+    options: tuple[Option, ...],
+    deps: Deps,
+    message: str,
+    subject: str | None,
+    files: Files,
+) -> Iterator[SuspectOption]:
+    origins = written(deps)
+    words = [target.arguments[position] for position in positions_in(deps)]
+    settings = [s for origin in origins if (s := _setting(origin, options, files)) is not None]
+    yield from settings
+    for option in options:
+        own = [word for word in words if option.holds(word)]
+        if own and not any(setting.through is option for setting in settings):
+            yield pinpoint(option, Part.whole(own[-1]), message, subject)
+
+
+def _as_refused(suspect: SuspectOption, text: str | None) -> SuspectOption:
+    """The very word that a parser names: a flag that it doesn't know, or a surplus value."""
+    option = suspect.option
+    is_flag = text is None or text.startswith("-")
+    if option.flag and is_flag:
+        return replace(suspect, part=option.flag, key=None, is_name=True)
+    word = next((word for word in reversed(option.words) if word.text == text), suspect.part.word)
+    return replace(suspect, part=Part.whole(word), key=None, is_name=False)
+
+
+def _setting(origin: Written, options: tuple[Option, ...], files: Files) -> SuspectOption | None:
+    """A line of the configuration file that one of the options names."""
+    path = origin.span.path
+    if not origin.data or path.suffix not in (".yaml", ".yml"):
+        return None
+    naming = (o for o in options if any(value.text.endswith(path.name) for value in o.values))
+    through, text = next(naming, None), files.read_text(path)
+    if through is None or text is None:
+        return None
+    file = Text(path, text)
+    start = file.offset(origin.span.line, 1)
+    match = _SETTING.match(file.line(origin.span.line))
+    if match is None:
+        return SuspectOption(through, through.values[0])
+
+    def word(group: int, quoting: Quoting) -> Word:
+        place = Stretch(file, start + match.start(group), start + match.end(group), (quoting,))
+        return Word(Mapped.aligned(match[group], place, escapes=False), place.span)
+
+    key, value = word(1, Quoting.YAML_PLAIN), word(3, _QUOTING[match[2]])
+    place = Stretch(file, start + match.start(1), start + match.end())
+    line = replace(key, place=place if match[3] else None, layout=Spacing.ITEMS)
+    option = Option(Part.whole(key), (Part.whole(value),), (line,))
+    return SuspectOption(option, option.values[0], through=through)
+
+
+def _compared_with(
+    verdict: Verdict, suspects: list[SuspectOption]
+) -> tuple[tuple[object, ...], tuple[int | float, ...]]:
+    """The values that the blamed one was looked for among, and the numbers that bound it."""
+    accepted: tuple[object, ...] = ()
+    bounds: list[int | float] = []
+    texts = [suspect.part.text.lower() for suspect in suspects]
+    frames = [link.frame for link in verdict.raised.chain()]
+    for subject, operator, other, frame in verdict.comparisons:
+        if type(subject) is not Const or str(subject.value).lower() not in texts:
+            continue
+        if frame not in frames:
+            continue
+        if operator in ("in", "not in"):
+            items = [plain(item) for item in containers.children_of(other)]
+            values = tuple(item.value for item in items if type(item) is Const)
+            keys = getattr(other, "entries", None)
+            values = tuple(key for key in keys if isinstance(key, str)) if keys else values
+            accepted = accepted if subject.value in values else values
+        elif type(other) is Const and type(other.value) in (int, float):
+            bounds.append(other.value)
+    return accepted, tuple(bounds)

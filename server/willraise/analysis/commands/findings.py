@@ -1,0 +1,305 @@
+"""The findings on one command, from the library's source and from the catalog."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+from willraise.analysis.absent.commands import CommandMistake, check_command
+from willraise.analysis.commands import runs
+from willraise.analysis.commands.blame import mistake_of
+from willraise.analysis.commands.runs import CommandResult, Line
+from willraise.analysis.commands.targets import Target
+from willraise.analysis.environment.evaluator import Evaluator
+from willraise.analysis.environment.route_hooks import ROUTE_MODULE
+from willraise.analysis.python import reports
+from willraise.base.findings import Finding, Kind, Related, Severity, Span
+from willraise.catalog import Catalog, Entry
+from willraise.catalog.remedies import as_flag
+from willraise.catalog.routes import Route
+from willraise.engine.values.origins import Assumption, written
+from willraise.fixes.commands import spelled
+from willraise.launch import json_text
+from willraise.launch.mistakes import SuspectOption, WordMistake, pinpoint
+from willraise.launch.options import Part, group_options
+from willraise.models.parsers.argparse.words import ANY_WORDS, MARKERS, NO_FLAG, ONE_VALUE
+
+MAX_MISTAKES = 5
+MAX_REMEMBERED = 200
+
+_RELEASE_TAG = re.compile(r"v?(\d+\.\d+\.\d+(?:\.post\d+)?)(?:-[\w.-]+)?")
+_UNEXPANDED = re.compile(r"\$\w+|\$\{.*\}")
+_MARKER = re.compile("|".join(MARKERS))
+
+
+@dataclass(frozen=True, slots=True)
+class Found:
+    """A finding on a command, with what its fixes are made from."""
+
+    finding: Finding
+    mistake: WordMistake
+    entry: Entry | None
+    option: str | None
+    """The flag or key to blame, as the catalog spells it."""
+    hides_others: bool = False
+    """Whether the program stops before it looks at the other arguments' values."""
+
+
+@dataclass(frozen=True, slots=True)
+class TargetCode:
+    """The code that a command is checked against."""
+
+    evaluator: Evaluator
+    present: bool
+    version: str | None
+    """The version that the command runs, if that is known."""
+    instead: str | None = None
+    """The library and version that are read, when the command may run another."""
+
+
+class CommandChecker:
+    def __init__(self, evaluator: Evaluator, catalog: Catalog) -> None:
+        self._evaluator = evaluator
+        self._catalog = catalog
+        self._releases: dict[tuple[str, str], Evaluator] = {}
+        self._outcomes: dict[tuple[Evaluator, Line, bool], CommandResult] = {}
+
+    def forget(self) -> None:
+        """Drops results that a changed file may have had a part in."""
+        self._outcomes = {}
+
+    def check(self, target: Target, graded: bool = True) -> list[Found]:
+        return self._raised(target, graded) or list(_cut_short(target))
+
+    def _raised(self, target: Target, graded: bool) -> list[Found]:
+        source = self.source_of(target)
+        found = list(self._from_source(target, source, graded)) if source.present else []
+        if not isinstance(target.leads_to, Route) or found:
+            return found
+        mistakes = check_command(
+            source.evaluator.program,
+            self._catalog,
+            target.leads_to.library,
+            target.name,
+            target.command,
+            target.arguments,
+            source.version,
+            source.present,
+            target.folders,
+        )
+        return [_from_catalog(target, mistake) for mistake in mistakes]
+
+    def outcome(self, source: TargetCode, line: Line, graded: bool = False) -> CommandResult:
+        key = (source.evaluator, line, graded)
+        if key not in self._outcomes:
+            if len(self._outcomes) >= MAX_REMEMBERED:
+                del self._outcomes[next(iter(self._outcomes))]
+            with source.evaluator.cancellable(self._evaluator.program.cancelled):
+                self._outcomes[key] = runs.evaluate(source.evaluator, line, graded)
+        return self._outcomes[key]
+
+    def source_of(self, target: Target) -> TargetCode:
+        evaluator, container = self._evaluator, target.command.container
+        if not isinstance(target.leads_to, Route):
+            return TargetCode(evaluator, True, None)
+        name, sources = target.leads_to.library, evaluator.sources
+        library = self._catalog.libraries.get(name)
+        distribution, title = (library.distribution, library.title) if library else (name, name)
+        file = sources.find(name)
+        present, version = bool(file and file.path), sources.version(distribution)
+        if distribution in target.command.pins:
+            tag = _RELEASE_TAG.fullmatch(target.command.pins[distribution] or "")
+        elif container is None:
+            return TargetCode(evaluator, present, version or sources.pinned(distribution))
+        else:
+            official = evaluator.routes.image_libraries.get(container.image or "") == name
+            tag = _RELEASE_TAG.fullmatch(container.tag or "") if official else None
+        if tag and present and tag[1] == (version or "").partition("+")[0]:
+            return TargetCode(evaluator, True, version)
+        if tag and (fetched := sources.with_release(distribution, tag[1])):
+            if (name, tag[1]) not in self._releases:
+                self._releases[name, tag[1]] = Evaluator(fetched, self._catalog)
+            return TargetCode(self._releases[name, tag[1]], True, tag[1])
+        instead = f"{title} {version or 'as installed here'}"
+        return TargetCode(evaluator, present, tag[1] if tag else None, instead)
+
+    def _from_source(self, target: Target, source: TargetCode, graded: bool) -> Iterator[Found]:
+        """After each mistake that the parser finds, its words become unknown and it tries again."""
+        line = Line.of(target)
+        assumed = {Assumption(NO_FLAG)} if line.has_unknown_words else set()
+        if source.instead:
+            container = target.command.container
+            runner = "container" if container and container.image else "command"
+            assumed.add(Assumption(f"the {runner} runs {source.instead}"))
+        for _ in range(MAX_MISTAKES):
+            outcome = self.outcome(source, line, graded and not assumed)
+            if outcome.verdict is None:
+                return
+            mistake = mistake_of(target, outcome, source.evaluator.sources.files)
+            found = self._found(
+                target, mistake, replace(outcome, assumptions=outcome.assumptions | assumed)
+            )
+            if source.instead and outcome.fault and outcome.fault.kind is Kind.UNKNOWN_ARGUMENT:
+                found = replace(found, finding=replace(found.finding, severity=Severity.HINT))
+            yield found
+            texts = _excused(target, line.texts, mistake) if outcome.fault else ()
+            if texts == line.texts[: len(texts)]:
+                return
+            # What follows the parse would have to be judged on values that are not known.
+            line = replace(line, texts=(*texts, ANY_WORDS))
+
+    def _found(self, target: Target, mistake: WordMistake, outcome: CommandResult) -> Found:
+        verdict = outcome.verdict
+        assert verdict is not None
+        first = mistake.suspects[0] if mistake.suspects else None
+        option = _option_name(first)
+        library = target.leads_to.library if isinstance(target.leads_to, Route) else None
+        entry = reports.entry_for(self._catalog, verdict, mistake.kind, option, library)
+        if outcome.fault is None:
+            mistake = _with_named_first(mistake, entry.options if entry else ())
+            first = mistake.suspects[0] if mistake.suspects else None
+            option = _option_name(first)
+        trace = [p for p in verdict.trace if not p.frame.module.name.endswith(ROUTE_MODULE)]
+        in_route = verdict.site and verdict.site.frame.module.name.endswith(ROUTE_MODULE)
+        shown = replace(
+            verdict,
+            message=_message(mistake),
+            trace=trace,
+            site=None if in_route else verdict.site,
+        )
+        data = [
+            origin
+            for origin in written(verdict.deciding)
+            if origin.data and origin.value is not None
+        ]
+        data = [] if first and first.through else [o for o in data if o.span.end_column > 1]
+        finding = reports.finding_of(
+            shown, _span(target, first), mistake.kind, data, outcome.assumptions, entry
+        )
+        finding = replace(
+            finding,
+            written=(*_related(mistake), *finding.written),
+            accepted=tuple(spelled(value) for value in mistake.accepted if value is not None),
+            guard=None if outcome.fault and not outcome.fault.cause else finding.guard,
+        )
+        return Found(finding, mistake, entry, option, outcome.fault is not None)
+
+
+def _from_catalog(target: Target, found: CommandMistake) -> Found:
+    options = tuple(group_options(target.arguments))
+    option = next((each for each in options if found.word and each.holds(found.word)), None)
+    suspects: tuple[SuspectOption, ...] = ()
+    if option is not None:
+        values = [value for value in option.values if value.word is found.word]
+        is_value = found.kind in (Kind.INVALID_VALUE, Kind.CONFLICT) and values
+        part = values[0] if is_value else option.flag
+        part = (
+            part if part and part.word is found.word else Part.whole(found.word or option.words[0])
+        )
+        suspects = (SuspectOption(option, part, is_name=part is option.flag),)
+    is_flag = found.kind is Kind.UNKNOWN_ARGUMENT
+    accepted, names = ((), found.candidates) if is_flag else (found.candidates, ())
+    mistake = WordMistake(
+        target.command, options, found.kind, found.message, suspects, accepted, names
+    )
+    is_hint = found.severity is Severity.HINT or (is_flag and target.command.container is not None)
+    assumptions = () if found.severity is Severity.HINT else (found.assumption,)
+    entry = found.entry
+    finding = Finding(
+        span=_span(target, suspects[0] if suspects else None),
+        severity=Severity.HINT if is_hint else found.severity,
+        code=entry.code if entry else found.kind.value,
+        kind=found.kind,
+        exception=found.exception,
+        message=_message(mistake) + "".join(f" (assuming that {text})" for text in assumptions),
+        written=tuple(_related(mistake)),
+        accepted=accepted,
+        assumptions=assumptions,
+        advice=entry.advice if entry else None,
+        url=entry.url if entry else None,
+    )
+    return Found(finding, mistake, entry, found.option, hides_others=is_flag)
+
+
+def _cut_short(target: Target) -> Iterator[Found]:
+    """A hint for a command that starts without the flags on the lines below it."""
+    command = target.command
+    if command.cut_off is None or command.stray_blanks or command.words[-1].many:
+        return
+    kind, options = Kind.UNKNOWN_ARGUMENT, tuple(group_options(target.arguments))
+    message = "the command ends here, so it doesn't get the flags on the lines below"
+    below = Related(command.cut_off.span, "this starts another command")
+    span = command.words[-1].span
+    finding = Finding(span, Severity.HINT, kind.value, kind, "", message, written=(below,))
+    yield Found(finding, WordMistake(command, options, kind, message, ()), None, None)
+
+
+def _with_named_first(mistake: WordMistake, keywords: tuple[str, ...]) -> WordMistake:
+    """Blames an option that the catalog or the message names, if the values don't point to one."""
+    if any(not suspect.is_model for suspect in mistake.suspects):
+        return mistake
+    words = set(re.findall(r"\w+", mistake.message.replace("-", "_")))
+    named = [
+        pinpoint(option, Part.whole(option.words[-1]), mistake.message, None)
+        for option in mistake.options
+        if option.flag and (option.keyword in keywords or option.keyword in words)
+    ]
+    return replace(mistake, suspects=(*(s for s in named if not s.is_model), *mistake.suspects))
+
+
+def _excused(target: Target, texts: tuple[str, ...], mistake: WordMistake) -> tuple[str, ...]:
+    first = mistake.suspects[0] if mistake.suspects else None
+    if first is None or first.through or mistake.kind is Kind.MISSING_ARGUMENT:
+        return texts
+    is_value = mistake.kind is Kind.INVALID_VALUE and first.part.word is not first.option.words[0]
+    words = (first.part.word,) if is_value or not first.is_name else first.option.words
+    marker = ONE_VALUE if is_value else ANY_WORDS
+    return tuple(
+        marker if any(word is blamed for blamed in words) else text
+        for word, text in zip(target.arguments, texts, strict=False)
+    )
+
+
+def _option_name(suspect: SuspectOption | None) -> str | None:
+    if suspect is None or suspect.option.flag is None:
+        return None
+    name = as_flag(suspect.option.name)
+    return f"{name}.{suspect.key}" if suspect.key and "." not in name else name
+
+
+def _span(target: Target, suspect: SuspectOption | None) -> Span:
+    if suspect is None:
+        return target.head[-1].span
+    part = suspect.through.flag if suspect.through else suspect.part
+    if part is None or (part.start, part.end) == (0, len(part.word.text)):
+        return (part or suspect.part).word.span
+    return part.word.locate(part.start, part.end)
+
+
+def _message(mistake: WordMistake) -> str:
+    message = _MARKER.sub("…", mistake.message)
+    first = mistake.suspects[0] if mistake.suspects else None
+    if first is None:
+        return message
+    if mistake.command.stray_blanks and not first.part.text.strip():
+        return f"{message} a blank (it follows the backslash, so the command ends on this line)"
+    if problem := json_text.syntax_error(first.part.word.text):
+        return f"{message.rstrip('.')} (as JSON: {problem[2].lower()})"
+    if _UNEXPANDED.fullmatch(first.part.text):
+        return f"{message} (no shell expands the variable here)"
+    if first.through:
+        span = first.part.word.span
+        return f"{message} ({span.path.name} line {span.line})"
+    return message
+
+
+def _related(mistake: WordMistake) -> Iterator[Related]:
+    for position, suspect in enumerate(mistake.suspects[:4]):
+        part = suspect.part
+        if suspect.through:
+            yield Related(part.word.span, f"{suspect.option.name} is set here")
+        elif position:
+            yield Related(part.word.span, f"{suspect.option.name or 'this'} has a part in it")
+        elif span := part.word.written(part.start, part.end):
+            yield Related(span, "the value is written here")

@@ -1,0 +1,155 @@
+"""Keeps the engine's shared modules in step with the files."""
+
+from __future__ import annotations
+
+import ast
+import os
+import sys
+from collections import deque
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+
+from willraise import models
+from willraise.analysis.absent.python_calls import MissingLibraries
+from willraise.analysis.environment.route_hooks import hooks_for
+from willraise.analysis.environment.stand_ins import intercepts_for, unchanged_by
+from willraise.analysis.reuse.memory import Memory
+from willraise.base.documents import Document
+from willraise.catalog import Catalog
+from willraise.catalog.assumptions import read_assumptions
+from willraise.engine.checking import units
+from willraise.engine.loading.modules import is_unread
+from willraise.engine.values.kinds import Module
+from willraise.engine.values.run import Observer, Program
+from willraise.sources import Sources
+from willraise.sources.parsing.outline import fill_in, hollow_out
+
+RECURSION_LIMIT = 20_000
+_MOST_RELEASED = 2
+
+
+class Evaluator:
+    """The engine for one environment."""
+
+    def __init__(self, sources: Sources, catalog: Catalog) -> None:
+        models.register()
+        sys.setrecursionlimit(max(sys.getrecursionlimit(), RECURSION_LIMIT))
+        self.sources = sources
+        self.memory = Memory()
+        self._checked: deque[Module] = deque(maxlen=_MOST_RELEASED)
+        self.editing = False
+        """Whether texts change, so that it pays to remember how units came out."""
+        self.assumptions = read_assumptions(catalog.folders)
+        self.program = Program(
+            sources, intercepts_for(self.assumptions), self.assumptions.unfollowed
+        )
+        self.program.unchanged = unchanged_by(self.assumptions)
+        self.routes = catalog.routes
+        self.program.intercepts.update(hooks_for(self.routes))
+        self.program.missing = self.missing = MissingLibraries(sources, catalog)
+
+    def options(self, path: Path, observers: Sequence[Observer] = ()) -> units.Options:
+        """How the code in a file is run."""
+        trace = _print_trace if os.environ.get("WILLRAISE_TRACE") else None
+        folders = tuple(dict.fromkeys((path.parent, self.sources.root)))
+        return units.Options(folders, observers, trace=trace)
+
+    def forget_project(self) -> None:
+        """Drops the user's own modules, after one of them has changed."""
+        kept = {file: m for file, m in self.program.modules.items() if not file.first_party}
+        self.program.modules = kept
+        self.missing.forget()
+
+    def start_editing(self) -> None:
+        """From now on, keeps what only pays when nearly the same text is checked again."""
+        self.editing = True
+        if self.program.returns is None:
+            self.program.returns = {}
+
+    def forget_calls(self) -> None:
+        """Drops how calls into libraries came out, after a file that they may read has changed."""
+        self.program.replays.clear()
+        if self.program.returns:
+            self.program.returns.clear()
+
+    def forget_everything(self) -> None:
+        """Drops every module, after a library has changed."""
+        self.program.modules = {}
+        self.program.cache = {}
+        self.forget_calls()
+        self.memory.forget()
+        self.missing.forget()
+
+    def release(self) -> None:
+        """Frees the function bodies of the files checked so far. They can be parsed again."""
+        while self._checked:
+            module = self._checked.pop()
+            if module.parsed is not None:
+                hollow_out(module.parsed)
+            module.consulted.clear()
+            module.cache = {key: fact for key, fact in module.cache.items() if not _has_node(key)}
+
+    @contextmanager
+    def cancellable(self, cancelled: Callable[[], bool] | None) -> Iterator[None]:
+        """Makes evaluation poll `cancelled` for a while. None keeps the present test."""
+        outer = self.program.cancelled
+        self.program.cancelled = cancelled or outer
+        try:
+            yield
+        finally:
+            self.program.cancelled = outer
+
+    @contextmanager
+    def module_of(self, document: Document) -> Iterator[Module]:
+        """The module that a document's text is, which other modules see for that while too."""
+        with self._module_of(document) as module:
+            self._checked.append(module)
+            yield module
+
+    @contextmanager
+    def _module_of(self, document: Document) -> Iterator[Module]:
+        file = self.sources.identify(document.path)
+        if not file.first_party:
+            saved = self.sources.parse_outline(document.path)
+            if saved is not None and saved.text == document.text and not is_unread(file):
+                shared = self.program.modules.setdefault(file, Module(file))
+                shared.parsed = shared.parsed or saved
+                yield shared
+            else:
+                yield Module(file, self.sources.parse_text(document.path, document.text))
+            return
+        known = self.program.modules.get(file)
+        if known is not None and known.parsed is not None:
+            is_same = known.parsed.text == document.text
+            parse = partial(self.sources.parse_text, document.path, document.text)
+            if is_same and (fill_in(known.parsed) or known.parsed is parse()):
+                yield known
+                return
+        if known is not None and (known.parsed or known.members or self._is_unsaved(document)):
+            self.forget_project()
+            known = None
+        module = self.program.modules[file] = known or Module(file)
+        module.parsed = self.sources.parse_text(document.path, document.text)
+        try:
+            yield module
+        finally:
+            if not module.imported:
+                self.program.modules.pop(file, None)
+            elif self._is_unsaved(document):
+                self.forget_project()
+
+    def _is_unsaved(self, document: Document) -> bool:
+        return self.sources.files.read_text(document.path) != document.text
+
+
+def _has_node(key: Hashable) -> bool:
+    parts = key if type(key) is tuple else (key,)
+    return any(isinstance(part, ast.AST) for part in parts)
+
+
+def _print_trace(line: str) -> None:
+    import logging
+
+    logging.getLogger("willraise").warning("trace: %s", line)

@@ -1,0 +1,115 @@
+"""Turns the catalog's assumptions into hooks for the engine."""
+
+from __future__ import annotations
+
+from willraise.catalog.assumptions import Assumptions, Placeholder, StandIn
+from willraise.engine.checking import units
+from willraise.engine.interpreter import calls
+from willraise.engine.loading import modules
+from willraise.engine.values import binding, containers
+from willraise.engine.values.arguments import Arguments
+from willraise.engine.values.kinds import (
+    Builtin,
+    Const,
+    Function,
+    Intercept,
+    Unknown,
+    Value,
+    plain,
+    string_of,
+    with_deps,
+)
+from willraise.engine.values.origins import NO_DEPS, Assumption
+from willraise.engine.values.run import Run, Stop
+
+
+def intercepts_for(assumptions: Assumptions) -> dict[str, Intercept]:
+    """The hooks, by the dotted name of the function that each is for."""
+    hooks: dict[str, Intercept] = dict.fromkeys(assumptions.stops, _stop)
+    for stand_in in assumptions.stand_ins:
+        hooks.update(dict.fromkeys(stand_in.functions, _replacing(stand_in)))
+    for placeholder in assumptions.placeholders:
+        hooks.update(dict.fromkeys(placeholder.functions, _filling_in(placeholder)))
+    return hooks
+
+
+def unchanged_by(assumptions: Assumptions) -> dict[tuple[str, str], Assumption]:
+    """For a package and a method's name, the assumption that it returns its argument."""
+    return {
+        (each.package, method): Assumption(each.assuming)
+        for each in assumptions.unchanged
+        for method in each.methods
+    }
+
+
+def _stop(run: Run, function: Function, arguments: Arguments) -> Value:
+    calls.new_frame(run, function, arguments)
+    raise Stop(function.qualname)
+
+
+def _replacing(stand_in: StandIn) -> Intercept:
+    def hook(run: Run, function: Function, arguments: Arguments) -> Value | None:
+        if stand_in.assuming and run.strict:
+            return None
+        variables = {**_HELPERS, **calls.new_frame(run, function, arguments).slots}
+        result = units.run_snippet(run, function.scope.module, stand_in.result, variables)
+        options = containers.options_of(result)
+        if any(type(option) is Const and option.value is NotImplemented for option in options):
+            return None
+        if stand_in.assuming is None:
+            return result
+        assumption = Assumption(stand_in.assuming, placeholder=stand_in.made_up)
+        return with_deps(result, run.assume(assumption) or NO_DEPS)
+
+    return hook
+
+
+def _filling_in(placeholder: Placeholder) -> Intercept:
+    assumption = Assumption(placeholder.assuming, placeholder=True)
+
+    def hook(run: Run, function: Function, arguments: Arguments) -> Value | None:
+        positional = binding.signature_of(function.node).positional
+        for name in placeholder.parameters:
+            position = positional.index(name) if name in positional else None
+            given = arguments.get(position, name)
+            if given is None or plain(given) is not given or not _is_unknown(given):
+                continue
+            deps = run.assume(assumption)
+            if deps is None:
+                return None
+            value = Const(placeholder.value, deps)
+            changed = arguments.with_args([value if a is given else a for a in arguments.args])
+            changed.keywords = {
+                k: value if v is given else v for k, v in arguments.keywords.items()
+            }
+            return calls.call_function(run, function, changed)
+        return None
+
+    return hook
+
+
+def _is_unknown(value: Value) -> bool:
+    options = containers.options_of(value)
+    return len(options) > 1 or type(value) is Unknown
+
+
+def _unknown(run: Run, arguments: Arguments) -> Value:
+    return Unknown(why="unknown by the catalog")
+
+
+def _external(run: Run, arguments: Arguments) -> Value:
+    return modules.external(string_of(arguments.get(0)) or "unknown", native=True)
+
+
+def _on_disk(run: Run, arguments: Arguments) -> Value:
+    exists = calls.call(run, modules.resolve(run, "posixpath.exists"), arguments)
+    return Const(type(exists) is Const and exists.value is True)
+
+
+_HELPERS: dict[str, Value] = {
+    "on_disk": Builtin("on_disk", _on_disk),
+    "unknown": Builtin("unknown", _unknown),
+    "inert": Builtin("inert", _external),
+}
+"""What a stand-in can call: whether a model's files can be read, any value, and an unknown
+object that writes nothing."""

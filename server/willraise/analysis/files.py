@@ -1,0 +1,94 @@
+"""Checks one file of any kind, notebooks included, for the command line and the API."""
+
+from __future__ import annotations
+
+import sys
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from willraise.base.documents import Document, Language, language_of
+from willraise.base.errors import WillraiseError
+from willraise.base.findings import Finding, Kind, Report
+from willraise.notebooks import ipynb
+from willraise.project.settings import check_codes
+from willraise.sources.disk import decoding
+
+if TYPE_CHECKING:
+    from willraise.analysis.workspace import Workspace
+    from willraise.project.discovery import Project
+
+
+def open_workspace(project: Project) -> Workspace:
+    """Raises WillraiseError for a wrong environment, or an ignored code that doesn't exist."""
+    from willraise.analysis.workspace import Workspace
+
+    settings = project.settings
+    workspace = Workspace(project.root, settings)
+    named = {*settings.ignore, *(code for _, codes in settings.per_file_ignores for code in codes)}
+    # Listing the codes reads the whole catalog, so that is left until one is not found.
+    if not all(code in {*Kind} or workspace.catalog.entry(code) for code in named):
+        check_codes(settings, [entry.code for entry in workspace.catalog.entries])
+    return workspace
+
+
+def read_source(path: Path) -> decoding.Decoded:
+    """A file's text, and how to write it back."""
+    return decoding.read_file(path, language_of(path) is Language.PYTHON)
+
+
+def check_source(workspace: Workspace, path: Path, text: str, *, fixes: bool) -> Report:
+    """The findings in a file's text, in the order of their places."""
+    if ipynb.is_notebook(path):
+        report = _check_notebook(workspace, path, text, fixes)
+    elif language := language_of(path, text):
+        document = Document(path, text, language)
+        report = workspace.check(document, fixes=fixes)
+        unread = [f"line {line}" for line in _unparsed_lines(workspace, document)]
+        report = replace(report, notices=(*report.notices, *_syntax_notice(unread)))
+    else:
+        raise WillraiseError(
+            "not Python, a notebook, shell, a Dockerfile, YAML or Markdown, going by its name"
+        )
+    return replace(report, findings=tuple(sorted(report.findings, key=_place)))
+
+
+def about(path: Path, message: str) -> str:
+    """A message that names its file, once."""
+    return message if str(path) in message else f"{path}: {message}"
+
+
+def _check_notebook(workspace: Workspace, path: Path, text: str, fixes: bool) -> Report:
+    from willraise.notebooks.joining import Notebook
+
+    notebook = Notebook(path, ipynb.read_cells(text))
+    reports = [workspace.check(document, fixes=fixes) for document in notebook.documents]
+    cells = map(notebook.to_cell, _unparsed_lines(workspace, notebook.python))
+    unread = [f"line {line} of cell {cell}" for cell, line in cells]
+    return Report(
+        tuple(notebook.cell_finding(f) for report in reports for f in report.findings),
+        tuple(dict.fromkeys(name for report in reports for name in report.missing_libraries)),
+        (*(notice for report in reports for notice in report.notices), *_syntax_notice(unread)),
+    )
+
+
+def _unparsed_lines(workspace: Workspace, document: Document) -> list[int]:
+    """An editor marks syntax errors itself. Anywhere else, silence would pass for a clean file."""
+    if document.language is not Language.PYTHON:
+        return []
+    # This gives the tree that the check has just used, so nothing is parsed twice.
+    with workspace.evaluator.module_of(document) as module:
+        return sorted(first for first, _ in module.parsed.broken) if module.parsed else []
+
+
+def _syntax_notice(places: list[str]) -> list[str]:
+    if not places:
+        return []
+    where = places[0] + (f" and {len(places) - 1} more" if len(places) > 1 else "")
+    version = "{}.{}".format(*sys.version_info)
+    return [f"skipped {where}: not valid syntax in Python {version}, which willraise runs on"]
+
+
+def _place(finding: Finding) -> tuple[int, int, int, str, str]:
+    span = finding.span
+    return span.cell, span.line, span.column, finding.code, finding.message

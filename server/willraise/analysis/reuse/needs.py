@@ -1,0 +1,193 @@
+"""What a unit's outcome rests on in its own file, and what one version of the file says of that.
+
+The functions that a unit ran are known. The globals that it may have read are worked out from
+their names, through every top-level statement that binds or changes one.
+"""
+
+from __future__ import annotations
+
+import ast
+import builtins
+import re
+from collections.abc import Hashable, Iterable
+from dataclasses import dataclass
+from functools import cached_property
+
+from willraise.analysis.reuse.file_parts import FilePart, FileParts, Identifiers
+from willraise.engine.checking.units import UnitResult
+from willraise.engine.loading.namespaces import Namespace
+from willraise.engine.syntax import mutations
+from willraise.engine.syntax.file_text import FileText
+from willraise.engine.syntax.nodes import DEFINITIONS
+from willraise.engine.values.kinds import Module
+
+_REFLECTION = frozenset({"modules", "import_module", "__import__", "__getattr__"})
+"""Words by which code can reach globals that it doesn't name."""
+_CLASS_HOOKS = frozenset({"__init_subclass__", "__new__"})
+_DECLARATIONS = [
+    re.compile(pattern)
+    for pattern in (r"global(?: |s\().*", r"nonlocal .*", r"from __future__.*", r"\.register\b")
+]
+"""Apart, each starts with plain text, which is far quicker to search for."""
+_STORES = re.compile(r"\.(\w+)(?= *=[^=])|setattr\([^\n]*")
+_LOCAL = re.compile(r"\n[ \t]+(?:def )?(\w+)(?= *=[^=]|\()")
+
+
+@dataclass(frozen=True)
+class Needs:
+    """The questions whose answers decide a unit's outcome."""
+
+    texts: tuple[Hashable, ...]
+    """The keys of the parts whose whole text counts."""
+    names: frozenset[str] | None
+    """The globals that it may read; None for all."""
+    identifiers: frozenset[str]
+    free: frozenset[str]
+    variables: frozenset[str] | None
+    """Those whose value it reads as they are after the top level has run; None for all."""
+    has_classes: bool
+    is_imported: bool
+    asked: frozenset[str]
+    searches: frozenset[tuple[str, str]]
+
+
+class Version:
+    """One version of a user's file."""
+
+    def __init__(self, module: Module, namespace: Namespace) -> None:
+        assert module.parsed is not None
+        self.parts = FileParts(module.parsed)
+        self._module = module
+        self._parsed = module.parsed
+        self._namespace = namespace
+        self._text = FileText(module)
+        self._unsettled: dict[str, bool] = {}
+        self._mentioned: dict[frozenset[str], frozenset[str]] = {}
+        self._found: dict[frozenset[tuple[str, str]], Hashable] = {}
+
+    def needs(self, own: FilePart | None, outcome: UnitResult) -> Needs:
+        """The needs of the unit in a part, or of the top level, that has just run."""
+        texts = self._holding(outcome.used) | ({own} if own else set())
+        consulted = self._holding(self._module.consulted)
+        is_wide = own is None or self._module.imported
+        words = Identifiers()
+        positions: set[int] = set()
+        while True:
+            for part in texts:
+                words.add(part.body_words)
+            is_wide = is_wide or not _REFLECTION.isdisjoint(words.names | words.others)
+            reached = self._positions(None if is_wide else frozenset(words.names), texts)
+            heads = [part for each in reached - positions for part in self.parts.of_statement[each]]
+            for part in heads:
+                words.add(part.head_words)
+            positions |= reached
+            called = set(self._defining(words.names | words.others))
+            more = {part for part in consulted if part.position in positions or part in called}
+            more.update(part for part in self._defining(_CLASS_HOOKS) if part.position in positions)
+            if not heads and more <= texts:
+                break
+            texts |= more
+        names = None if is_wide else frozenset(words.names)
+        return Needs(
+            texts=tuple(part.key for part in self.parts.all if part in texts),
+            names=names,
+            identifiers=frozenset(words.names | words.others),
+            free=frozenset(words.free.difference(vars(builtins))),
+            variables=names if own or self._module.imported else frozenset(),
+            has_classes=words.has_class,
+            is_imported=self._module.imported,
+            asked=outcome.asked,
+            searches=mutations.searches_made(self._module),
+        )
+
+    def answers(self, needs: Needs) -> Hashable:
+        """What this version says to a unit's questions. None if a part that it needs is gone."""
+        if not all(key in self.parts.by_key for key in needs.texts):
+            return None
+        texts = [self.parts.by_key[key] for key in needs.texts]
+        is_broken = bool(self._parsed.broken) and any(map(self._is_broken, texts))
+        lost = self._parsed.broken_names
+        if not (is_broken or needs.is_imported or self._is_top_broken(needs)):
+            lost = frozenset(n for n in lost & needs.free if n not in self._namespace.binders)
+        return (
+            tuple(part.whole for part in texts),
+            tuple((part.key, part.head) for part in self.heads(needs)),
+            tuple(part.key for part in self._defining(needs.identifiers)),
+            self._unsettled_among(needs.variables),
+            lost,
+            self._words_among(needs.asked),
+            self._changers(needs.searches),
+            self._declarations,
+            self._class_facts if needs.has_classes else None,
+        )
+
+    def heads(self, needs: Needs) -> list[FilePart]:
+        """The parts of the top-level statements that a unit may depend on."""
+        texts = (self.parts.by_key[key] for key in needs.texts)
+        positions = sorted(self._positions(needs.names, texts))
+        return [part for position in positions for part in self.parts.of_statement[position]]
+
+    def _positions(self, names: frozenset[str] | None, texts: Iterable[FilePart]) -> set[int]:
+        if names is None:
+            return set(range(len(self.parts.of_statement)))
+        positions = {part.position for part in texts} | self._stars
+        for index in (self._namespace.binders, self._namespace.changers):
+            positions.update(position for name in names for position in index.get(name, ()))
+        return positions
+
+    def _holding(self, nodes: Iterable[ast.AST]) -> set[FilePart]:
+        """The parts on the lines of some functions. One from another file only adds a need."""
+        return {part for node in nodes if (part := self.parts.at(getattr(node, "lineno", 0)))}
+
+    def _defining(self, names: Iterable[str]) -> list[FilePart]:
+        defining = self.parts.defining
+        return [part for name in sorted(defining.keys() & names) for part in defining[name]]
+
+    def _is_broken(self, part: FilePart) -> bool:
+        first, last = part.node.lineno, part.node.end_lineno or 0
+        return any(first <= line <= last for line, _ in self._parsed.broken)
+
+    def _is_top_broken(self, needs: Needs) -> bool:
+        heads = self.heads(needs) if self._parsed.broken else ()
+        named = (*DEFINITIONS, ast.ClassDef)
+        return any(self._is_broken(part) for part in heads if not isinstance(part.node, named))
+
+    def _unsettled_among(self, names: frozenset[str] | None) -> frozenset[str]:
+        if names is None:
+            return frozenset(mutations.unsettled_globals(self._module))
+        for name in names.difference(self._unsettled):
+            self._unsettled[name] = mutations.is_unsettled(self._module, name)
+        return frozenset(name for name in names if self._unsettled[name])
+
+    def _words_among(self, asked: frozenset[str]) -> frozenset[str]:
+        if asked not in self._mentioned:
+            self._mentioned[asked] = frozenset(word for word in asked if word in self._text)
+        return self._mentioned[asked]
+
+    def _changers(self, searches: frozenset[tuple[str, str]]) -> Hashable:
+        if searches not in self._found:
+            self._found[searches] = frozenset(
+                (search, tuple(function.name for function in functions))
+                for search in searches
+                if (functions := mutations.repeat_search(self._module, *search))
+            )
+        return self._found[searches]
+
+    @cached_property
+    def _stars(self) -> set[int]:
+        return {part.position for part in self._holding(self._namespace.stars)}
+
+    @cached_property
+    def _declarations(self) -> Hashable:
+        return tuple(found for each in _DECLARATIONS for found in each.findall(self._parsed.text))
+
+    @cached_property
+    def _class_facts(self) -> Hashable:
+        """What the engine reads off the text about the file's classes."""
+        text, defining = self._parsed.text, self.parts.defining
+        return (
+            tuple(part.head for part in self.parts.all if isinstance(part.node, ast.ClassDef)),
+            tuple(m[0] for m in _STORES.finditer(text) if m[1] in defining or m[1] is None),
+            "__defaults__" in text,
+            tuple(name for name in _LOCAL.findall(text) if name in defining),
+        )

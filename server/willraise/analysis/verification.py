@@ -1,0 +1,192 @@
+"""Compares the catalog with a real library, by running its examples.
+
+This serves a maintainer's command. Nothing that checks a file imports it.
+"""
+
+from __future__ import annotations
+
+import ast
+import json
+import subprocess
+import tempfile
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from willraise.analysis.workspace import Workspace
+from willraise.base.documents import Document, Language
+from willraise.base.errors import WillraiseError
+from willraise.base.findings import Finding, Severity
+from willraise.base.text import Text
+from willraise.catalog import Entry, Example, Site
+from willraise.catalog.entries import version_fits
+from willraise.catalog.matching import fit_of_template
+from willraise.project.settings import Settings
+from willraise.sources import Sources
+
+_TOOLS = Path(__file__).resolve().parents[3] / "tools" / "real_library"
+
+
+@dataclass
+class Verification:
+    """How one library's entries fared."""
+
+    entries: int = 0
+    examples: int = 0
+    fixes: int = 0
+    drift: list[tuple[Entry, int, str]] = field(default_factory=list)
+    """Each disagreement, with its line in the entry's file."""
+    needing_gpu: list[Entry] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class _Program:
+    entry: Entry
+    example: Example
+    fix: str | None = None
+    """The title of the fix that made this from a failing example."""
+
+    @property
+    def name(self) -> str:
+        return "main.py" if self.example.language == "python" else "run.sh"
+
+    @property
+    def files(self) -> dict[str, str]:
+        return {**self.entry.example_files, self.name: self.example.text}
+
+
+def verify(settings: Settings, library: str, version: str, codes: Sequence[str]) -> Verification:
+    """Runs the examples of the entries that cover a release, and the results of their fixes."""
+    result = Verification()
+    with tempfile.TemporaryDirectory() as temporary:
+        workspace = Workspace(Path(temporary).resolve(), settings)
+        entries = [
+            entry
+            for entry in workspace.catalog.entries_of(library)
+            if entry.covers(version) and (not codes or entry.code in codes)
+        ]
+        programs = [
+            _Program(entry, example)
+            for entry in entries
+            for example in entry.examples
+            if version_fits(version, example.versions)
+        ]
+        repairs: list[_Program] = []
+        for number, program in enumerate(programs):
+            if program.example.exception is not None:
+                document = _lay_out(workspace, number, program)
+                findings = workspace.check(document, thorough=False).findings
+                repairs += _repairs(program, document, findings)
+                found = [finding.code for finding in findings]
+                if found and program.entry.code not in found:
+                    problem = f"a check reports the example as {', '.join(found)}"
+                    result.drift.append((program.entry, program.example.line, problem))
+        outcomes = _run(workspace.sources, library, [*programs, *repairs])
+        for entry in entries:
+            own = [program.example for program in programs if program.entry is entry]
+            problems = (*_missing_examples(own), *_missing_sites(workspace.sources, entry))
+            result.drift += [(entry, 1, problem) for problem in problems]
+    for program, outcome in zip([*programs, *repairs], outcomes, strict=True):
+        if disagreement := _disagreement(program, outcome):
+            result.drift.append((program.entry, program.example.line, disagreement))
+    result.entries, result.examples, result.fixes = len(entries), len(programs), len(repairs)
+    result.needing_gpu = [entry for entry in entries if entry.needs_gpu]
+    return result
+
+
+def run_tool(sources: Sources, script: str, *arguments: str | Path) -> None:
+    """Runs one of the checkout's scripts with the environment's own interpreter."""
+    if not (_TOOLS / script).is_file():
+        raise WillraiseError("this command needs a checkout of willraise, for its tools/ folder")
+    prefix = sources.environment.prefix
+    command = [prefix / "bin" / "python3", _TOOLS / script, *arguments]
+    done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, check=False)
+    if done.returncode:
+        last_lines = done.stderr.decode(errors="replace").strip().splitlines() or ["no message"]
+        raise WillraiseError(f"{script} failed in {prefix}: {last_lines[-1]}")
+
+
+def _lay_out(workspace: Workspace, number: int, program: _Program) -> Document:
+    folder = workspace.root / f"example{number}"
+    default_model = {"model/config.json": (_TOOLS / "small_model.json").read_text()}
+    for name, text in (default_model | program.files).items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_text(text, encoding="utf-8")
+    workspace.refresh()
+    language = Language.PYTHON if program.example.language == "python" else Language.SHELL
+    return Document(folder / program.name, program.example.text, language)
+
+
+def _repairs(
+    program: _Program, document: Document, findings: Sequence[Finding]
+) -> Iterator[_Program]:
+    """The failing example after each fix that a check offers for it."""
+    findings = [finding for finding in findings if finding.severity is not Severity.HINT]
+    # With several mistakes in one example, no single fix can make it pass.
+    for fix in findings[0].fixes if len(findings) == 1 else ():
+        if all(edit.span.path == document.path for edit in fix.edits):
+            text = Text(document.path, document.text).apply(fix.edits)
+            example = replace(program.example, text=text, exception=None)
+            yield _Program(program.entry, example, fix.title)
+
+
+def _run(sources: Sources, library: str, programs: Iterable[_Program]) -> list[dict[str, Any]]:
+    with tempfile.TemporaryDirectory() as temporary:
+        given, answered = Path(temporary, "programs.json"), Path(temporary, "outcomes.json")
+        given.write_text(json.dumps([{"entry": p.name, "files": p.files} for p in programs]))
+        run_tool(sources, "run_programs.py", library, given, answered)
+        return list(json.loads(answered.read_text()))
+
+
+def _missing_examples(examples: Sequence[Example]) -> Iterator[str]:
+    if not any(example.exception for example in examples):
+        yield "no failing example for this release"
+    if all(example.exception for example in examples):
+        yield "no passing example for this release"
+
+
+def _missing_sites(sources: Sources, entry: Entry) -> Iterator[str]:
+    # A function that moved between releases is listed once for each module.
+    present = {site.function for site in entry.sites if _exists(sources, site)}
+    for site in entry.sites:
+        if site.function not in present:
+            yield f"the raise site {site} is gone"
+
+
+def _exists(sources: Sources, site: Site) -> bool:
+    module = sources.find(site.module)
+    parsed = sources.parse(module.path) if module and module.path else None
+    scopes: list[ast.AST] = [parsed.tree] if parsed else []
+    for name in site.function.split("."):
+        scopes = [
+            node
+            for scope in scopes
+            for node in ast.iter_child_nodes(scope)
+            if isinstance(node, ast.ClassDef | ast.FunctionDef | ast.AsyncFunctionDef)
+            and node.name == name
+        ]
+    return bool(scopes)
+
+
+def _disagreement(program: _Program, outcome: dict[str, Any]) -> str | None:
+    entry, expected, raised = program.entry, program.example.exception, outcome["exception"]
+    seen = f"{raised}: {' '.join(outcome['message'].split())[:200]}" if raised else "nothing"
+    if raised != expected:
+        if program.fix:
+            return f"after the fix `{program.fix}`, the example raises {seen}"
+        return f"the example should raise {expected or 'nothing'}, and raises {seen}"
+    if raised is None:
+        return None
+    names = [name.rpartition(".")[2] for name in entry.unknown]
+    templates = [*entry.messages, *names]
+    if templates and not any(fit_of_template(text, outcome["message"]) for text in templates):
+        return f"the entry does not match the example's message, {seen}"
+    is_at_site = any(
+        function == site.function and site.module.replace(".", "/") in file
+        for site in entry.sites
+        for file, function in outcome["frames"]
+    )
+    if entry.sites and raised == entry.exception and not is_at_site:
+        return f"the example raises outside the entry's sites, {seen}"
+    return None

@@ -1,0 +1,93 @@
+"""`willraise check`."""
+
+from __future__ import annotations
+
+import argparse
+import sys
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from willraise.base.errors import WillraiseError
+from willraise.base.findings import Finding, Severity
+from willraise.cli import formats, summary
+from willraise.cli.commands.check_options import add_arguments, overrides
+from willraise.cli.logs import showing_logs
+from willraise.cli.places import Places
+from willraise.cli.running.batches import rare_collections
+from willraise.cli.running.results import FileResult
+from willraise.cli.running.runs import CheckRun
+from willraise.cli.running.selection import Selection, select_paths, select_stdin
+from willraise.project.discovery import Projects
+
+__all__ = ["add_arguments", "run"]
+
+
+def run(arguments: argparse.Namespace) -> int:
+    """Checks, fixes if asked, prints, and gives the exit status."""
+    with showing_logs(verbose=arguments.verbose), rare_collections():
+        return _check(arguments)
+
+
+def _check(arguments: argparse.Namespace) -> int:
+    folder = Path.cwd()
+    selection = _select(arguments, Projects(folder, overrides(arguments)))
+    is_fixing = arguments.fix or arguments.diff
+    how = CheckRun(
+        fixes=is_fixing or arguments.output_format in formats.SHOWING_FIXES,
+        jobs=arguments.jobs,
+        progress=not (arguments.quiet or arguments.verbose),
+        unsaved={path: decoded.text for path, decoded in selection.piped.items()},
+    )
+    outcomes = how.check(selection.files)
+    failures = selection.failures
+    fixed = 0
+    if is_fixing:
+        from willraise.cli.fixing.step import fix_files
+
+        result = fix_files(selection, outcomes, Places(folder), arguments)
+        fixed, failures = result.fixed, [*failures, *result.failures]
+        if fixed and not arguments.diff:
+            # A fix in one file can end or uncover a finding in another.
+            how = replace(how, unsaved=result.piped)
+            outcomes = how.check(selection.files)
+    failures = [*failures, *(failure for outcome in outcomes for failure in outcome.failures)]
+    _print(outcomes, failures, fixed, Places(folder, how.unsaved), arguments, how.unsaved)
+    if failures:
+        return 2
+    return int(not arguments.exit_zero and any(_fails(f, arguments) for f in _findings(outcomes)))
+
+
+def _select(arguments: argparse.Namespace, projects: Projects) -> Selection:
+    paths, force = arguments.paths, arguments.force_exclude
+    if "-" not in paths and not arguments.stdin_filename:
+        return select_paths(paths or ["."], projects, force_exclude=force)
+    if paths not in ([], ["-"]):
+        raise WillraiseError("standard input can't be checked together with other paths")
+    return select_stdin(arguments.stdin_filename, projects, force_exclude=force)
+
+
+def _print(
+    outcomes: Sequence[FileResult],
+    failures: Sequence[str],
+    fixed: int,
+    places: Places,
+    arguments: argparse.Namespace,
+    piped: Mapping[Path, str],
+) -> None:
+    findings = _findings(outcomes)
+    if not arguments.diff:
+        # When standard input is fixed, standard output is the fixed text.
+        stream = sys.stderr if piped and arguments.fix else sys.stdout
+        formats.write(arguments.output_format, findings, places, stream)
+    summary.print_problems(outcomes, failures, places)
+    if not arguments.quiet and (arguments.diff or arguments.output_format in formats.FOR_PEOPLE):
+        summary.print_totals(outcomes, findings, fixed, failed=bool(failures), diff=arguments.diff)
+
+
+def _findings(outcomes: Sequence[FileResult]) -> list[Finding]:
+    return [f for outcome in outcomes if outcome.report for f in outcome.report.findings]
+
+
+def _fails(finding: Finding, arguments: argparse.Namespace) -> bool:
+    return finding.severity in (Severity.ERROR, arguments.fail_on)

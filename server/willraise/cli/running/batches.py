@@ -1,0 +1,134 @@
+"""Checks files one after another in one process, within a bound on memory."""
+
+from __future__ import annotations
+
+import gc
+import logging
+import os
+import sys
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+from willraise.analysis.files import about, check_source, open_workspace, read_source
+from willraise.base.errors import WillraiseError
+from willraise.base.stack import run_with_deep_stack
+from willraise.cli.running import serial
+from willraise.cli.running.results import FileResult
+from willraise.cli.running.trails import Recorder, Step
+from willraise.project.discovery import Project
+from willraise.sources.disk.files import stamp_of
+from willraise.sources.text_index import Scanning
+
+if TYPE_CHECKING:
+    from willraise.analysis.workspace import Workspace
+
+# About 400 MB. Unlike the size of the process, this count falls again when objects are freed.
+_MOST_MEMORY_BLOCKS = 3_300_000
+OBJECTS_BETWEEN_COLLECTIONS = 1_000_000
+
+
+class Batch(NamedTuple):
+    """Files of one project."""
+
+    project: Project
+    paths: tuple[Path, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Checked:
+    """A batch's outcomes, and the steps that it adds to the trail of its workspace."""
+
+    outcomes: list[FileResult]
+    trail: tuple[int, int]
+    steps: list[Step]
+
+
+class BatchChecker:
+    """Keeps a workspace from batch to batch. `unsaved` holds texts that are not on the disk."""
+
+    def __init__(
+        self,
+        *,
+        fixes: bool,
+        unsaved: Mapping[Path, str] | None = None,
+        scanner: Scanning | None = None,
+    ) -> None:
+        self._fixes = fixes
+        self._scanner = scanner
+        self._unsaved = unsaved or {}
+        self._project: Project | None = None
+        self._workspace: Workspace | None = None
+        self._recorder: Recorder | None = None
+        self._opened = 0
+
+    def check(self, batch: Batch, on_file: Callable[[], object] = lambda: None) -> Checked:
+        """Checks each file. One that fails does not stop the others."""
+        return run_with_deep_stack(lambda: self._check_batch(batch, on_file))
+
+    def _check_batch(self, batch: Batch, on_file: Callable[[], object]) -> Checked:
+        try:
+            workspace = self._workspace_for(batch.project)
+        except WillraiseError as error:
+            return Checked(
+                [FileResult(path, None, (str(error),)) for path in batch.paths], (0, 0), []
+            )
+        outcomes, steps = [], []
+        for path in batch.paths:
+            stamp = stamp_of(path)
+            outcomes.append(outcome := self._check_file(workspace, path))
+            if self._recorder:
+                is_whole = outcome.report is not None and not outcome.failures
+                report = serial.encode(outcome.report) if outcome.report and is_whole else None
+                steps.append(self._recorder.step(path, stamp, report))
+            workspace.evaluator.release()
+            # What survives is mostly library code, and going through it costs more than the rest.
+            gc.freeze()
+            on_file()
+        return Checked(outcomes, (os.getpid(), self._opened), steps)
+
+    def _check_file(self, workspace: Workspace, path: Path) -> FileResult:
+        try:
+            text = self._unsaved[path] if path in self._unsaved else read_source(path).text
+            report = check_source(workspace, path, text, fixes=self._fixes)
+        except WillraiseError as error:
+            return FileResult(path, None, (about(path, str(error)),))
+        except Exception as error:
+            logging.getLogger("willraise").debug("checking %s failed", path, exc_info=True)
+            return FileResult(path, None, (f"{path}: internal error: {error!r:.200}",))
+        problems = workspace.catalog.problems if workspace.settings.catalog_paths else ()
+        return FileResult(path, report, tuple(map(str, problems)))
+
+    def _workspace_for(self, project: Project) -> Workspace:
+        if self._workspace and (is_full() or project != self._project):
+            self._workspace = self._recorder = None
+            gc.unfreeze()
+            gc.collect()
+        if not self._workspace:
+            self._project, self._workspace = project, open_workspace(project)
+            self._workspace.sources.scanner = self._scanner
+            self._opened += 1
+            if project.settings.cache and not self._unsaved:
+                self._recorder = Recorder(self._workspace.sources.files)
+        return self._workspace
+
+
+def is_full() -> bool:
+    """Whether this process holds so much that it had better start afresh."""
+    return sys.getallocatedblocks() > _MOST_MEMORY_BLOCKS
+
+
+@contextmanager
+def rare_collections() -> Iterator[None]:
+    """Parsing makes millions of objects and little garbage, so collecting often is wasted."""
+    thresholds = gc.get_threshold()
+    gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS, *thresholds[1:])
+    try:
+        yield
+    finally:
+        # Freezing empties the young generation, which would otherwise be collected at once.
+        gc.freeze()
+        gc.set_threshold(*thresholds)
+        gc.unfreeze()

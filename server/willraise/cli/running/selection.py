@@ -1,0 +1,78 @@
+"""Turns the paths on the command line into the files of each project."""
+
+from __future__ import annotations
+
+import os
+import sys
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from willraise.base.documents import Language, language_of
+from willraise.base.errors import WillraiseError
+from willraise.notebooks.ipynb import is_notebook
+from willraise.project.discovery import Project, Projects, is_checkable
+from willraise.sources.disk.decoding import MAX_FILE_BYTES, Decoded, decode
+
+
+@dataclass
+class Selection:
+    """What there is to check."""
+
+    files: dict[Project, list[Path]] = field(default_factory=dict)
+    piped: dict[Path, Decoded] = field(default_factory=dict)
+    """Standard input, under the name that it was given."""
+    failures: list[str] = field(default_factory=list)
+
+
+def select_paths(paths: Sequence[str], projects: Projects, *, force_exclude: bool) -> Selection:
+    """The files in folders, and those that are named even if they are ignored or excluded."""
+    selection = Selection()
+
+    def candidates(path: Path) -> Iterator[Path]:
+        if force_exclude and projects.of_folder(path.parent).excludes(path, folder=path.is_dir()):
+            return
+        if os.path.isdir(path):
+            yield from projects.files(path, selection.failures.append)
+        elif path.suffix != ".pyi" and (not force_exclude or is_checkable(path)):
+            yield path
+
+    seen: set[Path] = set()
+    for given in paths:
+        path = Path(os.path.abspath(given))
+        try:
+            os.stat(given)
+            for file in candidates(path):
+                if file not in seen:
+                    seen.add(file)
+                    selection.files.setdefault(projects.of_folder(file.parent), []).append(file)
+        except OSError as error:
+            selection.failures.append(f"{given}: {(error.strerror or str(error)).lower()}")
+        except WillraiseError as error:
+            selection.failures.append(str(error))
+    return selection
+
+
+def select_stdin(name: str | None, projects: Projects, *, force_exclude: bool) -> Selection:
+    """Standard input, as if it were the named file."""
+    data = sys.stdin.buffer.read(MAX_FILE_BYTES + 1) if sys.stdin else b""
+    path = Path(os.path.abspath(name or _unnamed(data)))
+    try:
+        if len(data) > MAX_FILE_BYTES:
+            raise WillraiseError(f"is larger than the limit of {MAX_FILE_BYTES:,} bytes")
+        language = None if is_notebook(path) else language_of(path, _head(data))
+        decoded = decode(data, language is Language.PYTHON)
+    except WillraiseError as error:
+        raise WillraiseError(f"standard input: {error}") from None
+    project = projects.of_folder(path.parent)
+    is_skipped = force_exclude and project.excludes(path)
+    return Selection({} if is_skipped else {project: [path]}, {path: decoded})
+
+
+def _unnamed(data: bytes) -> str:
+    is_shell = language_of(Path("stdin"), _head(data)) is Language.SHELL
+    return "stdin.sh" if is_shell else "stdin.py"
+
+
+def _head(data: bytes) -> str:
+    return data[:200].decode("utf-8-sig", "replace")

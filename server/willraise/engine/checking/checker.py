@@ -1,0 +1,424 @@
+"""Watching the user's own operations, and turning their certain raises into failures."""
+
+from __future__ import annotations
+
+import ast
+import logging
+import re
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+
+from willraise.base.findings import Kind
+from willraise.engine.checking import blame, verdicts
+from willraise.engine.checking.declared_results import DeclaredResults
+from willraise.engine.effects import forgetting, skipping
+from willraise.engine.interpreter import budgets, calls, handlers, names, statements
+from willraise.engine.objects import construction
+from willraise.engine.reuse import failed_calls
+from willraise.engine.syntax import feature_tests
+from willraise.engine.syntax.file_text import FileText
+from willraise.engine.syntax.nodes import bound_names, last_name
+from willraise.engine.syntax.summaries import Writes
+from willraise.engine.values import containers
+from willraise.engine.values.arguments import Arguments
+from willraise.engine.values.frames import NORMAL, Frame, Guard
+from willraise.engine.values.kinds import CONTENT, Bound, Class, Function, Module, Unknown, Value
+from willraise.engine.values.origins import DEFAULTED, Assumption, Written
+from willraise.engine.values.raising import Raised
+from willraise.engine.values.run import (
+    OPERATION_STEPS,
+    SIDE_CALL_STEPS,
+    Observer,
+    OutOfSteps,
+    Run,
+    Stop,
+)
+from willraise.engine.values.state import Mark
+
+log = logging.getLogger("willraise")
+
+UNIT_STEPS = 3_000_000
+"""Once a unit has used this much, its further operations get only a small budget."""
+MAX_MISTAKES_PER_CALL = 5
+LONE_ARGUMENT_STEPS = 1_000
+"""The budget for finding a further mistake in a call that has one known argument left."""
+
+_MAX_LENT = 8
+_ABSTRACT = "NotImplementedError"
+_LOADS_VARIABLES = re.compile(r"(?:load|read|set|setup|update|apply)_\w*env")
+_PATCHERS = frozenset(
+    {"patch", "object", "multiple", "setattr", "setitem", "delattr", "reload", "dict", "setenv"}
+)
+
+
+@dataclass
+class Failure:
+    """One of the user's operations that will raise."""
+
+    node: ast.AST
+    frame: Frame
+    verdict: verdicts.Verdict
+    blame: blame.Blame
+    callee: Value | None = None
+    steps: int = 0
+    """What it took to get to the raise."""
+    uses_objects = True
+    on_some_passes = False
+    """Whether it is in a loop, under a condition that may pick the passes that work."""
+
+
+@dataclass(slots=True)
+class _Start:
+    mark: Mark
+    pending: int
+    catches: int
+    guard: Guard | None
+    handling: Raised | None
+    speculation: int
+    room: int
+
+
+class Checker:
+    """Runs the operations of checked frames. After a failure, evaluation goes on."""
+
+    def __init__(self, run: Run, module: Module, observers: Sequence[Observer] = ()) -> None:
+        run.checker = self
+        self.run = run
+        self.module = module
+        self.text = FileText(module)
+        self.observers = observers
+        self.failures: list[Failure] = []
+        self.loops = 0
+        """How many loops enclose the current statement."""
+        self.succeeded: set[ast.AST] = set()
+        self.call_sites: dict[ast.AST, list[list[tuple[Value, bool]]]] = {}
+        """For each call that was reached, the clauses of the handlers around it."""
+        self.patched = False
+        """Whether the code has replaced something in a way that we can't follow."""
+        self.lent: deque[Function | Class | Bound] = deque(maxlen=_MAX_LENT)
+        """The user's functions that were passed or stored, which unknown code may then call."""
+        self.busy = False
+        self.budget = OPERATION_STEPS
+        self.results = DeclaredResults(self)
+
+    def execute(self, statement: ast.stmt, frame: Frame) -> int:
+        """Runs a statement. A fault of ours costs that statement alone."""
+        run = self.run
+        start = self._start()
+        try:
+            return statements.execute(run, statement, frame)
+        except (Raised, OutOfSteps):
+            raise
+        except Exception as problem:
+            self._log(problem, statement)
+            self._undo(start, frame)
+        for node in ast.walk(statement):
+            if isinstance(node, ast.Name) and node.id in frame.slots:
+                forgetting.forget(run, frame.slots[node.id])
+        for name in bound_names([statement]):
+            names.write(run, frame, name, Unknown(why="its statement could not be analysed"))
+        return NORMAL
+
+    def perform(
+        self, node: ast.AST, frame: Frame, action: Callable[[], Value], values: Sequence[Value] = ()
+    ) -> Value:
+        """Runs an operation other than a call, whose operands are `values`."""
+        self._lend(values)
+        result = self._attempt(node, frame, action, lambda: _operands(node, values), None)
+        if isinstance(result, Value):
+            return result
+        if result is not None:
+            self.failures.append(result)
+        for value in values:
+            forgetting.forget(self.run, value)
+        self.run.doubts += 1
+        return Unknown(why="the result of an operation that fails or was given up")
+
+    def call(self, node: ast.expr, frame: Frame, callee: Value, arguments: Arguments) -> Value:
+        """Runs a call. If it fails, it is tried again without the mistake, to find the others."""
+        run = self.run
+        if isinstance(node, ast.Call):
+            self.call_sites[node] = [catch.clauses() for catch in run.catches]
+            name = last_name(node)
+            self.patched |= name in _PATCHERS and _is_patch(node)
+            if "env" in name and _LOADS_VARIABLES.search(name):
+                _forget_variables(run)
+            self._lend(arguments.values())
+            for observe in self.observers:
+                observe(run, node, callee, arguments)
+            if type(callee) is Unknown and callee.holder is not None and not self.busy:
+                self.results.check(node, callee, arguments)
+        if type(callee) is Unknown and callee.cls is None and (callee.native or not callee.name):
+            # Nothing is known that could make it fail.
+            self.succeeded.add(node)
+            doubts = run.doubts
+            unknown = skipping.call_unknown(run, callee, arguments)
+            self._call_back(doubts)
+            return unknown
+        given, budget = arguments, self.budget
+        for attempt in range(MAX_MISTAKES_PER_CALL):
+            try:
+                result = self._call_once(node, frame, callee, arguments)
+            except Raised:
+                if not attempt:
+                    raise
+                break
+            finally:
+                self.budget = budget
+            if isinstance(result, Value) and not attempt:
+                return result
+            if not isinstance(result, Failure) or (attempt and not _is_independent(result)):
+                break
+            self.failures.append(result)
+            remaining = _without(arguments, result)
+            if remaining is None:
+                break
+            arguments = remaining
+            if sum(bool(value.deps) for value in arguments.values()) == 1:
+                self.budget = min(budget, LONE_ARGUMENT_STEPS)
+        self.budget = budget
+        return self._give_up(callee, given)
+
+    def suppose(
+        self,
+        node: ast.Call,
+        callee: Callable[[], Value],
+        arguments: Arguments,
+        assumption: Assumption,
+    ) -> None:
+        """Checks a call as if this were its callee. Only the failures remain, as warnings."""
+        run = self.run
+        frame, start, count = run.frame, self._start(), len(self.failures)
+        observers, self.observers = self.observers, ()
+        assumed, run.assumed = run.assumed, {*run.assumed, assumption}
+        try:
+            with suppress(Raised):
+                self.call(node, frame, callee(), arguments)
+        finally:
+            self.observers, run.assumed = observers, assumed
+        self._undo(start, frame)
+        # An abstract method shows that the receiver is of a subclass.
+        supposed = self.failures[count:]
+        self.failures[count:] = [f for f in supposed if f.verdict.exception != _ABSTRACT]
+        for failure in supposed:
+            failure.verdict.assumptions |= {assumption}
+
+    def call_in_helper(
+        self, node: ast.Call, frame: Frame, callee: Value, arguments: Arguments
+    ) -> Value:
+        """Runs a call in a function of the user's that the checked code has called."""
+        self.patched |= last_name(node) in _PATCHERS and _is_patch(node)
+        self._lend(arguments.values())
+        doubts = self.run.doubts
+        result = (failed_calls.call if frame.module.users else calls.call)(
+            self.run, callee, arguments
+        )
+        self._call_back(doubts)
+        return self.results.note(result, callee, arguments)
+
+    def is_muted(self, culprits: Sequence[Written]) -> bool:
+        """Whether an unknown condition of the user's may be what keeps these values away."""
+        for guard in _unknown_guards(self.run.guard):
+            if not guard.deps.isdisjoint(culprits):
+                return True
+            if isinstance(guard.node, ast.expr) and feature_tests.is_probe(
+                guard.frame.module, guard.node
+            ):
+                return True
+        return self.patched
+
+    def _lend(self, values: Sequence[Value]) -> None:
+        for value in values:
+            code = forgetting.code_of(self.run, value)
+            if type(value) is Bound and forgetting.mutable_boxes([value]):
+                self.lent.append(value)
+            if code is not None and code not in self.lent:
+                self.lent.append(code)
+
+    def _call_back(self, doubts: int) -> None:
+        """If unknown code has run since `doubts` was counted, it may have called what was lent."""
+        for function in self.lent if self.run.doubts != doubts else ():
+            if type(function) is Bound:
+                forgetting.apply(self.run, Writes(), [function])
+            else:
+                forgetting.forget(self.run, function)
+
+    def _call_once(
+        self, node: ast.expr, frame: Frame, callee: Value, arguments: Arguments
+    ) -> Value | Failure | None:
+        run = self.run
+
+        def action() -> Value:
+            if frame.function and budgets.is_blind_library_call(self.module, callee, arguments):
+                run.limit = min(run.limit, run.steps + budgets.BLIND_LIBRARY_STEPS)
+            return failed_calls.call(run, callee, arguments)
+
+        if self.busy:
+            return failed_calls.call(run, callee, arguments)
+        return self._attempt(
+            node, frame, action, lambda: blame.operands_of(node, arguments), callee
+        )
+
+    def _attempt(
+        self,
+        node: ast.AST,
+        frame: Frame,
+        action: Callable[[], Value],
+        operands: Callable[[], list[blame.Operand]],
+        callee: Value | None,
+    ) -> Value | Failure | None:
+        """The operation's value, or its failure, or None if it was given up."""
+        if self.busy:
+            return action()
+        run = self.run
+        start, before = self._start(), run.steps
+        run.limit = run.steps + (self.budget if run.steps < UNIT_STEPS else SIDE_CALL_STEPS)
+        doubts = run.doubts
+        run.speculation, run.node, run.comparisons, self.busy = 0, node, [], True
+        try:
+            result = action()
+            self.succeeded.add(node)
+            if callee is not None:
+                self._call_back(doubts)
+            return result
+        except Raised as raised:
+            run.frame, run.guard, run.handling = frame, start.guard, start.handling
+            run.limit = run.steps + OPERATION_STEPS
+            if handlers.is_handled(run, raised, run.catches):
+                raise
+            verdict = verdicts.judge(run, raised, frame, start.guard)
+            if verdict is not None:
+                self._undo(start, frame)
+                failure = self._failure(node, frame, verdict, operands(), callee)
+                if failure is not None:
+                    failure.steps = run.steps - before
+                return failure
+            where = f"{raised.frame.module.name}:{getattr(raised.node, 'lineno', 0)}"
+            run.explain(f"not reported: {raised.exception} at {where}")
+            if raised.explicit:
+                raise
+        except (OutOfSteps, Stop) as problem:
+            run.explain(f"gave up: {problem!r}")
+        except Exception as problem:
+            self._log(problem, node)
+        finally:
+            run.limit, run.speculation = run.steps + start.room, start.speculation
+            self.busy = False
+        self._undo(start, frame)
+        return None
+
+    def _failure(
+        self,
+        node: ast.AST,
+        frame: Frame,
+        verdict: verdicts.Verdict,
+        operands: list[blame.Operand],
+        callee: Value | None,
+    ) -> Failure | None:
+        found = blame.assign_blame(verdict, operands, callee)
+        if self.is_muted(found.culprits):
+            return None
+        failure = Failure(node, frame, verdict, found, callee)
+        given = [callee, *(operand.value for operand in operands)]
+        failure.uses_objects = None in given or bool(
+            forgetting.reachable(self.run, [*filter(None, given)])
+        )
+        in_loop = bool(self.loops) and any(_unknown_guards(self.run.guard))
+        # A handler is run once for each way into it.
+        failure.on_some_passes = in_loop or self.run.handling is not None
+        return failure
+
+    def _give_up(self, callee: Value, arguments: Arguments) -> Value:
+        run = self.run
+        run.doubts += 1
+        values = arguments.values()
+        function = callee.function if type(callee) is Bound else callee
+        if type(function) is Function or type(callee) is Bound:
+            values.append(callee)
+        seen: set[int] = set()
+        for value in values:
+            forgetting.forget(run, value, seen)
+        cls = callee if type(callee) is Class and construction.makes_itself(callee) else None
+        return Unknown(cls=cls, why="the result of a call that fails or was given up")
+
+    def _start(self) -> _Start:
+        run, state = self.run, self.run.state
+        return _Start(
+            state.mark(),
+            len(state.pending),
+            len(run.catches),
+            run.guard,
+            run.handling,
+            run.speculation,
+            run.limit - run.steps,
+        )
+
+    def _undo(self, start: _Start, frame: Frame) -> None:
+        run = self.run
+        del run.state.pending[start.pending :], run.catches[start.catches :]
+        run.state.suspend(start.mark)
+        run.frame, run.guard, run.handling = frame, start.guard, start.handling
+        run.speculation = start.speculation
+
+    def _log(self, problem: Exception, node: ast.AST) -> None:
+        place = f"{self.module.file.path}:{getattr(node, 'lineno', 0)}"
+        if isinstance(problem, RecursionError | Stop):
+            log.debug("gave up at %s: %r", place, problem)
+        else:
+            log.exception("internal failure at %s", place)
+
+
+def _unknown_guards(guard: Guard | None) -> Iterator[Guard]:
+    while guard is not None:
+        if guard.outcome is None:
+            yield guard
+        guard = guard.parent
+
+
+def _forget_variables(run: Run) -> None:
+    """Makes unknown the values that the program has given to environment variables."""
+    entries = {key: entry._replace(value=Unknown()) for key, entry in run.environ.entries.items()}
+    run.state.write(run.environ, CONTENT, entries)
+
+
+def _is_patch(call: ast.Call) -> bool:
+    return re.search(r"patch|reload", ast.unparse(call.func)) is not None
+
+
+def _operands(node: ast.AST, values: Sequence[Value]) -> list[blame.Operand]:
+    parts: list[ast.AST | None] = [None] * len(values)
+    if isinstance(node, ast.Subscript) and len(values) > 1:
+        parts[1] = node.slice
+    return [
+        blame.Operand(index, part, containers.deep_deps(value))
+        for index, (part, value) in enumerate(zip(parts, values, strict=True))
+        if part is not None
+    ]
+
+
+def _is_independent(failure: Failure) -> bool:
+    """Whether a further failure of a call would be there however the first is repaired."""
+    if failure.blame.node is None or failure.blame.kind is Kind.MISSING_ARGUMENT:
+        return False
+    return failure.blame.kind is Kind.UNKNOWN_ARGUMENT or not failure.verdict.deciding >= DEFAULTED
+
+
+def _without(arguments: Arguments, failure: Failure) -> Arguments | None:
+    """The arguments with the blamed one unknown or left out; None if no other could be wrong."""
+    if not failure.blame.operands or failure.blame.node is None:
+        return None
+    operand = failure.blame.operands[0]
+    args, keywords = list(arguments.args), dict(arguments.keywords)
+    if isinstance(operand.key, int):
+        if failure.blame.kind is Kind.UNKNOWN_ARGUMENT:
+            return None
+        args[operand.key] = Unknown(why="already reported")
+    elif operand.name_deps.intersection(failure.blame.culprits[:1]):
+        del keywords[operand.key]
+    else:
+        keywords[operand.key] = Unknown(why="already reported")
+    rest = arguments.with_args(args)
+    rest.keywords = keywords
+    return rest if any(value.deps for value in rest.values()) else None

@@ -1,0 +1,51 @@
+"""What the subclasses of a library's class override, going by their names."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterator
+
+from willraise.engine.loading import modules
+from willraise.engine.syntax.nodes import bound_names, last_name, statements_in
+from willraise.engine.values.kinds import Class
+from willraise.engine.values.run import Run
+from willraise.sources import ModuleFile
+from willraise.sources.text_index import BASE
+
+MAX_SUBCLASSES = 40
+
+
+def overridden(run: Run, cls: Class) -> frozenset[str] | None:
+    """The names that subclasses in the class's distribution bind; None if there are too many."""
+    if "overridden" not in cls.notes:
+        cls.notes["overridden"] = _overridden(run, cls)
+    names: frozenset[str] | None = cls.notes["overridden"]
+    return names
+
+
+def _overridden(run: Run, cls: Class) -> frozenset[str] | None:
+    assert cls.scope is not None
+    home = cls.scope.module.file
+    packages = (home, *run.program.sources.shipped_with(home))
+    bases = [cls.name]
+    found: dict[ast.ClassDef, None] = {}
+    for base in bases:
+        for node in _derived_from(run, packages, base):
+            found[node] = None
+            bases += [node.name] * (node.name not in bases)
+            if len(found) > MAX_SUBCLASSES:
+                return None
+    subclasses = (node for node in found if node is not cls.node)
+    return frozenset(name for node in subclasses for name in bound_names(node.body))
+
+
+def _derived_from(run: Run, packages: tuple[ModuleFile, ...], base: str) -> Iterator[ast.ClassDef]:
+    files = (file for one in packages for file in run.program.sources.definitions(one, BASE + base))
+    for file in files:
+        if any(part.strip("_").startswith("test") for part in file.name.split(".")):
+            continue
+        namespace = modules.namespace_of(run, modules.module_of(run, file))
+        for node in statements_in(namespace.body) if namespace else ():
+            if isinstance(node, ast.ClassDef):
+                given = (each.value if type(each) is ast.Subscript else each for each in node.bases)
+                yield from [node] if base in map(last_name, given) else ()

@@ -1,0 +1,111 @@
+"""How far a call in a function's body is followed.
+
+Most such calls pass parameters, of which nothing is known, to the project's own code. That code's
+bodies are checked anyway, so only the values that are written at the call are worth following.
+"""
+
+from __future__ import annotations
+
+import ast
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+
+from willraise.engine.values import containers
+from willraise.engine.values.arguments import Arguments
+from willraise.engine.values.frames import Frame
+from willraise.engine.values.kinds import Bound, Class, Function, Module, Unknown, Value
+from willraise.engine.values.origins import DEFAULTED, Written
+from willraise.engine.values.run import Run
+
+WRAPPER_CALL_STEPS = 2_000
+"""For a call of the project's own code, in a file that imports a library of the catalog."""
+OWN_CALL_STEPS = 250
+"""For any other call of the project's own code. The libraries that it calls have their own."""
+SWITCHED_CALL_STEPS = 80
+"""For such a call that passes no string or number, but `None`, a switch or a container."""
+BLIND_CALL_STEPS = 20
+"""For such a call that passes no value that was written down."""
+OWN_FORK_STEPS = 10
+"""What an unknown condition costs in these calls, as each makes a certain raise less likely."""
+BLIND_LIBRARY_STEPS = 1_500
+
+
+def is_own(checked: Module, module: Module) -> bool:
+    """Whether a module belongs to the same project as the one being checked."""
+    return module.users or module.package == checked.package
+
+
+def is_rationed(caller: Frame, module: Module) -> bool:
+    """Whether `own_call` applies. The top level of a script is followed all the way."""
+    is_in_package = "." in caller.module.name
+    return (caller.function is not None or is_in_package) and is_own(caller.module, module)
+
+
+@contextmanager
+def own_call(run: Run, frame: Frame) -> Iterator[None]:
+    """Sets the budget for entering a frame of the project's own from a function's body."""
+    budget = _own_budget([value for value in frame.slots.values() if not value.deps >= DEFAULTED])
+    if budget > BLIND_CALL_STEPS and any(
+        _imports_catalogued(run, module) for module in (frame.module, run.frame.module)
+    ):
+        budget = WRAPPER_CALL_STEPS
+    limit, fork_steps = run.limit, run.fork_steps
+    apart = limit - run.steps if frame.module.users and budget > BLIND_CALL_STEPS else 0
+    run.limit, run.fork_steps, run.library_steps = (
+        min(limit, run.steps + budget),
+        OWN_FORK_STEPS,
+        apart,
+    )
+    try:
+        yield
+    finally:
+        run.steps += apart - run.library_steps
+        run.limit, run.fork_steps, run.library_steps = limit, fork_steps, 0
+
+
+def is_blind_library_call(checked: Module, callee: Value, arguments: Arguments) -> bool:
+    """Whether a call gives a library unknown values and nothing that was written down."""
+    receivers = []
+    if type(callee) is Bound:
+        receivers, callee = [callee.receiver], callee.function
+    scope = callee.scope if type(callee) is Function or type(callee) is Class else None
+    if scope is None or arguments.key_deps or is_own(checked, scope.module):
+        return False
+    values = arguments.values() + receivers
+    has_unknown = not arguments.exact or any(type(value) is Unknown for value in values)
+    return has_unknown and next(_written_in(values), None) is None
+
+
+def _imports_catalogued(run: Run, module: Module) -> bool:
+    if "imports catalogued" not in module.cache:
+        text = module.parsed.text if module.parsed else ""
+        others = run.program.unfollowed.keys() - {module.package}
+        module.cache["imports catalogued"] = any(
+            re.search(rf"(?m)^[ \t]*(?:from|import) {name}\b", text)
+            for name in others
+            if f"from {name}" in text or f"import {name}" in text
+        )
+    return bool(module.cache["imports catalogued"])
+
+
+def _own_budget(values: list[Value]) -> int:
+    if not any(map(_holds_unknown, values)):
+        return OWN_CALL_STEPS
+    budget = BLIND_CALL_STEPS
+    for place in _written_in(values):
+        if place.value is not None and type(place.value) is not bool:
+            return OWN_CALL_STEPS
+        if type(place.node) is not ast.Call:
+            budget = SWITCHED_CALL_STEPS
+    return budget
+
+
+def _holds_unknown(value: Value) -> bool:
+    return any(type(part) is Unknown for part in (value, *containers.children_of(value)))
+
+
+def _written_in(values: Iterable[Value]) -> Iterator[Written]:
+    for value in values:
+        if type(value) is not Unknown:
+            yield from (dep for dep in containers.deep_deps(value, 2) if type(dep) is Written)

@@ -1,0 +1,230 @@
+"""Modules and their attributes, read from source when they are needed."""
+
+from __future__ import annotations
+
+import ast
+import re
+
+from willraise.engine.loading import (
+    injected_names,
+    lazy_names,
+    namespaces,
+    sharing,
+    star_imports,
+    stubs,
+)
+from willraise.engine.syntax import mutations
+from willraise.engine.values import model_table
+from willraise.engine.values.builtin_classes import model_class, unknown_of
+from willraise.engine.values.frames import Frame
+from willraise.engine.values.joins import join
+from willraise.engine.values.kinds import Const, Deferred, Instance, Maybe, Module, Unknown, Value
+from willraise.engine.values.run import Run
+from willraise.sources import ModuleFile
+
+_SPEC = model_class("importlib.machinery.ModuleSpec")
+_DYNAMIC = re.compile(
+    r"\bglobals\(\)(?:\[[^\n]*\] *=[^=]|\.(?:update|setdefault)|[,)]| *$)|\bexec\("
+    r"|^\S*(?:.*= *)?(?:locals|vars)\(\)|^ +(?:locals|vars)\(\)[\[.]"
+    r"|sys\.modules(?:\[|\.get\()__name__"
+    r"|^\w.*\b_?(?:convert_|global_enum)\b|^@\S*global_enum|^[\w.]+\(.*__name__",
+    re.MULTILINE,
+)
+"""Matches code by which a module may bind names that its statements don't show."""
+_BINDS_IN_PASSING = re.compile(r"global\b[^\n]*|\(\w+ :=")
+
+
+class Provided(Deferred):
+    """A module attribute that a model computes on each read."""
+
+    def __init__(self, provider: model_table.Provider) -> None:
+        self.provider = provider
+
+    def force(self, run: Run) -> Value:
+        return self.provider(run)
+
+
+def load(run: Run, name: str, importer: Module | None = None) -> Value:
+    """The module with this absolute name; an unknown with that name if it can't be read."""
+    package = name.partition(".")[0]
+    loader = model_table.LOADERS.pop(package, None)
+    if loader is not None:
+        loader()
+    if importer is not None and package in run.program.unfollowed.get(importer.package, ()):
+        return external(name, native=True)
+    file = run.program.sources.find(name, importer.file if importer else None)
+    return external(name, native=False) if file is None else module_of(run, file)
+
+
+def module_of(run: Run, file: ModuleFile) -> Module:
+    """The one module object of a file."""
+    module = run.program.modules.get(file)
+    if module is None:
+        module = run.program.modules[file] = Module(file)
+    module.imported = True
+    return module
+
+
+def external(name: str, native: bool) -> Unknown:
+    """An unknown value that has a dotted name."""
+    value = Unknown(why="compiled or not followed" if native else "not found")
+    value.name, value.label, value.native = name, name.rpartition(".")[2], native
+    return value
+
+
+def modelled(name: str) -> Value | None:
+    """The slot content that a model gives for a dotted name."""
+    model = model_table.ATTRIBUTES.get(name)
+    return model if model is None or isinstance(model, Value) else Provided(model)
+
+
+def resolve(run: Run, dotted: str) -> Value:
+    """The attribute of a library module with this dotted name, for models."""
+    module_name, _, name = dotted.rpartition(".")
+    module = load(run, module_name)
+    found = attribute(run, module, name) if type(module) is Module else modelled(dotted)
+    if found is None or type(found) is Maybe:
+        return external(dotted, native=False)
+    return sharing.forced(run, found)
+
+
+def is_unread(file: ModuleFile) -> bool:
+    """Whether a module is one whose source isn't read on behalf of those that import it."""
+    return file.stdlib and not model_table.UNREAD.isdisjoint(
+        (file.name, file.name.partition(".")[0])
+    )
+
+
+def namespace_of(run: Run, module: Module) -> namespaces.Namespace | None:
+    """The module's body, parsed on first use. None if it has no source."""
+    if module.namespace is None and module.file.path is not None:
+        if module.parsed is None and is_unread(module.file):
+            return None
+        if module.parsed is None:
+            module.parsed = run.program.sources.parse_outline(module.file.path)
+        if module.parsed is not None:
+            body = module.parsed.tree.body
+            module.namespace = namespaces.Namespace(body, Frame(None, module, None, {}))
+    return module.namespace
+
+
+def global_of(run: Run, module: Module, name: str) -> Value | None:
+    """The slot content of one of a module's globals; None if its source doesn't bind it."""
+    if name in module.members:
+        return module.members[name]
+    value = None if module.file.first_party else modelled(f"{module.name}.{name}")
+    if value is None:
+        namespace = namespace_of(run, module)
+        if module.users and mutations.is_unsettled(module, name):
+            value = sharing.Rebound(Unknown(), None)
+        elif namespace is not None:
+            assert module.parsed is not None
+            if name in module.parsed.broken_names and name not in namespace.binders:
+                return None
+            value = namespace.get(run, name)
+            if name in namespace.binders and name not in namespace.values:
+                return value
+            if value is None and star_imports.may_come_by_star(run, module, name):
+                value = star_imports.from_stars(run, module, namespace, name)
+                if value is None and run.nesting:
+                    return None
+    if value is None:
+        value = _dunder(module, name)
+    module.members[name] = value
+    return value
+
+
+def attribute(run: Run, module: Module, name: str) -> Value | None:
+    """A module's attribute: None if it is certainly absent, a `Maybe` if it may be."""
+    value = module.slots.get(name) or global_of(run, module, name)
+    if type(value) is Maybe:
+        return either_global(run, module, name, value.value)
+    if type(value) is Instance and injected_names.is_replaced(module):
+        return Unknown(why="read through a proxy for the module")
+    if value is not None:
+        return sharing.forced(run, value)
+    child = submodule(run, module, name)
+    if child is not None:
+        if lazy_names.is_named_for_a_member(run, module, child):
+            return Unknown(why="a submodule, or what a __getattr__ takes from it")
+        return child
+    if module.namespace is None:
+        if module.file.compiled:
+            return stubs.attribute(run, module, name)
+        if module.file.path is not None:
+            return Maybe(external(f"{module.name}.{name}", native=False))
+        return Maybe(Unknown(why="a namespace package can have other parts"))
+    value = lazy_names.dynamic(run, module, name)
+    if value is None and is_open(run, module, name):
+        return Maybe(
+            external(f"{module.name}.{name}", native=star_imports.has_compiled_star(run, module))
+        )
+    return value
+
+
+def either_global(run: Run, module: Module, name: str, assigned: Value) -> Value:
+    """A global that this run has assigned on some paths only."""
+    original = global_of(run, module, name)
+    if original is None or type(original) is Maybe:
+        return Unknown(why="assigned on one path")
+    return join(sharing.forced(run, assigned), sharing.forced(run, original))
+
+
+def submodule(run: Run, module: Module, name: str) -> Module | None:
+    """A package's submodule."""
+    if not module.file.folders:
+        return None
+    file = run.program.sources.find(f"{module.name}.{name}", module.file)
+    return None if file is None else module_of(run, file)
+
+
+def absolute_name(module: Module, node: ast.ImportFrom) -> str | None:
+    """The module that a `from` import names."""
+    if not node.level:
+        return node.module
+    parts = module.name.split(".")
+    keep = len(parts) - node.level + bool(module.file.folders)
+    if keep < 1:
+        return None
+    return ".".join([*parts[:keep], *filter(None, [node.module])])
+
+
+def is_open(run: Run, module: Module, name: str, depth: int = 0) -> bool:
+    """Whether a module may have `name` although its source doesn't seem to bind it."""
+    namespace = namespace_of(run, module)
+    if namespace is None or module.parsed is None or depth > 8:
+        return True
+    if "dynamic" not in module.cache:
+        module.cache["dynamic"] = _DYNAMIC.search(module.parsed.text) is not None
+        module.cache["dynamic"] |= (
+            f"setattr({module.name.rpartition('.')[2]}," in module.parsed.text
+        ) or injected_names.names_its_entry(module, module.parsed.text)
+    if module.cache["dynamic"] or name in module.parsed.broken_names or name.startswith("__"):
+        return True
+    if "bound in passing" not in module.cache:
+        places = " ".join(_BINDS_IN_PASSING.findall(module.parsed.text))
+        module.cache["bound in passing"] = frozenset(re.findall(r"\w+", places))
+    if name in module.cache["bound in passing"] or injected_names.is_filled(run, module):
+        return True
+    return any(
+        type(source) is not Module
+        or is_open(run, source, name, depth + 1)
+        or submodule(run, source, name) is not None
+        for source in star_imports.star_sources(run, module, namespace)
+        if type(source) is not Module or star_imports.exports(run, source, name) is not False
+    )
+
+
+def _dunder(module: Module, name: str) -> Value | None:
+    if name == "__name__":
+        return Const(module.name)
+    if name == "__spec__" and not module.users:
+        spec = Instance(None, _SPEC)
+        spec.slots.update(name=Const(module.name), _initializing=Const(False))
+        spec.published = True
+        return spec
+    if name == "__package__":
+        return Const(module.name if module.file.folders else module.name.rpartition(".")[0])
+    if name == "__file__" and module.file.path is not None:
+        return Const(str(module.file.path))
+    return unknown_of(str) if name == "__file__" else None

@@ -1,0 +1,213 @@
+"""A module's or a class's body, evaluated one name at a time."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Callable, Iterator
+
+from willraise.engine.interpreter import statements
+from willraise.engine.loading import registries, sharing
+from willraise.engine.syntax import mutations
+from willraise.engine.syntax.nodes import (
+    DEFINITIONS,
+    bound_names,
+    changed_names,
+    is_main_guard,
+    last_name,
+    statements_in,
+)
+from willraise.engine.values.frames import Frame
+from willraise.engine.values.joins import join
+from willraise.engine.values.kinds import NONE, Maybe, Unknown, Value, is_none, with_deps
+from willraise.engine.values.origins import Assumption
+from willraise.engine.values.run import Run
+
+END = 1 << 30
+"""The position after every statement."""
+
+
+class Namespace:
+    """Runs the statements that bind or change a name when the name is first read."""
+
+    def __init__(self, body: list[ast.stmt], scope: Frame) -> None:
+        self.body = body
+        self.scope = scope
+        self.binders: dict[str, list[int]] = {}
+        """The statements that bind each name, in the order of the names' first binding."""
+        self.changers: dict[str, list[int]] = {}
+        self.stars: list[ast.ImportFrom] = []
+        self.has_run_stars = False
+        """Whether any of `stars` is run, and not only there for type checkers."""
+        self.values: dict[str, Value | None] = {}
+        self.applied: set[ast.stmt] = set()
+        """The statements that have run to their end, and left their mark on shared objects."""
+        self.on_value: Callable[[Run, str, Value], None] | None = None
+        self._frames: dict[int, Frame] = {}
+        self._assumed: dict[int, frozenset[Assumption]] = {}
+        self._busy: set[int] = set()
+        scope.namespace, scope.position, scope.local = self, END, False
+        for position, statement in enumerate(body):
+            self._index(position, statement)
+
+    @property
+    def is_running(self) -> bool:
+        """Whether a statement is under way, so that a name may not have its last value yet."""
+        return bool(self._busy)
+
+    def get(self, run: Run, name: str) -> Value | None:
+        """The slot content of a name once the body has run; None if it isn't bound."""
+        if name in self.values:
+            return self.values[name]
+        if name not in self.binders:
+            return None
+        value = self._value(run, name, END)
+        if self._busy.intersection(self._positions(name)):
+            return value
+        if value is not None:
+            if self.on_value is not None:
+                self.on_value(run, name, value)
+            value = self._published(name, value)
+        self.values[name] = value
+        return value
+
+    def get_before(self, run: Run, name: str, position: int) -> Value | None:
+        """The slot content of a name as the statement at `position` finds it."""
+        if name not in self.binders:
+            return None
+        if self._positions(name)[-1] < position:
+            value = self.get(run, name)
+            return (
+                value.initial if isinstance(value, sharing.Rebound | sharing.PluginSlot) else value
+            )
+        return self._value(run, name, position)
+
+    def _positions(self, name: str) -> list[int]:
+        changers = self.changers.get(name)
+        return sorted({*self.binders[name], *changers}) if changers else self.binders[name]
+
+    def _value(self, run: Run, name: str, before: int) -> Value | None:
+        value: Value | None = None
+        assumed: frozenset[Assumption] = frozenset()
+        for position in self._needed(name, before):
+            slots = self._execute(run, position).slots
+            assumed |= self._assumed.get(position, frozenset())
+            new = slots.get(name)
+            if type(new) is Maybe:
+                value = new.value if value is None else join(value, new.value)
+            elif new is not None:
+                value = new
+        return value if value is None else sharing.resting_on(value, assumed)
+
+    def _needed(self, name: str, before: int) -> list[int]:
+        """The statements to run: those from the last plain binding on."""
+        positions = [p for p in self._positions(name) if p < before]
+        for index in range(len(positions) - 1, 0, -1):
+            position = positions[index]
+            plain = isinstance(self.body[position], (*DEFINITIONS, ast.ClassDef, ast.ImportFrom))
+            if plain and position in self.binders[name] and position not in self._busy:
+                return positions[index:]
+        return positions
+
+    def _execute(self, run: Run, position: int) -> Frame:
+        frame = self._frames.get(position)
+        if frame is not None:
+            return frame
+        statement, scope = self.body[position], self.scope
+        if isinstance(statement, ast.Delete):
+            return Frame(None, scope.module, None, {})
+
+        def execute(inner: Run) -> Value:
+            frame = Frame(inner.state, scope.module, scope.parent, {})
+            frame.local, frame.namespace, frame.position = False, self, position
+            frame.cls, frame.prefix = scope.cls, scope.prefix
+            inner.frame = self._frames[position] = frame
+            statements.execute(inner, statement, frame)
+            if changes and inner.state.originals:
+                self.applied.add(statement)
+            return NONE
+
+        changes = not isinstance(statement, (*DEFINITIONS, ast.ClassDef)) and any(
+            changed_names(statement)
+        )
+        self._busy.add(position)
+        try:
+            result, assumed = sharing.evaluate(run, scope, execute, keep_writes=changes)
+        except BaseException:
+            self._frames.pop(position, None)
+            raise
+        finally:
+            self._busy.discard(position)
+        if assumed:
+            self._assumed[position] = assumed
+        if result is not NONE:
+            names = [*bound_names([statement]), *self._changed_data(statement)]
+            slots = {name: Unknown(why="its definition could not be evaluated") for name in names}
+            self._frames[position] = Frame(None, scope.module, None, slots)
+        return self._frames[position]
+
+    def _changed_data(self, statement: ast.stmt) -> Iterator[str]:
+        """The variables that a statement changes, leaving out imports, functions and classes."""
+        for name in changed_names(statement):
+            binders = (self.body[position] for position in self.binders.get(name, ()))
+            if any(isinstance(binder, ast.Assign | ast.AnnAssign) for binder in binders):
+                yield name
+
+    def _published(self, name: str, value: Value) -> Value:
+        module = self.scope.module
+        if results := sharing.memo(value, module, name):
+            return results
+        sharing.publish(value.value if type(value) is sharing.Assumed else value, module, name)
+        if self.scope.cls is None and is_none(value) and mutations.binds_by_name(module):
+            return sharing.Rebound(value, None)
+        if self.scope.cls is None:
+            if is_none(value) and not module.file.stdlib:
+                # Another module may fill in the blank. A verdict looks for that.
+                value = with_deps(value, frozenset({registries.of_global(module, name)}))
+            return sharing.rebound(value, module, name, mutations.rebinding_functions(module, name))
+        if isinstance(self.body[self.binders[name][-1]], DEFINITIONS):
+            return value
+        functions = mutations.storing_functions(module, name, on_class=True)
+        return sharing.rebound(value, module, name, functions)
+
+    def _index(self, position: int, statement: ast.stmt) -> None:
+        if isinstance(statement, (*DEFINITIONS, ast.ClassDef)):
+            self.binders.setdefault(statement.name, []).append(position)
+            return
+        if is_main_guard(statement):
+            return
+        for part in statements_in([statement]):
+            for name in _bound_by(part):
+                if name == "*":
+                    assert isinstance(part, ast.ImportFrom)
+                    self.stars.append(part)
+                    is_for_typing = isinstance(statement, ast.If) and part in statement.body
+                    test = last_name(statement.test) if isinstance(statement, ast.If) else ""
+                    self.has_run_stars |= not (is_for_typing and test == "TYPE_CHECKING")
+                elif position not in self.binders.setdefault(name, []):
+                    self.binders[name].append(position)
+        for name in changed_names(statement):
+            self.changers.setdefault(name, []).append(position)
+
+
+def _bound_by(statement: ast.stmt) -> list[str]:
+    """The names that one statement binds, not counting the statements inside it."""
+    if isinstance(statement, ast.Import | ast.ImportFrom):
+        return [alias.asname or alias.name.partition(".")[0] for alias in statement.names]
+    if isinstance(statement, (*DEFINITIONS, ast.ClassDef)):
+        return [statement.name]
+    if isinstance(statement, ast.Assign):
+        target = statement.targets[0]
+        if len(statement.targets) == 1 and isinstance(target, ast.Name):
+            return [target.id]
+        return bound_names(statement.targets)
+    if isinstance(statement, ast.AnnAssign):
+        target = statement.target
+        return [target.id] if statement.value and isinstance(target, ast.Name) else []
+    if isinstance(statement, ast.AugAssign | ast.For):
+        return bound_names([statement.target])
+    if isinstance(statement, ast.With):
+        return bound_names(statement.items)
+    if isinstance(statement, ast.If):
+        return bound_names([statement.test])
+    name = getattr(statement, "name", None)  # A `type` statement, from Python 3.12 on.
+    return [name.id] if isinstance(name, ast.Name) else []

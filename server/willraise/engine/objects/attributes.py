@@ -1,0 +1,433 @@
+"""Reading attributes."""
+
+from __future__ import annotations
+
+import re
+import types
+
+from willraise.engine.interpreter import calls, handlers
+from willraise.engine.loading import modules, registries, sharing
+from willraise.engine.objects import builtin_members, classes, reflection
+from willraise.engine.syntax import mutations
+from willraise.engine.values import branching
+from willraise.engine.values.arguments import Arguments
+from willraise.engine.values.builtin_classes import OBJECT, class_of
+from willraise.engine.values.joins import join
+from willraise.engine.values.kinds import (
+    NONE,
+    OPEN,
+    Bound,
+    Builtin,
+    Class,
+    ClassMethod,
+    Const,
+    Deferred,
+    Function,
+    Instance,
+    Maybe,
+    Module,
+    Property,
+    Seq,
+    StaticMethod,
+    Super,
+    TypeForm,
+    Union,
+    Unknown,
+    Value,
+    string_of,
+)
+from willraise.engine.values.raising import Raised, error
+from willraise.engine.values.run import Run
+
+_ABSENT = Const("absent")
+_METHODS = (Function, ClassMethod, StaticMethod, Builtin)
+_MANGLED = re.compile(r"(?:_[^\W_]\w*?)?__\w*[^\W_]_?$")
+EXTENDED = "<extended>"
+"""The slot of a class that was given members at import, under names that aren't known."""
+_ADDED_BY_PYTHON = frozenset(
+    {"__notes__", "__weakref__", "__module__", "__annotations__", "__orig_class__", "winerror"}
+)
+_ADDED_TO_CLASSES = ("_abc_", "_is_protocol", "_is_runtime_protocol")
+RECLASSED = "<reclassed>"
+"""The slot of an object whose `__class__` has been assigned."""
+
+
+def get(run: Run, target: Value, name: str) -> Value:
+    """`target.name`."""
+    if type(target) is Instance:
+        value = target.slots.get(name)
+        if type(value) is Const and "__getattribute__" not in target.cls.notes:
+            return value
+    elif type(target) is Union:
+        return branching.each_option(run, target, lambda option: get(run, option, name))
+    value = find(run, target, name)
+    if value is None:
+        if _is_supplied_elsewhere(run, target, name):
+            run.doubts += 1
+            return Unknown(why="another module assigns it")
+        cls = target.cls if type(target) is Instance else target
+        owners = cls.mro if type(cls) is Class else ()
+        if not any(EXTENDED in owner.slots for owner in owners) and not _is_model(target):
+            raise missing(run, target, name)
+        value = Maybe(Bound(_unknown_member(name), target))
+    if type(value) is Maybe:
+        run.doubts += 1
+        return value.value
+    return value
+
+
+def probe(run: Run, target: Value, name: str) -> Value | None:
+    """An attribute as `hasattr` sees it: None if it is absent, a `Maybe` if it may be."""
+    if type(target) is Instance:
+        value = target.slots.get(name)
+        direct = value is not None and type(value) is not Maybe and not isinstance(value, Deferred)
+        if direct and "__getattribute__" not in target.cls.notes:
+            return value
+    unsure = False
+
+    def read(option: Value) -> Value:
+        nonlocal unsure
+        value = find(run, option, name)
+        if value is None:
+            raise missing(run, option, name)
+        if type(value) is Maybe:
+            unsure = True
+            return value.value
+        return value
+
+    def absent() -> Value:
+        return _ABSENT
+
+    options = target.options if type(target) is Union else (target,)
+    outcomes = handlers.outcomes(
+        run, lambda: branching.any_of(run, options, read), (AttributeError,), absent
+    )
+    values = [value for value in outcomes if value is not _ABSENT]
+    if not values:
+        return None
+    return Maybe(values[0]) if unsure or len(outcomes) > 1 else values[0]
+
+
+def find(run: Run, target: Value, name: str) -> Value | None:
+    """An attribute of a value that is no union: None if it is absent, a `Maybe` if it may be."""
+    if type(target) is Instance:
+        if "__getattribute__" in target.cls.notes:
+            return _through_hooks(run, target, name)
+        value = find_plainly(run, target, name)
+        if value is None or type(value) is Maybe:
+            return _or_fallback(run, target, name, value)
+        return value
+    if type(target) is Module:
+        return modules.attribute(run, target, name)
+    if type(target) is Class:
+        return _of_class(run, target, name)
+    if type(target) is Unknown:
+        return _of_unknown(run, target, name)
+    if type(target) is Super:
+        return _of_super(run, target, name)
+    return reflection.attribute(run, target, name)
+
+
+def find_plainly(run: Run, target: Instance, name: str) -> Value | None:
+    """An instance's attribute as `object.__getattribute__` finds it."""
+    own: Value | None = target.slots.get(name)
+    if own is not None and type(own) is not Maybe:
+        return sharing.forced(run, own)
+    if RECLASSED in target.slots:
+        return Maybe(Bound(_unknown_member(name), target))
+    if name in ("__class__", "__dict__"):
+        return target.cls if name == "__class__" else reflection.namespace_view(run, target)
+    if type(own) is Maybe and _may_be_set(run, target, name):
+        # On the paths that didn't assign it, other code may have.
+        own = Maybe(join(own.value, Unknown(why="may have been assigned")))
+    found = member(run, _private_owner(run, target.cls, name), name)
+    if found is not None and type(found) is not Maybe:
+        inherited = bind(run, found, target, target.cls, name)
+        if type(own) is Maybe:
+            return join(own.value, inherited)
+        if inherited is found and _may_be_set(run, target, name):
+            return Unknown(why="may have been assigned")
+        return inherited
+    if own is not None:
+        return own
+    if found is not None:
+        return Maybe(Bound(_unknown_member(name), target) if target.cls.scope else found.value)
+    may_be_set = _may_be_set(run, target, name) or _may_be_added(target.cls, name)
+    is_hidden = name in _ADDED_BY_PYTHON or _MANGLED.match(name) is not None
+    return Maybe(_unknown_member(name)) if may_be_set or is_hidden else None
+
+
+def member(run: Run, cls: Class, name: str, after: Class | None = None) -> Value | None:
+    """A class's member, unbound: None if it is absent, a `Maybe` if it can't be told."""
+    mro = cls.mro if after is None else cls.mro[cls.mro.index(after) + 1 :]
+    unsure = rewritten = False
+    for base in mro:
+        value: Value | None = base.slots.get(name)
+        if OPEN in base.slots:
+            is_assigned_later = value is not None and base.namespace is not None
+            rewritten |= name in base.notes.get("rewritten", ()) and not is_assigned_later
+            unsure = unsure or rewritten or _may_have_gained(base, name)
+        if value is None:
+            if base.namespace is not None:
+                value = base.namespace.get(run, name)
+                if type(value) is Instance:
+                    # Its `__set_name__` may have put something else in its place.
+                    value = base.slots.get(name, value)
+            elif base.host is not None:
+                value = builtin_members.member(base.host, name)
+        if value is not None:
+            # A hook that replaces a method wraps it, and so keeps what it does.
+            if type(value) is Maybe or (rewritten and type(value) not in _METHODS):
+                return Maybe(_unknown_member(name))
+            return sharing.forced(run, value) if isinstance(value, Deferred) else value
+        if base.foreign and name not in _PLAIN_IF_UNKNOWN and name not in base.lacks:
+            return Maybe(_unknown_member(name))
+    return Maybe(_unknown_member(name)) if unsure and name not in _PLAIN_IF_UNKNOWN else None
+
+
+_PLAIN_IF_UNKNOWN = frozenset(
+    [
+        "__new__",
+        "__getattribute__",
+        "__setattr__",
+        "__delattr__",
+        "__init_subclass__",
+        "__get__",
+        "__set__",
+        "__set_name__",
+        "__getattr__",
+    ]
+)
+"""The hooks that a class with no source is taken not to have."""
+
+
+def special(run: Run, target: Value, name: str) -> Value | None:
+    """A method such as `__len__`, looked up on the class and bound. A `Maybe` if unsure."""
+    cls = class_of(target)
+    if cls is None or (type(target) is Instance and RECLASSED in target.slots):
+        return Maybe(_unknown_member(name))
+    found = member(run, cls, name)
+    if found is None or type(found) is Maybe:
+        return found
+    return bind(run, found, target, cls, name)
+
+
+def bind(run: Run, found: Value, target: Value | None, cls: Class, name: str = "") -> Value:
+    """A class's member as seen through an instance, or with None through the class."""
+    if type(found) is Function or (type(found) is Builtin and found.method):
+        return found if target is None else Bound(found, target)
+    if type(found) is Property:
+        if target is None:
+            return found
+        value = calls.call(run, found.getter, Arguments([target]))
+        if found.cached and type(target) is Instance:
+            run.state.write(target, name, value)
+        return value
+    if type(found) is StaticMethod:
+        return found.function
+    if type(found) is ClassMethod:
+        if _is_descriptor(run, found.function):
+            return Unknown(why="what a classmethod does with a descriptor depends on the version")
+        return Bound(found.function, cls)
+    if type(found) is Instance:
+        getter = member(run, found.cls, "__get__")
+        if getter is not None:
+            return calls.call(run, getter, Arguments([found, target or NONE, cls]))
+        if found.cls.scope is not None and any(base.foreign for base in found.cls.mro):
+            return Unknown(why="may be a descriptor")
+    elif type(found) is Union:
+        return branching.each_option(run, found, lambda one: bind(run, one, target, cls, name))
+    elif type(found) is Unknown and found.cls is None and found.name is None:
+        # It may be a method behind an unknown decorator, which would be given the instance.
+        unknown = _unknown_member(name)
+        unknown.why = found.why
+        return unknown if target is None else Bound(unknown, target)
+    return found
+
+
+def missing(run: Run, target: Value, name: str) -> Raised:
+    """The error for an attribute that isn't there."""
+    if type(target) is Module:
+        owner = f"module {target.name!r}"
+    elif type(target) is Class:
+        owner = f"type object {target.name!r}"
+    else:
+        cls = class_of(target)
+        owner = f"{cls.name if cls else 'super'!r} object"
+    raised = error(run, AttributeError, f"{owner} has no attribute {name!r}", target.deps)
+    raised.subject, raised.owner = name, target
+    if isinstance(target, Instance | Class | Module) and not run.state.owns(target):
+        raised.lacking = target
+    elif type(target) is Instance and not run.state.owns(target.cls):
+        raised.lacking = target.cls
+    return raised
+
+
+def metaclass_defines(cls: Class, name: str) -> bool:
+    """Whether the source of a class's metaclass binds a name."""
+    owners = cls.metaclass.mro if cls.metaclass is not None else ()
+    return any(base.scope is not None and classes.defines(base, name) for base in owners)
+
+
+def _is_model(target: Value) -> bool:
+    """Whether it is a model's class or a type form, of which only the useful members are known."""
+    is_class = type(target) is Class and target.scope is None and target.host is None
+    return type(target) is TypeForm or (is_class and not getattr(target, "owner", 0))
+
+
+def _is_supplied_elsewhere(run: Run, target: Value, name: str) -> bool:
+    """Whether another module fills in a blank: a global that is `None`, or only declared."""
+    if type(target) is Module and target.namespace and name in target.namespace.binders:
+        return not run.nesting and registries.added_elsewhere(run, target, name)
+    return type(target) is Const and registries.is_changed_elsewhere(run, target)
+
+
+def _is_descriptor(run: Run, value: Value) -> bool:
+    if type(value) is Instance:
+        return member(run, value.cls, "__get__") is not None
+    return type(value) in (Property, ClassMethod, StaticMethod)
+
+
+def _may_be_slot(run: Run, cls: Class, name: str) -> bool:
+    """Whether `__slots__` may list a name, which makes it an attribute of the class too."""
+    for base in cls.mro:
+        slots = classes.own_member(run, base, "__slots__") if base.scope is not None else None
+        names = [string_of(item) for item in slots.items] if type(slots) is Seq else [None]
+        if slots is not None and (name in names or None in names):
+            return True
+    return False
+
+
+def _private_owner(run: Run, cls: Class, name: str) -> Class:
+    """The class to look in: a private name means the member of the class whose code uses it."""
+    if not name.startswith("__") or name.endswith("__"):
+        return cls
+    user = run.frame.cls
+    return user if user is not None and user in cls.mro and classes.defines(user, name) else cls
+
+
+def _may_have_gained(cls: Class, name: str) -> bool:
+    """Whether an open class can have been given this name. Its slot may hold a pattern."""
+    pattern = getattr(cls.slots[OPEN], "value", None)
+    return not isinstance(pattern, str) or re.fullmatch(pattern, name) is not None
+
+
+def _unknown_member(name: str) -> Unknown:
+    value = Unknown(why=f"the attribute {name} is not known")
+    value.label = name
+    return value
+
+
+def _may_be_set(run: Run, target: Instance, name: str) -> bool:
+    if OPEN in target.slots:
+        return "settable" not in target.cls.notes
+    if run.state.owns(target) or not target.published:
+        return False
+    if registries.is_stored_here(run, name):
+        return True
+    scopes = (base.scope for base in target.cls.mro if base.scope is not None)
+    return any(mutations.storing_functions(scope.module, name) for scope in scopes)
+
+
+def _may_be_added(cls: Class, name: str) -> bool:
+    """Whether a function beside a shared class assigns this attribute to some class."""
+    return any(
+        mutations.storing_functions(base.scope.module, name, on_class=True)
+        or mutations.gains_members(base.scope.module, base.node)
+        for base in cls.mro
+        if base.scope is not None and base.node is not None and base.namespace is not None
+    )
+
+
+def _or_fallback(run: Run, target: Instance, name: str, found: Value | None) -> Value | None:
+    hook = member(run, target.cls, "__getattr__")
+    if hook is None:
+        return found
+    if found is not None:
+        return found if OPEN not in target.slots else Maybe(_unknown_member(name))
+    return calls.call(run, hook, Arguments([target, Const(name)]))
+
+
+def _through_hooks(run: Run, target: Instance, name: str) -> Value:
+    def ask(hook: str) -> Value:
+        function = member(run, target.cls, hook) or Unknown()
+        return calls.call(run, function, Arguments([target, Const(name)]))
+
+    if member(run, target.cls, "__getattr__") is None:
+        return ask("__getattribute__")
+    return handlers.attempt(
+        run, lambda: ask("__getattribute__"), (AttributeError,), lambda: ask("__getattr__")
+    )
+
+
+def _of_class(run: Run, cls: Class, name: str) -> Value | None:
+    if name[:2] == "__" and name not in cls.slots:
+        fact = reflection.class_attribute(run, cls, name)
+        if fact is not None:
+            return fact
+    if cls.metaclass is not None and metaclass_defines(cls, name):
+        found = member(run, cls.metaclass, name)
+        if type(found) is Property and not found.cached:
+            return bind(run, found, cls, cls.metaclass, name)
+    found = member(run, cls, name)
+    if found is not None:
+        return found if type(found) is Maybe else bind(run, found, None, cls, name)
+    found = special(run, cls, name)
+    if found is not None:
+        return found
+    hook = member(run, cls.metaclass, "__getattr__") if cls.metaclass else None
+    if hook is not None:
+        return calls.call(run, hook, Arguments([cls, Const(name)]))
+    may_exist = (name[:1] == "_" and "__" in name) or _may_be_added(cls, name)
+    may_exist = may_exist or name.startswith(_ADDED_TO_CLASSES) or _may_be_slot(run, cls, name)
+    return Maybe(_unknown_member(name)) if may_exist else None
+
+
+def _of_unknown(run: Run, target: Unknown, name: str) -> Value | None:
+    cls = target.cls
+    if cls is not None and (target.exact or not run.strict):
+        if name == "__class__" and target.exact:
+            return Unknown() if "one of many" in cls.notes else cls
+        found = member(run, cls, name)
+        if type(found) in (Function, Builtin, StaticMethod, ClassMethod):
+            assert found is not None
+            if target.exact or reflection.is_final(run, cls, name):
+                return bind(run, found, target, cls, name)
+        elif type(found) is Property and target.exact and not found.cached:
+            return bind(run, found, target, cls, name)
+        elif found is None and target.exact and cls.host not in (None, types.ModuleType):
+            return None
+    if target.name is not None:
+        dotted = f"{target.name}.{name}"
+        model = modules.modelled(dotted)
+        if model is not None:
+            return sharing.forced(run, model)
+        return Maybe(modules.external(dotted, target.native))
+    value = Unknown(target.deps, why=target.why)
+    value.label, value.native = name, target.native
+    if run.frame.checked:
+        value.holder = target
+    if target.aliases:
+        value.aliases = target.aliases
+    return Maybe(value)
+
+
+def _of_super(run: Run, proxy: Super, name: str) -> Value | None:
+    receiver = proxy.receiver
+    on_class = type(receiver) is Class and proxy.start in receiver.mro
+    cls = receiver if on_class else class_of(receiver)
+    if type(cls) is not Class or proxy.start not in cls.mro:
+        cls = proxy.start
+    if type(receiver) is Unknown and not (receiver.cls and receiver.exact):
+        # A subclass may put another base after this one.
+        following = cls.mro[cls.mro.index(proxy.start) + 1 :]
+        if following[:1] == (OBJECT,) or run.strict or member(run, cls, name, proxy.start) is None:
+            return Maybe(_unknown_member(name))
+    found = member(run, cls, name, after=proxy.start)
+    if found is None:
+        return None
+    if type(found) is Maybe:
+        return Maybe(Bound(found.value, receiver))
+    if type(found) in (Property, Function) and type(receiver) is Unknown and receiver.cls is None:
+        return Unknown(why="the receiver may be a class")
+    return bind(run, found, None if on_class else receiver, cls, name)

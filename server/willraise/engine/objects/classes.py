@@ -1,0 +1,259 @@
+"""Defining classes, and reading what their bodies bind."""
+
+from __future__ import annotations
+
+import ast
+import re
+from bisect import bisect_left
+
+from willraise.engine.effects import writes
+from willraise.engine.interpreter import calls, expressions, handlers, spreading, statements
+from willraise.engine.loading import namespaces, sharing
+from willraise.engine.objects import attributes, metaclasses
+from willraise.engine.syntax.nodes import (
+    DEFINITIONS,
+    body_nodes,
+    parameters_of,
+    source_of,
+    statements_in,
+)
+from willraise.engine.values.arguments import Arguments
+from willraise.engine.values.builtin_classes import OBJECT, TYPE, foreign_class, has_unknown_bases
+from willraise.engine.values.frames import Frame
+from willraise.engine.values.kinds import (
+    NONE,
+    OPEN,
+    TRUE,
+    Builtin,
+    Class,
+    Const,
+    Function,
+    Instance,
+    Maybe,
+    Module,
+    TypeForm,
+    Unknown,
+    Value,
+    plain,
+)
+from willraise.engine.values.run import BRANCH_CALL_STEPS, Run
+
+_BINDS_BY_NAME = re.compile(r"(?:locals|vars)\(\)(?:\.update|\[)|\bexec\(")
+
+
+def define(run: Run, node: ast.ClassDef, frame: Frame) -> Value:
+    """Runs a class statement, apart from its decorators."""
+    arguments = spreading.arguments_of(run, node.bases, node.keywords, frame)
+    given = [*arguments.args, *arguments.more]
+    cls = create(run, frame.prefix + node.name, frame.module.name, given)
+    if has_unknown_bases(cls) and _is_interface(node):
+        return Unknown(why="an interface, which its base turns into something else")
+    cls.node = node
+    scope = cls.scope = Frame(run.state, frame.module, frame, {})
+    scope.local, scope.cls, scope.prefix = False, cls, f"{cls.qualname}."
+    if frame.namespace is not None:
+        cls.namespace = namespaces.Namespace(node.body, scope)
+        cls.namespace.on_value = lambda run, name, value: _name_lazily(run, cls, name, value)
+    else:
+        scope.checked, scope.caller, scope.call_node = frame.checked, frame.caller, frame.call_node
+        run.frame = scope
+        try:
+            statements.execute_block(run, node.body, scope)
+        finally:
+            run.frame = frame
+        cls.slots.update(scope.slots)
+        for name, value in scope.slots.items():
+            _set_name(run, cls, name, value)
+    if _binds_by_name(frame.module, node):
+        cls.slots[OPEN] = TRUE
+    run.node = node
+    return finish(run, cls, {name: plain(value) for name, value in arguments.keywords.items()})
+
+
+def create(run: Run, name: str, module: str, bases: list[Value]) -> Class:
+    """A class with no members yet."""
+    known = [base.origin if type(base) is TypeForm else base for base in bases]
+    parents = tuple(base if type(base) is Class else foreign_class(base) for base in known)
+    cls = Class(run.state, name, module, parents or (OBJECT,))
+    cls.mro = (cls, *_linearised(cls.bases))
+    cls.notes["type bases"] = bases
+    for base in parents:
+        if base.metaclass and (cls.metaclass is None or cls.metaclass in base.metaclass.mro):
+            cls.metaclass = base.metaclass
+    return cls
+
+
+def create_permanent(dotted: str, bases: list[Class]) -> Class:
+    """A class for a model that has several bases, and no members yet."""
+    module, _, name = dotted.rpartition(".")
+    cls = Class(None, name, module, tuple(bases) or (OBJECT,))
+    cls.mro = (cls, *_linearised(cls.bases))
+    return cls
+
+
+def finish(run: Run, cls: Class, keywords: dict[str, Value]) -> Value:
+    """Lets the metaclass and the bases do their work on a new class."""
+    metaclass = keywords.pop("metaclass", None)
+    if metaclass is not None and metaclass is not TYPE:
+        cls.metaclass = metaclass if type(metaclass) is Class else foreign_class(metaclass)
+    if any(base.host is None and defines(base, "__getattribute__") for base in cls.mro):
+        cls.notes["__getattribute__"] = True
+    owners = (*cls.mro[1:], *(cls.metaclass.mro if cls.metaclass else ()))
+    hook = next((owner.on_subclass for owner in owners if owner.on_subclass), None)
+    if hook is not None:
+        return hook(run, cls, keywords) or cls
+    if cls.metaclass is not None:
+        metaclasses.allow_for(run, cls, cls.metaclass)
+    initialise_subclass(run, cls, keywords)
+    return cls
+
+
+def initialise_subclass(run: Run, cls: Class, keywords: dict[str, Value]) -> None:
+    """Runs the `__init_subclass__` of the bases. If that fails, anything may have been added."""
+    hook = attributes.member(run, cls, "__init_subclass__", after=cls)
+    if hook is None or type(getattr(hook, "function", hook)) is not Function:
+        return
+    bound = attributes.bind(run, hook, None, cls)
+
+    def initialise() -> Value:
+        return handlers.attempt(
+            run,
+            lambda: calls.call(run, bound, Arguments([], keywords)),
+            (BaseException,),
+            lambda: NONE,
+        )
+
+    if calls.within(run, BRANCH_CALL_STEPS // 10, initialise) is None:
+        hooks = (own_member(run, base, "__init_subclass__") for base in cls.mro[1:] if base.scope)
+        functions = [getattr(one, "function", one) for one in hooks if one is not None]
+        cls.notes["rewritten"] = metaclasses.named_in(functions).union(
+            cls.notes.get("rewritten", ())
+        )
+        stored = "|".join(writes.stored_names(run, one) for one in functions)
+        cls.slots.setdefault(OPEN, Const(stored or ".*"))
+
+
+def defines(cls: Class, name: str) -> bool:
+    """Whether the class's own body binds a name."""
+    return name in cls.slots or (cls.namespace is not None and name in cls.namespace.binders)
+
+
+def member_names(cls: Class) -> list[str]:
+    """The names that the class's own body binds, in order."""
+    lazy = cls.namespace.binders if cls.namespace is not None else {}
+    return [name for name in dict.fromkeys((*lazy, *cls.slots)) if name.isidentifier()]
+
+
+def own_member(run: Run, cls: Class, name: str) -> Value | None:
+    """What the class's own body binds to a name."""
+    value: Value | None = cls.slots.get(name)
+    if value is None and cls.namespace is not None:
+        value = cls.namespace.get(run, name)
+    value = value and sharing.forced(run, value)
+    return Unknown(why="bound on one path") if type(value) is Maybe else value
+
+
+def annotated_names(cls: Class) -> dict[str, ast.AnnAssign]:
+    """The annotated names of the class's own body, in order."""
+    body = statements_in(cls.node.body) if cls.node is not None else ()
+    return {
+        statement.target.id: statement
+        for statement in body
+        if isinstance(statement, ast.AnnAssign) and isinstance(statement.target, ast.Name)
+    }
+
+
+def annotation_value(run: Run, cls: Class, name: str) -> Value:
+    """An entry of `__annotations__`: a string if the module postpones annotations."""
+    assert cls.scope is not None
+    key = f"annotation of {name}"
+    if "annotations" not in cls.notes:
+        cls.notes["annotations"] = annotated_names(cls)
+    node = cls.notes["annotations"][name].annotation
+    parsed = cls.scope.module.parsed
+    if "postponed" not in cls.notes:
+        cls.notes["postponed"] = bool(
+            parsed and "from __future__ import annotations" in parsed.text
+        )
+    if cls.notes["postponed"]:
+        if key not in cls.notes:
+            cls.notes[key] = Const(ast.unparse(node))
+        text: Value = cls.notes[key]
+        return text
+    return evaluate_in(run, cls, node)
+
+
+def evaluate_in(run: Run, cls: Class, node: ast.expr) -> Value:
+    """An expression, such as an annotation, as the class's body would evaluate it."""
+    assert cls.scope is not None
+    outer = cls.scope.parent
+    scope = Frame(None, cls.scope.module, outer, {})
+    scope.local, scope.cls = False, cls
+    if cls.namespace is None:
+        scope.slots.update((k, v) for k, v in cls.slots.items() if type(v) in (Class, TypeForm))
+
+        def compute() -> Value:
+            return expressions.evaluate(run, node, scope)
+
+        return handlers.attempt(run, compute, (Exception,), Unknown, doubts=False)
+    kept: dict[ast.expr, sharing.Later] = cls.notes.setdefault("expressions", {})
+    if node not in kept:
+        assert cls.node is not None
+        line = getattr(node, "lineno", 0)
+        scope.namespace = cls.namespace
+        scope.position = bisect_left(cls.node.body, line, key=lambda s: s.end_lineno or 0)
+        kept[node] = sharing.Later(scope, lambda inner: expressions.evaluate(inner, node, scope))
+    return kept[node].force(run)
+
+
+def _linearised(bases: tuple[Class, ...]) -> list[Class]:
+    """The C3 order of the ancestors, or a plain one if the bases allow none."""
+    lists = [list(base.mro) for base in bases] + [list(bases)]
+    order: list[Class] = []
+    while lists := [classes for classes in lists if classes]:
+        heads = (classes[0] for classes in lists)
+        free = (head for head in heads if not any(head in classes[1:] for classes in lists))
+        head = next(free, lists[0][0])
+        order.append(head)
+        lists = [[cls for cls in classes if cls is not head] for classes in lists]
+    return order
+
+
+def _binds_by_name(module: Module, node: ast.ClassDef) -> bool:
+    """Whether a class's body makes members through `locals()` or `exec`."""
+    code = (ast.Expr, ast.For, ast.Assign)
+    texts = (source_of(module, part) for part in node.body if isinstance(part, code))
+    return any(("()" in text or "exec(" in text) and _BINDS_BY_NAME.search(text) for text in texts)
+
+
+def _is_interface(node: ast.ClassDef) -> bool:
+    """Whether a class only describes methods, which are written without `self`."""
+    methods = [part for part in node.body if isinstance(part, DEFINITIONS)]
+    for first in methods[:1]:
+        names = [arg.arg for arg in parameters_of(first)]
+        if not first.decorator_list and names[:1] not in (["self"], ["cls"]):
+            return all(type(part) in (ast.Expr, ast.Pass, ast.Return) for part in body_nodes(first))
+    return False
+
+
+def _set_name(run: Run, cls: Class, name: str, value: Value) -> None:
+    if type(value) is Instance:
+        hook = attributes.member(run, value.cls, "__set_name__")
+        if type(hook) is Function or type(hook) is Builtin:
+            calls.invoke(run, hook, value, cls, Const(name))
+
+
+def _name_lazily(run: Run, cls: Class, name: str, value: Value) -> None:
+    def tell(inner: Run) -> Value:
+        _set_name(inner, cls, name, value)
+        return NONE
+
+    if type(value) is not Instance or value.published or cls.scope is None:
+        return
+    hook = attributes.member(run, value.cls, "__set_name__")
+    if hook is not None:
+        result, _ = sharing.evaluate(run, cls.scope, tell, keep_writes=True)
+        if result is not NONE:
+            value.slots[OPEN] = TRUE
+            if type(hook) is Function and "setattr(" in source_of(hook.scope.module, hook.node):
+                cls.slots[name] = Unknown(why="may be replaced by its __set_name__")

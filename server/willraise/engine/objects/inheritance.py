@@ -1,0 +1,122 @@
+"""Asking what inherits from what."""
+
+from __future__ import annotations
+
+import re
+
+from willraise.engine.interpreter import calls, conditions
+from willraise.engine.objects import attributes, classes, operators
+from willraise.engine.values import branching
+from willraise.engine.values.builtin_classes import (
+    OBJECT,
+    TYPE,
+    UNION_TYPE,
+    boolean,
+    class_of,
+    foreign_class,
+    has_unknown_bases,
+)
+from willraise.engine.values.kinds import (
+    Builtin,
+    Class,
+    Function,
+    Instance,
+    Seq,
+    TypeForm,
+    Union,
+    Unknown,
+    Value,
+    is_exact,
+)
+from willraise.engine.values.run import Run
+
+_MAY_BE_ALIAS = re.compile(r"Error$|Exception|Number|Sequence|Mapping|Iterable|Like$|Type|_")
+"""The names under which a module may keep a builtin class, an ABC or a tuple of classes."""
+
+
+def is_instance(run: Run, value: Value, classes: Value) -> bool | None:
+    """`isinstance(value, classes)`."""
+    if type(value) is Union:
+        each = branching.each_option(run, value, lambda v: boolean(is_instance(run, v, classes)))
+        return conditions.truth(run, each)
+    outcomes = [_is_instance_of(run, value, cls) for cls in alternatives(classes)]
+    return True if True in outcomes else None if None in outcomes else False
+
+
+def is_subclass(run: Run, cls: Class, parent: Value) -> bool | None:
+    """`issubclass(cls, parent)`."""
+    outcomes = [_inherits(run, cls, one) for one in alternatives(parent)]
+    return True if True in outcomes else None if None in outcomes else False
+
+
+def alternatives(classes: Value) -> list[Value]:
+    """The classes in a tuple or a union type."""
+    if type(classes) is Seq and is_exact(classes.items):
+        return [cls for item in classes.items for cls in alternatives(item)]
+    if type(classes) is TypeForm and classes.origin in (UNION_TYPE, *operators.TYPING_UNION):
+        return [cls for item in classes.args for cls in alternatives(item)]
+    return [classes.origin if type(classes) is TypeForm and not classes.args else classes]
+
+
+def is_compiled_class(value: Unknown) -> bool:
+    """Whether a name in compiled code, used as a type, is a class of its own and no alias.
+
+    Aliases are capitalised by convention, while names such as `dtype` and `ndarray` are not.
+    """
+    label = value.label or ""
+    return value.native and value.name is not None and label.isalpha() and label.islower()
+
+
+def _is_instance_of(run: Run, value: Value, parent: Value) -> bool | None:
+    if parent is OBJECT:
+        return True
+    actual = class_of(value)
+    if type(parent) is Class and parent.metaclass is not None and actual is not parent:
+        hook = attributes.member(run, parent.metaclass, "__instancecheck__")
+        if type(getattr(hook, "function", hook)) is Function and hook is not None:
+            bound = attributes.bind(run, hook, parent, parent.metaclass)
+            return conditions.truth(run, calls.invoke(run, bound, value))
+    if actual is None:
+        return True if type(value) is Class and parent is TYPE else None
+    if (
+        type(value) is Builtin
+        and type(parent) is Class
+        and parent.name.endswith(("function", "method"))
+    ):
+        return None
+    outcome = _inherits(run, actual, parent)
+    if outcome is False and type(value) is Unknown and not value.exact:
+        return None
+    if (
+        outcome is False
+        and type(value) is Instance
+        and any(classes.defines(b, "__class__") for b in actual.mro)
+    ):
+        return None
+    return outcome
+
+
+def _inherits(run: Run, cls: Class, parent: Value) -> bool | None:
+    if type(parent) is Unknown and parent.name is not None:
+        if foreign_class(parent) in cls.mro:
+            return True
+        # A compiled class is no ancestor of a class whose ancestors are all known.
+        concrete = parent.distinct or (
+            parent.native and not _MAY_BE_ALIAS.search(parent.label or "_")
+        )
+        return False if concrete and not any(base.foreign for base in cls.mro) else None
+    if type(parent) is not Class:
+        return None
+    if parent in cls.mro or (parent.node and any(base.node is parent.node for base in cls.mro)):
+        return True
+    recognises = parent.notes.get("recognises")
+    if recognises is not None:
+        verdict: bool | None = recognises(run, cls)
+        return verdict
+    if parent.metaclass is not None:
+        hook = attributes.member(run, parent.metaclass, "__subclasscheck__")
+        if type(getattr(hook, "function", hook)) is Function:
+            return None
+    if parent.abstract or has_unknown_bases(cls) or "unknown bases" in parent.notes:
+        return None
+    return False

@@ -1,0 +1,86 @@
+"""Scopes, and the conditions that led to the current point."""
+
+from __future__ import annotations
+
+import ast
+from typing import TYPE_CHECKING, Any
+
+from willraise.engine.values.kinds import Box, Class, Function, Module, Seq
+from willraise.engine.values.origins import Deps
+
+if TYPE_CHECKING:
+    from willraise.engine.loading.namespaces import Namespace
+    from willraise.engine.values.state import State
+
+RESULT = "<result>"
+"""The slot that holds what a function returns."""
+
+NORMAL, CONTINUE, BREAK, RETURN = range(4)
+"""How a statement ends, from least to most abrupt."""
+
+
+class Frame(Box):
+    """The variables of one function call, class body, comprehension or module."""
+
+    local = True
+    """Whether the variables are a function's, which inner scopes can see."""
+    checked = False
+    """Whether a raise from an operation in this frame is a finding."""
+    function: Function | None = None
+    cls: Class | None = None
+    """The class whose body holds the code, for `super()`."""
+    prefix = ""
+    """The start of the qualified name of what is defined here."""
+    caller: Frame | None = None
+    call_node: ast.AST | None = None
+    """Where `caller` was when it made the call."""
+    namespace: Namespace | None = None
+    position = 0
+    """The statement of the lazy `namespace` that this frame evaluates."""
+    redirects: dict[str, Box] | None = None
+    """Where the names declared global or nonlocal live."""
+    unused: ast.expr | None = None
+    """The latest expression that is a statement of its own, so that its result is dropped."""
+    yielded: Seq | None = None
+    stops_at_yield = False
+    host: Frame | None = None
+    """For a comprehension, the scope around it, where `:=` binds."""
+
+    def __init__(
+        self, state: State | None, module: Module, parent: Frame | None, slots: dict[str, Any]
+    ) -> None:
+        Box.__init__(self, state, slots)
+        self.module = module
+        self.parent = parent
+        """The enclosing scope."""
+
+    def inner(self, state: State) -> Frame:
+        """A scope inside this one that is part of the same call, as a comprehension's is."""
+        frame = Frame(state, self.module, self, {})
+        frame.host = self.host or self
+        frame.checked = self.checked
+        frame.function = self.function
+        frame.cls = self.cls
+        frame.prefix = self.prefix
+        frame.caller = self.caller
+        frame.call_node = self.call_node
+        return frame
+
+
+class Guard:
+    """A condition that the current path depends on. `outcome` is None if it is unknown."""
+
+    __slots__ = ("deps", "frame", "node", "outcome", "parent", "within")
+
+    def __init__(
+        self, parent: Guard | None, frame: Frame, node: ast.AST, outcome: bool | None, deps: Deps
+    ) -> None:
+        self.parent = parent
+        self.frame = frame
+        self.node = node
+        self.outcome = outcome
+        self.deps = deps
+        self.within: Deps = deps
+        """The deps of this guard and of the earlier ones in the same frame."""
+        if parent is not None and parent.frame is frame and parent.within:
+            self.within = parent.within | deps

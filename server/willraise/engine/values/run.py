@@ -1,0 +1,183 @@
+"""One evaluation, and what all evaluations in a workspace share."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, TypeAlias
+
+from willraise.base.errors import Cancelled
+from willraise.engine.values.frames import Frame, Guard
+from willraise.engine.values.kinds import Instance, Intercept, Module, Table, Unknown, Value
+from willraise.engine.values.origins import DEFAULTED, Assumption, Deps
+from willraise.engine.values.state import Delta, State
+
+if TYPE_CHECKING:
+    from willraise.engine.checking.checker import Checker
+    from willraise.engine.checking.raise_paths import RaisePath
+    from willraise.engine.interpreter.handlers import Catch
+    from willraise.engine.values.arguments import Arguments
+    from willraise.engine.values.raising import Raised
+    from willraise.sources import ModuleFile, Sources
+
+OPERATION_STEPS = 250_000
+"""The budget of one operation in the user's code, such as a call. A step is one statement."""
+SIDE_CALL_STEPS = 1_500
+"""The budget of a call that none of the user's values flow into."""
+BRANCH_CALL_STEPS = 15_000
+"""The budget of a call that is made only if an unknown condition holds."""
+LIBRARY_CALL_STEPS = 10_000
+"""The budget of the user's call into a library that isn't known to check its arguments late."""
+SHARED_STEPS = 400_000
+"""The budget of one top-level statement of a library."""
+MAX_DEPTH = 80
+MAX_ITEMS = 10_000
+"""The longest container whose elements are kept."""
+MAX_SIZE = 1_000_000
+"""The most characters in a string, or bits in an integer, that is computed."""
+
+_POLL_INTERVAL = 64
+
+
+class OutOfSteps(Exception):
+    """The budget is used up. Whoever set it gives up on the call."""
+
+
+class Stop(Exception):
+    """Nothing that follows can be predicted, so the user's whole operation is given up."""
+
+
+class Comparison(NamedTuple):
+    """A test of a value that the user wrote. Fixes are derived from these.
+
+    `operator` is the way Python writes it, with `subject` on the left. A lookup counts as `in`.
+    """
+
+    subject: Value
+    operator: str
+    other: Value
+    frame: Frame | None
+
+
+Observer: TypeAlias = Callable[["Run", ast.Call, Value, "Arguments"], None]
+"""Sees each call in a checked frame just before it is made."""
+
+
+class Missing(Protocol):
+    """Answers for the libraries that have no source. Either method may raise `Raised`."""
+
+    def call(self, run: Run, callee: Unknown, arguments: Arguments) -> Value | None:
+        """The result of calling an unknown that has a name; None to leave it unknown."""
+
+    def imported(self, run: Run, path: str) -> None:
+        """Sees the user's import of a module or name that was not found."""
+
+
+@dataclass
+class Program:
+    """The modules of one environment, evaluated on demand and shared by all runs."""
+
+    sources: Sources
+    intercepts: dict[str, Intercept] = field(default_factory=dict)
+    """Hooks that come from the catalog, beside those of the models."""
+    unfollowed: dict[str, frozenset[str]] = field(default_factory=dict)
+    """For a top-level package, the packages whose source isn't read on its behalf."""
+    cancelled: Callable[[], bool] | None = None
+    missing: Missing | None = None
+    unchanged: dict[tuple[str, str], Assumption] = field(default_factory=dict)
+    """For a package and a name, the assumption that an unknown method returns its argument."""
+    modules: dict[ModuleFile, Module] = field(default_factory=dict)
+    cache: dict[Hashable, Any] = field(default_factory=dict)
+    """Results that depend on libraries only."""
+    replays: dict[Hashable, Any] = field(default_factory=dict)
+    """How the latest costly calls ended. These depend on a model's files too."""
+    returns: dict[Hashable, Any] | None = None
+    """Likewise what the latest calls returned. None unless texts are being edited."""
+
+
+class Run:
+    """The state of one evaluation: of a unit of the user's file, or of a library's statement."""
+
+    checker: Checker | None = None
+    nesting = 0
+    """How many runs are waiting for this one, if it evaluates shared code."""
+    has_volatile = False
+    """Whether any object with a `VOLATILE` slot has been made."""
+    fork_steps = 0
+    """What an unknown condition costs. A price makes a call that knows little end early."""
+    library_steps = 0
+    """What is left for the libraries that the user's code calls, if they are paid for apart."""
+    branch_steps = BRANCH_CALL_STEPS
+    strict = False
+    """Whether to assume nothing: what would rest on an assumption is unknown."""
+    way: RaisePath | None = None
+    """Where the raises are that this run is to find again."""
+    folders: tuple[Path, ...] = ()
+    """Where the program's relative paths are looked up."""
+    trace: Callable[[str], None] | None = None
+    """Receives a line for each call that is given up, for developers."""
+    on_drop: Callable[[Raised], None] | None = None
+    """Sees each raise that ends a path under an unknown condition."""
+
+    def __init__(self, program: Program, frame: Frame, steps: int = OPERATION_STEPS) -> None:
+        self.program = program
+        self.state = State()
+        self.frame = frame
+        self.node: ast.AST | None = None
+        """The operation in `frame` that is under way."""
+        self.guard: Guard | None = None
+        self.steps = 0
+        self.limit = steps
+        self.depth = 0
+        self.speculation = 0
+        """How many unknown conditions enclose this point, within the user's operation."""
+        self.active: dict[ast.AST, int] = {}
+        """How many calls of each function are under way."""
+        self.doubts = 0
+        """Counts the operations that might have raised without our knowing."""
+        self.catches: list[Catch] = []
+        self.dropped: list[tuple[Raised, Delta]] = []
+        """The paths that raised under an unknown condition, inside a `try`."""
+        self.handling: Raised | None = None
+        self.assumed: set[Assumption] = set()
+        self.comparisons: list[Comparison] = []
+        self.used: set[ast.AST] = set()
+        """The user's own functions that have been called."""
+        self.escaped: dict[Instance, None] = {}
+        self.stored: list[str] = []
+        """The attributes that were assigned on unknown objects, which any that escaped may be."""
+        self.repeats: dict[Hashable, int] = {}
+        """How often each call into a library has been made with the same values."""
+        self.environ = Table(self.state, dict, {})
+        """The environment variables that the program has set."""
+        self.notes: dict[Hashable, Any] = {}
+        """For models: whatever lives as long as the run and is not undone with a branch."""
+
+    def step(self, count: int = 1) -> None:
+        """Pays for work."""
+        self.steps += count
+        if self.steps > self.limit:
+            raise OutOfSteps
+        cancelled = self.program.cancelled
+        if cancelled is not None and self.steps % _POLL_INTERVAL < count and cancelled():
+            raise Cancelled
+
+    def assume(self, assumption: Assumption) -> Deps | None:
+        """Notes an assumption and returns it as deps; None if this run assumes nothing."""
+        if self.strict:
+            return None
+        self.assumed.add(assumption)
+        return frozenset({assumption})
+
+    def compared(self, subject: Value, operator: str, other: Value) -> None:
+        """Notes a test of a value, if it may be one of the user's."""
+        if subject.deps and subject.deps is not DEFAULTED and not self.nesting:
+            self.comparisons.append(Comparison(subject, operator, other, self.frame))
+
+    def explain(self, reason: str) -> None:
+        """Tells a developer why something became unknown here."""
+        if self.trace is not None:
+            line = getattr(self.node, "lineno", 0)
+            self.trace(f"{self.frame.module.name}:{line}: {reason}")

@@ -1,0 +1,51 @@
+"""Finds launch commands in shell text, container files, Markdown and argv lists."""
+
+from __future__ import annotations
+
+from willraise.base.documents import Document, Language
+from willraise.base.errors import WillraiseError
+from willraise.base.text import Text
+from willraise.launch.commands import Command, Images
+from willraise.launch.formats.dockerfile import read_dockerfile
+from willraise.launch.formats.markdown import read_markdown
+from willraise.launch.mapped import Mapped
+from willraise.launch.shell.scripts import Shell
+
+MAX_DOCUMENT_LENGTH = 1_000_000
+
+
+def find_commands(
+    document: Document, images: Images, skipped: list[str] | None = None
+) -> list[Command]:
+    """The commands that a document starts, once for each set of arguments that they can get.
+
+    `skipped` gets a line for each part that could not be read.
+    """
+    if len(document.text) > MAX_DOCUMENT_LENGTH:
+        raise WillraiseError(
+            f"{document.path} is too long to search for commands"
+            f" (the limit is {MAX_DOCUMENT_LENGTH:,} characters)"
+        )
+    file, shell = Text(document.path, document.text), Shell(images)
+    match document.language:
+        case Language.SHELL:
+            shell.run_script(Mapped.of_file(file))
+        case Language.DOCKERFILE:
+            read_dockerfile(file, shell)
+        case Language.MARKDOWN:
+            read_markdown(file, shell)
+        case Language.YAML:
+            # PyYAML takes a while to import.
+            from willraise.launch.formats.manifests import read_manifests
+
+            read_manifests(file, shell)
+    if skipped is not None:
+        skipped += shell.skipped
+    return shell.commands
+
+
+def started_commands(command: Command, images: Images) -> list[Command]:
+    """What an argv starts, looking through wrappers and `sh -c`."""
+    shell = Shell(images)
+    shell.run_command(command)
+    return shell.commands

@@ -1,0 +1,192 @@
+"""Short ways to declare the common kinds of model."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Callable, Iterable
+from typing import Any
+
+from willraise.engine.effects import skipping
+from willraise.engine.interpreter import calls
+from willraise.engine.loading import modules
+from willraise.engine.objects import attributes
+from willraise.engine.values import branching, containers, host, model_table
+from willraise.engine.values.arguments import Arguments
+from willraise.engine.values.builtin_classes import host_class, unknown_of
+from willraise.engine.values.kinds import (
+    NONE,
+    Box,
+    Builtin,
+    Class,
+    Const,
+    Function,
+    Instance,
+    Maybe,
+    Model,
+    Union,
+    Unknown,
+    Value,
+    plain,
+)
+from willraise.engine.values.raising import Raised
+from willraise.engine.values.run import Run
+
+_COPIED = ("__name__", "__qualname__", "__module__", "__doc__")
+
+
+def words(text: str) -> list[str]:
+    """A list of names, written with spaces between them."""
+    return text.split()
+
+
+def opaque(module: str, names: str | Iterable[str]) -> None:
+    """Declares attributes as unknown and harmless to their arguments, so no source is read."""
+    for name in words(names) if isinstance(names, str) else names:
+        dotted = f"{module}.{name}"
+        model_table.ATTRIBUTES.setdefault(dotted, modules.external(dotted, native=True))
+
+
+def varying(kind: type, *names: str) -> None:
+    """Declares attributes of which only the type is the same on every machine."""
+    model_table.attribute(lambda _: unknown_of(kind, why="depends on the machine"), *names)
+
+
+def giving(kind: type | None) -> Model:
+    """A model of a function that may fail, changes no argument, and returns this type."""
+
+    def model(run: Run, arguments: Arguments) -> Value:
+        return undecided(run, arguments, kind)
+
+    return model
+
+
+def undecided(run: Run, arguments: Arguments, kind: type | None = None) -> Unknown:
+    """The result of a call that changes no argument, and that may raise for all we know."""
+    run.doubts += 1
+    result = Unknown(
+        arguments.deps, host_class(kind) if kind else None, "is known only at run time"
+    )
+    result.native = True
+    return result
+
+
+def unfollowed(run: Run, arguments: Arguments) -> Value:
+    """The result of a call that may do anything with its arguments."""
+    return skipping.call_unknown(run, Unknown(why="a call that its model can't follow"), arguments)
+
+
+def nothing(run: Run, arguments: Arguments) -> Value:
+    """A model of a function that has no effect that matters, and returns None."""
+    return NONE
+
+
+def first_argument(run: Run, arguments: Arguments) -> Value:
+    """A model of a function that returns its first argument, or a method its receiver."""
+    return arguments.get(0) or undecided(run, arguments)
+
+
+def pure(function: Callable[..., Any], kind: type | None = None) -> Model:
+    """A model that lets the host do work that is no larger than the arguments are."""
+
+    def model(run: Run, arguments: Arguments) -> Value:
+        return on_host(run, function, arguments, kind)
+
+    return model
+
+
+def on_host(
+    run: Run, function: Callable[..., Any], arguments: Arguments, kind: type | None = None
+) -> Value:
+    """Calls a pure host function. Another Python may accept arguments that the host refuses."""
+    for index, value in enumerate(arguments.args[:2]):
+        if type(value) is Union:
+            return _for_each_option(run, function, arguments, kind, index)
+    try:
+        result: Value = host.quietly(lambda: host.apply(run, function, unwrapped(arguments), kind))
+    except Raised as raised:
+        mistyped = getattr(raised.exception, "cls", None) is host_class(TypeError)
+        if mistyped and not is_hosts_version(run):
+            return undecided(run, arguments, kind)
+        raise
+    return result
+
+
+def is_hosts_version(run: Run) -> bool:
+    """Whether the analysed code runs under the same version of Python as we do."""
+    return tuple(run.program.sources.environment.python_version) == sys.version_info[:2]
+
+
+def member_of(cls: Class, *names: str) -> Callable[[Model], Model]:
+    """Adds a method to a model's class. One called with no receiver is not followed."""
+
+    def add(model: Model) -> Model:
+        def checked(run: Run, arguments: Arguments) -> Value:
+            return model(run, arguments) if arguments.args else unfollowed(run, arguments)
+
+        for name in names:
+            cls.slots[name] = Builtin(f"{cls.name}.{name}", checked, method=True)
+        return model
+
+    return add
+
+
+def slot_of(target: Value, key: str) -> Value:
+    """What a model keeps in one of its objects; unknown if it is no longer sure."""
+    value: Value | None = target.slots.get(key) if isinstance(target, Box) else None
+    return Unknown(why="not kept") if value is None or type(value) is Maybe else value
+
+
+def optional(arguments: Arguments, position: int | None, name: str, default: Value = NONE) -> Value:
+    """An optional argument: its default if it is surely left out, unknown if that is unsure."""
+    value = arguments.get(position, name)
+    if type(value) is Maybe or (value is None and (arguments.more or arguments.more_keywords)):
+        return Unknown(why="may be among the unknown arguments")
+    return default if value is None else value
+
+
+def wrapper_of(run: Run, function: Value, model: Model) -> Builtin:
+    """A function that stands in for `function`, as one made with `functools.wraps` does."""
+    wrapper = Builtin("wrapper", model, method=True, state=run.state)
+    copy_identity(run, wrapper, function)
+    return wrapper
+
+
+def copy_identity(run: Run, wrapper: Box, wrapped: Value) -> None:
+    """Gives a wrapper the name and the attributes of what it wraps."""
+    for name in _COPIED:
+        found = attributes.probe(run, wrapped, name) if type(wrapped) is not Instance else None
+        known = type(found) is Const
+        run.state.write(wrapper, name, found if known else Unknown(why="copied to a wrapper"))
+    if type(wrapped) is Function or type(wrapped) is Builtin:
+        for name, value in list(wrapped.slots.items()):
+            if name.isidentifier():
+                run.state.write(wrapper, name, value)
+    run.state.write(wrapper, "__wrapped__", wrapped)
+
+
+def silent_exit(run: Run, cls: type[BaseException] = SystemExit) -> Raised:
+    """An exception that ends the path and is never a finding, as a successful exit is."""
+    return Raised(run, unknown_of(cls, why="ends the program or the test"))
+
+
+def call_perhaps_often(run: Run, function: Value, *values: Value) -> Value:
+    """Stands in for any number of calls of a function on these values."""
+    given = [plain(value) for value in values]
+    return calls.call(
+        run, Unknown(why="called an unknown number of times"), Arguments([function, *given])
+    )
+
+
+def unwrapped(arguments: Arguments) -> Arguments:
+    """The arguments, with instances of a builtin's subclass replaced by the builtin value."""
+    return arguments.with_args([containers.unwrapped(value) for value in arguments.args])
+
+
+def _for_each_option(
+    run: Run, function: Callable[..., Any], arguments: Arguments, kind: type | None, index: int
+) -> Value:
+    def compute(option: Value) -> Value:
+        args = [*arguments.args[:index], option, *arguments.args[index + 1 :]]
+        return on_host(run, function, arguments.with_args(args), kind)
+
+    return branching.any_of(run, containers.options_of(arguments.args[index]), compute)

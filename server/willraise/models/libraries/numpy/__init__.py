@@ -1,0 +1,31 @@
+"""The compiled core of NumPy 2, on a 64-bit machine. Its Python source is read like any other."""
+
+from willraise.models.libraries.numpy import (
+    attributes,
+    combining,
+    creation,
+    dispatch,
+    dtypes,
+    indexing,
+    positions,
+    random,
+    reductions,
+    reshaping,
+    sorting,
+    ufuncs,
+)
+
+__all__ = [
+    "attributes",
+    "combining",
+    "creation",
+    "dispatch",
+    "dtypes",
+    "indexing",
+    "positions",
+    "random",
+    "reductions",
+    "reshaping",
+    "sorting",
+    "ufuncs",
+]

@@ -1,0 +1,73 @@
+"""`yaml.safe_load` of a file. Each value remembers its place there."""
+
+from __future__ import annotations
+
+import logging
+import re
+
+import yaml
+
+from willraise.base.text import Text
+from willraise.engine.interpreter import calls
+from willraise.engine.values import containers, host, model_table
+from willraise.engine.values.arguments import Arguments
+from willraise.engine.values.kinds import NONE, Const, Entries, Instance, Table, Unknown, Value
+from willraise.engine.values.origins import Deps, Written
+from willraise.engine.values.run import MAX_ITEMS, Run
+from willraise.sources.disk.yaml_loader import BoundedLoader
+
+log = logging.getLogger("willraise")
+
+# Tools that fill these in run before the program does.
+_TEMPLATE = re.compile(r"\{\{|\$\{")
+
+
+@model_table.function("yaml.safe_load")
+def _safe_load(run: Run, arguments: Arguments) -> Value:
+    text = arguments.get(0, "stream") or Unknown()
+    if type(text) is Instance:
+        text = calls.invoke_method(run, text, "read")
+    files = [dep for dep in text.deps if type(dep) is Written and dep.data]
+    if type(text) is not Const or len(files) != 1 or files[0].value is not text.value:
+        run.doubts += 1
+        return Unknown(text.deps, why="YAML that is not a known file")
+    data = text.value
+    content = data.decode("utf-8", "replace") if isinstance(data, bytes) else str(data)
+    file = Text(files[0].span.path, content.removeprefix("\ufeff"))
+    run.step(len(content) // 8)
+    try:
+        loader = BoundedLoader(file.text)
+        root = loader.get_single_node()
+        reader = _Reader(run, loader, file, text.deps - {files[0]})
+        return NONE if root is None else reader.value(root)
+    except (yaml.YAMLError, ValueError, LookupError, AttributeError, RecursionError) as problem:
+        log.info("%s is taken as unknown: %s", file.path, problem)
+        run.doubts += 1
+        return Unknown(why=f"{file.path.name} is not YAML that can be read")
+
+
+class _Reader:
+    def __init__(self, run: Run, loader: yaml.SafeLoader, file: Text, deps: Deps) -> None:
+        self._run, self._loader, self._file, self._deps = run, loader, file, deps
+        self._count = 0
+
+    def value(self, node: yaml.Node) -> Value:
+        self._count += 1
+        if self._count > MAX_ITEMS:
+            raise ValueError("it has too many values")
+        span = self._file.span(node.start_mark.index, node.end_mark.index)
+        if isinstance(node, yaml.ScalarNode):
+            if _TEMPLATE.search(node.value) or len(node.value) > MAX_ITEMS:
+                return Unknown(why="filled in later, or too long")
+            value = self._loader.construct_object(node)
+            return host.from_host(self._run, value, self._deps | {Written(span, value, data=True)})
+        if not node.tag.endswith((":seq", ":map")):
+            raise ValueError(f"it uses the tag {node.tag}")
+        if isinstance(node, yaml.SequenceNode):
+            return containers.make_list(self._run, map(self.value, node.value), self._deps)
+        entries: Entries = {}
+        for key, item in node.value:
+            if not isinstance(key, yaml.ScalarNode) or key.value == "<<":
+                raise ValueError("it merges mappings, or has a key that is no scalar")
+            containers.put(self._run, entries, self.value(key), self.value(item))
+        return Table(self._run.state, dict, entries, self._deps)

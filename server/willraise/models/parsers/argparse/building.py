@@ -1,0 +1,189 @@
+"""Short cuts for building an argparse parser. Whatever they decline runs from argparse's source."""
+
+from __future__ import annotations
+
+from willraise.engine.interpreter import calls
+from willraise.engine.loading import modules, sharing
+from willraise.engine.objects import attributes, storing
+from willraise.engine.values import containers, model_table
+from willraise.engine.values.arguments import Arguments
+from willraise.engine.values.builtin_classes import model_class
+from willraise.engine.values.kinds import (
+    CONTENT,
+    FALSE,
+    NONE,
+    TRUE,
+    Builtin,
+    Class,
+    Const,
+    Function,
+    Instance,
+    Maybe,
+    Seq,
+    Table,
+    Unknown,
+    Value,
+    is_none,
+    string_of,
+)
+from willraise.engine.values.run import Run
+
+_BLANK_ACTION = {
+    **dict.fromkeys(("nargs", "const", "default", "type", "choices", "help", "metavar"), NONE),
+    **dict.fromkeys(("required", "deprecated"), FALSE),
+}
+_SWITCH_KEYWORDS = frozenset({"option_strings", "dest", "default", "required", "help"})
+_STORE_KEYWORDS = _SWITCH_KEYWORDS | {"type", "choices", "metavar"}
+_FORMATTING = (
+    *("add_usage", "add_text", "add_argument", "add_arguments", "start_section", "end_section"),
+    *("format_help", "_format_args", "_expand_help", "_set_color"),
+)
+_FORMATTER = model_class(
+    "argparse.HelpFormatter",
+    {name: Builtin(name, lambda run, arguments: Const(""), method=True) for name in _FORMATTING},
+)
+
+
+@model_table.intercept("gettext.gettext")
+def _untranslated(run: Run, function: Function, arguments: Arguments) -> Value | None:
+    return arguments.get(0) if run.frame.module.name == "argparse" else None
+
+
+@model_table.intercept("argparse.ArgumentParser.__init__")
+def _without_parents(run: Run, function: Function, arguments: Arguments) -> Value | None:
+    """The default for `parents` is a shared list, which the engine takes for one that can grow."""
+    if len(arguments.args) > 5 or "parents" in arguments.keywords or not arguments.exact:
+        return None
+    keywords = {**arguments.keywords, "parents": containers.make_tuple(run, ())}
+    return calls.call_function(
+        run, function, Arguments(arguments.args, keywords, arguments.key_deps)
+    )
+
+
+@model_table.intercept("argparse.ArgumentParser._get_formatter")
+def _formatter(run: Run, function: Function, arguments: Arguments) -> Value:
+    """Help is never shown, so none is laid out."""
+    return Instance(run.state, _FORMATTER)
+
+
+@model_table.intercept("argparse._ActionsContainer.add_argument")
+def _add_option(run: Run, function: Function, arguments: Arguments) -> Value | None:
+    container, *given = arguments.args
+    names = [name for name in map(string_of, given) if name and name[0] == "-" and name.strip("-")]
+    if type(container) is not Instance or not arguments.exact or not 0 < len(names) == len(given):
+        return None
+    slots = container.slots
+    actions, known = slots.get("_actions"), slots.get("_option_string_actions")
+    defaults, cls = slots.get("_defaults"), _action_class(run, container, arguments)
+    if (
+        type(actions) is not Seq
+        or type(known) is not Table
+        or type(defaults) is not Table
+        or cls is None
+        or "_container" in slots
+        or string_of(slots.get("prefix_chars")) != "-"
+        or not is_none(slots.get("argument_default"))
+        or any(name in known.entries or name[1].isdigit() for name in names)
+    ):
+        return None
+    keywords = {name: value for name, value in arguments.keywords.items() if name != "action"}
+    keywords["option_strings"] = containers.make_list(run, given)
+    if is_none(keywords.get("dest", NONE)):
+        longest = next((name for name in names if name.startswith("--")), names[0])
+        keywords["dest"] = Const(longest.lstrip("-").replace("-", "_"))
+    if "default" not in keywords and defaults.entries:
+        return None
+    action = _plain_action(run, cls, keywords) or calls.call(
+        run, cls, Arguments([], keywords, arguments.key_deps)
+    )
+    _register(run, container, action)
+    return action
+
+
+def build_once(run: Run, function: Function, arguments: Arguments) -> Value | None:
+    """A hook for a function that adds the same arguments to whichever parser it is given."""
+    parser = arguments.args[0] if len(arguments.args) == 1 and not arguments.keywords else None
+    if type(parser) is not Instance or "building a parser" in run.notes or not _is_bare(parser):
+        return None
+    key = (function, parser.cls)
+    if key not in run.program.cache:
+
+        def build(inner: Run) -> Value:
+            inner.notes["building a parser"] = True
+            system = modules.load(inner, "sys")
+            storing.put(inner, system, "argv", containers.make_list(inner, [Const("")]))
+            model = calls.invoke(inner, parser.cls, add_help=FALSE)
+            return containers.make_tuple(inner, (model, calls.invoke(inner, function, model)))
+
+        run.program.cache[key] = sharing.evaluate(run, function.scope, build)
+    built, assumed = run.program.cache[key]
+    # A variable that the function's own file names may add flags or choices. Any other one can
+    # only reach a default, which says so itself.
+    text = function.scope.module.parsed.text if function.scope.module.parsed else ""
+    if any(
+        a.variable and a.variable in run.environ.entries and a.variable in text for a in assumed
+    ):
+        return None
+    if type(built) is not Seq or type(model := built.items[0]) is not Instance:
+        return None
+    if not _adopt(run, parser, model):
+        return None
+    return parser if built.items[1] is model else built.items[1]
+
+
+def _is_bare(parser: Instance) -> bool:
+    actions = parser.slots.get("_actions")
+    return type(actions) is Seq and len(actions.items) <= 1 and "_container" not in parser.slots
+
+
+def _adopt(run: Run, parser: Instance, model: Instance) -> bool:
+    names = ("_actions", "_mutually_exclusive_groups", "_option_string_actions", "_defaults")
+    pairs = [(parser.slots.get(name), model.slots.get(name)) for name in names]
+    if not all(type(own) is type(more) and type(own) in (Seq, Table) for own, more in pairs):
+        return False
+    for own, more in pairs:
+        if type(own) is Seq and type(more) is Seq:
+            run.state.write(own, CONTENT, own.items + more.items)
+        elif type(own) is Table and type(more) is Table:
+            run.state.write(own, CONTENT, {**own.entries, **more.entries})
+    return True
+
+
+def _action_class(run: Run, container: Instance, arguments: Arguments) -> Class | None:
+    name, registries = arguments.keywords.get("action", NONE), container.slots.get("_registries")
+    table = containers.find(run, registries, Const("action")) if type(registries) is Table else None
+    if type(table) is not Table:
+        return None
+    found = containers.find(run, table, name) or name
+    return found if type(found) is Class else None
+
+
+def _plain_action(run: Run, cls: Class, keywords: dict[str, Value]) -> Instance | None:
+    """The two commonest actions, whose constructors check nothing with these keywords."""
+    if cls.module != "argparse":
+        return None
+    if cls.name == "_StoreAction" and keywords.keys() <= _STORE_KEYWORDS:
+        own: dict[str, Value] = {}
+    elif cls.name == "_StoreTrueAction" and keywords.keys() <= _SWITCH_KEYWORDS:
+        own = {"nargs": Const(0), "const": TRUE, "default": FALSE}
+    else:
+        return None
+    action = Instance(run.state, cls)
+    action.slots.update({**_BLANK_ACTION, **own, **keywords})
+    return action
+
+
+def _register(run: Run, container: Instance, action: Value) -> None:
+    for slot in ("_actions", "_group_actions"):
+        if type(listed := container.slots.get(slot)) is Seq:
+            run.state.write(listed, CONTENT, (*listed.items, action))
+    storing.put(run, action, "container", container)
+    known, names = (
+        container.slots["_option_string_actions"],
+        attributes.get(run, action, "option_strings"),
+    )
+    entries = dict(known.entries)
+    for name in names.items if type(names) is Seq else (Unknown(),):
+        certain = type(name) is not Maybe
+        containers.put(run, entries, name if type(name) is Const else Unknown(), action, certain)
+    run.state.write(known, CONTENT, entries)

@@ -1,0 +1,120 @@
+"""`sys`, and the modules that describe the machine, the clock, chance or the network."""
+
+from __future__ import annotations
+
+import re
+import sys
+
+from willraise.engine.interpreter import calls
+from willraise.engine.loading import modules
+from willraise.engine.objects import subscripts
+from willraise.engine.syntax.nodes import source_of
+from willraise.engine.values import containers, model_table
+from willraise.engine.values.arguments import Arguments
+from willraise.engine.values.builtin_classes import host_class, model_class, unknown_of
+from willraise.engine.values.joins import join
+from willraise.engine.values.kinds import (
+    NONE,
+    Const,
+    Instance,
+    Module,
+    Seq,
+    Unknown,
+    Value,
+    string_of,
+)
+from willraise.engine.values.origins import Assumption
+from willraise.engine.values.raising import Raised
+from willraise.engine.values.run import Run
+from willraise.models.declaring import first_argument, member_of, silent_exit, varying
+
+_VERSION_INFO = model_class("sys.version_info", {}, host_class(tuple), complete=True)
+_VERSION_INFO.slots.update(dict.fromkeys(("major", "minor", "micro"), Unknown()))
+_IMPORTS = re.compile(r"\b(?:import_module|__import__)\(")
+_MODULES = model_class("builtins.dict")
+_FLOAT_INFO = Instance(None, model_class("sys.float_info"))
+
+
+def _version_info(run: Run) -> Value:
+    major, minor = run.program.sources.environment.python_version
+    parts = {"major": Const(major), "minor": Const(minor), "micro": unknown_of(int)}
+    parts |= {"releaselevel": unknown_of(str), "serial": unknown_of(int)}
+    version = Instance(run.state, _VERSION_INFO)
+    version.slots.update(parts)
+    version.payload = Seq(run.state, tuple, tuple(parts.values()))
+    return version
+
+
+def _modules(run: Run) -> Value:
+    """Libraries look here for the classes of other libraries that they don't want to import."""
+    if run.frame.module.users or run.frame.checked or run.nesting:
+        return unknown_of(dict, why="depends on the machine")
+    return Unknown(cls=_MODULES, why="the imported modules")
+
+
+@member_of(_MODULES, "__getitem__")
+def _imported(run: Run, arguments: Arguments) -> Value:
+    module = _installed(run, arguments)
+    if module is None:
+        raise subscripts.key_error(run, NONE, arguments.args[-1])
+    return module
+
+
+@member_of(_MODULES, "get")
+def _imported_or_default(run: Run, arguments: Arguments) -> Value:
+    module, default = _installed(run, arguments), arguments.get(2) or NONE
+    return default if module is None else join(module, default)
+
+
+@member_of(_MODULES, "__contains__")
+def _is_imported(run: Run, arguments: Arguments) -> Value:
+    return Const(False) if _installed(run, arguments) is None else unknown_of(bool)
+
+
+def _installed(run: Run, arguments: Arguments) -> Value | None:
+    """The module that may be under a key of `sys.modules`; None if it isn't installed."""
+    name, importer = string_of(arguments.get(1)), run.frame.module
+    package = (name or "").partition(".")[0]
+    if _is_absent(run, package) and run.assume(Assumption(f"{package} is not installed")):
+        return None
+    run.doubts += 1
+    module = modules.load(run, name, importer) if name and package != importer.package else None
+    return module if type(module) is Module else Unknown(why="an imported module")
+
+
+def _is_absent(run: Run, package: str) -> bool:
+    """Whether a package that the library itself names is neither installed nor faked."""
+    parsed = run.frame.module.parsed
+    if not package.isidentifier() or package[0] == "_" or parsed is None:
+        return False
+    if run.checker is not None and "sys.modules" in run.checker.text:
+        return False
+    function = run.frame.function
+    if function is not None and _IMPORTS.search(source_of(run.frame.module, function.node)):
+        return False  # It gets here only if its import has succeeded.
+    named = f'"{package}' in parsed.text or f"'{package}" in parsed.text
+    return named and not run.program.sources.find(package)
+
+
+@model_table.function("sys.exit")
+def _exit(run: Run, arguments: Arguments) -> Value:
+    status = containers.unwrapped(arguments.get(0) or NONE)
+    is_message = type(status) is Unknown and status.cls is host_class(str)
+    if not is_message and (type(status) is not Const or status.value in (None, 0)):
+        raise silent_exit(run)
+    raised = Raised(run, calls.invoke(run, host_class(SystemExit), status))
+    raised.explicit = True
+    raise raised
+
+
+model_table.attribute(_version_info, "sys.version_info")
+model_table.attribute(Const(2**63 - 1), "sys.maxsize")
+model_table.attribute(Const(sys.maxunicode), "sys.maxunicode")
+model_table.attribute(_FLOAT_INFO, "sys.float_info")
+model_table.function("sys.intern")(first_argument)
+_FLOAT_INFO.published = True
+for _name in ("max", "min", "epsilon", "dig", "mant_dig"):
+    _FLOAT_INFO.slots[_name] = Const(getattr(sys.float_info, _name))
+varying(str, "sys.platform", "sys.version", "sys.executable", "sys.prefix", "sys.byteorder")
+varying(list, "sys.argv", "sys.path")
+model_table.attribute(_modules, "sys.modules")

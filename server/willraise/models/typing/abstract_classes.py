@@ -1,0 +1,204 @@
+"""`abc`, `collections.abc` and `numbers`."""
+
+from __future__ import annotations
+
+import ast
+import collections.abc
+import numbers
+import re
+import types
+from functools import partial
+from typing import Any
+
+from willraise.engine.loading import modules, sharing
+from willraise.engine.objects import attributes, classes, metaclasses
+from willraise.engine.syntax.nodes import DEFINITIONS, last_name
+from willraise.engine.values import model_table
+from willraise.engine.values.arguments import Arguments
+from willraise.engine.values.builtin_classes import OBJECT, TYPE, host_class, model_class
+from willraise.engine.values.kinds import (
+    NONE,
+    OPEN,
+    TRUE,
+    Builtin,
+    Class,
+    Maybe,
+    Module,
+    Unknown,
+    Value,
+    is_none,
+)
+from willraise.engine.values.raising import error
+from willraise.engine.values.run import Run
+from willraise.models.members import (
+    argument,
+    first_argument,
+    methods,
+    python_version,
+    unknown_result,
+)
+
+_REGISTERED = "<registered>"
+"""Marks a class that some ABC has adopted."""
+_OWN_BUSINESS = ("__subclasshook__", "__class_getitem__")
+
+_METHOD_TYPES = (types.FunctionType, property, classmethod)
+
+_standard: dict[type, Class] = {object: OBJECT}
+
+
+def standard_class(host: type) -> Class:
+    """The class for an ABC of the standard library. Its mixin methods are read from source."""
+    if host in _standard:
+        return _standard[host]
+    bases = [standard_class(base) for base in host.__bases__]
+    cls = _standard[host] = model_class(
+        f"{host.__module__}.{host.__name__}", {}, *bases, complete=True
+    )
+    cls.mro = tuple(map(standard_class, host.__mro__))
+    cls.metaclass = ABC_META
+    cls.notes["recognises"] = partial(_is_virtual_subclass, host)
+    for name, member in vars(host).items():
+        if member is None and name != "__doc__":
+            cls.slots[name] = NONE
+        elif name not in _OWN_BUSINESS and isinstance(member, _METHOD_TYPES):
+            cls.slots[name] = modules.Provided(partial(_from_source, host, name))
+    return cls
+
+
+def prepare(run: Run, cls: Class, keywords: dict[str, Value]) -> None:
+    """Does the work of `ABCMeta` on a new class."""
+    cls.notes["recognises"] = partial(_is_adopted, cls)
+    cls.notes["before instance"] = _refuse_if_abstract
+    assert cls.metaclass is not None
+    metaclasses.allow_for(run, cls, cls.metaclass)
+    classes.initialise_subclass(run, cls, keywords)
+
+
+def _from_source(host: type, name: str, run: Run) -> Value:
+    module = modules.load(run, "numbers" if host.__module__ == "numbers" else "_collections_abc")
+    namespace = modules.namespace_of(run, module) if type(module) is Module else None
+    source = namespace and namespace.get(run, host.__name__)
+    source = source and sharing.forced(run, source)
+    member = classes.own_member(run, source, name) if type(source) is Class else None
+    return member or Unknown(why="a mixin method with no source")
+
+
+def _is_virtual_subclass(host: Any, run: Run, cls: Class) -> bool | None:
+    if cls.host is not None:
+        return issubclass(cls.host, host)
+    if any(issubclass(base.notes.get("registered as", object), host) for base in cls.mro):
+        return True
+    if "__subclasshook__" in vars(host):
+        found = [attributes.member(run, cls, name) for name in host.__abstractmethods__]
+        if any(member is None or is_none(member) for member in found):
+            return False
+        return None if any(type(member) is Maybe for member in found) else True
+    if any(base.host is not None and issubclass(base.host, host) for base in cls.mro):
+        return True
+    for base in cls.mro:
+        if base.foreign or _REGISTERED in base.slots or _registers(base, r"[A-Z]\w+"):
+            return None
+    is_modelled = cls.scope is None and cls not in _standard.values()
+    is_modelled = is_modelled and "registered as" not in cls.notes
+    return None if is_modelled else False
+
+
+def _is_adopted(parent: Class, run: Run, cls: Class) -> bool | None:
+    hooked = any(classes.defines(base, "__subclasshook__") for base in parent.mro)
+    assert parent.metaclass is not None
+    if hooked or any(classes.defines(base, "__subclasscheck__") for base in parent.metaclass.mro):
+        return None
+    if _REGISTERED in parent.slots or _registers(parent, parent.name):
+        return None
+    for base in cls.mro:
+        if "unknown bases" in base.notes or _registers(base, parent.name):
+            return None
+    return False
+
+
+def _registers(cls: Class, pattern: str) -> bool:
+    """Whether the class's module calls `register` on a class whose name matches."""
+    if cls.scope is None or cls.scope.module.parsed is None:
+        return False
+    cache, text = cls.scope.module.cache, cls.scope.module.parsed.text
+    key = ("registers", pattern)
+    if key not in cache:
+        cache[key] = ".register" in text and bool(re.search(rf"\b{pattern}\.register\b", text))
+    return bool(cache[key])
+
+
+def _register(run: Run, arguments: Arguments) -> Value:
+    for cls in arguments.args:
+        if type(cls) is Class and cls.scope is not None:
+            run.state.write(cls, _REGISTERED, TRUE)
+    return argument(arguments, 1, "subclass")
+
+
+def _refuse_if_abstract(run: Run, cls: Class) -> None:
+    if any(OPEN in base.slots or "__abstractmethods__" in base.slots for base in cls.mro):
+        return
+    if "abstract methods" not in cls.notes:
+        cls.notes["abstract methods"] = _abstract_methods(cls)
+    names: list[str] = cls.notes["abstract methods"]
+    if not names:
+        return
+    plural = "s" if len(names) > 1 else ""
+    lacks = f"with abstract method{plural} {', '.join(names)}"
+    if python_version(run) >= (3, 12):
+        quoted = ", ".join(map(repr, names))
+        lacks = f"without an implementation for abstract method{plural} {quoted}"
+    raise error(run, TypeError, f"Can't instantiate abstract class {cls.name} {lacks}")
+
+
+def _abstract_methods(cls: Class) -> list[str]:
+    """The methods that are certainly left abstract. A class decorator may have supplied them."""
+    abstract: set[str] = set()
+    for base in reversed(cls.mro):
+        if base.foreign or (base.node is not None and base.node.decorator_list):
+            return []
+        abstract = {name for name in abstract if not classes.defines(base, name)}
+        if base.host is not None:
+            abstract -= set(vars(base.host))
+        last = {s.name: s for s in getattr(base.node, "body", ()) if isinstance(s, DEFINITIONS)}
+        abstract.update(name for name, node in last.items() if _is_abstract(node))
+    return sorted(abstract)
+
+
+def _is_abstract(node: ast.FunctionDef | ast.AsyncFunctionDef) -> bool:
+    names = [last_name(decorator) for decorator in node.decorator_list]
+    return "abstractmethod" in names and set(names) <= _KEEP_ABSTRACT
+
+
+_KEEP_ABSTRACT = {"abstractmethod", "property", "classmethod", "staticmethod"}
+
+ABC_META = model_class(
+    "abc.ABCMeta",
+    methods("ABCMeta", register=_register, __new__=unknown_result()),
+    TYPE,
+    complete=True,
+)
+ABC = model_class("abc.ABC", complete=True)
+ABC.metaclass = ABC_META
+ABC.notes["recognises"] = partial(_is_adopted, ABC)
+
+
+def _on_subclass(run: Run, cls: Class, keywords: dict[str, Value]) -> None:
+    # The hook also sees the metaclasses that derive from ABCMeta.
+    if cls.metaclass is not None and ABC_META in cls.metaclass.mro:
+        prepare(run, cls, keywords)
+
+
+ABC_META.on_subclass = _on_subclass
+model_table.attribute(ABC_META, "abc.ABCMeta")
+model_table.attribute(ABC, "abc.ABC")
+model_table.attribute(Builtin("abc.abstractmethod", first_argument), "abc.abstractmethod")
+model_table.attribute(host_class(property), "abc.abstractproperty")
+model_table.attribute(host_class(classmethod), "abc.abstractclassmethod")
+model_table.attribute(host_class(staticmethod), "abc.abstractstaticmethod")
+for _name in collections.abc.__all__:
+    if _name != "ByteString":
+        _cls = standard_class(getattr(collections.abc, _name))
+        model_table.attribute(_cls, f"collections.abc.{_name}", f"_collections_abc.{_name}")
+for _name in numbers.__all__:
+    model_table.attribute(standard_class(getattr(numbers, _name)), f"numbers.{_name}")

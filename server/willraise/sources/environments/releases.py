@@ -1,0 +1,144 @@
+"""The releases that `willraise sources add` has put into the cache.
+
+A release is the folder `sources-v1/NAME/VERSION`, with the wheel's Python files in `site/` and a
+`release.json`. It is renamed into place when it is complete. The number in the folder's name
+changes with the format, so that releases in another format are simply not seen.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from willraise.sources.disk.cache import cache_folder
+from willraise.sources.disk.files import Files
+from willraise.sources.environments.distributions import canonical_name
+
+if TYPE_CHECKING:
+    from packaging.version import Version
+
+STORE_NAME = "sources-v1"
+MANIFEST_NAME = "release.json"
+SITE_NAME = "site"
+
+
+@dataclass(frozen=True)
+class Release:
+    """One fetched wheel. `dependencies` are the versions that were fetched along with it."""
+
+    name: str
+    version: str
+    folder: Path
+    files: int
+    size: int
+    dependencies: dict[str, str]
+
+    @property
+    def site(self) -> Path:
+        """The folder to put on the search path."""
+        return self.folder / SITE_NAME
+
+
+class FetchedReleases:
+    """Chooses among the fetched releases for one project."""
+
+    def __init__(self, files: Files, pinned: Callable[[str], str | None]) -> None:
+        self._files = files
+        self._pinned = pinned
+
+    def all(self) -> list[Release]:
+        """Every complete release, by name and then newest first."""
+        return [release for releases in self._by_name.values() for release in releases]
+
+    def exactly(self, distribution: str, version: str) -> Release | None:
+        """The release of a version, however the version is spelt."""
+        releases = self._by_name.get(canonical_name(distribution), [])
+        matches = (release for release in releases if same_version(release.version, version))
+        return next(matches, None)
+
+    def chosen(self, distribution: str) -> Release | None:
+        """The pinned release, else the one fetched for a chosen library, else the newest."""
+        name = canonical_name(distribution)
+        releases = self._by_name.get(name, [])
+        if len(releases) > 1 and self._pinned_release(name) is None:
+            for other in self._by_name:
+                version = self._pinned_or_newest(other).dependencies.get(name)
+                if version and (release := self.exactly(name, version)):
+                    return release
+        return self._pinned_or_newest(name) if releases else None
+
+    def providing(self, module: str) -> list[Path]:
+        """The folders of chosen releases that may hold a top-level module."""
+        chosen = (self.chosen(name) for name in self._providers.get(module, ()))
+        return [release.site for release in chosen if release]
+
+    def is_site(self, folder: Path) -> bool:
+        """Whether a folder is the search path entry of a release."""
+        return folder.name == SITE_NAME and folder.parent.parent.parent.name == STORE_NAME
+
+    def _pinned_or_newest(self, name: str) -> Release:
+        releases = self._by_name[name]
+        return (self._pinned_release(name) if len(releases) > 1 else None) or releases[0]
+
+    def _pinned_release(self, name: str) -> Release | None:
+        version = self._pinned(name)
+        return self.exactly(name, version) if version else None
+
+    @cached_property
+    def _providers(self) -> dict[str, dict[str, None]]:
+        providers: dict[str, dict[str, None]] = {}
+        for release in self.all():
+            for entry in self._files.list(release.site) or ():
+                providers.setdefault(entry.partition(".")[0], {})[release.name] = None
+        return providers
+
+    @cached_property
+    def _by_name(self) -> dict[str, list[Release]]:
+        store = store_folder()
+        by_name = {}
+        for name in self._files.list(store) or ():
+            versions = () if name.startswith(".") else self._files.list(store / name) or ()
+            releases = [found for each in versions if (found := self._read(store / name / each))]
+            if len(releases) > 1:
+                releases.sort(key=lambda release: _ordered(release.version), reverse=True)
+            if releases:
+                by_name[name] = releases
+        return by_name
+
+    def _read(self, folder: Path) -> Release | None:
+        import json
+
+        try:
+            manifest = json.loads(self._files.read_text(folder / MANIFEST_NAME) or "")
+            dependencies = {name: str(each) for name, each in manifest["dependencies"].items()}
+            counts = int(manifest["files"]), int(manifest["size"])
+        except (ValueError, TypeError, KeyError, AttributeError, OverflowError, RecursionError):
+            return None
+        if self._files.kind(folder / SITE_NAME) != "dir":
+            return None
+        return Release(folder.parent.name, folder.name, folder, *counts, dependencies)
+
+
+def store_folder() -> Path:
+    """Where fetched releases are kept."""
+    return cache_folder() / STORE_NAME
+
+
+def same_version(release: str, wanted: str) -> bool:
+    """Whether two versions have the same source. A local part such as `+cpu` names a build."""
+    if release == wanted:
+        return True
+    first, second = (_ordered(version.partition("+")[0]) for version in (release, wanted))
+    return first[0] and first == second
+
+
+def _ordered(version: str) -> tuple[bool, Version]:
+    from packaging.version import Version
+
+    try:
+        return True, Version(version)
+    except ValueError:
+        return False, Version("0")

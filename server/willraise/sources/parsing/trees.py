@@ -1,0 +1,71 @@
+"""Keeps parsed files in memory, bounded by the size of their source."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from weakref import WeakValueDictionary
+
+from willraise.sources.disk.files import Files
+from willraise.sources.parsing.reparsing import Reparser
+from willraise.sources.parsing.tolerant import Parsed, parse_tolerantly
+
+# A full tree takes about 30 times the memory of its source.
+MAX_KEPT_CHARACTERS = 2 * 1024 * 1024
+
+
+class Trees:
+    """The latest parse of each file. One that a caller still holds is never made twice."""
+
+    def __init__(self, files: Files, parse: Callable[[Path, str], Parsed]) -> None:
+        self._files = files
+        self._parse = parse
+        self._alive: WeakValueDictionary[Path, Parsed] = WeakValueDictionary()
+        self._recent: dict[Path, Parsed] = {}
+        self._kept_characters = 0
+        self._same_as_disk: set[Path] = set()
+        self._edited: dict[Path, Reparser] = {}
+
+    def of_file(self, path: Path) -> Parsed | None:
+        """The parse of a file's unsaved text, else of what is on disk."""
+        if path in self._files.buffers:
+            return self.of_text(path, self._files.buffers[path])
+        if path in self._same_as_disk and (parsed := self._alive.get(path)):
+            return self._keep(parsed)
+        text = self._files.read_text(path)
+        if text is None:
+            return None
+        parsed = self.of_text(path, text)
+        self._same_as_disk.add(path)
+        return parsed
+
+    def of_text(self, path: Path, text: str) -> Parsed:
+        """The parse of a given text."""
+        parsed = self._alive.get(path)
+        if parsed is None or parsed.text != text:
+            parsed = self._alive[path] = self._parse_anew(path, text)
+            self._same_as_disk.discard(path)
+        return self._keep(parsed)
+
+    def forget(self, paths: Iterable[Path]) -> None:
+        """Makes these files be read again."""
+        self._same_as_disk.difference_update(paths)
+
+    def _parse_anew(self, path: Path, text: str) -> Parsed:
+        buffers = self._files.buffers
+        self._edited = {each: kept for each, kept in self._edited.items() if each in buffers}
+        if path not in buffers or self._parse is not parse_tolerantly:
+            return self._parse(path, text)
+        return self._edited.setdefault(path, Reparser()).parse(path, text, text == buffers[path])
+
+    def _keep(self, parsed: Parsed) -> Parsed:
+        self._release(parsed.path)
+        while self._recent and self._kept_characters + len(parsed.text) > MAX_KEPT_CHARACTERS:
+            self._release(next(iter(self._recent)))
+        self._recent[parsed.path] = parsed
+        self._kept_characters += len(parsed.text)
+        return parsed
+
+    def _release(self, path: Path) -> None:
+        if released := self._recent.pop(path, None):
+            self._kept_characters -= len(released.text)

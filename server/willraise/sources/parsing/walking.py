@@ -1,0 +1,76 @@
+"""Finds nodes by their lines, at a cost that doesn't grow with the rest of the file."""
+
+from __future__ import annotations
+
+import ast
+import re
+from bisect import bisect_left
+from collections import deque
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import cached_property
+
+from willraise.sources.parsing.tolerant import Parsed
+
+
+def first_line(node: ast.AST) -> int:
+    """The line that a node starts on, which for a definition is its first decorator's."""
+    decorators = getattr(node, "decorator_list", None)
+    line: int = (decorators[0] if decorators else node).lineno  # type: ignore[union-attr]
+    return line
+
+
+def lines_matching(parsed: Parsed, pattern: str) -> list[int]:
+    """The lines on which a regular expression's matches start, in order."""
+    return [parsed.lines.position(each.start())[0] for each in re.finditer(pattern, parsed.text)]
+
+
+def lines_naming(parsed: Parsed, names: Iterable[str]) -> list[int]:
+    """The lines that may hold one of these identifiers, in order."""
+    choices = "|".join(map(re.escape, sorted(names)))
+    return lines_matching(parsed, rf"(?:{choices})\b") if choices else []
+
+
+def nodes_on(roots: Iterable[ast.AST], lines: Sequence[int]) -> Iterator[ast.AST]:
+    """As `ast.walk`, without the nodes that touch none of the lines, which are in order."""
+    waiting = deque(roots)
+    while waiting:
+        node = waiting.popleft()
+        if (last := getattr(node, "end_lineno", None)) is not None:
+            index = bisect_left(lines, first_line(node))
+            if index == len(lines) or lines[index] > last:
+                continue
+        if isinstance(node, ast.JoinedStr):
+            # Before Python 3.12, what is inside an f-string has no reliable position.
+            yield from ast.walk(node)
+        else:
+            yield node
+            waiting.extend(ast.iter_child_nodes(node))
+
+
+class Parents(Mapping[ast.AST, ast.AST]):
+    """The node around each node of a tree."""
+
+    def __init__(self, tree: ast.Module) -> None:
+        self._tree = tree
+        self._known: dict[ast.AST, ast.AST] = {}
+
+    def __getitem__(self, node: ast.AST) -> ast.AST:
+        if node is self._tree:
+            raise KeyError(node)
+        if node not in self._known and "_all" not in vars(self) and hasattr(node, "lineno"):
+            self._known.update(_links(nodes_on([self._tree], [node.lineno])))
+        return self._known.get(node) or self._all[node]
+
+    def __iter__(self) -> Iterator[ast.AST]:
+        return iter(self._all)
+
+    def __len__(self) -> int:
+        return len(self._all)
+
+    @cached_property
+    def _all(self) -> dict[ast.AST, ast.AST]:
+        return _links(ast.walk(self._tree))
+
+
+def _links(nodes: Iterable[ast.AST]) -> dict[ast.AST, ast.AST]:
+    return {child: node for node in nodes for child in ast.iter_child_nodes(node)}

@@ -1,0 +1,146 @@
+"""Cached, uncached and parallel runs must agree."""
+
+from __future__ import annotations
+
+import random
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from support.command_line import LIBRARY, places, willraise, write
+from willraise.cli.running.trails import Recorder, Verifier
+from willraise.sources import Sources
+from willraise.sources.disk.files import stamp_of
+
+
+def script(colour: str) -> str:
+    return f'from paints import paint\npaint("{colour}")\n'
+
+
+def reused() -> int:
+    match = re.search(r"(\d+) of \d+ results from the cache", willraise("check", "-v").stderr)
+    assert match
+    return int(match[1])
+
+
+@pytest.fixture
+def scripts(project: Path) -> Path:
+    write(project, {f"s{n:02}.py": script("red" if n % 3 else "green") for n in range(30)})
+    return project
+
+
+def test_changing_a_leaf_costs_one_check(scripts: Path) -> None:
+    assert (reused(), reused()) == (0, 31)
+    write(scripts, {"new": script("pink")})
+    (scripts / "new").replace(scripts / "s01.py")
+    assert (reused(), reused()) == (30, 31)
+    assert "s01.py:2:7" in places()
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"paints.py": LIBRARY.replace('"blue"', '"green"')},
+        {"paints/__init__.py": "def paint(colour): pass"},
+        {"willraise.toml": "ignore = ['invalid-value']"},
+    ],
+)
+def test_a_change_to_what_was_read_is_seen(scripts: Path, change: dict[str, str]) -> None:
+    assert len(places()) == 10
+    write(scripts, change)
+    assert places() == []
+
+
+def test_random_edits_give_the_uncached_result(project: Path) -> None:
+    chance = random.Random(1)
+    colours = ["red", "blue", "green"]
+    for _ in range(25):
+        colour, name = chance.choice(colours), f"s{chance.randrange(5)}.py"
+        changes = [
+            {name: script(colour)},
+            {name: "from paints import paint\nfrom shades import SHADE\npaint(SHADE)\n"},
+            {"shades.py": f"SHADE = {colour!r}\n"},
+            {"paints.py": LIBRARY.replace("blue", colour)},
+        ]
+        write(project, chance.choice(changes))
+        paths = chance.choice([[], ["paints.py"], []])
+        check = ("check", "--output-format", "json", *paths)
+        assert willraise(*check) == willraise(*check, "--no-cache")
+
+
+def test_an_edit_matters_to_a_search_only_if_it_changes_the_answer(project: Path) -> None:
+    write(project, {"kit/__init__.py": "", "kit/a.py": "x = 1", "main.py": ""})
+    sources = Sources(project)
+    recorder = Recorder(sources.files)
+    kit = sources.identify(project / "kit/__init__.py")
+    assert sources.mentions(kit, "REGISTRY") == ()
+    trail = [recorder.step(project / "main.py", stamp_of(project / "main.py"), "")]
+    write(project, {"kit/a.py": "x = 22"})
+    assert list(Verifier().sound_steps(trail)) == trail
+    write(project, {"kit/a.py": "REGISTRY.clear()"})
+    assert list(Verifier().sound_steps(trail)) == []
+    write(project, {"kit/a.py": "x = 1", "kit/b.py": "REGISTRY.clear()"})
+    assert list(Verifier().sound_steps(trail)) == []
+
+
+def test_a_damaged_or_unwritable_cache_costs_only_time(
+    scripts: Path, monkeypatch: pytest.MonkeyPatch
+) -> None:
+    expected = places()
+    [entry] = (scripts.parent / "cache" / "results").iterdir()
+    whole = entry.read_bytes()
+    for damaged in (b"", whole[:-9], whole.replace(b"s03", b"s04")):
+        entry.write_bytes(damaged)
+        assert places() == expected
+    monkeypatch.setenv("WILLRAISE_CACHE_DIR", str(scripts / "paints.py" / "cache"))
+    assert places() == expected
+
+
+def test_no_cache_writes_nothing(scripts: Path) -> None:
+    assert len(places("--no-cache")) == 10
+    assert not (scripts.parent / "cache" / "results").exists()
+
+
+def test_workers_agree_with_one_process_and_share_the_cache(scripts: Path) -> None:
+    expected = willraise("check", "--no-cache", "--jobs", "1").data
+    command = [sys.executable, "-m", "willraise", "check", "--jobs", "2"]
+    runs = [subprocess.Popen(command, stdout=subprocess.PIPE) for _ in range(2)]
+    assert [run.communicate()[0] for run in runs] == [expected] * 2
+    assert reused() == 31
+
+
+def test_starting_afresh_to_save_memory_changes_nothing(
+    scripts: Path, monkeypatch: pytest.MonkeyPatch
+) -> None:
+    expected = places("--no-cache")
+    monkeypatch.setattr("willraise.cli.running.batches._MOST_MEMORY_BLOCKS", 0)
+    assert places() == places() == expected
+
+
+def _with_workers(change: str) -> subprocess.CompletedProcess[bytes]:
+    imports = "import os, willraise.cli as cli, willraise.cli.running.batches as batches"
+    program = f"{imports}\n{change}\ncli.main()"
+    command = [sys.executable, "-c", program, "check", "--jobs", "2"]
+    return subprocess.run(command, capture_output=True, check=False)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only forked workers inherit the change")
+def test_a_full_worker_is_replaced(scripts: Path) -> None:
+    expected = willraise("check", "--no-cache", "--jobs", "1").data
+    assert _with_workers("batches._MOST_MEMORY_BLOCKS = 0").stdout == expected
+    assert reused() == 31
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only forked workers inherit the change")
+def test_a_killed_worker_costs_only_its_batch(scripts: Path) -> None:
+    first = min(scripts.rglob("*.py"))
+    done = _with_workers(
+        "read = batches.read_source\n"
+        f"batches.read_source = lambda p: os._exit(9) if p.name == {first.name!r} else read(p)"
+    )
+    assert done.returncode == 2
+    assert done.stderr.count(b"a worker was killed") == 12
+    assert reused() == 31 - 12

@@ -1,0 +1,140 @@
+import ast
+from pathlib import Path
+
+import pytest
+
+from support.commands import argvs, commands
+from willraise.base.documents import Language
+from willraise.base.text import Text
+from willraise.launch.commands import Container
+from willraise.launch.mapped import Stretch
+from willraise.launch.python_strings import map_string
+
+POD = "spec:\n  containers:\n  - image: acme/server:v1\n"
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ('FROM acme/server\nCMD ["--a", \\\n  # why\n  "b\\"c"]', [["serve", "--a", 'b"c']]),
+        ("FROM python\nENV X=1 Y='a b'\nCMD acme $X \\ \n  $Y $Z", [["1", "a", "b", "?"]]),
+        ("FROM python\nARG X=1\nRUN acme $X", [["?"]]),
+        ('FROM python\nENV X=""\nCMD acme --a $X', [["--a", "?"]]),
+        ("FROM python\nENV X 1\nCMD acme $X", [["1"]]),
+        ('FROM python\nENTRYPOINT ["acme", "a"]', [["a", "*"]]),
+        ('FROM python\nENTRYPOINT ["acme"]\nCMD ["x"]\nCMD ["$y"]', [["$y"]]),
+        ('FROM acme/server AS base\nFROM base\nCMD ["a"]', [["serve", "a"]]),
+        ('FROM acme/server\nENTRYPOINT []\nCMD ["acme", "a"]', [["a"]]),
+        ("FROM python\nCOPY <<END /x\nCMD acme a\nEND\n", []),
+    ],
+)
+def test_dockerfile(text: str, expected: list[list[str]]) -> None:
+    assert argvs(text, Language.DOCKERFILE) == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        (
+            "services:\n  a:\n    image: acme/server\n    command: >\n      --a ${X:-1}\n"
+            "      --b '{\"c\": 1}'\n",
+            [["serve", "--a", "?", "--b", '{"c": 1}']],
+        ),
+        (
+            "x: &x\n  image: acme/server\nservices:\n  a:\n    <<: *x\n    command: [a]",
+            [["serve", "a"]],
+        ),
+        ("services:\n  a:\n    entrypoint: [sh, -c]\n    command: ['X=1; acme $$X']", [["1"]]),
+        (POD + "    args: [--a, '$(X)', 8]", [["serve", "--a", "?", "8"]]),
+        (
+            POD + "    command: [sh, -c]\n    args:\n    - |\n      acme a \\\n        b\n",
+            [["a", "b"]],
+        ),
+        (POD + "    args:\n    - --a\n    - {{ .Values.a }}\n", [["serve", "--a", "?"]]),
+        (
+            POD + "    args:\n    - --a\n    {{- if .b }}\n    - --b\n    {{- end }}\n",
+            [["serve", "--a", "*"]],
+        ),
+        (POD + "    args:\n    - --a\n    {{- toYaml .b }}\n", [["serve", "--a", "*"]]),
+        ("args: [: :\n---\n" + POD + "    args: [a]", [["serve", "a"]]),
+        ("command: acme a", []),
+        (
+            POD + "    args: [$A, --b=$B, $C]\n    env: [{name: C, value: c}]",
+            [["serve", "?", "--b=?", "$C"]],
+        ),
+        ("resources: {}\nrun: |\n  x=a\n  acme $x $Y\n", [["a", "?"]]),
+        ("jobs:\n  a:\n    steps:\n    - run: acme ${{ matrix.b }} c\n", [["?", "c"]]),
+        ("jobs:\n  a:\n    steps:\n    - {run: acme a, shell: pwsh}\n", []),
+        ("run: acme a", []),
+    ],
+)
+def test_yaml(text: str, expected: list[list[str]]) -> None:
+    assert argvs(text, Language.YAML) == expected
+
+
+@pytest.mark.parametrize(
+    ("language", "text"),
+    [
+        (Language.SHELL, "docker run -v ./a:/lib/site-packages/acme acme/server:v1 a"),
+        (Language.DOCKERFILE, 'FROM acme/server:v1\nCOPY a /lib/dist-packages/acme\nCMD ["a"]'),
+        (Language.DOCKERFILE, 'FROM acme/server:v1\nRUN git apply a.diff\nCMD ["a"]'),
+        (Language.YAML, POD + "    args: [a]\n    volumeMounts: [mountPath: /site-packages/a]"),
+    ],
+)
+def test_a_tag_says_nothing_once_the_library_is_altered(language: Language, text: str) -> None:
+    assert [each.container for each in commands(text, language)] == [Container("acme/server")]
+
+
+def test_yaml_that_is_nested_too_deeply_costs_only_its_document() -> None:
+    deep = f"image: acme/server\na: {'[' * 10_000}{']' * 10_000}\n---\n"
+    assert len(commands(deep + POD + "    args: [a]\n", Language.YAML)) == 1
+
+
+def test_yaml_aliases_do_not_multiply() -> None:
+    bomb = "a0: &a0 [x]\n" + "".join(
+        f"a{n}: &a{n} [{', '.join([f'*a{n - 1}'] * 9)}]\n" for n in range(1, 40)
+    )
+    (command,) = commands(bomb + POD + "    args: [a]\n  - args: *a39", Language.YAML)
+    assert command.container == Container("acme/server", "v1")
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("acme a\n```bash\nacme b \\\n  c\n```\n```python\nacme\n```", [["b", "c"]]),
+        ("1. Run:\n\n   ```sh\n   acme a\n   ```\n> ~~~\n> acme b\n> ~~~", [["a"], ["b"]]),
+        ("```console\n$ acme a \\\n> b\nacme says hello\n```", [["a", "b"]]),
+        ("```sh\nacme <your model> --a ... [options]\n```", [["?", "--a", "?", "?"]]),
+        (
+            "```sh\nacme --port PORT --n N --x EAGLE\n```",
+            [["--port", "?", "--n", "?", "--x", "EAGLE"]],
+        ),
+        (
+            "```sh\nacme --a your_a --b=xxx --max-len max_len --c my ^\n```",
+            [["--a", "?", "--b=?", "--max-len", "?", "--c", "my", "*"]],
+        ),
+        ("```\nacme starts a server\nacme a --b\n```", [["a", "--b"]]),
+        ("````md\n```sh\nacme a\n```\n````", []),
+    ],
+)
+def test_markdown(text: str, expected: list[list[str]]) -> None:
+    assert argvs(text, Language.MARKDOWN) == expected
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        '"a\\tb bad"',
+        "('a '  # it's\n 'bad')",
+        'f"{{a}} {1 + 1} bad"',
+        'r"\\d bad"',
+        '"""a\\\n bad"""',
+    ],
+)
+def test_python_string_positions(source: str) -> None:
+    value = eval(compile(ast.parse(source, mode="eval"), "literal", "eval"))
+    mapped = map_string(value, Stretch(Text(Path("/a.py"), source), 0, len(source)))
+    extent = mapped.extent(value.index("bad"))
+    assert mapped.text == value
+    assert source[extent.start : extent.end] == "bad"
+    assert extent.editable
