@@ -3,7 +3,7 @@
 from support.snippets import check, project, same_as_cpython, silent
 from willraise.engine.checking import units
 from willraise.engine.effects import writes
-from willraise.engine.loading import modules
+from willraise.engine.values import module_files
 
 
 def test_an_exception_keeps_its_attributes():
@@ -213,5 +213,5 @@ def test_a_method_with_many_overrides_is_part_of_what_its_caller_writes():
             evaluator.module_of(opened.document) as main,
             units.running(evaluator.program, main, options) as run,
         ):
-            library = modules.load(run, "library", main)
+            library = module_files.load(run, "library", main)
             assert writes.of_name(run, library, "prepare").stored == {"count"}

@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from willraise.base.documents import Document, Language, language_of
+from willraise.base.documents import Document, Language, is_notebook, language_of
 from willraise.base.errors import WillraiseError
 from willraise.base.findings import Finding, Kind, Report
 from willraise.notebooks import ipynb
@@ -39,7 +39,7 @@ def read_source(path: Path) -> decoding.Decoded:
 
 def check_source(workspace: Workspace, path: Path, text: str, *, fixes: bool) -> Report:
     """The findings in a file's text, in the order of their places."""
-    if ipynb.is_notebook(path):
+    if is_notebook(path):
         report = _check_notebook(workspace, path, text, fixes)
     elif language := language_of(path, text):
         document = Document(path, text, language)

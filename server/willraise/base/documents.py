@@ -68,3 +68,8 @@ _SUFFIXES = {
     **dict.fromkeys((".yaml", ".yml"), Language.YAML),
     **dict.fromkeys((".md", ".markdown", ".mdx"), Language.MARKDOWN),
 }
+
+
+def is_notebook(path: Path) -> bool:
+    """Whether the name is that of a Jupyter notebook."""
+    return path.suffix.lower() == ".ipynb"

@@ -1,4 +1,7 @@
-"""Loads and matches catalog entries."""
+"""Loads and matches catalog entries, routes, release facts and assumptions.
+
+It is data, and knows nothing of the engine.
+"""
 
 from willraise.catalog.entries import Entry, Example, Site
 from willraise.catalog.libraries import Library

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from willraise.catalog.tables import Problem
+from willraise.catalog.tables import BadFileError, Problem, TomlTable, read_catalog_file
 
 FILE_NAME = "assumptions.toml"
 
@@ -26,11 +26,11 @@ class StandIn:
 
 @dataclass(frozen=True)
 class Placeholder:
-    """A string to use for a parameter whose value isn't known."""
+    """A value to use for a parameter whose value isn't known."""
 
     functions: tuple[str, ...]
     parameters: tuple[str, ...]
-    value: str
+    value: str | float
     assuming: str
 
 
@@ -48,6 +48,7 @@ class Assumptions:
     """The content of every assumptions.toml."""
 
     unfollowed: dict[str, frozenset[str]] = field(default_factory=dict)
+    """For each library that has a file, the packages that aren't read on its behalf."""
     stops: list[str] = field(default_factory=list)
     """Functions at which validation is over, so that nothing after them is evaluated."""
     stand_ins: list[StandIn] = field(default_factory=list)
@@ -58,49 +59,50 @@ class Assumptions:
 
 def read_assumptions(folders: Iterable[Path]) -> Assumptions:
     """Reads the files in the catalog's folders. A bad file is left out, and noted."""
-    import tomllib
-
     found = Assumptions()
     for folder in folders:
         for path in (*folder.glob(FILE_NAME), *sorted(folder.glob(f"*/{FILE_NAME}"))):
             try:
-                _add(found, tomllib.loads(path.read_text(encoding="utf-8-sig")))
-            except KeyError as error:
-                found.problems.append(Problem(path, 1, f"the key {error} is missing"))
-            except (OSError, ValueError, SyntaxError, TypeError) as error:
-                found.problems.append(Problem(path, 1, str(error)))
+                _add(found, TomlTable.parse(path, read_catalog_file(path), needs_format=False))
+            except BadFileError as error:
+                found.problems.append(error.problem)
     return found
 
 
-def _add(found: Assumptions, data: dict[str, object]) -> None:
-    stand_ins = [
-        StandIn(_names(t["functions"]), ast.parse(t["result"]), t.get("assuming"), "made-up" in t)
-        for t in _tables(data.get("stand-in", []))
-    ]
-    placeholders = [
-        Placeholder(_names(t["functions"]), _names(t["parameters"]), t["value"], t["assuming"])
-        for t in _tables(data.get("placeholder", []))
-    ]
-    stops, unfollowed = _names(data.get("stops", [])), _names(data.get("unfollowed", []))
-    package = str(data["package"])
-    unchanged = [
-        Unchanged(package, _names(t["methods"]), t["assuming"])
-        for t in _tables(data.get("unchanged", []))
-    ]
-    found.unchanged += unchanged
+def _add(found: Assumptions, table: TomlTable) -> None:
+    package = table.text("package")
+    stops, unfollowed = table.texts("stops"), table.texts("unfollowed")
+    stand_ins = [_stand_in(each) for each in table.tables("stand-in")]
+    placeholders = [_placeholder(each) for each in table.tables("placeholder")]
+    unchanged = [_unchanged(package, each) for each in table.tables("unchanged")]
+    table.finish()
     found.unfollowed[package] = found.unfollowed.get(package, frozenset()).union(unfollowed)
     found.stops += stops
     found.stand_ins += stand_ins
     found.placeholders += placeholders
+    found.unchanged += unchanged
 
 
-def _tables(value: object) -> list[dict[str, str]]:
-    if not isinstance(value, list) or not all(isinstance(table, dict) for table in value):
-        raise TypeError(f"expected an array of tables, not {value!r}")
-    return value
+def _stand_in(table: TomlTable) -> StandIn:
+    functions, assuming = table.texts("functions"), table.optional_text("assuming")
+    made_up, result = table.flag("made-up"), table.text("result")
+    table.finish(required=["functions"])
+    try:
+        return StandIn(functions, ast.parse(result), assuming, made_up)
+    except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
+        table.fail("result", f"must be Python: {getattr(error, 'msg', 'too complex')}")
 
 
-def _names(value: object) -> tuple[str, ...]:
-    if not isinstance(value, list) or not all(isinstance(name, str) for name in value):
-        raise TypeError(f"expected a list of names, not {value!r}")
-    return tuple(value)
+def _placeholder(table: TomlTable) -> Placeholder:
+    functions, parameters = table.texts("functions"), table.texts("parameters")
+    value, assuming = table.value("value"), table.text("assuming")
+    table.finish(required=["functions", "parameters"])
+    if not isinstance(value, str | int | float):
+        table.fail("value", "must be a string, a number, true or false")
+    return Placeholder(functions, parameters, value, assuming)
+
+
+def _unchanged(package: str, table: TomlTable) -> Unchanged:
+    unchanged = Unchanged(package, table.texts("methods"), table.text("assuming"))
+    table.finish(required=["methods"])
+    return unchanged

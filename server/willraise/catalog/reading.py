@@ -7,6 +7,7 @@ import re
 from keyword import iskeyword
 from pathlib import Path, PurePosixPath
 
+from willraise.base import fences
 from willraise.base.findings import Kind
 from willraise.catalog.entries import Entry, Example, Site
 from willraise.catalog.remedies import read_fix
@@ -18,7 +19,6 @@ _QUALIFIED = rf"{_NAME}(\.{_NAME})+"
 _OPTION = rf"--?[A-Za-z][\w.-]*|{_DOTTED}"
 _CODE = r"[a-z][a-z0-9]*(-[a-z0-9]+)+"
 _FRONT_MATTER = re.compile(r"\+\+\+[ \t]*(\n.*?\n)\+\+\+[ \t]*(?:\n|\Z)", re.DOTALL)
-_FENCE = re.compile(r"^```(\w+) +([^\n]+)\n(.*?)^```[ \t]*$", re.DOTALL | re.MULTILINE)
 _CONDITION_LIMIT = 4000
 
 
@@ -134,9 +134,12 @@ def _read_examples(
     path: Path, text: str, start: int, exception: str
 ) -> tuple[tuple[Example, ...], dict[str, str]]:
     examples, files = [], {}
-    for fence in _FENCE.finditer(text, start):
-        language, (role, *words), content = fence[1], fence[2].split() or [""], fence[3]
-        line = text.count("\n", 0, fence.start()) + 1
+    before = text.count("\n", 0, start)
+    for block, lines in fences.sections(text[start:]):
+        if block is None or block.margin or len(block.info.split()) < 2:
+            continue
+        language, role, *words = block.info.split()
+        content, line = "".join(f"{each}\n" for each in lines), before + block.opening + 1
         if role.startswith("file="):
             if not _stays_inside(role.removeprefix("file=")):
                 raise BadFileError(path, line, "an example's file must have a relative path")

@@ -7,6 +7,7 @@ from functools import cached_property
 from pathlib import Path
 
 from willraise.base.findings import Kind
+from willraise.catalog.assumptions import Assumptions, read_assumptions
 from willraise.catalog.entries import Entry
 from willraise.catalog.facts import Facts, facts_path, read_facts
 from willraise.catalog.libraries import Library, read_library
@@ -51,11 +52,16 @@ class Catalog:
         """Where launch commands lead."""
         return Routes.load(self.folders)
 
+    @cached_property
+    def assumptions(self) -> Assumptions:
+        """What is taken for granted on the way through each library."""
+        return read_assumptions(self.folders)
+
     @property
     def problems(self) -> tuple[Problem, ...]:
         """The user's files that were left out, and the built-in ones among those read so far."""
         _ = self.libraries, self.own_entries
-        return (*self._problems, *self.routes.problems)
+        return (*self._problems, *self.routes.problems, *self.assumptions.problems)
 
     @property
     def entries(self) -> tuple[Entry, ...]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from enum import StrEnum
 from pathlib import Path
@@ -59,10 +59,11 @@ class TomlTable:
         self._path = path
         self._lines = lines
         self._values = dict(values)
+        self._given = frozenset(values)
         self._start = start
 
     @classmethod
-    def parse(cls, path: Path, text: str) -> TomlTable:
+    def parse(cls, path: Path, text: str, *, needs_format: bool = True) -> TomlTable:
         """The top-level table of a file, once its `format` is known to be ours."""
         try:
             table = cls(path, text.split("\n"), tomllib.loads(text))
@@ -73,7 +74,7 @@ class TomlTable:
             raise BadFileError(path, line, f"invalid TOML: {reason}") from error
         except (RecursionError, ValueError) as error:
             raise BadFileError(path, 1, "invalid TOML: a value is too large") from error
-        if table.value("format") != FORMAT:
+        if (stated := table.value("format")) != FORMAT and (needs_format or stated is not None):
             table.fail("format", f"must be {FORMAT}, the only format that this willraise reads")
         return table
 
@@ -144,10 +145,13 @@ class TomlTable:
             for value, start in zip(values, starts, strict=True)
         ]
 
-    def finish(self) -> None:
-        """Rejects a key that nothing took, which is most likely misspelt."""
+    def finish(self, required: Iterable[str] = ()) -> None:
+        """Rejects a key that nothing took, which is most likely misspelt, then a missing one."""
         for key in self._values:
             self.fail(key, "is not a known key")
+        for key in required:
+            if key not in self._given:
+                self.fail(key, "is missing")
 
     def fail(self, key: str, message: str) -> NoReturn:
         """Rejects the file, pointing at the key's line."""

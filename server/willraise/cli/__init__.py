@@ -1,4 +1,7 @@
-"""The command line: the only layer that prints."""
+"""The command line.
+
+This is the only package that prints. It knows nothing of the engine.
+"""
 
 from willraise.cli.program import main
 

@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from willraise.analysis.files import read_source
+from willraise.base.documents import is_notebook
 from willraise.base.errors import WillraiseError
 from willraise.base.findings import Span
 from willraise.base.text import Text
@@ -46,6 +47,6 @@ class Places:
     def _read(self, path: Path) -> list[str | None]:
         try:
             text = self._unsaved[path] if path in self._unsaved else read_source(path).text
-            return [text, *(ipynb.read_cells(text) if ipynb.is_notebook(path) else ())]
+            return [text, *(ipynb.read_cells(text) if is_notebook(path) else ())]
         except WillraiseError:
             return []

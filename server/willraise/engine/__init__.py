@@ -1,1 +1,4 @@
-"""A partial evaluator of Python source. It does no I/O of its own."""
+"""A partial evaluator of Python source.
+
+It does no I/O of its own, names no library, and imports no model.
+"""

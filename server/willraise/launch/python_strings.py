@@ -4,14 +4,10 @@ from __future__ import annotations
 
 import re
 
+from willraise.base import python_text
 from willraise.launch.mapped import Mapped, Stretch
 from willraise.launch.quoting import Quoting
 
-_LITERAL = re.compile(
-    r"""\#[^\r\n]*|(?P<prefix>[A-Za-z]{0,2})(?P<quote>\"\"\"|'''|"|')"""
-    r"""(?P<body>(?:\\.|[^\\])*?)(?P=quote)""",
-    re.DOTALL,
-)
 _FIELD = re.compile(r"(?<!\{)\{(?!\{)(?:[^{}]|\{[^{}]*\})*\}")
 _CHARACTER = re.compile(
     r"\\\r?\n|\\(?:x\w\w|u\w{4}|U\w{8}|N\{[^}]*\}|[0-7]{1,3}|[\\'\"abfnrtv])|\r\n|.", re.DOTALL
@@ -38,10 +34,10 @@ def map_string(value: str, origin: Stretch) -> Mapped:
 
 def _literal_runs(origin: Stretch) -> list[Mapped]:
     runs = []
-    for literal in _LITERAL.finditer(origin.file.text, origin.start, origin.end):
-        if literal["quote"] is None:
+    for literal in python_text.TOKEN.finditer(origin.file.text, origin.start, origin.end):
+        if literal["closed"] is None:
             continue
-        prefix = literal["prefix"].lower()
+        prefix = python_text.prefix_of(literal)
         quoting = Quoting.JSON if '"' in literal["quote"] else Quoting.PYTHON_SINGLE
         inside = origin._replace(quoting=(Quoting.VERBATIM if "r" in prefix else quoting,))
         start, end = literal.span("body")

@@ -1,4 +1,7 @@
-"""The language server. This is the only package that knows the protocol."""
+"""The language server.
+
+This is the only package that knows the protocol. It knows nothing of the engine.
+"""
 
 
 def serve() -> int:

@@ -13,7 +13,7 @@ from pathlib import Path
 
 from lsprotocol import types
 
-from willraise.base.documents import Language, language_of
+from willraise.base.documents import Language, is_notebook, language_of
 from willraise.base.errors import Cancelled, WillraiseError
 from willraise.lsp import diagnostics
 from willraise.lsp.buffers import stamp
@@ -25,7 +25,6 @@ from willraise.lsp.session import Session
 from willraise.lsp.snapshots import Buffer, Snapshot
 from willraise.lsp.uris import path_of, uri_of
 from willraise.lsp.worker import IsCancelled, Priority
-from willraise.notebooks.ipynb import is_notebook
 from willraise.project.discovery import Projects
 from willraise.sources.disk.decoding import read_file
 

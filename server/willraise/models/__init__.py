@@ -1,9 +1,12 @@
-"""What the engine can't read from source. Each model registers itself when it is imported."""
+"""What the engine can't read from source. Each model registers itself when it is imported.
+
+Models know the engine only through `toolkit`, and know nothing of the catalog.
+"""
 
 from functools import cache, partial
 from importlib import import_module
 
-from willraise.engine.values import model_table
+from willraise.models.toolkit import model_table
 
 _TYPING = ("typing.forms", "typing.hints", "records.typing_records")
 

@@ -6,15 +6,9 @@ import sys
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from willraise.engine.effects import skipping
-from willraise.engine.interpreter import calls
-from willraise.engine.loading import modules
-from willraise.engine.objects import attributes
-from willraise.engine.values import branching, containers, host, model_table
-from willraise.engine.values.arguments import Arguments
-from willraise.engine.values.builtin_classes import host_class, unknown_of
-from willraise.engine.values.kinds import (
+from willraise.models.toolkit import (
     NONE,
+    Arguments,
     Box,
     Builtin,
     Class,
@@ -23,13 +17,23 @@ from willraise.engine.values.kinds import (
     Instance,
     Maybe,
     Model,
+    Raised,
+    Run,
     Union,
     Unknown,
     Value,
+    attributes,
+    branching,
+    calls,
+    containers,
+    host,
+    host_class,
+    model_table,
+    module_files,
     plain,
+    skipping,
+    unknown_of,
 )
-from willraise.engine.values.raising import Raised
-from willraise.engine.values.run import Run
 
 _COPIED = ("__name__", "__qualname__", "__module__", "__doc__")
 
@@ -43,7 +47,7 @@ def opaque(module: str, names: str | Iterable[str]) -> None:
     """Declares attributes as unknown and harmless to their arguments, so no source is read."""
     for name in words(names) if isinstance(names, str) else names:
         dotted = f"{module}.{name}"
-        model_table.ATTRIBUTES.setdefault(dotted, modules.external(dotted, native=True))
+        model_table.ATTRIBUTES.setdefault(dotted, module_files.external(dotted, native=True))
 
 
 def varying(kind: type, *names: str) -> None:

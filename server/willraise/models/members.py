@@ -4,13 +4,22 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from willraise.engine.interpreter import conditions
-from willraise.engine.loading import modules
-from willraise.engine.values import model_table
-from willraise.engine.values.arguments import Arguments
-from willraise.engine.values.builtin_classes import model_class, unknown_of
-from willraise.engine.values.kinds import Builtin, Class, Instance, Maybe, Model, Unknown, Value
-from willraise.engine.values.run import Run
+from willraise.models.toolkit import (
+    Arguments,
+    Builtin,
+    Class,
+    Instance,
+    Maybe,
+    Model,
+    Run,
+    Unknown,
+    Value,
+    conditions,
+    model_class,
+    model_table,
+    module_files,
+    unknown_of,
+)
 
 
 def methods(owner: str, **models: Model) -> dict[str, Value]:
@@ -74,7 +83,7 @@ def decorator(name: str, apply: Callable[[Run, Value, Arguments], Value]) -> Bui
 def leave_unknown(*names: str) -> None:
     """Keeps the engine out of the source of these module attributes."""
     for name in names:
-        model_table.ATTRIBUTES.setdefault(name, modules.external(name, native=False))
+        model_table.ATTRIBUTES.setdefault(name, module_files.external(name, native=False))
 
 
 def python_version(run: Run) -> tuple[int, int]:

@@ -1,0 +1,4 @@
+"""A notebook's cells as documents, and findings as places in cells.
+
+It checks nothing itself.
+"""

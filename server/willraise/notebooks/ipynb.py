@@ -5,7 +5,6 @@ from __future__ import annotations
 import json
 import re
 from collections.abc import Iterator, Mapping
-from pathlib import Path
 from typing import Any
 
 from willraise.base.errors import WillraiseError
@@ -13,11 +12,6 @@ from willraise.base.errors import WillraiseError
 _SPACE = re.compile(r"[ \t\r\n]*")
 _SEPARATOR = re.compile(r"[ \t\r\n,:]*")
 _DECODER = json.JSONDecoder()
-
-
-def is_notebook(path: Path) -> bool:
-    """Whether the name is that of a Jupyter notebook."""
-    return path.suffix.lower() == ".ipynb"
 
 
 def read_cells(text: str) -> list[str | None]:

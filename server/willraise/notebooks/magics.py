@@ -10,7 +10,7 @@ import shlex
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from willraise.suppressions.layout import python_statement_end
+from willraise.base.python_text import statement_end
 from willraise.suppressions.silencing import DIRECTIVE
 
 _CELL_MAGIC = re.compile(r"\s*+%%(?:script[ \t]+)?(\S*)")
@@ -70,7 +70,7 @@ def _statements(source: str) -> Iterator[tuple[str, str]]:
             yield _translate(magic)
             offset = magic.end() + 1
             continue
-        end = python_statement_end(source, offset)
+        end = statement_end(source, offset)
         statement = source[offset:end].removesuffix("\n")
         yield _TIMED.sub(r"\g<indent>pass; ", statement, count=1) if magic else statement, ""
         offset = end

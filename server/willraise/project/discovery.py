@@ -7,9 +7,8 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from willraise.base.documents import language_of
+from willraise.base.documents import is_notebook, language_of
 from willraise.base.errors import WillraiseError
-from willraise.notebooks.ipynb import is_notebook
 from willraise.project import patterns
 from willraise.project.settings import Settings, find_root, load_settings
 

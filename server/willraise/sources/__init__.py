@@ -1,4 +1,7 @@
-"""Finds the environment, maps module names to files, and parses them. Nothing is run."""
+"""Finds the environment, maps module names to files, and parses them.
+
+It runs nothing, and knows nothing of values or findings.
+"""
 
 from willraise.sources.disk.files import Files
 from willraise.sources.environments.interpreters import Environment

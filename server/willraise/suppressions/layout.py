@@ -5,24 +5,15 @@ from __future__ import annotations
 import re
 from bisect import bisect_right
 from collections.abc import Iterator
+from functools import cached_property
 
+from willraise.base import fences, python_text
 from willraise.base.documents import Document, Language
 from willraise.base.text import Text
 
 Lines = tuple[int, int]
 """A first and a last line."""
 
-_PYTHON_TOKEN = re.compile(
-    r"""
-      (?P<comment>\#[^\r\n]*)
-    | (?P<triple>'''|\"\"\") (?:\\.|(?!(?P=triple)).)*+ (?P=triple)?
-    | (?P<quote>['"]) (?:\\\r\n|\\.|(?!(?P=quote))[^\r\n])*+ (?P=quote)?
-    | (?P<open>[(\[{]) | (?P<close>[)\]}])
-    | \\(?:\r\n|.)
-    | (?P<end>\r\n|\r|\n)
-    """,
-    re.VERBOSE | re.DOTALL,
-)
 _SHELL_TOKEN = re.compile(
     r"""
       (?<![^\s;&|(])\#[^\r\n]*
@@ -34,19 +25,8 @@ _SHELL_TOKEN = re.compile(
     re.VERBOSE | re.DOTALL,
 )
 _LINE_TOKEN = re.compile(r"""(?<!\S)(?P<comment>\#|<!--)|'[^']*+'|"(?:\\.|[^"\\])*+"|\\.""")
-_FENCE = re.compile(r"(?P<prefix>[\s>]*+)(?P<marker>(?:[-*+]|\d+[.)])\s+)?(?P<fence>`{3,}|~{3,})")
 _YAML_ENTRY = re.compile(r"""\s*+(?:-(?:\s|$)|["']?\w[\w./-]*+["']?:(?:\s|$))""")
 _YAML_BLOCK_SCALAR = re.compile(r"[:-]\s+(?:[&!]\S+\s+)*[|>][-+\d]*\s*(?:#.*)?$")
-
-
-def python_statement_end(text: str, start: int) -> int:
-    """The offset after the line break that ends the logical line beginning at `start`."""
-    depth = 0
-    for token in _PYTHON_TOKEN.finditer(text, start):
-        if token["end"] and depth <= 0:
-            return token.end()
-        depth += bool(token["open"]) - bool(token["close"])
-    return len(text)
 
 
 class StatementLayout:
@@ -61,7 +41,7 @@ class StatementLayout:
     def comments(self) -> Iterator[tuple[int, int]]:
         """The start and end offsets of each comment."""
         if self.language is Language.PYTHON:
-            tokens = _PYTHON_TOKEN.finditer(self.text.text)
+            tokens = python_text.TOKEN.finditer(self.text.text)
             yield from (token.span() for token in tokens if token["comment"])
             return
         # Line by line, because a quoted script or a YAML block holds comments of its own.
@@ -86,8 +66,8 @@ class StatementLayout:
                 last += 1
         if self.language is Language.YAML:
             last = max(last, self._yaml_entry_end(line))
-        if self.language is Language.MARKDOWN and _FENCE.match(self.text.line(line)):
-            last = next((end for start, end in self._code_blocks() if start == line), last)
+        if self.language is Language.MARKDOWN:
+            last = next((end for start, end in self._code_blocks if start == line), last)
         return line, last
 
     def next_code_line(self, line: int) -> int:
@@ -99,10 +79,9 @@ class StatementLayout:
 
     def opening_fence(self, line: int) -> tuple[int, str] | None:
         """The line and the indent of the Markdown fence that opens a line's code block."""
-        for first, last in self._code_blocks():
-            fence = _FENCE.match(self.text.line(first))
-            if first < line <= last and fence and not fence["marker"]:
-                return first, fence["prefix"]
+        for (first, last), margin in self._code_blocks.items():
+            if first < line <= last and not margin.strip(" \t>"):
+                return first, margin
         return None
 
     def yaml_entry_start(self, line: int) -> int:
@@ -119,7 +98,9 @@ class StatementLayout:
         yield 1
         if self.language is Language.PYTHON:
             offset = 0
-            while (offset := python_statement_end(self.text.text, offset)) < len(self.text.text):
+            while (offset := python_text.statement_end(self.text.text, offset)) < len(
+                self.text.text
+            ):
                 yield self.text.position(offset)[0]
         elif self.language is Language.SHELL:
             yield from self._shell_starts()
@@ -150,17 +131,14 @@ class StatementLayout:
                 line += 1
                 offset = self.text.starts[line - 1]
 
-    def _code_blocks(self) -> Iterator[Lines]:
-        opened, first = "", 0
-        for number in range(1, self.line_count + 1):
-            fence = _FENCE.match(line := self.text.line(number))
-            if fence and not opened and "`" not in line[fence.end() :]:
-                opened, first = fence["fence"], number
-            elif fence and opened and fence["fence"].startswith(opened):
-                opened = ""
-                yield first, number
-        if opened:
-            yield first, self.line_count
+    @cached_property
+    def _code_blocks(self) -> dict[Lines, str]:
+        """The margin of each block of Markdown, by the lines of its fences."""
+        lines = [self.text.line(number) for number in range(1, self.line_count + 1)]
+        return {
+            (block.opening + 1, min(block.closing + 1, self.line_count)): block.margin
+            for block in fences.code_blocks(lines)
+        }
 
     def _yaml_entry_end(self, line: int) -> int:
         last, indent = line, self._indent(line)

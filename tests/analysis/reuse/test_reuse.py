@@ -190,7 +190,7 @@ def fresh(open_project, document, choice):
     """A workspace that remembers no unit, and parses the text whole."""
     workspace = open_project()
     workspace.set_text(workspace.root / "other.py", f"CHOICE = {choice['other']}\n")
-    workspace.evaluator.editing, workspace.evaluator.program.returns = False, None
+    workspace.evaluator.editing, workspace.evaluator.program.returned_calls = False, None
     document.path.write_text(document.text)
     return workspace
 

@@ -49,7 +49,7 @@ def test_the_checking_process_does_not_read_the_package(tmp_path, monkeypatch):
 
 def test_a_scanner_that_was_killed_costs_only_time(tmp_path):
     with spare_scanner(True) as scanner:
-        os.kill(scanner._process, signal.SIGKILL)
+        os.kill(scanner.child.process.pid, signal.SIGKILL)
         assert answers(after_reading(tmp_path, scanner)) == ANSWERS
 
 
@@ -57,7 +57,7 @@ def test_a_scanner_leaves_no_process_and_is_not_asked_afterwards(tmp_path):
     with spare_scanner(True) as scanner:
         sources = after_reading(tmp_path, scanner)
     with pytest.raises(ChildProcessError):
-        os.waitpid(scanner._process, os.WNOHANG)
+        os.waitpid(scanner.child.process.pid, os.WNOHANG)
     assert answers(sources) == ANSWERS
 
 
@@ -66,5 +66,6 @@ def test_a_system_that_refuses_a_process_gives_no_scanner(monkeypatch):
         raise BlockingIOError
 
     monkeypatch.setattr(os, "fork", refuse)
+    monkeypatch.setattr("willraise.cli.running.children.can_fork", lambda: True)
     with spare_scanner(True) as scanner:
         assert scanner is None

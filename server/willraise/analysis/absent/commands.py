@@ -20,6 +20,7 @@ from willraise.catalog import Catalog, Entry, Evidence
 from willraise.catalog.libraries import Server
 from willraise.catalog.remedies import as_flag, as_keyword
 from willraise.engine.checking import units
+from willraise.engine.interpreter import snippets
 from willraise.engine.values import containers
 from willraise.engine.values.kinds import Const, Unknown, is_none
 from willraise.engine.values.run import Program, Run
@@ -77,7 +78,9 @@ def check_command(
         return []
     if installed and not entries:
         return []
-    with units.running(program, units.snippet_module("<command>"), units.Options(folders)) as run:
+    with units.running(
+        program, snippets.snippet_module("<command>"), units.Options(folders)
+    ) as run:
         judge = _Judge(run, catalog, releases, server, entries, command, installed)
         readings = {
             release.version: read_flags(release.facts, server, command_name, arguments)

@@ -12,9 +12,10 @@ from functools import lru_cache
 from pathlib import Path
 
 from willraise.catalog import Entry
-from willraise.engine.checking import units
+from willraise.engine.interpreter import snippets
 from willraise.engine.loading import modules
-from willraise.engine.values import containers
+from willraise.engine.objects import tables
+from willraise.engine.values import containers, module_files
 from willraise.engine.values.kinds import NONE, Const, Maybe, Table, Unknown, Value, string_of
 from willraise.engine.values.raising import Raised
 from willraise.engine.values.run import OutOfSteps, Run, Stop
@@ -24,7 +25,7 @@ log = logging.getLogger("willraise")
 _STEPS = 50_000
 _FILE_LIMIT = 4 << 20
 _JSON_DEPTH = 8
-_MODULE = units.snippet_module("<catalog>")
+_MODULE = snippets.snippet_module("<catalog>")
 
 
 @dataclass(frozen=True)
@@ -60,7 +61,7 @@ def holds(run: Run, entry: Entry, condition: str, given: Given, option: str | No
     saved = run.limit, run.guard, run.speculation, run.doubts, run.comparisons, run.dropped
     run.limit, run.comparisons, run.dropped = min(run.limit, run.steps + _STEPS), [], []
     try:
-        result = units.run_snippet(run, _MODULE, code, variables)
+        result = snippets.run_snippet(run, _MODULE, code, variables)
         compared = run.comparisons
     except (Raised, OutOfSteps, Stop, RecursionError):
         return False
@@ -124,7 +125,7 @@ def _variable(run: Run, entry: Entry, given: Given, option: str | None, name: st
     if name == "environ":
         return given.environ or modules.resolve(run, "os.environ")
     if name == "re":
-        return modules.load(run, "re")
+        return module_files.load(run, "re")
     if name == "config" or name in entry.files:
         return checkpoint_file(run, given, entry.files.get(name, "config.json"))
     key = option or name if name == "value" else name
@@ -137,7 +138,7 @@ def _variable(run: Run, entry: Entry, given: Given, option: str | None, name: st
 
 def _given_names(run: Run, given: Given) -> Value:
     names = (Const(name) if given.certain(name) else Maybe(Const(name)) for name in given.values)
-    entries = containers.make_set(run, names).entries
+    entries = tables.make_set(run, names).entries
     if given.is_open:
         entries = containers.with_other_keys(entries, Unknown(why="unknown options"))
     return Table(run.state, set, entries)

@@ -19,10 +19,9 @@ from willraise.base.findings import Kind
 from willraise.catalog import Catalog, Entry, Evidence
 from willraise.catalog.facts import POSITIONAL_LIMIT, Call
 from willraise.catalog.libraries import EntryPoint
-from willraise.engine.checking import units
-from willraise.engine.interpreter import calls
+from willraise.engine.interpreter import calls, snippets
 from willraise.engine.loading import modules
-from willraise.engine.values import containers
+from willraise.engine.values import containers, module_files
 from willraise.engine.values.arguments import Arguments
 from willraise.engine.values.builtin_classes import foreign_class, host_class, model_class
 from willraise.engine.values.frames import Frame
@@ -151,7 +150,7 @@ class _Library:
             return self._instance(run, point, given)
         if any(other.startswith(f"{point.paths[0]}.") for other in self._points):
             # The name lets calls of its methods come back here.
-            return modules.external(f"{point.paths[0]}()", native=False)
+            return module_files.external(f"{point.paths[0]}()", native=False)
         return None
 
     def imported(self, run: Run, path: str) -> None:
@@ -266,11 +265,11 @@ class _Library:
         cls = next((cls for cls, each in self._classes.items() if each is point), None)
         if cls is None:
             check = Builtin("check", self._check_method, method=True)
-            base = foreign_class(modules.external(point.paths[0], native=False))
+            base = foreign_class(module_files.external(point.paths[0], native=False))
             cls = model_class(point.paths[0], dict.fromkeys(point.checked_in, check), base)
             cls.mro = (cls, *base.mro)
             # With a scope it counts as written in Python, so an unknown method may change it.
-            cls.scope = Frame(None, units.snippet_module("<catalog>"), None, {})
+            cls.scope = Frame(None, snippets.snippet_module("<catalog>"), None, {})
             self._classes[cls] = point
         instance = Instance(run.state, cls)
         for name, value in given.values.items():

@@ -8,17 +8,11 @@ from typing import NamedTuple
 
 from willraise.analysis.assists.probes import PROBE, Prober
 from willraise.analysis.python.documents import PythonFiles
+from willraise.base import python_text
 from willraise.base.documents import Document
 from willraise.base.findings import Completion
 from willraise.fixes.source import Source
 
-_TOKEN = re.compile(
-    r"""\#[^\r\n]*
-    | (?P<long>"{3}(?:\\.|[^\\])*?(?:"{3}|\Z) | '{3}(?:\\.|[^\\])*?(?:'{3}|\Z))
-    | (?P<quote>["']) (?P<body>(?:\\.|(?!(?P=quote))[^\\\r\n])*) (?P<end>(?P=quote))?
-    | (?P<bracket>[][(){}])""",
-    re.VERBOSE | re.DOTALL,
-)
 _CLOSERS = {"(": ")", "[": "]", "{": "}"}
 
 
@@ -60,17 +54,17 @@ def completions(
 
 def _string_at(text: str, cursor: int) -> _String | None:
     closers: list[str] = []
-    for token in _TOKEN.finditer(text):
+    for token in python_text.TOKEN.finditer(text):
         if token.start() >= cursor:
             break
-        if token["bracket"] in _CLOSERS:
-            closers.append(_CLOSERS[token["bracket"]])
-        elif token["bracket"] and closers:
+        if token["open"]:
+            closers.append(_CLOSERS[token["open"]])
+        elif token["close"] and closers:
             closers.pop()
-        elif token["quote"] and cursor <= token.end("body"):
-            end = token.end("body") if token["end"] else cursor
+        elif token["quote"] and not token["long"] and cursor <= token.end("body"):
+            end = token.end("body") if token["closed"] else cursor
             closing = "".join(reversed(closers))
-            return _String(token.start("body"), end, token["quote"], bool(token["end"]), closing)
+            return _String(token.start("body"), end, token["quote"], bool(token["closed"]), closing)
     return None
 
 

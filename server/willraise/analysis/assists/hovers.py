@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 
+from willraise.base import fences
 from willraise.base.findings import Finding, Hover, Span
 from willraise.catalog import Catalog, Entry
 
@@ -47,8 +48,11 @@ class Page:
 
     def prose(self, markdown: str) -> None:
         """Adds a catalog's own Markdown. Its headings become bold lines, to save room."""
-        plain = re.sub(r"^#+ (.*)\n*", r"\1:\n", markdown, flags=re.MULTILINE)
-        plain = re.sub(r"^```.*\n?|\*\*|`", "", plain, flags=re.MULTILINE)
+        plain = "\n".join(
+            "\n".join(lines) if block else _unmarked("\n".join(lines))
+            for block, lines in fences.sections(markdown)
+            if lines
+        )
         self._add(re.sub(r"^##+ (.*)", r"**\1**", markdown, flags=re.MULTILINE), plain)
 
     def hover(self, span: Span) -> Hover:
@@ -78,6 +82,10 @@ def finding_hover(finding: Finding, entry: Entry | None, catalog: Catalog) -> Ho
 def _meaning_of(finding: Finding, catalog: Catalog) -> str:
     page = catalog.page_of(finding.kind).read_text(encoding="utf-8")
     return page.partition("\n")[2].partition("\n## When the finding")[0].strip()
+
+
+def _unmarked(prose: str) -> str:
+    return re.sub(r"\*\*|`", "", re.sub(r"^#+ (.*)\n*", r"\1:\n", prose, flags=re.MULTILINE))
 
 
 def _escaped(text: str) -> str:

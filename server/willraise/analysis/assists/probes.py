@@ -15,7 +15,7 @@ from willraise.analysis.reuse.observations import CachedObserver
 from willraise.analysis.reuse.runner import Manner, Meter
 from willraise.base.documents import Document
 from willraise.base.text import Text
-from willraise.engine.values.run import Observer
+from willraise.engine.values.hooks import Observer
 from willraise.fixes.limits import Limits
 from willraise.fixes.literals import spell
 from willraise.fixes.source import Source

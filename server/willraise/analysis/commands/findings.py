@@ -6,6 +6,9 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
+from cachetools import LRUCache
+
+from willraise.analysis import grading
 from willraise.analysis.absent.commands import CommandMistake, check_command
 from willraise.analysis.commands import runs
 from willraise.analysis.commands.blame import mistake_of
@@ -63,11 +66,13 @@ class CommandChecker:
         self._evaluator = evaluator
         self._catalog = catalog
         self._releases: dict[tuple[str, str], Evaluator] = {}
-        self._outcomes: dict[tuple[Evaluator, Line, bool], CommandResult] = {}
+        self._outcomes: LRUCache[tuple[Evaluator, Line, bool], CommandResult] = LRUCache(
+            MAX_REMEMBERED
+        )
 
     def forget(self) -> None:
         """Drops results that a changed file may have had a part in."""
-        self._outcomes = {}
+        self._outcomes.clear()
 
     def check(self, target: Target, graded: bool = True) -> list[Found]:
         return self._raised(target, graded) or list(_cut_short(target))
@@ -93,8 +98,6 @@ class CommandChecker:
     def outcome(self, source: TargetCode, line: Line, graded: bool = False) -> CommandResult:
         key = (source.evaluator, line, graded)
         if key not in self._outcomes:
-            if len(self._outcomes) >= MAX_REMEMBERED:
-                del self._outcomes[next(iter(self._outcomes))]
             with source.evaluator.cancellable(self._evaluator.program.cancelled):
                 self._outcomes[key] = runs.evaluate(source.evaluator, line, graded)
         return self._outcomes[key]
@@ -203,22 +206,23 @@ def _from_catalog(target: Target, found: CommandMistake) -> Found:
     mistake = WordMistake(
         target.command, options, found.kind, found.message, suspects, accepted, names
     )
-    is_hint = found.severity is Severity.HINT or (is_flag and target.command.container is not None)
-    assumptions = () if found.severity is Severity.HINT else (found.assumption,)
     entry = found.entry
     finding = Finding(
         span=_span(target, suspects[0] if suspects else None),
-        severity=Severity.HINT if is_hint else found.severity,
+        severity=found.severity,
         code=entry.code if entry else found.kind.value,
         kind=found.kind,
         exception=found.exception,
-        message=_message(mistake) + "".join(f" (assuming that {text})" for text in assumptions),
+        message=_message(mistake),
         written=tuple(_related(mistake)),
         accepted=accepted,
-        assumptions=assumptions,
         advice=entry.advice if entry else None,
         url=entry.url if entry else None,
     )
+    if found.severity is not Severity.HINT:
+        finding = grading.resting_on(finding, [found.assumption])
+    if is_flag and target.command.container is not None:
+        finding = replace(finding, severity=Severity.HINT)
     return Found(finding, mistake, entry, found.option, hides_others=is_flag)
 
 

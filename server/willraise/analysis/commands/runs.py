@@ -9,6 +9,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
+from willraise.analysis import grading
 from willraise.analysis.commands.targets import Target
 from willraise.analysis.environment.evaluator import Evaluator
 from willraise.analysis.environment.route_hooks import ROUTE_MODULE, function_of
@@ -16,9 +17,9 @@ from willraise.base.findings import Span
 from willraise.catalog.routes import Route
 from willraise.engine.checking import units, verdicts
 from willraise.engine.checking.verdicts import Verdict
-from willraise.engine.interpreter import calls
+from willraise.engine.interpreter import calls, snippets
 from willraise.engine.loading import modules
-from willraise.engine.values import containers
+from willraise.engine.values import containers, module_files
 from willraise.engine.values.builtin_classes import unknown_of
 from willraise.engine.values.kinds import CONTENT, NONE, Const, Module, Unknown, Value
 from willraise.engine.values.origins import Assumption, Deps, Origin, Written, written
@@ -102,19 +103,20 @@ def evaluate(evaluator: Evaluator, line: Line, graded: bool) -> CommandResult:
     """Without `graded`, which saves time, an error may come back with assumptions."""
     outcome = _evaluate(evaluator, line, strict=False)
     verdict = outcome.verdict
-    if verdict is None or not verdict.assumed:
+    if verdict is None:
         return outcome
-    if graded and not verdict.assumptions:
+    is_confirmed = False
+    if graded and grading.is_worth_confirming(verdict):
         certain = _evaluate(evaluator, line, strict=True).verdict
-        if certain is not None and certain.message == verdict.message:
-            return outcome
-    return dataclasses.replace(outcome, assumptions=verdict.assumptions or verdict.assumed)
+        is_confirmed = certain is not None and certain.message == verdict.message
+    named = grading.assumptions_to_name(verdict, is_confirmed)
+    return dataclasses.replace(outcome, assumptions=named)
 
 
 def _evaluate(evaluator: Evaluator, line: Line, strict: bool) -> CommandResult:
     options = evaluator.options(evaluator.sources.root)
     options = dataclasses.replace(options, folders=line.folders, strict=strict)
-    with units.running(evaluator.program, units.snippet_module("<command>"), options) as run:
+    with units.running(evaluator.program, snippets.snippet_module("<command>"), options) as run:
         top, verdict = run.frame, None
         run.notes["other disk"] = not line.reads_disk
         if strict:
@@ -145,18 +147,18 @@ def _start(run: Run, line: Line) -> None:
     entries = containers.make_dict(run, variables).entries
     run.state.write(run.environ, CONTENT, entries)
     parses_of(run).command = _deps(-1, "")
-    system = modules.load(run, "sys")
+    system = module_files.load(run, "sys")
     assert type(system) is Module
     run.state.write(system, "argv", containers.make_list(run, (unknown_of(str), *values)))
     if isinstance(line.leads_to, Route):
         parses_of(run).stand_ins = dict.fromkeys(line.leads_to.model_options, _ANY_MODEL)
         calls.invoke(run, function_of(run, line.leads_to), containers.make_list(run, values))
         return
-    module = modules.module_of(run, line.leads_to)
+    module = module_files.module_of(run, line.leads_to)
     if modules.namespace_of(run, module) is not None and module.parsed and not module.parsed.broken:
         run.limit = min(run.limit, SCRIPT_STEPS)
         main: dict[str, Value] = {"__name__": Const("__main__")}
-        units.run_snippet(run, module, module.parsed.tree, main)
+        snippets.run_snippet(run, module, module.parsed.tree, main)
 
 
 def _stands(run: Run, line: Line, verdict: Verdict) -> bool:

@@ -11,18 +11,21 @@ from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 
+from cachetools import LRUCache
+
 from willraise import models
 from willraise.analysis.absent.python_calls import MissingLibraries
 from willraise.analysis.environment.route_hooks import hooks_for
-from willraise.analysis.environment.stand_ins import intercepts_for, unchanged_by
+from willraise.analysis.environment.stand_ins import intercepts_for, policies_of, unchanged_by
 from willraise.analysis.reuse.memory import Memory
 from willraise.base.documents import Document
 from willraise.catalog import Catalog
-from willraise.catalog.assumptions import read_assumptions
 from willraise.engine.checking import units
-from willraise.engine.loading.modules import is_unread
+from willraise.engine.reuse import returned_calls
+from willraise.engine.values.hooks import Observer
 from willraise.engine.values.kinds import Module
-from willraise.engine.values.run import Observer, Program
+from willraise.engine.values.module_files import is_unread
+from willraise.engine.values.run import Program
 from willraise.sources import Sources
 from willraise.sources.parsing.outline import fill_in, hollow_out
 
@@ -41,11 +44,9 @@ class Evaluator:
         self._checked: deque[Module] = deque(maxlen=_MOST_RELEASED)
         self.editing = False
         """Whether texts change, so that it pays to remember how units came out."""
-        self.assumptions = read_assumptions(catalog.folders)
-        self.program = Program(
-            sources, intercepts_for(self.assumptions), self.assumptions.unfollowed
-        )
-        self.program.unchanged = unchanged_by(self.assumptions)
+        assumptions = catalog.assumptions
+        self.program = Program(sources, intercepts_for(assumptions), policies_of(assumptions))
+        self.program.unchanged = unchanged_by(assumptions)
         self.routes = catalog.routes
         self.program.intercepts.update(hooks_for(self.routes))
         self.program.missing = self.missing = MissingLibraries(sources, catalog)
@@ -65,14 +66,13 @@ class Evaluator:
     def start_editing(self) -> None:
         """From now on, keeps what only pays when nearly the same text is checked again."""
         self.editing = True
-        if self.program.returns is None:
-            self.program.returns = {}
+        if self.program.returned_calls is None:
+            self.program.returned_calls = LRUCache(returned_calls.MAX_KEPT)
 
     def forget_calls(self) -> None:
         """Drops how calls into libraries came out, after a file that they may read has changed."""
-        self.program.replays.clear()
-        if self.program.returns:
-            self.program.returns.clear()
+        for kept in filter(None, (self.program.failed_calls, self.program.returned_calls)):
+            kept.clear()
 
     def forget_everything(self) -> None:
         """Drops every module, after a library has changed."""

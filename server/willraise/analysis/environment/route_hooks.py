@@ -6,8 +6,8 @@ from functools import partial
 
 from willraise.catalog.routes import Route, Routes
 from willraise.engine.interpreter import calls, conditions
-from willraise.engine.loading import modules
 from willraise.engine.objects import attributes
+from willraise.engine.values import module_files
 from willraise.engine.values.arguments import Arguments
 from willraise.engine.values.builtin_classes import boolean
 from willraise.engine.values.kinds import (
@@ -36,7 +36,9 @@ def hooks_for(routes: Routes) -> dict[str, Intercept]:
 
 def function_of(run: Run, route: Route) -> Value:
     """A route's function. Its program reads what the library itself would."""
-    module = modules.module_of(run, ModuleFile(f"{route.library}.{ROUTE_MODULE}", route.program))
+    module = module_files.module_of(
+        run, ModuleFile(f"{route.library}.{ROUTE_MODULE}", route.program)
+    )
     module.members["surely"] = _SURELY
     return attributes.probe(run, module, route.function) or Unknown()
 

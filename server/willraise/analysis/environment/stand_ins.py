@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 from willraise.catalog.assumptions import Assumptions, Placeholder, StandIn
-from willraise.engine.checking import units
-from willraise.engine.interpreter import calls
+from willraise.engine.interpreter import calls, snippets
 from willraise.engine.loading import modules
-from willraise.engine.values import binding, containers
+from willraise.engine.values import binding, containers, module_files
 from willraise.engine.values.arguments import Arguments
 from willraise.engine.values.kinds import (
     Builtin,
@@ -20,7 +19,7 @@ from willraise.engine.values.kinds import (
     with_deps,
 )
 from willraise.engine.values.origins import NO_DEPS, Assumption
-from willraise.engine.values.run import Run, Stop
+from willraise.engine.values.run import LibraryPolicy, Run, Stop
 
 
 def intercepts_for(assumptions: Assumptions) -> dict[str, Intercept]:
@@ -31,6 +30,14 @@ def intercepts_for(assumptions: Assumptions) -> dict[str, Intercept]:
     for placeholder in assumptions.placeholders:
         hooks.update(dict.fromkeys(placeholder.functions, _filling_in(placeholder)))
     return hooks
+
+
+def policies_of(assumptions: Assumptions) -> dict[str, LibraryPolicy]:
+    """A library that has assumptions is followed all the way, since they say where that ends."""
+    return {
+        package: LibraryPolicy(is_deep=True, unfollowed=unfollowed)
+        for package, unfollowed in assumptions.unfollowed.items()
+    }
 
 
 def unchanged_by(assumptions: Assumptions) -> dict[tuple[str, str], Assumption]:
@@ -52,7 +59,7 @@ def _replacing(stand_in: StandIn) -> Intercept:
         if stand_in.assuming and run.strict:
             return None
         variables = {**_HELPERS, **calls.new_frame(run, function, arguments).slots}
-        result = units.run_snippet(run, function.scope.module, stand_in.result, variables)
+        result = snippets.run_snippet(run, function.scope.module, stand_in.result, variables)
         options = containers.options_of(result)
         if any(type(option) is Const and option.value is NotImplemented for option in options):
             return None
@@ -98,7 +105,7 @@ def _unknown(run: Run, arguments: Arguments) -> Value:
 
 
 def _external(run: Run, arguments: Arguments) -> Value:
-    return modules.external(string_of(arguments.get(0)) or "unknown", native=True)
+    return module_files.external(string_of(arguments.get(0)) or "unknown", native=True)
 
 
 def _on_disk(run: Run, arguments: Arguments) -> Value:

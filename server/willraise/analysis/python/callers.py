@@ -10,7 +10,7 @@ from functools import cached_property
 from willraise.engine.checking import assertions, units
 from willraise.engine.checking.checker import Failure
 from willraise.engine.interpreter import handlers
-from willraise.engine.loading import modules, sharing
+from willraise.engine.loading import modules
 from willraise.engine.syntax import mutations
 from willraise.engine.syntax.nodes import (
     DEFINITIONS,
@@ -20,8 +20,8 @@ from willraise.engine.syntax.nodes import (
     root_name,
     source_of,
 )
-from willraise.engine.values.kinds import Function, Module
-from willraise.engine.values.run import Program, Run
+from willraise.engine.values.kinds import Function, Module, forced
+from willraise.engine.values.run import Catch, Program, Run
 from willraise.sources.parsing.walking import Parents, lines_naming, nodes_on
 
 _CONSTRUCTORS = ("__init__", "__post_init__", "__new__")
@@ -100,7 +100,7 @@ class Callers:
         if namespace is None or outermost.name not in namespace.binders:
             return False
         value = modules.global_of(run, self._module, outermost.name)
-        node = getattr(value and sharing.forced(run, value), "node", outermost)
+        node = getattr(value and forced(run, value), "node", outermost)
         return value is None or node is not outermost
 
     def _may_be_replaced(self, failure: Failure) -> bool:
@@ -124,7 +124,7 @@ class Callers:
         callees = {root_name(node.func) for node in nodes if isinstance(node, ast.Call)}
         for name in sorted(filter(None, callees | set(map(root_name, body.node.decorator_list)))):
             found = modules.global_of(run, self._module, name)
-            scope = getattr(found and sharing.forced(run, found), "scope", None)
+            scope = getattr(found and forced(run, found), "scope", None)
             home = scope.module if scope is not None else self._module
             if home is not self._module and _interprets_source(home):
                 return True
@@ -159,7 +159,7 @@ class Callers:
         if clauses is None:
             # Nothing reaches the call as far as we can see, or it is in a lambda.
             return self._is_in_handler_or_lambda(call)
-        catches = [handlers.Catch(each.copy) for each in clauses]
+        catches = [Catch(each.copy) for each in clauses]
         if handlers.is_handled(run, failure.verdict.raised, catches):
             return True
         return body is not None and self._handle(run, failure, body, depth - 1)
@@ -197,7 +197,7 @@ class Callers:
         texts = [source_of(self._module, node) for node in (*decorators, body.node)]
         for name in sorted(filter(None, names)):
             found = modules.global_of(run, self._module, name)
-            maker = found and sharing.forced(run, found)
+            maker = found and forced(run, found)
             if type(maker) is Function:
                 texts.append(source_of(maker.scope.module, maker.node))
         return any(map(_EXPECTS_FAILURE.search, texts))

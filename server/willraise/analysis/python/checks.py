@@ -7,6 +7,7 @@ import dataclasses
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from willraise.analysis import grading
 from willraise.analysis.python.callers import Callers
 from willraise.analysis.reuse.focus import in_focus
 from willraise.analysis.reuse.runner import UnitRunner
@@ -70,9 +71,8 @@ def check_module(
         ]
         certain = _certain(runner, unit, top, options, failures) if graded else []
         for failure in failures:
-            verdict = failure.verdict
-            sure = not verdict.assumed or any(_same(failure, other) for other in certain)
-            named = frozenset() if sure else verdict.assumptions or verdict.assumed
+            is_confirmed = any(_same(failure, other) for other in certain)
+            named = grading.assumptions_to_name(failure.verdict, is_confirmed)
             confirmed.append(Confirmed(failure, unit, named))
     return confirmed
 
@@ -85,15 +85,20 @@ def _certain(
     failures: Sequence[Failure],
 ) -> list[Failure]:
     """The failures that remain when nothing is assumed, if that is in question for any."""
-    doubtful = [f for f in failures if f.verdict.assumed and not f.verdict.assumptions]
-    doubtful = [failure for failure in doubtful if failure.steps < _DEEP_STEPS]
+    doubtful = [
+        f for f in failures if grading.is_worth_confirming(f.verdict) and f.steps < _DEEP_STEPS
+    ]
     if not doubtful:
         return []
     last = max(getattr(failure.node, "end_lineno", 0) for failure in doubtful)
     steps = _STRICT_STEPS + 2 * max(failure.steps for failure in doubtful)
-    way = path_to(doubtful)
     strict = dataclasses.replace(
-        options, strict=True, observers=(), last_line=last, steps=steps, way=way
+        options,
+        strict=True,
+        observers=(),
+        last_line=last,
+        steps=steps,
+        raise_path=path_to(doubtful),
     )
     return runner.outcome(body, top, strict).failures
 

@@ -16,9 +16,9 @@ from willraise.analysis.reuse.runner import Manner, UnitRunner, end_of_interest
 from willraise.base.documents import Document
 from willraise.catalog import Catalog
 from willraise.engine.checking import units
-from willraise.engine.loading import modules
+from willraise.engine.values import module_files
+from willraise.engine.values.hooks import Observer
 from willraise.engine.values.kinds import Module
-from willraise.engine.values.run import Observer
 from willraise.sources.parsing.outline import body_of
 
 
@@ -87,15 +87,15 @@ class PythonFiles:
     ) -> Iterator[tuple[Module, UnitRunner]]:
         evaluator, program = self.evaluator, self.evaluator.program
         with evaluator.module_of(document) as module:
-            namespace = None
+            bindings = None
             if evaluator.editing and module.users:
                 with units.running(program, module, units.Options()) as run:
-                    namespace = modules.namespace_of(run, module)
-            if namespace is None:
+                    bindings = module_files.bindings_of(run, module)
+            if bindings is None:
                 yield module, UnitRunner(program, module, None, manner)
                 return
             kept = evaluator.memory.of(document.path)
-            memory = FileUnits(Version(module, namespace), kept)
+            memory = FileUnits(Version(module, bindings), kept)
             try:
                 yield module, UnitRunner(program, module, memory, manner)
                 if is_whole and not manner.skipped:

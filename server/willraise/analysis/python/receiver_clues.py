@@ -9,8 +9,7 @@ from typing import NamedTuple
 
 from willraise.engine.checking import declared_types
 from willraise.engine.interpreter.imports import Imported
-from willraise.engine.loading import modules
-from willraise.engine.objects import attributes, classes
+from willraise.engine.objects import attributes
 from willraise.engine.syntax.nodes import (
     DEFINITIONS,
     bound_names,
@@ -18,6 +17,7 @@ from willraise.engine.syntax.nodes import (
     parameters_of,
     statements_in,
 )
+from willraise.engine.values import module_files
 from willraise.engine.values.arguments import Arguments
 from willraise.engine.values.frames import Frame
 from willraise.engine.values.kinds import (
@@ -77,7 +77,7 @@ def _of_attribute(run: Run, cls: Class, name: str) -> Iterator[Clue]:
         if base.node is None or base.scope is None:
             continue
         module = base.scope.module
-        member = classes.own_member(run, base, name)
+        member = base.own_member(run, name)
         if type(member) is Property:
             yield from _returned_by(run, member.getter, _DEPTH, Arguments([Unknown()]))
             return
@@ -195,7 +195,7 @@ def _imported_in(
             if (alias.asname or alias.name.partition(".")[0]) != name:
                 continue
             if isinstance(statement, ast.ImportFrom):
-                return Imported(module, modules.absolute_name(module, statement), alias.name)
+                return Imported(module, module_files.absolute_name(module, statement), alias.name)
             return Imported(module, alias.name if alias.asname else name)
     raise _Hopeless
 

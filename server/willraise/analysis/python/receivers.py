@@ -5,13 +5,24 @@ from __future__ import annotations
 import ast
 
 from willraise.analysis.python.receiver_clues import clues_to
+from willraise.engine.checking.checker import Checker
 from willraise.engine.checking.declared_results import has_literals
-from willraise.engine.loading import modules, sharing
+from willraise.engine.loading import modules
 from willraise.engine.objects import attributes
 from willraise.engine.syntax.nodes import last_name
+from willraise.engine.values import module_files
 from willraise.engine.values.arguments import Arguments
 from willraise.engine.values.frames import Frame
-from willraise.engine.values.kinds import Bound, Class, Function, Maybe, Module, Unknown, Value
+from willraise.engine.values.kinds import (
+    Bound,
+    Class,
+    Function,
+    Maybe,
+    Module,
+    Unknown,
+    Value,
+    forced,
+)
 from willraise.engine.values.origins import Assumption
 from willraise.engine.values.run import Run
 from willraise.sources.text_index import BASE, defines
@@ -35,8 +46,9 @@ def check_call(run: Run, node: ast.Call, callee: Value, arguments: Arguments) ->
     """An observer that tries a call on an unknown receiver as one on its inferred class."""
     callee = callee.function if type(callee) is Bound else callee
     method, checker = node.func, run.checker
-    if type(callee) is not Unknown or not isinstance(method, ast.Attribute) or checker is None:
+    if type(callee) is not Unknown or not isinstance(method, ast.Attribute):
         return
+    assert isinstance(checker, Checker)
     frame = run.frame.host or run.frame
     match method.value:
         case ast.Name(id=name) if name != "self" and frame.function is not None:
@@ -85,9 +97,13 @@ def _inferred(run: Run, module: Module, method: ast.Attribute) -> Class | None:
     if found is None:
         return None
     path, name, line = found
-    home = module if path == module.parsed.path else modules.module_of(run, sources.identify(path))
+    home = (
+        module
+        if path == module.parsed.path
+        else module_files.module_of(run, sources.identify(path))
+    )
     value = modules.attribute(run, home, name)
-    cls = sharing.forced(run, value) if value and type(value) is not Maybe else None
+    cls = forced(run, value) if value and type(value) is not Maybe else None
     return cls if type(cls) is Class and cls.node and cls.node.lineno == line else None
 
 

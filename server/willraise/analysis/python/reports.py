@@ -8,6 +8,7 @@ import textwrap
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
+from willraise.analysis import grading
 from willraise.analysis.absent.mistakes import as_predicted, prediction_in
 from willraise.analysis.python.checks import Confirmed
 from willraise.base.findings import Finding, Kind, Related, Severity, Span
@@ -64,17 +65,14 @@ def finding_of(
     entry: Entry | None,
 ) -> Finding:
     """The finding for a verdict, sitting on `span`. With assumptions it is a warning."""
-    named = describe(assumptions)
     message = _one_line(verdict.message) or _unworded(verdict)
     quoted = _quotes(culprits, verdict)
     if quoted:
         message += f" ({'; '.join(quoted)})"
-    if named:
-        message += f" (assuming that {' and that '.join(named)})"
     elsewhere = [c for c in culprits if not _inside(c.span, span) and not _inside(span, c.span)]
-    return Finding(
+    finding = Finding(
         span=span,
-        severity=Severity.WARNING if named else Severity.ERROR,
+        severity=Severity.ERROR,
         code=entry.code if entry else kind.value,
         kind=kind,
         exception=verdict.exception,
@@ -83,10 +81,10 @@ def finding_of(
         written=tuple(Related(c.span, _written_as(c)) for c in elsewhere[:4]),
         trace=tuple(_steps(verdict.trace)),
         guard=guard_text(verdict),
-        assumptions=named,
         advice=entry.advice if entry else None,
         url=entry.url if entry else None,
     )
+    return grading.resting_on(finding, describe(assumptions))
 
 
 def entry_for(

@@ -7,6 +7,8 @@ from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from cachetools import LRUCache
+
 from willraise.analysis.reuse.file_parts import FilePart
 from willraise.analysis.reuse.needs import Needs, Version
 from willraise.engine.checking.units import Body, Options, UnitResult
@@ -35,7 +37,7 @@ class _Record:
 class KeptFile:
     """What is remembered of one file."""
 
-    records: dict[Hashable, list[_Record]] = field(default_factory=dict)
+    records: LRUCache[Hashable, list[_Record]] = field(default_factory=lambda: LRUCache(MAX_UNITS))
     packages: set[str] = field(default_factory=set)
     """The project's top-level packages and modules that its units may have read."""
     text: str = ""
@@ -50,26 +52,21 @@ class Memory:
     """The files that were checked last."""
 
     def __init__(self) -> None:
-        self._files: dict[Path, KeptFile] = {}
+        self._files: LRUCache[Path, KeptFile] = LRUCache(MAX_FILES)
 
     def of(self, path: Path) -> KeptFile:
         """What is remembered of a file."""
-        kept = self._files[path] = self._files.pop(path, KeptFile())
-        if len(self._files) > MAX_FILES:
-            del self._files[next(iter(self._files))]
-        return kept
+        return self._files.setdefault(path, KeptFile())
 
     def forget_readers(self, path: Path, package: str) -> None:
         """Drops the other files that may depend on one of the project's, which has changed."""
-        self._files = {
-            other: kept
-            for other, kept in self._files.items()
-            if other == path or not (package in kept.packages or package in kept.text)
-        }
+        for other, kept in list(self._files.items()):
+            if other != path and (package in kept.packages or package in kept.text):
+                del self._files[other]
 
     def forget(self) -> None:
         """Drops everything."""
-        self._files = {}
+        self._files.clear()
 
 
 class FileUnits:
@@ -126,14 +123,12 @@ class FileUnits:
             if each is not record and not (each.outcome.failures and record.outcome.failures)
         ]
         self._records[key] = [record, *others][:MAX_VERSIONS]
-        if len(self._records) > MAX_UNITS:
-            del self._records[next(iter(self._records))]
 
     def _part(self, body: Body | None) -> FilePart | None:
         return self._version.parts.at(body.node.lineno) if body else None
 
     def _key(self, body: Body | None, top: UnitResult | None, options: Options) -> Hashable:
-        how = (options.strict, options.steps, options.last_line, options.way)
+        how = (options.strict, options.steps, options.last_line, options.raise_path)
         part = self._part(body)
         if body is None or part is None or top is None:
             return how

@@ -15,8 +15,8 @@ from functools import cached_property
 
 from willraise.analysis.reuse.file_parts import FilePart, FileParts, Identifiers
 from willraise.engine.checking.units import UnitResult
-from willraise.engine.loading.namespaces import Namespace
 from willraise.engine.syntax import mutations
+from willraise.engine.syntax.bindings import Bindings
 from willraise.engine.syntax.file_text import FileText
 from willraise.engine.syntax.nodes import DEFINITIONS
 from willraise.engine.values.kinds import Module
@@ -54,12 +54,12 @@ class Needs:
 class Version:
     """One version of a user's file."""
 
-    def __init__(self, module: Module, namespace: Namespace) -> None:
+    def __init__(self, module: Module, bindings: Bindings) -> None:
         assert module.parsed is not None
         self.parts = FileParts(module.parsed)
         self._module = module
         self._parsed = module.parsed
-        self._namespace = namespace
+        self._bindings = bindings
         self._text = FileText(module)
         self._unsettled: dict[str, bool] = {}
         self._mentioned: dict[frozenset[str], frozenset[str]] = {}
@@ -108,7 +108,7 @@ class Version:
         is_broken = bool(self._parsed.broken) and any(map(self._is_broken, texts))
         lost = self._parsed.broken_names
         if not (is_broken or needs.is_imported or self._is_top_broken(needs)):
-            lost = frozenset(n for n in lost & needs.free if n not in self._namespace.binders)
+            lost = frozenset(n for n in lost & needs.free if n not in self._bindings.binders)
         return (
             tuple(part.whole for part in texts),
             tuple((part.key, part.head) for part in self.heads(needs)),
@@ -131,7 +131,7 @@ class Version:
         if names is None:
             return set(range(len(self.parts.of_statement)))
         positions = {part.position for part in texts} | self._stars
-        for index in (self._namespace.binders, self._namespace.changers):
+        for index in (self._bindings.binders, self._bindings.changers):
             positions.update(position for name in names for position in index.get(name, ()))
         return positions
 
@@ -175,7 +175,7 @@ class Version:
 
     @cached_property
     def _stars(self) -> set[int]:
-        return {part.position for part in self._holding(self._namespace.stars)}
+        return {part.position for part in self._holding(self._bindings.stars)}
 
     @cached_property
     def _declarations(self) -> Hashable:

@@ -9,8 +9,9 @@ from typing import NamedTuple
 from willraise.engine.reuse.call_shapes import CallShape, TooRich
 from willraise.engine.syntax.file_text import FileText
 from willraise.engine.values.arguments import Arguments
+from willraise.engine.values.hooks import Observer
 from willraise.engine.values.kinds import Value
-from willraise.engine.values.run import Observer, Program, Run
+from willraise.engine.values.run import Program, Run
 
 
 class _Seen(NamedTuple):
@@ -24,7 +25,7 @@ class CachedObserver:
     def __init__(
         self, program: Program, call: ast.Call, observer: Observer, question: Hashable
     ) -> None:
-        self._kept = program.returns
+        self._kept = program.returned_calls
         self._call = call
         self._observer = observer
         self._question = question

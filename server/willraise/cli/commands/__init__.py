@@ -1,0 +1,4 @@
+"""One module for each subcommand, with `add_arguments(parser)` and `run(arguments)`.
+
+No command knows of another.
+"""

@@ -10,7 +10,8 @@ from pathlib import Path
 
 from willraise.base.errors import WillraiseError
 from willraise.base.findings import Finding, Severity
-from willraise.cli import formats, summary
+from willraise.cli import formats
+from willraise.cli.commands import check_summary
 from willraise.cli.commands.check_options import add_arguments, overrides
 from willraise.cli.logs import showing_logs
 from willraise.cli.places import Places
@@ -80,9 +81,11 @@ def _print(
         # When standard input is fixed, standard output is the fixed text.
         stream = sys.stderr if piped and arguments.fix else sys.stdout
         formats.write(arguments.output_format, findings, places, stream)
-    summary.print_problems(outcomes, failures, places)
+    check_summary.print_problems(outcomes, failures, places)
     if not arguments.quiet and (arguments.diff or arguments.output_format in formats.FOR_PEOPLE):
-        summary.print_totals(outcomes, findings, fixed, failed=bool(failures), diff=arguments.diff)
+        check_summary.print_totals(
+            outcomes, findings, fixed, failed=bool(failures), diff=arguments.diff
+        )
 
 
 def _findings(outcomes: Sequence[FileResult]) -> list[Finding]:

@@ -12,6 +12,7 @@ from pathlib import Path
 
 from willraise.analysis.explain.explanations import Explanation, explain
 from willraise.analysis.explain.sites import RaiseSite
+from willraise.base import fences
 from willraise.base.errors import WillraiseError
 from willraise.base.findings import Kind
 from willraise.catalog import Catalog, Entry
@@ -140,16 +141,14 @@ def _related(entries: tuple[Entry, ...], style: Style) -> Iterator[str]:
 
 def _markdown(text: str, style: Style) -> Iterator[str]:
     """Markdown reads well as it is, but for its headings and fences."""
-    is_code = False
-    for line in map(printable, text.strip().expandtabs(4).split("\n")):
-        if line.startswith("```"):
-            is_code = not is_code
-            if is_code and (label := line.partition(" ")[2]):
-                yield style(f"{label.removeprefix('file=')}:", "dim")
-        elif is_code:
-            yield f"    {line}".rstrip()
-        else:
-            yield style(line.lstrip("# "), "bold") if line.startswith("#") else line
+    for block, lines in fences.sections(text.strip().expandtabs(4)):
+        if block is not None and (label := block.info.partition(" ")[2]):
+            yield style(f"{printable(label.removeprefix('file='))}:", "dim")
+        for line in map(printable, lines):
+            if block is not None:
+                yield f"    {line}".rstrip()
+            else:
+                yield style(line.lstrip("# "), "bold") if line.startswith("#") else line
 
 
 def _place(site: RaiseSite) -> str:

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from willraise.analysis.files import about, check_source, read_source
-from willraise.base.documents import Document, Language, language_of
+from willraise.base.documents import Document, Language, is_notebook, language_of
 from willraise.base.errors import WillraiseError
 from willraise.base.findings import Edit, Finding, Fix, Span
 from willraise.base.text import Text
@@ -118,7 +118,7 @@ class Fixer:
             self._show(workspace, path)
 
     def _show(self, workspace: Workspace, path: Path) -> None:
-        if not ipynb.is_notebook(path):
+        if not is_notebook(path):
             workspace.set_text(path, self.drafts[path].text)
 
 
@@ -127,7 +127,7 @@ def _touches(span: Span, others: Iterable[Span]) -> bool:
 
 
 def _edited(path: Path, text: str, edits: Sequence[Edit]) -> str:
-    if not ipynb.is_notebook(path):
+    if not is_notebook(path):
         return Text(path, text).apply(edits)
     cells = ipynb.read_cells(text)
     sources = {

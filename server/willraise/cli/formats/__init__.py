@@ -1,4 +1,7 @@
-"""The output formats. Each module has `render(findings, places, style)`, which gives lines."""
+"""The output formats. Each module has `render(findings, places, style)`, which gives lines.
+
+A format knows findings only, and not how they were found.
+"""
 
 from __future__ import annotations
 

@@ -13,7 +13,6 @@ from willraise.cli.running.processors import can_fork, processors
 from willraise.cli.running.progress import ProgressBar
 from willraise.cli.running.result_cache import ResultCache
 from willraise.cli.running.results import FileResult
-from willraise.cli.running.scanner import spare_scanner
 from willraise.cli.running.trails import Step
 from willraise.project.discovery import Project
 from willraise.sources import Files
@@ -72,9 +71,13 @@ class CheckRun:
     def _check_batches(self, batches: Sequence[Batch]) -> Iterator[tuple[Batch, Checked]]:
         total = sum(len(batch.paths) for batch in batches)
         jobs = self.jobs or min(processors(), total // _FILES_FOR_A_WORKER, _MOST_WORKERS)
+        if not batches:
+            return
         with ProgressBar(total, enabled=self.progress) as bar:
             if min(jobs, len(batches)) <= 1:
-                has_spare = bool(batches) and self.jobs != 1 and processors() > 1
+                from willraise.cli.running.scanner import spare_scanner
+
+                has_spare = self.jobs != 1 and processors() > 1
                 with spare_scanner(has_spare and can_fork()) as scanner:
                     checker = BatchChecker(fixes=self.fixes, unsaved=self.unsaved, scanner=scanner)
                     _last_checker[:] = [checker]

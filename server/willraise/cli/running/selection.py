@@ -8,9 +8,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from willraise.base.documents import Language, language_of
+from willraise.base.documents import Language, is_notebook, language_of
 from willraise.base.errors import WillraiseError
-from willraise.notebooks.ipynb import is_notebook
 from willraise.project.discovery import Project, Projects, is_checkable
 from willraise.sources.disk.decoding import MAX_FILE_BYTES, Decoded, decode
 

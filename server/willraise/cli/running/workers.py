@@ -3,13 +3,9 @@
 from __future__ import annotations
 
 import gc
-import multiprocessing
-import os
-import signal
-import threading
 from collections import deque
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from functools import partial
 from importlib import import_module
 from multiprocessing.connection import Connection, wait
 
@@ -20,7 +16,7 @@ from willraise.cli.running.batches import (
     Checked,
     is_full,
 )
-from willraise.cli.running.processors import can_fork
+from willraise.cli.running.children import Child
 from willraise.cli.running.results import FileResult
 
 
@@ -40,8 +36,8 @@ def check_in_workers(
     try:
         busy = {worker.start(worker.share.popleft()): worker for worker in workers}
         while busy:
-            for connection in wait(busy):
-                assert isinstance(connection, Connection)
+            ready = wait(busy)
+            for connection in [each for each in busy if each in ready]:
                 worker = busy.pop(connection)
                 finished = worker.batch, worker.result()
                 if worker.share or any(shares):
@@ -61,32 +57,20 @@ class _Worker:
     def __init__(self, share: deque[Batch], fixes: bool) -> None:
         self.share = share
         self._fixes = fixes
-        self._running: tuple[multiprocessing.process.BaseProcess, Connection] | None = None
+        self._child: Child | None = None
 
     def start(self, batch: Batch) -> Connection:
         """Begins on a batch. The connection becomes readable when it is done."""
-        if self._running is None:
-            context = (
-                multiprocessing.get_context("fork")
-                if can_fork()
-                else multiprocessing.get_context("spawn")
-            )
-            ours, theirs = context.Pipe()
-            process = context.Process(target=_serve, args=(theirs, self._fixes), daemon=True)
-            process.start()
-            theirs.close()
-            self._running = process, ours
-        self.batch, connection = batch, self._running[1]
-        # If the process has been killed, `result` says so.
-        with suppress(OSError):
-            connection.send(batch)
-        return connection
+        self._child = self._child or Child(partial(_serve, fixes=self._fixes))
+        self.batch = batch
+        self._child.send(batch)
+        return self._child.connection
 
     def result(self) -> Checked:
-        assert self._running is not None
+        assert self._child is not None
         checked: Checked
         try:
-            checked, is_spent = self._running[1].recv()
+            checked, is_spent = self._child.connection.recv()
         except (EOFError, OSError):
             reason = "not checked, because a worker was killed; try a lower --jobs"
             lost = [FileResult(path, None, (f"{path}: {reason}",)) for path in self.batch.paths]
@@ -96,25 +80,13 @@ class _Worker:
         return checked
 
     def stop(self) -> None:
-        """A worker has nothing to save, and an orderly exit would free its objects one by one."""
-        if self._running is not None:
-            (process, connection), self._running = self._running, None
-            process.kill()
-            process.join()
-            connection.close()
+        if self._child is not None:
+            self._child.stop()
+            self._child = None
 
 
 def _serve(connection: Connection, fixes: bool) -> None:
     gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    threading.Thread(target=_leave_with_parent, daemon=True).start()
     checker = BatchChecker(fixes=fixes)
-    with suppress(EOFError, BrokenPipeError):
-        while True:
-            connection.send((checker.check(connection.recv()), is_full()))
-
-
-def _leave_with_parent() -> None:
-    if parent := multiprocessing.parent_process():
-        parent.join()
-        os._exit(1)
+    while True:
+        connection.send((checker.check(connection.recv()), is_full()))

@@ -16,7 +16,6 @@ from willraise.engine.checking.declared_results import DeclaredResults
 from willraise.engine.effects import forgetting, skipping
 from willraise.engine.interpreter import budgets, calls, handlers, names, statements
 from willraise.engine.objects import construction
-from willraise.engine.reuse import failed_calls
 from willraise.engine.syntax import feature_tests
 from willraise.engine.syntax.file_text import FileText
 from willraise.engine.syntax.nodes import bound_names, last_name
@@ -24,17 +23,11 @@ from willraise.engine.syntax.summaries import Writes
 from willraise.engine.values import containers
 from willraise.engine.values.arguments import Arguments
 from willraise.engine.values.frames import NORMAL, Frame, Guard
+from willraise.engine.values.hooks import Observer, Watcher
 from willraise.engine.values.kinds import CONTENT, Bound, Class, Function, Module, Unknown, Value
 from willraise.engine.values.origins import DEFAULTED, Assumption, Written
 from willraise.engine.values.raising import Raised
-from willraise.engine.values.run import (
-    OPERATION_STEPS,
-    SIDE_CALL_STEPS,
-    Observer,
-    OutOfSteps,
-    Run,
-    Stop,
-)
+from willraise.engine.values.run import OPERATION_STEPS, SIDE_CALL_STEPS, OutOfSteps, Run, Stop
 from willraise.engine.values.state import Mark
 
 log = logging.getLogger("willraise")
@@ -80,7 +73,7 @@ class _Start:
     room: int
 
 
-class Checker:
+class Checker(Watcher):
     """Runs the operations of checked frames. After a failure, evaluation goes on."""
 
     def __init__(self, run: Run, module: Module, observers: Sequence[Observer] = ()) -> None:
@@ -91,7 +84,6 @@ class Checker:
         self.observers = observers
         self.failures: list[Failure] = []
         self.loops = 0
-        """How many loops enclose the current statement."""
         self.succeeded: set[ast.AST] = set()
         self.call_sites: dict[ast.AST, list[list[tuple[Value, bool]]]] = {}
         """For each call that was reached, the clauses of the handlers around it."""
@@ -137,7 +129,15 @@ class Checker:
         return Unknown(why="the result of an operation that fails or was given up")
 
     def call(self, node: ast.expr, frame: Frame, callee: Value, arguments: Arguments) -> Value:
-        """Runs a call. If it fails, it is tried again without the mistake, to find the others."""
+        """Runs a call, and notes it as the source of its result."""
+        return self.results.note(self._call(node, frame, callee, arguments), callee, arguments)
+
+    def note_element(self, whole: Value, position: int, element: Value) -> None:
+        """Hears that a value was unpacked from an unknown one."""
+        self.results.note_element(whole, position, element)
+
+    def _call(self, node: ast.expr, frame: Frame, callee: Value, arguments: Arguments) -> Value:
+        """If a call fails, it is tried again without the mistake, to find the others."""
         run = self.run
         if isinstance(node, ast.Call):
             self.call_sites[node] = [catch.clauses() for catch in run.catches]
@@ -195,7 +195,7 @@ class Checker:
         assumed, run.assumed = run.assumed, {*run.assumed, assumption}
         try:
             with suppress(Raised):
-                self.call(node, frame, callee(), arguments)
+                self._call(node, frame, callee(), arguments)
         finally:
             self.observers, run.assumed = observers, assumed
         self._undo(start, frame)
@@ -212,7 +212,7 @@ class Checker:
         self.patched |= last_name(node) in _PATCHERS and _is_patch(node)
         self._lend(arguments.values())
         doubts = self.run.doubts
-        result = (failed_calls.call if frame.module.users else calls.call)(
+        result = (self.run.hook.call if frame.module.users else calls.call)(
             self.run, callee, arguments
         )
         self._call_back(doubts)
@@ -253,10 +253,10 @@ class Checker:
         def action() -> Value:
             if frame.function and budgets.is_blind_library_call(self.module, callee, arguments):
                 run.limit = min(run.limit, run.steps + budgets.BLIND_LIBRARY_STEPS)
-            return failed_calls.call(run, callee, arguments)
+            return run.hook.call(run, callee, arguments)
 
         if self.busy:
-            return failed_calls.call(run, callee, arguments)
+            return run.hook.call(run, callee, arguments)
         return self._attempt(
             node, frame, action, lambda: blame.operands_of(node, arguments), callee
         )

@@ -8,13 +8,22 @@ from collections.abc import Iterator
 
 from willraise.engine.effects import writes
 from willraise.engine.interpreter import names
-from willraise.engine.loading import lazy_names, sharing
+from willraise.engine.loading import lazy_names
 from willraise.engine.objects import attributes
 from willraise.engine.syntax.nodes import last_name, parameters_of
 from willraise.engine.values import binding
 from willraise.engine.values.arguments import Arguments
 from willraise.engine.values.frames import Frame
-from willraise.engine.values.kinds import Class, Const, Function, Module, Union, Unknown, Value
+from willraise.engine.values.kinds import (
+    Class,
+    Const,
+    Function,
+    Module,
+    Union,
+    Unknown,
+    Value,
+    forced,
+)
 from willraise.engine.values.run import Run
 
 _QUOTED = re.compile(r"[\w.|\[\], ]{1,200}")
@@ -53,7 +62,7 @@ def global_named(run: Run, module: Module, node: ast.expr) -> Value:
         return Unknown(why="not a name")
     value = names.read(run, Frame(None, module, None, {}), node.id)
     for_typing = lazy_names.declared(run, module, node.id) if type(value) is Unknown else None
-    return sharing.forced(run, for_typing or value)
+    return forced(run, for_typing or value)
 
 
 def of_result(run: Run, function: Function, arguments: Arguments) -> list[ast.expr | None]:

@@ -5,8 +5,8 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterator
 
-from willraise.engine.loading import modules
 from willraise.engine.syntax.nodes import bound_names, last_name, statements_in
+from willraise.engine.values import module_files
 from willraise.engine.values.kinds import Class
 from willraise.engine.values.run import Run
 from willraise.sources import ModuleFile
@@ -44,8 +44,8 @@ def _derived_from(run: Run, packages: tuple[ModuleFile, ...], base: str) -> Iter
     for file in files:
         if any(part.strip("_").startswith("test") for part in file.name.split(".")):
             continue
-        namespace = modules.namespace_of(run, modules.module_of(run, file))
-        for node in statements_in(namespace.body) if namespace else ():
+        bindings = module_files.bindings_of(run, module_files.module_of(run, file))
+        for node in statements_in(bindings.body) if bindings else ():
             if isinstance(node, ast.ClassDef):
                 given = (each.value if type(each) is ast.Subscript else each for each in node.bases)
                 yield from [node] if base in map(last_name, given) else ()

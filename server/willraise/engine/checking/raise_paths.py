@@ -1,4 +1,4 @@
-"""The way to a known raise, so that a second run can pass over what lies beside it."""
+"""The path to a known raise, so that a second run can pass over what lies beside it."""
 
 from __future__ import annotations
 
@@ -14,9 +14,6 @@ from willraise.engine.values.origins import Written
 
 if TYPE_CHECKING:
     from willraise.engine.checking.checker import Failure
-
-ASIDE_STEPS = 100
-"""The budget of a call beside the way. Past it, the call is taken to change all that it gets."""
 
 
 @dataclass(frozen=True)

@@ -3,16 +3,16 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from willraise.engine.checking.checker import Checker, Failure
+from willraise.engine.checking.hook import CheckingHook
 from willraise.engine.checking.raise_paths import RaisePath
-from willraise.engine.interpreter import expressions, imports, statements
-from willraise.engine.loading import modules, sharing
-from willraise.engine.objects import classes
+from willraise.engine.interpreter import imports, statements
+from willraise.engine.loading import modules
 from willraise.engine.syntax.nodes import (
     DEFINITIONS,
     bound_names,
@@ -20,10 +20,11 @@ from willraise.engine.syntax.nodes import (
     parameters_of,
     statements_in,
 )
+from willraise.engine.values import module_files
 from willraise.engine.values.frames import Frame
+from willraise.engine.values.hooks import Observer
 from willraise.engine.values.kinds import (
     CONTENT,
-    NONE,
     Class,
     Const,
     Entries,
@@ -32,10 +33,10 @@ from willraise.engine.values.kinds import (
     Module,
     Unknown,
     Value,
+    forced,
 )
 from willraise.engine.values.raising import Raised
-from willraise.engine.values.run import OPERATION_STEPS, Observer, OutOfSteps, Program, Run, Stop
-from willraise.sources import ModuleFile
+from willraise.engine.values.run import OPERATION_STEPS, OutOfSteps, Program, Run, Stop
 from willraise.sources.parsing.outline import body_of
 
 Definition = ast.FunctionDef | ast.AsyncFunctionDef
@@ -56,7 +57,8 @@ class Options:
     """The budget of one operation."""
     last_line: int | None = None
     """Statements that start after this line are of no interest."""
-    way: RaisePath | None = None
+    raise_path: RaisePath | None = None
+    """Where the raises are that the run is to find again."""
 
 
 @dataclass
@@ -120,11 +122,10 @@ def check_body(
 @contextmanager
 def running(program: Program, module: Module, options: Options) -> Iterator[Run]:
     """A new run in a frame that holds the globals of `module`. It leaves no trace behind."""
-    run = Run(program, Frame(None, module, None, {}), OPERATION_STEPS)
+    run = Run(program, Frame(None, module, None, {}), CheckingHook(options.raise_path))
     run.frame = Frame(run.state, module, None, {})
     run.frame.local = False
     run.strict, run.folders, run.trace = options.strict, options.folders, options.trace
-    run.way = options.way
     try:
         yield run
     finally:
@@ -133,30 +134,6 @@ def running(program: Program, module: Module, options: Options) -> Iterator[Run]
         run.checker = None
         run.state.trail.clear()
         run.comparisons = []
-
-
-def snippet_module(name: str) -> Module:
-    """A module for code that comes from no file, such as a route or a catalog condition."""
-    return Module(ModuleFile(name, None))
-
-
-def run_snippet(
-    run: Run, module: Module, code: ast.Module, variables: Mapping[str, Value]
-) -> Value:
-    """Runs statements with these variables. The result is that of a final expression."""
-    frame = Frame(run.state, module, None, dict(variables))
-    frame.local, frame.caller, frame.call_node = False, run.frame, run.node
-    *body, last = code.body or [ast.Pass()]
-    outer, node = run.frame, run.node
-    run.frame = frame
-    try:
-        if not isinstance(last, ast.Expr):
-            statements.execute_block(run, code.body, frame)
-            return NONE
-        statements.execute_block(run, body, frame)
-        return expressions.evaluate(run, last.value, frame)
-    finally:
-        run.frame, run.node = outer, node
 
 
 def _check(run: Run, block: list[ast.stmt], options: Options) -> UnitResult:
@@ -227,7 +204,7 @@ def _enclosing_variables(module: Module, function: Definition) -> dict[str, Valu
     variables: dict[str, Value] = {name: Unknown(why="an enclosing variable") for name in bound}
     for statement in block:
         if isinstance(statement, ast.ImportFrom):
-            source = modules.absolute_name(module, statement)
+            source = module_files.absolute_name(module, statement)
             for alias in statement.names:
                 if bound.count(alias.asname or alias.name) == 1:
                     variables[alias.asname or alias.name] = imports.Imported(
@@ -246,7 +223,7 @@ def _owner(run: Run, module: Module, body: Body) -> Class | None:
     if not body.parents or not all(isinstance(parent, ast.ClassDef) for parent in body.parents):
         return None
     value = modules.global_of(run, module, body.parents[0].name)
-    value = value and sharing.forced(run, value)
+    value = value and forced(run, value)
     for parent in body.parents[1:]:
-        value = classes.own_member(run, value, parent.name) if type(value) is Class else None
+        value = value.own_member(run, parent.name) if type(value) is Class else None
     return value if type(value) is Class and value.node is body.parents[-1] else None

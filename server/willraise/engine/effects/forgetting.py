@@ -5,8 +5,6 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from willraise.engine.effects import implicit_writes, writes
-from willraise.engine.interpreter import names
-from willraise.engine.objects import classes
 from willraise.engine.syntax.nodes import MUTATORS
 from willraise.engine.syntax.summaries import Writes
 from willraise.engine.values import containers
@@ -248,7 +246,7 @@ def forget_writes_of_methods(run: Run, instance: Instance, of_any_class: bool = 
     for base in instance.cls.mro:
         if base.node is None or base.scope is None:
             continue
-        is_callable = run.frame.checked and classes.defines(base, "__call__")
+        is_callable = run.frame.checked and base.defines("__call__")
         if of_any_class or is_callable or base.scope.module is checked:
             summary = writes.of_methods(base.scope.module, base.node)
             for name in summary.changed.intersection(instance.slots):
@@ -263,7 +261,7 @@ def forget_captured(run: Run, function: Function, seen: set[int]) -> None:
         if isinstance(default, Seq | Table | Instance):
             changed = writes.direct(function.scope.module, function.node).variables
             forget(run, default if name in changed else NONE, seen)
-    scope: Frame | None = names.enclosing(function.scope)
+    scope: Frame | None = function.scope.enclosing()
     if scope is None or not run.state.owns(scope):
         return
     module = function.scope.module
@@ -274,7 +272,7 @@ def forget_captured(run: Run, function: Function, seen: set[int]) -> None:
     while scope is not None:
         for name in summary.variables.intersection(scope.slots):
             captured = plain(scope.slots[name])
-            if type(captured) is Instance and not summary.everything and run.way is None:
+            if type(captured) is Instance and not summary.everything and not run.hook.only_confirms:
                 deep = writes.of_function(run, module, function.node)
                 if is_own and deep.everything:
                     forget(run, captured, seen)
@@ -299,7 +297,7 @@ def forget_captured(run: Run, function: Function, seen: set[int]) -> None:
 
 
 def _is_shallow(run: Run, cls: Class) -> bool:
-    return cls.scope is not None and cls.scope.module.package not in run.program.unfollowed
+    return cls.scope is not None and not run.program.policy_of(cls.scope.module).is_deep
 
 
 def _has_variables(function: Function) -> bool:

@@ -6,7 +6,6 @@ import re
 import sys
 
 from willraise.engine.effects import forgetting, writes
-from willraise.engine.objects import classes
 from willraise.engine.syntax import mutations
 from willraise.engine.syntax.nodes import MUTATORS
 from willraise.engine.syntax.summaries import READERS, Writes
@@ -153,8 +152,8 @@ def as_callback(run: Run, value: Value) -> Value | None:
     if type(value) is not Instance:
         return value if type(value) in (Function, Builtin, Bound, Iterator) else None
     for base in value.cls.mro:
-        if base.scope is not None and classes.defines(base, "__call__"):
-            return Bound(classes.own_member(run, base, "__call__") or Unknown(), value)
+        if base.scope is not None and base.defines("__call__"):
+            return Bound(base.own_member(run, "__call__") or Unknown(), value)
     return None
 
 

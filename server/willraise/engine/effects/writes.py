@@ -5,7 +5,6 @@ from __future__ import annotations
 import ast
 import re
 
-from willraise.engine.loading import modules
 from willraise.engine.syntax import summaries
 from willraise.engine.syntax.mutations import CONSTRUCTORS
 from willraise.engine.syntax.nodes import (
@@ -17,6 +16,7 @@ from willraise.engine.syntax.nodes import (
     statements_in,
 )
 from willraise.engine.syntax.summaries import Writes
+from willraise.engine.values import module_files
 from willraise.engine.values.kinds import Class, Function, Module, Value
 from willraise.engine.values.run import Run
 
@@ -140,8 +140,8 @@ def defined_in(run: Run, module: Module, name: str) -> list[FunctionNode]:
     """The functions and methods of this name in a module."""
     if "definitions" not in module.cache:
         index: dict[str, list[FunctionNode]] = {}
-        namespace = modules.namespace_of(run, module)
-        blocks = [namespace.body] if namespace else []
+        bindings = module_files.bindings_of(run, module)
+        blocks = [bindings.body] if bindings else []
         while blocks:
             for statement in statements_in(blocks.pop()):
                 if isinstance(statement, DEFINITIONS):
@@ -165,7 +165,7 @@ def _named(
     is_specific = name.strip("_").count("_") >= _SPECIFIC_UNDERSCORES
     if len(files) > (MAX_DEFINING_FILES if anywhere or is_specific else MAX_CALLEE_FILES):
         return None
-    others = [modules.module_of(run, file) for file in files if file != module.file]
+    others = [module_files.module_of(run, file) for file in files if file != module.file]
     return near + [(other, node) for other in others for node in defined_in(run, other, name)]
 
 
@@ -173,7 +173,7 @@ def _called(
     run: Run, module: Module, name: str, receivers: set[str] | None
 ) -> list[tuple[Module, FunctionNode]]:
     """The functions that a call may mean. For a global, that seldom takes a search."""
-    namespace = modules.namespace_of(run, module)
+    bindings = module_files.bindings_of(run, module)
     is_global = receivers is None
     if receivers and all(_is_other_package(module, each) for each in receivers):
         return []
@@ -181,13 +181,15 @@ def _called(
     if is_stored and not is_global and name.startswith("_"):
         # It is a private attribute that holds a callable, so its name says nothing.
         return [(module, node) for node in defined_in(run, module, name)]
-    if is_global and namespace and not namespace.stars and not defined_in(run, module, name):
-        binders = [namespace.body[position] for position in namespace.binders.get(name, ())]
+    if is_global and bindings and not bindings.stars and not defined_in(run, module, name):
+        binders = bindings.statements_of(name)
         match binders:
             case [] | [ast.ClassDef()]:
                 return []
             case [ast.ImportFrom() as statement]:
-                source = modules.load(run, modules.absolute_name(module, statement) or "", module)
+                source = module_files.load(
+                    run, module_files.absolute_name(module, statement) or "", module
+                )
                 if type(source) is Module and source.package == module.package:
                     if nodes := defined_in(run, source, name):
                         return [(source, node) for node in nodes]
@@ -201,14 +203,12 @@ def _of_constructor(run: Run, module: Module, name: str) -> Writes:
     key = ("constructor writes", name)
     if key not in module.cache:
         module.cache[key] = found = Writes()
-        namespace = modules.namespace_of(run, module)
-        for position in namespace.binders.get(name, ()) if namespace else ():
-            assert namespace is not None
-            node = namespace.body[position]
+        bindings = module_files.bindings_of(run, module)
+        for node in bindings.statements_of(name) if bindings else ():
             if isinstance(node, ast.ImportFrom):
-                source = modules.absolute_name(module, node) or ""
+                source = module_files.absolute_name(module, node) or ""
                 is_near = source.partition(".")[0] == module.package
-                if is_near and type(home := modules.load(run, source, module)) is Module:
+                if is_near and type(home := module_files.load(run, source, module)) is Module:
                     found.add(_of_constructor(run, home, name))
             for part in node.body if isinstance(node, ast.ClassDef) else ():
                 if isinstance(part, ast.FunctionDef) and part.name == "__init__":
@@ -220,8 +220,7 @@ def _of_constructor(run: Run, module: Module, name: str) -> Writes:
 
 def _is_other_package(module: Module, name: str) -> bool:
     """Whether a global is bound only by importing a module from outside the package."""
-    namespace = module.namespace
-    binders = [namespace.body[p] for p in namespace.binders.get(name, ())] if namespace else []
+    binders = module.bindings.statements_of(name) if module.bindings else []
     return bool(binders) and all(
         isinstance(binder, ast.Import)
         and all(alias.name.partition(".")[0] != module.package for alias in binder.names)

@@ -80,7 +80,9 @@ def is_blind_library_call(checked: Module, callee: Value, arguments: Arguments) 
 def _imports_catalogued(run: Run, module: Module) -> bool:
     if "imports catalogued" not in module.cache:
         text = module.parsed.text if module.parsed else ""
-        others = run.program.unfollowed.keys() - {module.package}
+        others = {name for name, policy in run.program.policies.items() if policy.is_deep} - {
+            module.package
+        }
         module.cache["imports catalogued"] = any(
             re.search(rf"(?m)^[ \t]*(?:from|import) {name}\b", text)
             for name in others

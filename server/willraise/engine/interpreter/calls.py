@@ -5,12 +5,9 @@ from __future__ import annotations
 import ast
 from collections.abc import Callable
 
-from willraise.engine.checking import assertions, raise_paths
 from willraise.engine.effects import skipping
-from willraise.engine.interpreter import budgets, expressions, generators, names, statements
-from willraise.engine.loading import sharing
+from willraise.engine.interpreter import budgets, expressions, generators, statements
 from willraise.engine.objects import attributes, construction
-from willraise.engine.reuse import one_line_tests
 from willraise.engine.syntax.nodes import is_generator
 from willraise.engine.values import binding, branching
 from willraise.engine.values.arguments import Arguments
@@ -26,7 +23,6 @@ from willraise.engine.values.kinds import (
     Deferred,
     Function,
     Maybe,
-    Module,
     Seq,
     StaticMethod,
     Table,
@@ -34,6 +30,7 @@ from willraise.engine.values.kinds import (
     Union,
     Unknown,
     Value,
+    forced,
     is_none,
 )
 from willraise.engine.values.origins import written
@@ -118,22 +115,15 @@ def enter_function(run: Run, function: Function, arguments: Arguments) -> Value:
     node = function.node
     if type(node) is ast.AsyncFunctionDef or is_generator(frame.module, node):
         return generators.suspended(run, frame)
-    if run.frame.checked and assertions.only_compares(run.frame, function, arguments):
-        run.doubts += 1
-        return Unknown(why="the result of an assertion")
     active = run.active.get(node, 0)
     allowed = MAX_SPECULATIVE_RECURSION if run.speculation > 1 else MAX_RECURSION
     if run.depth >= MAX_DEPTH or active > allowed:
         return skipping.skip(run, function, arguments, "recursion")
-    if run.way is not None and run.way.passes_by(function, arguments):
-        matters = run.way.uses_objects or not run.frame.checked
-        result = (
-            within(run, raise_paths.ASIDE_STEPS, lambda: enter(run, frame)) if matters else None
-        )
-        return result or skipping.skip(run, function, arguments, "beside the way", everything=True)
+    if (result := run.hook.pass_over(run, frame, arguments)) is not None:
+        return result
     if not _is_fed(run, function, arguments):
         budget = SIDE_CALL_STEPS
-    elif (run.frame.checked or run.frame.module.users) and is_shallow(run, frame.module):
+    elif (run.frame.checked or run.frame.module.users) and run.program.is_shallow(frame.module):
         result = _enter_library(run, frame)
         return result or skipping.skip(run, function, arguments, "over budget", everything=True)
     elif run.nesting and run.depth and run.fork_steps and function.qualname.endswith(".__init__"):
@@ -165,10 +155,10 @@ def new_frame(run: Run, function: Function, arguments: Arguments) -> Frame:
 
     def default(name: str) -> Value:
         value = function.defaults[name]
-        return sharing.forced(run, value) if isinstance(value, Deferred) else value
+        return forced(run, value) if isinstance(value, Deferred) else value
 
     slots = binding.bind(run, function.qualname, signature, arguments, default, (scope, node))
-    frame = Frame(run.state, module, names.enclosing(scope), slots)
+    frame = Frame(run.state, module, scope.enclosing(), slots)
     frame.function = function
     frame.cls = scope.cls
     return frame
@@ -180,7 +170,7 @@ def enter(run: Run, frame: Frame) -> Value:
     if caller.checked and budgets.is_rationed(caller, frame.module):
         with budgets.own_call(run, frame):
             return _enter(run, frame)
-    return one_line_tests.ask(run, frame, _enter) if run.nesting else _enter(run, frame)
+    return run.hook.enter_shared(run, frame, _enter) if run.nesting else _enter(run, frame)
 
 
 def _enter(run: Run, frame: Frame) -> Value:
@@ -236,11 +226,6 @@ def within(run: Run, budget: int, action: Callable[[], Value]) -> Value | None:
         return None
     finally:
         run.limit = limit
-
-
-def is_shallow(run: Run, module: Module) -> bool:
-    """Whether a module is a library's of which the catalog says nothing."""
-    return not module.users and module.package not in run.program.unfollowed
 
 
 def _enter_library(run: Run, frame: Frame) -> Value | None:

@@ -6,7 +6,7 @@ import ast
 from typing import NamedTuple, TypeAlias
 
 from willraise.engine.interpreter import conditions, expressions, generators, loops, statements
-from willraise.engine.objects import iteration
+from willraise.engine.objects import iteration, tables
 from willraise.engine.values import containers
 from willraise.engine.values.frames import NORMAL, Frame
 from willraise.engine.values.kinds import (
@@ -38,21 +38,21 @@ def evaluate(run: Run, node: Comprehension, frame: Frame) -> Value:
         )
         generator.shuffled, generator.code = iteration.is_unordered(source), (node, frame, source)
         return generator
-    results = Seq(run.state, list, (), expressions.origin(frame, node, None))
+    results = Seq(run.state, list, (), frame.origin(node, None))
     _collect(run, node, frame.inner(run.state), source, results)
     if type(node) is ast.ListComp:
         results.shuffled = iteration.is_unordered(source)
         return results
     run.node = node
     if type(node) is ast.SetComp:
-        return containers.make_set(run, results.items)
+        return tables.make_set(run, results.items)
     entries: Entries = {}
     for item in results.items:
         pair = plain(item)
         key, value = pair.items if type(pair) is Seq else (Unknown(), Unknown())
         if type(item) is Many:
             key, value = plain(Many(key)), plain(Many(value))
-        containers.put(run, entries, key, value, type(item) is not Maybe and type(item) is not Many)
+        tables.put(run, entries, key, value, type(item) is not Maybe and type(item) is not Many)
     return Table(run.state, dict, entries, results.deps)
 
 

@@ -16,8 +16,7 @@ from willraise.engine.interpreter import (
     names,
     spreading,
 )
-from willraise.engine.objects import attributes, comparisons, operators, strings, subscripts
-from willraise.engine.reuse import failed_calls
+from willraise.engine.objects import attributes, comparisons, operators, strings, subscripts, tables
 from willraise.engine.values import branching, containers
 from willraise.engine.values.arguments import Arguments
 from willraise.engine.values.builtin_classes import boolean, unknown_of
@@ -38,7 +37,7 @@ from willraise.engine.values.kinds import (
     string_of,
     with_deps,
 )
-from willraise.engine.values.origins import NO_DEPS, Deps, Written, assumptions
+from willraise.engine.values.origins import NO_DEPS, assumptions
 from willraise.engine.values.run import Run
 
 SYMBOLS: dict[type, str] = {
@@ -82,21 +81,8 @@ def perform_call(
     """A call as the operation at `node`."""
     run.node = node
     if frame.checked and run.checker is not None:
-        result = run.checker.call(node, frame, callee, arguments)
-        return run.checker.results.note(result, callee, arguments)
+        return run.checker.call(node, frame, callee, arguments)
     return calls.call(run, callee, arguments)
-
-
-def origin(frame: Frame, node: ast.AST, value: object) -> Deps:
-    """The deps of what is written at `node`: none in a library."""
-    module = frame.module
-    if not (frame.checked or module.users) or module.parsed is None:
-        return NO_DEPS
-    key = ("origin", node)
-    deps: Deps | None = module.cache.get(key)
-    if deps is None:
-        deps = module.cache[key] = frozenset({Written((module.parsed, node), value)})
-    return deps
 
 
 def _is_opaque(operands: list[Value]) -> bool:
@@ -118,7 +104,7 @@ def _unsupported(run: Run, node: ast.expr, frame: Frame) -> Value:
 
 def _constant(run: Run, node: ast.Constant, frame: Frame) -> Value:
     if frame.checked or frame.module.users:
-        return Const(node.value, origin(frame, node, node.value))
+        return Const(node.value, frame.origin(node, node.value))
     return Const(node.value)
 
 
@@ -148,7 +134,7 @@ def _call(run: Run, node: ast.Call, frame: Frame) -> Value:
     if run.checker is not None and (frame.module.users or frame.module is run.checker.module):
         return run.checker.call_in_helper(node, frame, callee, arguments)
     if frame.module.users:
-        return failed_calls.call(run, callee, arguments)
+        return run.hook.call(run, callee, arguments)
     return calls.call(run, callee, arguments)
 
 
@@ -176,7 +162,7 @@ def _unary(run: Run, node: ast.UnaryOp, frame: Frame) -> Value:
         return boolean(*conditions.decide(run, node, frame))
     number = node.operand.value if type(node.operand) is ast.Constant else None
     if type(node.op) is ast.USub and isinstance(number, int | float):
-        return Const(-number, origin(frame, node, -number))
+        return Const(-number, frame.origin(node, -number))
     operand = evaluate(run, node.operand, frame)
     return perform(run, node, frame, operators.unary, SYMBOLS[type(node.op)], operand)
 
@@ -283,7 +269,7 @@ def _joined(run: Run, node: ast.JoinedStr, frame: Frame) -> Value:
             strings.concatenate([*parts[:index], o, *parts[index + 1 :]]) for o in options
         )
     result = strings.concatenate(parts)
-    return with_deps(result, origin(frame, node, string_of(result)))
+    return with_deps(result, frame.origin(node, string_of(result)))
 
 
 def _formatted(run: Run, node: ast.FormattedValue, frame: Frame) -> Value:
@@ -301,7 +287,7 @@ def _formatted(run: Run, node: ast.FormattedValue, frame: Frame) -> Value:
 
 def _list(run: Run, node: ast.List, frame: Frame) -> Value:
     return Seq(
-        run.state, list, spreading.elements_of(run, node.elts, frame, []), origin(frame, node, None)
+        run.state, list, spreading.elements_of(run, node.elts, frame, []), frame.origin(node, None)
     )
 
 
@@ -310,14 +296,14 @@ def _tuple(run: Run, node: ast.Tuple, frame: Frame) -> Value:
         run.state,
         tuple,
         spreading.elements_of(run, node.elts, frame, []),
-        origin(frame, node, None),
+        frame.origin(node, None),
     )
 
 
 def _set(run: Run, node: ast.Set, frame: Frame) -> Value:
     items = spreading.elements_of(run, node.elts, frame, [])
-    result = perform(run, node, frame, containers.make_set, items)
-    result.deps = origin(frame, node, None)
+    result = perform(run, node, frame, tables.make_set, items)
+    result.deps = frame.origin(node, None)
     return result
 
 
@@ -325,16 +311,14 @@ def _dict(run: Run, node: ast.Dict, frame: Frame) -> Value:
     entries: Entries = {}
     for key_node, value_node in zip(node.keys, node.values, strict=True):
         if key_node is None:
-            containers.put_all(
-                run, entries, spreading.as_table(run, evaluate(run, value_node, frame))
-            )
+            tables.put_all(run, entries, spreading.as_table(run, evaluate(run, value_node, frame)))
             continue
         key = evaluate(run, key_node, frame)
         value = evaluate(run, value_node, frame)
         run.node = key_node
-        containers.put(run, entries, key, value)
+        tables.put(run, entries, key, value)
     run.step(len(entries) // 16)
-    return Table(run.state, dict, entries, origin(frame, node, None))
+    return Table(run.state, dict, entries, frame.origin(node, None))
 
 
 def _lambda(run: Run, node: ast.Lambda, frame: Frame) -> Value:

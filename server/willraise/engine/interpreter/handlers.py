@@ -19,7 +19,7 @@ from willraise.engine.values.joins import join_all, join_slot
 from willraise.engine.values.kinds import CONTENT, Class, Unknown, Value
 from willraise.engine.values.origins import NO_DEPS
 from willraise.engine.values.raising import Raised
-from willraise.engine.values.run import Run
+from willraise.engine.values.run import Catch, Run
 from willraise.engine.values.state import Delta, Mark, Path, Slot
 
 CATCHES = "<catches>"
@@ -32,12 +32,6 @@ EXPECTS_ERRORS = re.compile(
 
 _EXITS = frozenset({"exit", "_exit", "quit", "fail", "abort"})
 _MAX_VERSIONS = 6
-
-
-class Catch(NamedTuple):
-    """An enclosing construct that catches: for each clause, its classes and whether it recovers."""
-
-    clauses: Callable[[], list[tuple[Value, bool]]]
 
 
 def matches(run: Run, raised: Raised, wanted: Value) -> bool | None:

@@ -8,6 +8,7 @@ from willraise.base.findings import Kind
 from willraise.engine.interpreter import names
 from willraise.engine.loading import injected_names, modules
 from willraise.engine.objects import attributes
+from willraise.engine.values import module_files
 from willraise.engine.values.frames import NORMAL, Frame
 from willraise.engine.values.kinds import Box, Deferred, Instance, Maybe, Module, Unknown, Value
 from willraise.engine.values.raising import Raised, error
@@ -33,7 +34,7 @@ class Imported(Deferred):
                 return known
         found = self.find(run)
         if found is None:
-            return modules.external(f"{self.source}.{self.name}", native=False)
+            return module_files.external(f"{self.source}.{self.name}", native=False)
         return found.value if type(found) is Maybe else found
 
     def find(self, run: Run) -> Value | None:
@@ -41,7 +42,7 @@ class Imported(Deferred):
         if self.source is None:
             return Maybe(Unknown(why="a relative import outside a package"))
         if self.module is None:
-            self.module = modules.load(run, self.source, self.importer)
+            self.module = module_files.load(run, self.source, self.importer)
         module = self.module
         if self.name is None:
             return module
@@ -73,7 +74,7 @@ def execute_import(run: Run, node: ast.Import, frame: Frame) -> int:
 
 def execute_import_from(run: Run, node: ast.ImportFrom, frame: Frame) -> int:
     """Runs `from a import b`."""
-    source = modules.absolute_name(frame.module, node)
+    source = module_files.absolute_name(frame.module, node)
     found = source is None or not (frame.checked or run.catches)
     found = found or _verify(run, frame, node, source or "", None)
     if not found and source is not None and _ask_about_missing(run, frame, node, source):
@@ -133,7 +134,7 @@ def _ask_about_missing(run: Run, frame: Frame, node: ast.AST, path: str) -> bool
 
 def _has_module(run: Run, frame: Frame, source: str) -> bool:
     importer = frame.module
-    module = modules.load(run, source, importer)
+    module = module_files.load(run, source, importer)
     if type(module) is Module:
         # Another package may be there and still fail to load, for want of a driver for instance.
         own = module.package == importer.package and not module.file.compiled
@@ -141,7 +142,7 @@ def _has_module(run: Run, frame: Frame, source: str) -> bool:
     missing = source
     parent: Value = module
     while type(parent) is not Module and "." in missing:
-        parent = modules.load(run, missing.rpartition(".")[0], importer)
+        parent = module_files.load(run, missing.rpartition(".")[0], importer)
         if type(parent) is not Module:
             missing = missing.rpartition(".")[0]
     is_wanted = frame.checked or _is_users_top_level(frame)
@@ -162,7 +163,7 @@ def _lists_its_submodules(run: Run, package: Module) -> bool:
         return False
     name = package.name
     while name:
-        ancestor = modules.load(run, name)
+        ancestor = module_files.load(run, name)
         if type(ancestor) is not Module:
             return False
         if modules.namespace_of(run, ancestor) is None:
@@ -198,14 +199,14 @@ def _has_name(run: Run, imported: Imported) -> bool:
 
 def _is_defined(run: Run, imported: Imported) -> bool:
     """Whether the module binds the name under no condition, which spares evaluating it."""
-    module = modules.load(run, imported.source or "", imported.importer)
+    module = module_files.load(run, imported.source or "", imported.importer)
     namespace = modules.namespace_of(run, module) if type(module) is Module else None
     positions = namespace.binders.get(imported.name or "", ()) if namespace else ()
     return namespace is not None and any(isinstance(namespace.body[p], _BINDING) for p in positions)
 
 
 def _is_cheap(run: Run, imported: Imported) -> bool:
-    module = modules.load(run, imported.source or "", imported.importer)
+    module = module_files.load(run, imported.source or "", imported.importer)
     return type(module) is Module and (
         module.file.stdlib or module.package == imported.importer.package
     )

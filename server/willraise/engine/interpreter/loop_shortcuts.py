@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import ast
 
-from willraise.engine.values import containers
+from willraise.engine.objects import tables
 from willraise.engine.values.frames import Frame
 from willraise.engine.values.kinds import (
     CONTENT,
@@ -74,7 +74,7 @@ def _merged(
         if type(table) is not Table or table.kind is not dict or OTHER_KEYS in table.entries:
             return items
         for entry in table.entries.values():
-            containers.put(run, entries, entry.key, entry.value, entry.certain and row is item)
+            tables.put(run, entries, entry.key, entry.value, entry.certain and row is item)
     run.step(len(items) // 4)
     run.state.write(total, CONTENT, entries)
     return items[-1:]

@@ -4,11 +4,21 @@ from __future__ import annotations
 
 import builtins
 
-from willraise.engine.loading import modules, sharing
+from willraise.engine.loading import modules
+from willraise.engine.values import module_files
 from willraise.engine.values.builtin_classes import host_class
 from willraise.engine.values.frames import Frame
 from willraise.engine.values.joins import join
-from willraise.engine.values.kinds import Box, Const, Deferred, Maybe, Module, Unknown, Value
+from willraise.engine.values.kinds import (
+    Box,
+    Const,
+    Deferred,
+    Maybe,
+    Module,
+    Unknown,
+    Value,
+    forced,
+)
 from willraise.engine.values.run import Run
 
 _builtins: dict[str, Value] = {}
@@ -17,7 +27,7 @@ _builtins: dict[str, Value] = {}
 def read(run: Run, frame: Frame, name: str) -> Value:
     """A variable's value. A name that nothing binds is unknown, and keeps its name."""
     value = _slot(run, frame, name)
-    return sharing.forced(run, value) if isinstance(value, Deferred) else value
+    return forced(run, value) if isinstance(value, Deferred) else value
 
 
 def write(run: Run, frame: Frame, name: str, value: Value | None) -> None:
@@ -36,7 +46,7 @@ def declare_global(frame: Frame, name: str) -> None:
     while root.parent is not None:
         root = root.parent
     if root is not frame or root.local:
-        _redirect(frame, name, root if is_eager_module(root) else frame.module)
+        _redirect(frame, name, root if root.is_eager_module else frame.module)
 
 
 def declare_nonlocal(frame: Frame, name: str) -> None:
@@ -49,19 +59,6 @@ def declare_nonlocal(frame: Frame, name: str) -> None:
         _redirect(frame, name, owner)
 
 
-def enclosing(scope: Frame) -> Frame | None:
-    """The frame whose variables a function defined in `scope` sees; None for a lazy module's."""
-    frame: Frame | None = scope
-    while frame is not None and not frame.local and not is_eager_module(frame):
-        frame = frame.parent
-    return frame
-
-
-def is_eager_module(frame: Frame) -> bool:
-    """Whether the frame runs a module from top to bottom, and so holds its globals."""
-    return not frame.local and frame.parent is None and not frame.namespace and not frame.cls
-
-
 def builtin(name: str) -> Value | None:
     """The builtin with this name."""
     value = _builtins.get(name)
@@ -72,7 +69,7 @@ def builtin(name: str) -> Value | None:
             if isinstance(host, type):
                 value = host_class(host)
             elif callable(host):
-                value = modules.external(f"builtins.{name}", native=True)
+                value = module_files.external(f"builtins.{name}", native=True)
             else:
                 value = Const(host)
         if value is not None:
@@ -100,7 +97,7 @@ def _slot(run: Run, frame: Frame, name: str) -> Value:
             value = None if _is_modelled(scope, name) else _earlier(run, scope, name)
             if value is not None:
                 return value
-        elif not scope.local and is_eager_module(scope):
+        elif not scope.local and scope.is_eager_module:
             return _past_eager_module(run, scope, name)
         scope = scope.parent
     module = frame.module
@@ -150,9 +147,9 @@ def _unbound(run: Run, module: Module, name: str) -> Value:
     if value is not None:
         return value
     namespace = module.namespace
-    if namespace is not None and (name in namespace.binders or namespace.stars):
+    if namespace is not None and (name in namespace.binders or namespace.bindings.stars):
         return Unknown(why=f"{name} is not bound here")
     run.doubts += 1
-    unbound = modules.external(name, native=False)
+    unbound = module_files.external(name, native=False)
     unbound.why = "not defined"
     return unbound

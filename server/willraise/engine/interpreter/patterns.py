@@ -6,7 +6,7 @@ import ast
 from collections.abc import Iterable
 
 from willraise.engine.interpreter import conditions, expressions, names, statements
-from willraise.engine.objects import attributes, classes, comparisons, inheritance
+from willraise.engine.objects import attributes, comparisons, inheritance, tables
 from willraise.engine.syntax.nodes import bound_names
 from willraise.engine.values import branching, containers
 from willraise.engine.values.frames import NORMAL, Frame, Guard
@@ -85,7 +85,7 @@ def _match(
         if type(subject) is not Table or subject.kind is not dict:
             return False if type(subject) in (Const, Seq, Table) or _is_plain(subject) else None
         keys = [expressions.evaluate(run, key, frame) for key in pattern.keys]
-        found = [containers.find(run, subject, key) for key in keys]
+        found = [tables.find(run, subject, key) for key in keys]
         return _match_all(run, zip(pattern.patterns, found, strict=True), frame, captures)
     return None
 
@@ -94,7 +94,7 @@ def _is_plain(subject: Value) -> bool:
     """Whether it is an instance of a class that can be neither a sequence nor a mapping."""
     if type(subject) is not Instance or subject.cls.metaclass is not None:
         return False
-    return all(base.scope and not classes.defines(base, "__len__") for base in subject.cls.mro[:-1])
+    return all(base.scope and not base.defines("__len__") for base in subject.cls.mro[:-1])
 
 
 def _match_all(

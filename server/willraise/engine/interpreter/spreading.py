@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import ast
+from functools import reduce
 
 from willraise.base.findings import Kind
 from willraise.engine.effects import forgetting
 from willraise.engine.interpreter import calls, expressions
-from willraise.engine.objects import iteration, subscripts
+from willraise.engine.objects import iteration, subscripts, tables
 from willraise.engine.syntax.summaries import Writes
 from willraise.engine.values import binding, containers
 from willraise.engine.values.arguments import Arguments
@@ -61,7 +62,7 @@ def arguments_of(
             )
         arguments.keywords[keyword.arg] = value
         if marked:
-            arguments.key_deps[keyword.arg] = expressions.origin(frame, keyword, keyword.arg)
+            arguments.key_deps[keyword.arg] = frame.origin(keyword, keyword.arg)
     return arguments
 
 
@@ -84,10 +85,7 @@ def as_table(run: Run, mapping: Value) -> Entries:
     if type(inner) is Table:
         return inner.entries
     if type(mapping) is Union and all(type(option) is Table for option in mapping.options):
-        tables = [as_table(run, option) for option in mapping.options]
-        for other in tables[1:]:
-            tables[0] = join_entries(tables[0], other)
-        return tables[0]
+        return reduce(join_entries, [as_table(run, option) for option in mapping.options])
     if type(mapping) is not Instance:
         run.doubts += 1
         return containers.with_other_keys({}, Unknown(mapping.deps))
@@ -97,7 +95,7 @@ def as_table(run: Run, mapping: Value) -> Entries:
     for item in found:
         pair = plain(item)
         assert type(pair) is Seq
-        containers.put(run, entries, pair.items[0], pair.items[1], pair is item)
+        tables.put(run, entries, pair.items[0], pair.items[1], pair is item)
     return entries
 
 

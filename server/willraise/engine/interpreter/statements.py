@@ -75,7 +75,7 @@ def assign(run: Run, target: ast.expr, value: Value, frame: Frame) -> None:
         for position, part in enumerate(target.elts):
             item = parts.items[position] if type(parts) is Seq else Unknown(value.deps)
             if frame.checked and run.checker is not None and type(value) is Unknown:
-                run.checker.results.note_element(value, position, item)
+                run.checker.note_element(value, position, item)
             assign(run, part.value if type(part) is ast.Starred else part, item, frame)
 
 

@@ -10,6 +10,7 @@ from willraise.engine.interpreter import expressions
 from willraise.engine.loading import modules, sharing
 from willraise.engine.syntax.nodes import last_name, source_of, statements_in
 from willraise.engine.syntax.summaries import READERS
+from willraise.engine.values import module_files
 from willraise.engine.values.frames import Frame
 from willraise.engine.values.kinds import Function, Module, Value
 from willraise.engine.values.run import Run
@@ -64,7 +65,7 @@ def _imported_children(run: Run, package: Module) -> Iterator[Module]:
         if isinstance(node, ast.Import):
             names = [alias.name.removeprefix(f"{package.name}.") for alias in node.names]
         elif isinstance(node, ast.ImportFrom):
-            is_own = modules.absolute_name(package, node) == package.name
+            is_own = module_files.absolute_name(package, node) == package.name
             names = [alias.name for alias in node.names if is_own]
         yield from filter(None, (modules.submodule(run, package, name) for name in names))
 

@@ -8,9 +8,9 @@ import re
 from willraise.engine.interpreter import calls, handlers
 from willraise.engine.loading import modules, sharing
 from willraise.engine.syntax.nodes import last_name, source_of, statements_in
-from willraise.engine.values import containers
+from willraise.engine.values import containers, module_files
 from willraise.engine.values.arguments import Arguments
-from willraise.engine.values.kinds import Const, Function, Maybe, Module, Unknown, Value
+from willraise.engine.values.kinds import Const, Function, Maybe, Module, Unknown, Value, forced
 from willraise.engine.values.run import Run
 
 _CLONES = re.compile(
@@ -46,7 +46,7 @@ def dynamic(run: Run, module: Module, name: str) -> Value | None:
         if type(getter) is Function and "global" not in source_of(module, getter.node):
             # The hook keeps nothing, so it sees the variables that the program has set.
             return calls.call(run, getter, Arguments([Const(name)]))
-    return value and sharing.forced(run, value)
+    return value and forced(run, value)
 
 
 def declared(run: Run, module: Module, name: str) -> Value | None:
@@ -61,7 +61,9 @@ def declared(run: Run, module: Module, name: str) -> Value | None:
             if not isinstance(node, ast.ImportFrom):
                 continue
             for alias in node.names:
-                source = modules.load(run, modules.absolute_name(module, node) or "", module)
+                source = module_files.load(
+                    run, module_files.absolute_name(module, node) or "", module
+                )
                 if (alias.asname or alias.name) == name and type(source) is Module:
                     return (
                         modules.global_of(run, source, alias.name) if source is not module else None
@@ -86,7 +88,7 @@ def _made_on_demand(run: Run, module: Module, name: str) -> Value | None:
     absent = Const("absent")
 
     def ask(inner: Run) -> Value:
-        function = sharing.forced(inner, getter)
+        function = forced(inner, getter)
         return handlers.attempt(
             inner,
             lambda: calls.call(inner, function, Arguments([Const(name)])),
@@ -109,6 +111,8 @@ def _cloned(run: Run, module: Module, name: str) -> Value | None:
     """What a module takes from another by a call such as `clone("other", globals())`."""
     assert module.parsed is not None
     match = _CLONES.search(module.parsed.text)
-    source = modules.load(run, match[1], module) if match and not name.startswith("_") else None
+    source = (
+        module_files.load(run, match[1], module) if match and not name.startswith("_") else None
+    )
     found = modules.attribute(run, source, name) if type(source) is Module else None
     return found if source is not module else None

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import ast
 import re
 
 from willraise.engine.loading import (
@@ -14,13 +13,21 @@ from willraise.engine.loading import (
     stubs,
 )
 from willraise.engine.syntax import mutations
-from willraise.engine.values import model_table
+from willraise.engine.values import model_table, module_files
 from willraise.engine.values.builtin_classes import model_class, unknown_of
-from willraise.engine.values.frames import Frame
+from willraise.engine.values.frames import Frame, Namespace
 from willraise.engine.values.joins import join
-from willraise.engine.values.kinds import Const, Deferred, Instance, Maybe, Module, Unknown, Value
+from willraise.engine.values.kinds import (
+    Const,
+    Deferred,
+    Instance,
+    Maybe,
+    Module,
+    Unknown,
+    Value,
+    forced,
+)
 from willraise.engine.values.run import Run
-from willraise.sources import ModuleFile
 
 _SPEC = model_class("importlib.machinery.ModuleSpec")
 _DYNAMIC = re.compile(
@@ -44,34 +51,6 @@ class Provided(Deferred):
         return self.provider(run)
 
 
-def load(run: Run, name: str, importer: Module | None = None) -> Value:
-    """The module with this absolute name; an unknown with that name if it can't be read."""
-    package = name.partition(".")[0]
-    loader = model_table.LOADERS.pop(package, None)
-    if loader is not None:
-        loader()
-    if importer is not None and package in run.program.unfollowed.get(importer.package, ()):
-        return external(name, native=True)
-    file = run.program.sources.find(name, importer.file if importer else None)
-    return external(name, native=False) if file is None else module_of(run, file)
-
-
-def module_of(run: Run, file: ModuleFile) -> Module:
-    """The one module object of a file."""
-    module = run.program.modules.get(file)
-    if module is None:
-        module = run.program.modules[file] = Module(file)
-    module.imported = True
-    return module
-
-
-def external(name: str, native: bool) -> Unknown:
-    """An unknown value that has a dotted name."""
-    value = Unknown(why="compiled or not followed" if native else "not found")
-    value.name, value.label, value.native = name, name.rpartition(".")[2], native
-    return value
-
-
 def modelled(name: str) -> Value | None:
     """The slot content that a model gives for a dotted name."""
     model = model_table.ATTRIBUTES.get(name)
@@ -81,30 +60,17 @@ def modelled(name: str) -> Value | None:
 def resolve(run: Run, dotted: str) -> Value:
     """The attribute of a library module with this dotted name, for models."""
     module_name, _, name = dotted.rpartition(".")
-    module = load(run, module_name)
+    module = module_files.load(run, module_name)
     found = attribute(run, module, name) if type(module) is Module else modelled(dotted)
     if found is None or type(found) is Maybe:
-        return external(dotted, native=False)
-    return sharing.forced(run, found)
+        return module_files.external(dotted, native=False)
+    return forced(run, found)
 
 
-def is_unread(file: ModuleFile) -> bool:
-    """Whether a module is one whose source isn't read on behalf of those that import it."""
-    return file.stdlib and not model_table.UNREAD.isdisjoint(
-        (file.name, file.name.partition(".")[0])
-    )
-
-
-def namespace_of(run: Run, module: Module) -> namespaces.Namespace | None:
-    """The module's body, parsed on first use. None if it has no source."""
-    if module.namespace is None and module.file.path is not None:
-        if module.parsed is None and is_unread(module.file):
-            return None
-        if module.parsed is None:
-            module.parsed = run.program.sources.parse_outline(module.file.path)
-        if module.parsed is not None:
-            body = module.parsed.tree.body
-            module.namespace = namespaces.Namespace(body, Frame(None, module, None, {}))
+def namespace_of(run: Run, module: Module) -> Namespace | None:
+    """The module's names, each evaluated when it is first read. None if it has no source."""
+    if module.namespace is None and (bindings := module_files.bindings_of(run, module)):
+        module.namespace = namespaces.LazyNamespace(bindings, Frame(None, module, None, {}))
     return module.namespace
 
 
@@ -142,7 +108,7 @@ def attribute(run: Run, module: Module, name: str) -> Value | None:
     if type(value) is Instance and injected_names.is_replaced(module):
         return Unknown(why="read through a proxy for the module")
     if value is not None:
-        return sharing.forced(run, value)
+        return forced(run, value)
     child = submodule(run, module, name)
     if child is not None:
         if lazy_names.is_named_for_a_member(run, module, child):
@@ -152,12 +118,14 @@ def attribute(run: Run, module: Module, name: str) -> Value | None:
         if module.file.compiled:
             return stubs.attribute(run, module, name)
         if module.file.path is not None:
-            return Maybe(external(f"{module.name}.{name}", native=False))
+            return Maybe(module_files.external(f"{module.name}.{name}", native=False))
         return Maybe(Unknown(why="a namespace package can have other parts"))
     value = lazy_names.dynamic(run, module, name)
     if value is None and is_open(run, module, name):
         return Maybe(
-            external(f"{module.name}.{name}", native=star_imports.has_compiled_star(run, module))
+            module_files.external(
+                f"{module.name}.{name}", native=star_imports.has_compiled_star(run, module)
+            )
         )
     return value
 
@@ -167,7 +135,7 @@ def either_global(run: Run, module: Module, name: str, assigned: Value) -> Value
     original = global_of(run, module, name)
     if original is None or type(original) is Maybe:
         return Unknown(why="assigned on one path")
-    return join(sharing.forced(run, assigned), sharing.forced(run, original))
+    return join(forced(run, assigned), forced(run, original))
 
 
 def submodule(run: Run, module: Module, name: str) -> Module | None:
@@ -175,18 +143,7 @@ def submodule(run: Run, module: Module, name: str) -> Module | None:
     if not module.file.folders:
         return None
     file = run.program.sources.find(f"{module.name}.{name}", module.file)
-    return None if file is None else module_of(run, file)
-
-
-def absolute_name(module: Module, node: ast.ImportFrom) -> str | None:
-    """The module that a `from` import names."""
-    if not node.level:
-        return node.module
-    parts = module.name.split(".")
-    keep = len(parts) - node.level + bool(module.file.folders)
-    if keep < 1:
-        return None
-    return ".".join([*parts[:keep], *filter(None, [node.module])])
+    return None if file is None else module_files.module_of(run, file)
 
 
 def is_open(run: Run, module: Module, name: str, depth: int = 0) -> bool:

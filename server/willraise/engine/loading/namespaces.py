@@ -8,15 +8,13 @@ from collections.abc import Callable, Iterator
 from willraise.engine.interpreter import statements
 from willraise.engine.loading import registries, sharing
 from willraise.engine.syntax import mutations
+from willraise.engine.syntax.bindings import Bindings
 from willraise.engine.syntax.nodes import (
     DEFINITIONS,
     bound_names,
     changed_names,
-    is_main_guard,
-    last_name,
-    statements_in,
 )
-from willraise.engine.values.frames import Frame
+from willraise.engine.values.frames import Frame, Namespace
 from willraise.engine.values.joins import join
 from willraise.engine.values.kinds import NONE, Maybe, Unknown, Value, is_none, with_deps
 from willraise.engine.values.origins import Assumption
@@ -26,36 +24,27 @@ END = 1 << 30
 """The position after every statement."""
 
 
-class Namespace:
+class LazyNamespace(Namespace):
     """Runs the statements that bind or change a name when the name is first read."""
 
-    def __init__(self, body: list[ast.stmt], scope: Frame) -> None:
-        self.body = body
-        self.scope = scope
-        self.binders: dict[str, list[int]] = {}
-        """The statements that bind each name, in the order of the names' first binding."""
-        self.changers: dict[str, list[int]] = {}
-        self.stars: list[ast.ImportFrom] = []
-        self.has_run_stars = False
-        """Whether any of `stars` is run, and not only there for type checkers."""
-        self.values: dict[str, Value | None] = {}
-        self.applied: set[ast.stmt] = set()
-        """The statements that have run to their end, and left their mark on shared objects."""
-        self.on_value: Callable[[Run, str, Value], None] | None = None
+    def __init__(
+        self,
+        bindings: Bindings,
+        scope: Frame,
+        on_value: Callable[[Run, str, Value], None] | None = None,
+    ) -> None:
+        super().__init__(bindings, scope)
+        self.on_value = on_value
         self._frames: dict[int, Frame] = {}
         self._assumed: dict[int, frozenset[Assumption]] = {}
         self._busy: set[int] = set()
         scope.namespace, scope.position, scope.local = self, END, False
-        for position, statement in enumerate(body):
-            self._index(position, statement)
 
     @property
     def is_running(self) -> bool:
-        """Whether a statement is under way, so that a name may not have its last value yet."""
         return bool(self._busy)
 
     def get(self, run: Run, name: str) -> Value | None:
-        """The slot content of a name once the body has run; None if it isn't bound."""
         if name in self.values:
             return self.values[name]
         if name not in self.binders:
@@ -71,7 +60,6 @@ class Namespace:
         return value
 
     def get_before(self, run: Run, name: str, position: int) -> Value | None:
-        """The slot content of a name as the statement at `position` finds it."""
         if name not in self.binders:
             return None
         if self._positions(name)[-1] < position:
@@ -82,7 +70,7 @@ class Namespace:
         return self._value(run, name, position)
 
     def _positions(self, name: str) -> list[int]:
-        changers = self.changers.get(name)
+        changers = self.bindings.changers.get(name)
         return sorted({*self.binders[name], *changers}) if changers else self.binders[name]
 
     def _value(self, run: Run, name: str, before: int) -> Value | None:
@@ -168,46 +156,3 @@ class Namespace:
             return value
         functions = mutations.storing_functions(module, name, on_class=True)
         return sharing.rebound(value, module, name, functions)
-
-    def _index(self, position: int, statement: ast.stmt) -> None:
-        if isinstance(statement, (*DEFINITIONS, ast.ClassDef)):
-            self.binders.setdefault(statement.name, []).append(position)
-            return
-        if is_main_guard(statement):
-            return
-        for part in statements_in([statement]):
-            for name in _bound_by(part):
-                if name == "*":
-                    assert isinstance(part, ast.ImportFrom)
-                    self.stars.append(part)
-                    is_for_typing = isinstance(statement, ast.If) and part in statement.body
-                    test = last_name(statement.test) if isinstance(statement, ast.If) else ""
-                    self.has_run_stars |= not (is_for_typing and test == "TYPE_CHECKING")
-                elif position not in self.binders.setdefault(name, []):
-                    self.binders[name].append(position)
-        for name in changed_names(statement):
-            self.changers.setdefault(name, []).append(position)
-
-
-def _bound_by(statement: ast.stmt) -> list[str]:
-    """The names that one statement binds, not counting the statements inside it."""
-    if isinstance(statement, ast.Import | ast.ImportFrom):
-        return [alias.asname or alias.name.partition(".")[0] for alias in statement.names]
-    if isinstance(statement, (*DEFINITIONS, ast.ClassDef)):
-        return [statement.name]
-    if isinstance(statement, ast.Assign):
-        target = statement.targets[0]
-        if len(statement.targets) == 1 and isinstance(target, ast.Name):
-            return [target.id]
-        return bound_names(statement.targets)
-    if isinstance(statement, ast.AnnAssign):
-        target = statement.target
-        return [target.id] if statement.value and isinstance(target, ast.Name) else []
-    if isinstance(statement, ast.AugAssign | ast.For):
-        return bound_names([statement.target])
-    if isinstance(statement, ast.With):
-        return bound_names(statement.items)
-    if isinstance(statement, ast.If):
-        return bound_names([statement.test])
-    name = getattr(statement, "name", None)  # A `type` statement, from Python 3.12 on.
-    return [name.id] if isinstance(name, ast.Name) else []

@@ -9,6 +9,7 @@ from willraise.engine.interpreter import statements
 from willraise.engine.loading import modules, sharing
 from willraise.engine.syntax import mutations
 from willraise.engine.syntax.nodes import DEFINITIONS, source_of
+from willraise.engine.values import module_files
 from willraise.engine.values.frames import Frame
 from willraise.engine.values.joins import join_slot
 from willraise.engine.values.kinds import (
@@ -168,7 +169,7 @@ def _registrations(
         for use in _uses(adders).finditer(text):
             if key is not None and use[1] and not _may_name(use, key):
                 continue
-            module = modules.module_of(run, file)
+            module = module_files.module_of(run, file)
             place = _statement_at(run, module, text.count("\n", 0, use.start()) + 1, adders)
             if place is None:
                 return None

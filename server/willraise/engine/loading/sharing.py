@@ -9,7 +9,6 @@ from __future__ import annotations
 import ast
 from collections.abc import Callable
 
-from willraise.engine.interpreter import calls
 from willraise.engine.loading import registries
 from willraise.engine.syntax import mutations
 from willraise.engine.syntax.nodes import parameters_of
@@ -36,6 +35,7 @@ from willraise.engine.values.kinds import (
     Union,
     Unknown,
     Value,
+    forced,
     plain,
     with_deps,
 )
@@ -141,13 +141,6 @@ class PluginSlot(Deferred):
         return with_deps(self.initial, assumed) if assumed else Unknown(why="rebound elsewhere")
 
 
-def forced(run: Run, value: Value) -> Value:
-    """The value in a slot."""
-    while isinstance(value, Deferred):
-        value = value.force(run)
-    return value
-
-
 def evaluate(
     run: Run, scope: Frame, compute: Callable[[Run], Value], keep_writes: bool = False
 ) -> tuple[Value, frozenset[Assumption]]:
@@ -155,10 +148,10 @@ def evaluate(
 
     Returns the result, unknown if it raised, and the assumptions made.
     """
-    inner = Run(run.program, scope, SHARED_STEPS)
+    inner = Run(run.program, scope, run.hook.for_shared_code(), SHARED_STEPS)
     inner.nesting = run.nesting + 1
     inner.trace = run.trace
-    if calls.is_shallow(run, scope.module) and not scope.module.file.stdlib:
+    if run.program.is_shallow(scope.module) and not scope.module.file.stdlib:
         inner.fork_steps, inner.branch_steps = _SHARED_FORK_STEPS, SIDE_CALL_STEPS
     if inner.nesting > MAX_NESTING:
         return Unknown(why="imports nested too deeply"), frozenset()

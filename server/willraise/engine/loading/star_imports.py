@@ -5,18 +5,21 @@ from __future__ import annotations
 import builtins
 import re
 
-from willraise.engine.loading import modules, namespaces, sharing
-from willraise.engine.values import model_table
-from willraise.engine.values.kinds import Module, Seq, Unknown, Value, is_exact, string_of
+from willraise.engine.loading import modules
+from willraise.engine.values import model_table, module_files
+from willraise.engine.values.frames import Namespace
+from willraise.engine.values.kinds import Module, Seq, Unknown, Value, forced, is_exact, string_of
 from willraise.engine.values.run import Run
 
 _LISTED = re.compile(r"""\n__all__ = \[(?:\s*["']\w+["'],?)*\s*\]\s*\n""")
 
 
-def star_sources(run: Run, module: Module, namespace: namespaces.Namespace) -> list[Value]:
+def star_sources(run: Run, module: Module, namespace: Namespace) -> list[Value]:
     """The modules that a module imports with a star, the last first."""
-    names = [modules.absolute_name(module, node) for node in reversed(namespace.stars)]
-    return [modules.load(run, name, module) if name else Unknown() for name in names]
+    names = [
+        module_files.absolute_name(module, node) for node in reversed(namespace.bindings.stars)
+    ]
+    return [module_files.load(run, name, module) if name else Unknown() for name in names]
 
 
 def has_compiled_star(run: Run, module: Module) -> bool:
@@ -29,16 +32,14 @@ def has_compiled_star(run: Run, module: Module) -> bool:
 def may_come_by_star(run: Run, module: Module, name: str) -> bool:
     """A lazy package stars thousands of modules for type checkers, which is slow to search."""
     namespace = module.namespace
-    if namespace is None or not namespace.stars or name == "__all__":
+    if namespace is None or not namespace.bindings.stars or name == "__all__":
         return False
-    return namespace.has_run_stars or not (
+    return namespace.bindings.has_run_stars or not (
         name.startswith("_") or hasattr(builtins, name) or modules.submodule(run, module, name)
     )
 
 
-def from_stars(
-    run: Run, module: Module, namespace: namespaces.Namespace, name: str
-) -> Value | None:
+def from_stars(run: Run, module: Module, namespace: Namespace, name: str) -> Value | None:
     """The slot content that a name gets from those modules; None if none is seen to give it."""
     key = ("searching", name)
     if key in module.cache:
@@ -58,7 +59,7 @@ def from_stars(
             if value is None:
                 continue
             if found is not None:
-                is_same = sharing.forced(run, found) is sharing.forced(run, value)
+                is_same = forced(run, found) is forced(run, value)
                 return found if is_same else Unknown(why="may come from either of two modules")
             if exported or modules.global_of(run, source, "__all__") is None:
                 return value
@@ -74,7 +75,7 @@ def exports(run: Run, module: Module, name: str) -> bool | None:
     listed = modules.global_of(run, module, "__all__") if module.file.path else None
     if listed is None:
         return False if name.startswith("_") else None
-    listed = sharing.forced(run, listed)
+    listed = forced(run, listed)
     if type(listed) is not Seq:
         return False if name.startswith("_") else None
     if any(string_of(item) == name for item in listed.items):

@@ -7,14 +7,14 @@ from __future__ import annotations
 
 import re
 
-from willraise.engine.loading import modules
+from willraise.engine.values import module_files
 from willraise.engine.values.kinds import Builtin, Maybe, Module, Property, Unknown, Value
 from willraise.engine.values.run import Run
 
 
 def attribute(run: Run, module: Module, name: str) -> Value:
     """A name of a compiled module; a `Maybe` unless its stub declares it."""
-    value = modules.external(f"{module.name}.{name}", native=True)
+    value = module_files.external(f"{module.name}.{name}", native=True)
     text = _text(run, module)
     if name not in text or not name.isidentifier():
         return Maybe(value)

@@ -6,10 +6,10 @@ import re
 import types
 
 from willraise.engine.interpreter import calls, handlers
-from willraise.engine.loading import modules, registries, sharing
-from willraise.engine.objects import builtin_members, classes, reflection
+from willraise.engine.loading import modules, registries
+from willraise.engine.objects import builtin_members, reflection
 from willraise.engine.syntax import mutations
-from willraise.engine.values import branching
+from willraise.engine.values import branching, module_files
 from willraise.engine.values.arguments import Arguments
 from willraise.engine.values.builtin_classes import OBJECT, class_of
 from willraise.engine.values.joins import join
@@ -34,6 +34,7 @@ from willraise.engine.values.kinds import (
     Union,
     Unknown,
     Value,
+    forced,
     string_of,
 )
 from willraise.engine.values.raising import Raised, error
@@ -132,7 +133,7 @@ def find_plainly(run: Run, target: Instance, name: str) -> Value | None:
     """An instance's attribute as `object.__getattribute__` finds it."""
     own: Value | None = target.slots.get(name)
     if own is not None and type(own) is not Maybe:
-        return sharing.forced(run, own)
+        return forced(run, own)
     if RECLASSED in target.slots:
         return Maybe(Bound(_unknown_member(name), target))
     if name in ("__class__", "__dict__"):
@@ -179,7 +180,7 @@ def member(run: Run, cls: Class, name: str, after: Class | None = None) -> Value
             # A hook that replaces a method wraps it, and so keeps what it does.
             if type(value) is Maybe or (rewritten and type(value) not in _METHODS):
                 return Maybe(_unknown_member(name))
-            return sharing.forced(run, value) if isinstance(value, Deferred) else value
+            return forced(run, value) if isinstance(value, Deferred) else value
         if base.foreign and name not in _PLAIN_IF_UNKNOWN and name not in base.lacks:
             return Maybe(_unknown_member(name))
     return Maybe(_unknown_member(name)) if unsure and name not in _PLAIN_IF_UNKNOWN else None
@@ -266,7 +267,7 @@ def missing(run: Run, target: Value, name: str) -> Raised:
 def metaclass_defines(cls: Class, name: str) -> bool:
     """Whether the source of a class's metaclass binds a name."""
     owners = cls.metaclass.mro if cls.metaclass is not None else ()
-    return any(base.scope is not None and classes.defines(base, name) for base in owners)
+    return any(base.scope is not None and base.defines(name) for base in owners)
 
 
 def _is_model(target: Value) -> bool:
@@ -291,7 +292,7 @@ def _is_descriptor(run: Run, value: Value) -> bool:
 def _may_be_slot(run: Run, cls: Class, name: str) -> bool:
     """Whether `__slots__` may list a name, which makes it an attribute of the class too."""
     for base in cls.mro:
-        slots = classes.own_member(run, base, "__slots__") if base.scope is not None else None
+        slots = base.own_member(run, "__slots__") if base.scope is not None else None
         names = [string_of(item) for item in slots.items] if type(slots) is Seq else [None]
         if slots is not None and (name in names or None in names):
             return True
@@ -303,7 +304,7 @@ def _private_owner(run: Run, cls: Class, name: str) -> Class:
     if not name.startswith("__") or name.endswith("__"):
         return cls
     user = run.frame.cls
-    return user if user is not None and user in cls.mro and classes.defines(user, name) else cls
+    return user if user is not None and user in cls.mro and user.defines(name) else cls
 
 
 def _may_have_gained(cls: Class, name: str) -> bool:
@@ -401,8 +402,8 @@ def _of_unknown(run: Run, target: Unknown, name: str) -> Value | None:
         dotted = f"{target.name}.{name}"
         model = modules.modelled(dotted)
         if model is not None:
-            return sharing.forced(run, model)
-        return Maybe(modules.external(dotted, target.native))
+            return forced(run, model)
+        return Maybe(module_files.external(dotted, target.native))
     value = Unknown(target.deps, why=target.why)
     value.label, value.native = name, target.native
     if run.frame.checked:

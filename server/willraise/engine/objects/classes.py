@@ -10,6 +10,7 @@ from willraise.engine.effects import writes
 from willraise.engine.interpreter import calls, expressions, handlers, spreading, statements
 from willraise.engine.loading import namespaces, sharing
 from willraise.engine.objects import attributes, metaclasses
+from willraise.engine.syntax.bindings import Bindings
 from willraise.engine.syntax.nodes import (
     DEFINITIONS,
     body_nodes,
@@ -29,7 +30,6 @@ from willraise.engine.values.kinds import (
     Const,
     Function,
     Instance,
-    Maybe,
     Module,
     TypeForm,
     Unknown,
@@ -52,8 +52,9 @@ def define(run: Run, node: ast.ClassDef, frame: Frame) -> Value:
     scope = cls.scope = Frame(run.state, frame.module, frame, {})
     scope.local, scope.cls, scope.prefix = False, cls, f"{cls.qualname}."
     if frame.namespace is not None:
-        cls.namespace = namespaces.Namespace(node.body, scope)
-        cls.namespace.on_value = lambda run, name, value: _name_lazily(run, cls, name, value)
+        cls.namespace = namespaces.LazyNamespace(
+            Bindings(node.body), scope, lambda run, name, value: _name_lazily(run, cls, name, value)
+        )
     else:
         scope.checked, scope.caller, scope.call_node = frame.checked, frame.caller, frame.call_node
         run.frame = scope
@@ -96,7 +97,7 @@ def finish(run: Run, cls: Class, keywords: dict[str, Value]) -> Value:
     metaclass = keywords.pop("metaclass", None)
     if metaclass is not None and metaclass is not TYPE:
         cls.metaclass = metaclass if type(metaclass) is Class else foreign_class(metaclass)
-    if any(base.host is None and defines(base, "__getattribute__") for base in cls.mro):
+    if any(base.host is None and base.defines("__getattribute__") for base in cls.mro):
         cls.notes["__getattribute__"] = True
     owners = (*cls.mro[1:], *(cls.metaclass.mro if cls.metaclass else ()))
     hook = next((owner.on_subclass for owner in owners if owner.on_subclass), None)
@@ -124,7 +125,7 @@ def initialise_subclass(run: Run, cls: Class, keywords: dict[str, Value]) -> Non
         )
 
     if calls.within(run, BRANCH_CALL_STEPS // 10, initialise) is None:
-        hooks = (own_member(run, base, "__init_subclass__") for base in cls.mro[1:] if base.scope)
+        hooks = (base.own_member(run, "__init_subclass__") for base in cls.mro[1:] if base.scope)
         functions = [getattr(one, "function", one) for one in hooks if one is not None]
         cls.notes["rewritten"] = metaclasses.named_in(functions).union(
             cls.notes.get("rewritten", ())
@@ -133,24 +134,10 @@ def initialise_subclass(run: Run, cls: Class, keywords: dict[str, Value]) -> Non
         cls.slots.setdefault(OPEN, Const(stored or ".*"))
 
 
-def defines(cls: Class, name: str) -> bool:
-    """Whether the class's own body binds a name."""
-    return name in cls.slots or (cls.namespace is not None and name in cls.namespace.binders)
-
-
 def member_names(cls: Class) -> list[str]:
     """The names that the class's own body binds, in order."""
     lazy = cls.namespace.binders if cls.namespace is not None else {}
     return [name for name in dict.fromkeys((*lazy, *cls.slots)) if name.isidentifier()]
-
-
-def own_member(run: Run, cls: Class, name: str) -> Value | None:
-    """What the class's own body binds to a name."""
-    value: Value | None = cls.slots.get(name)
-    if value is None and cls.namespace is not None:
-        value = cls.namespace.get(run, name)
-    value = value and sharing.forced(run, value)
-    return Unknown(why="bound on one path") if type(value) is Maybe else value
 
 
 def annotated_names(cls: Class) -> dict[str, ast.AnnAssign]:

@@ -8,7 +8,7 @@ from typing import Any
 
 from willraise.engine.interpreter import calls, conditions
 from willraise.engine.loading import registries
-from willraise.engine.objects import attributes, inheritance, iteration, operators
+from willraise.engine.objects import attributes, inheritance, iteration, operators, tables
 from willraise.engine.values import branching, containers, host
 from willraise.engine.values.builtin_classes import boolean, class_of, has_unknown_bases, host_class
 from willraise.engine.values.kinds import (
@@ -133,7 +133,7 @@ def contains(run: Run, container: Value, item: Value) -> bool | None:
     if type(container) is Iterator and container.keys_of is not None:
         container = container.keys_of
     if type(container) is Table:
-        found = containers.find(run, container, item)
+        found = tables.find(run, container, item)
         return None if type(found) is Maybe else found is not None
     if type(container) is Const and isinstance(container.value, str | bytes | range):
         item = containers.unwrapped(item)
@@ -283,7 +283,7 @@ def equal_builtins(run: Run, left: Value, right: Value) -> bool | None:
         if type(left) is Table and type(right) is Table:
             return _equal_tables(run, left, right)
         if type(left) is TypeForm and type(right) is TypeForm:
-            return True if containers.key_of(run, left) == containers.key_of(run, right) else None
+            return True if tables.key_of(run, left) == tables.key_of(run, right) else None
         if type(left) is Bound and type(right) is Bound:
             return left.function is right.function and identical(left.receiver, right.receiver)
         return identical(left, right)
@@ -312,7 +312,7 @@ def _equal_tables(run: Run, left: Table, right: Table) -> bool | None:
     outcome: bool | None = True
     for first, second in ((left, right), (right, left)):
         for entry in first.entries.values():
-            found = containers.find(run, second, entry.key)
+            found = tables.find(run, second, entry.key)
             same = found is not None and equal(run, entry.value, plain(found))
             if same is False and entry.certain:
                 return False

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from willraise.base.findings import Kind
 from willraise.engine.effects import forgetting
-from willraise.engine.interpreter import calls, expressions
-from willraise.engine.objects import attributes, builtin_members, classes
+from willraise.engine.interpreter import calls
+from willraise.engine.objects import attributes, builtin_members
 from willraise.engine.values import branching, containers
 from willraise.engine.values.arguments import Arguments
 from willraise.engine.values.builtin_classes import class_of, has_unknown_bases
@@ -81,7 +81,7 @@ def new_instance(run: Run, cls: Class) -> Instance:
     """An instance with no attributes."""
     instance = Instance(run.state, cls)
     if (run.frame.checked or run.frame.module.users) and run.node is not None:
-        instance.deps = expressions.origin(run.frame, run.node, None)
+        instance.deps = run.frame.origin(run.node, None)
         for name in _UNSEEN_HOOKS if run.state.owns(cls) else ():
             forgetting.forget(run, cls.slots.get(name, NONE))
     return instance
@@ -91,12 +91,9 @@ def makes_itself(cls: Class) -> bool:
     """Whether calling the class, if that returns, surely gives an instance of that very class."""
     if cls.host is not None or has_unknown_bases(cls) or cls.construct is opaque_constructor:
         return False
-    if any(
-        base.scope and classes.defines(base, "__call__")
-        for base in getattr(cls.metaclass, "mro", ())
-    ):
+    if any(base.scope and base.defines("__call__") for base in getattr(cls.metaclass, "mro", ())):
         return False
-    return not any(base.scope and classes.defines(base, "__new__") for base in cls.mro)
+    return not any(base.scope and base.defines("__new__") for base in cls.mro)
 
 
 def opaque_constructor(run: Run, cls: Class, arguments: Arguments) -> Value:

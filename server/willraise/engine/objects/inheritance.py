@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 
 from willraise.engine.interpreter import calls, conditions
-from willraise.engine.objects import attributes, classes, operators
+from willraise.engine.objects import attributes, operators
 from willraise.engine.values import branching
 from willraise.engine.values.builtin_classes import (
     OBJECT,
@@ -90,7 +90,7 @@ def _is_instance_of(run: Run, value: Value, parent: Value) -> bool | None:
     if (
         outcome is False
         and type(value) is Instance
-        and any(classes.defines(b, "__class__") for b in actual.mro)
+        and any(b.defines("__class__") for b in actual.mro)
     ):
         return None
     return outcome

@@ -6,12 +6,12 @@ import re
 from collections.abc import Iterable
 
 from willraise.engine.effects import skipping
-from willraise.engine.loading import modules, sharing
+from willraise.engine.loading import modules
 from willraise.engine.objects import attributes, classes, construction
 from willraise.engine.syntax.nodes import source_of
 from willraise.engine.values.arguments import Arguments
 from willraise.engine.values.builtin_classes import has_unknown_bases
-from willraise.engine.values.kinds import OPEN, TRUE, Class, Function, Seq, Table, Value
+from willraise.engine.values.kinds import OPEN, TRUE, Class, Function, Seq, Table, Value, forced
 from willraise.engine.values.run import Run
 
 _REWRITES = re.compile(r"""["'.]__(?:init|new)__["']?\]?\s*=|["']__(?:init|new)__["']""")
@@ -57,7 +57,7 @@ def _read_hooks(run: Run, metaclass: Class) -> tuple[frozenset[str], bool]:
         for hook in hooks[:]:
             for owner, name in sorted(set(_CALLS.findall(_source_of_all([hook])))):
                 found = modules.global_of(run, hook.scope.module, owner) or metaclass
-                if type(holder := sharing.forced(run, found)) is Class:
+                if type(holder := forced(run, found)) is Class:
                     hooks += _members(run, holder, [name])
         tells_members = any(_TELLS_MEMBERS.search(_source_of_all([hook])) for hook in hooks)
         metaclass.notes["hooks"] = named_in(hooks), tells_members
@@ -67,7 +67,7 @@ def _read_hooks(run: Run, metaclass: Class) -> tuple[frozenset[str], bool]:
 
 def _members(run: Run, cls: Class, names: Iterable[str]) -> list[Function]:
     owners = [base for base in cls.mro if base.scope is not None]
-    return _functions(classes.own_member(run, base, name) for name in names for base in owners)
+    return _functions(base.own_member(run, name) for name in names for base in owners)
 
 
 def _functions(members: Iterable[Value | None]) -> list[Function]:

@@ -8,7 +8,7 @@ from typing import Any
 
 from willraise.engine.effects import forgetting
 from willraise.engine.interpreter import calls
-from willraise.engine.objects import attributes, iteration, strings
+from willraise.engine.objects import attributes, iteration, strings, tables
 from willraise.engine.values import branching, containers, host
 from willraise.engine.values.builtin_classes import UNION_TYPE, class_of, host_class, unknown_of
 from willraise.engine.values.kinds import (
@@ -182,11 +182,11 @@ def of_builtins(run: Run, symbol: str, left: Value, right: Value) -> Value | Non
         return _repeated(run, sequence, count)
     if symbol in SET_METHODS and _is_set_like(left) and _is_set_like(right):
         if type(left) is not Table:
-            left = containers.make_set(run, iteration.elements(run, left))
+            left = tables.make_set(run, iteration.elements(run, left))
         return calls.invoke_method(run, left, SET_METHODS[symbol], right)
     if symbol == "|" and type(left) is Table and type(right) is Table and left.kind is right.kind:
         entries = dict(left.entries)
-        containers.put_all(run, entries, right.entries)
+        tables.put_all(run, entries, right.entries)
         return Table(run.state, dict, entries, deps)
     if type(left) in (Const, Seq, Table) and type(right) in (Const, Seq, Table):
         return None if symbol != "%" else Unknown(deps)
@@ -202,8 +202,8 @@ def union_of_types(run: Run, origin: Value, members: list[Value]) -> Value:
             origin = member.origin
         for part in member.args if nested and type(member) is TypeForm else (member,):
             part = host_class(type(None)) if is_none(part) else part
-            key = part if type(part) in (Seq, Table, Union) else containers.key_of(run, part)
-            flat.setdefault(part if key is containers.Inexact.KEY else key, part)
+            key = part if type(part) in (Seq, Table, Union) else tables.key_of(run, part)
+            flat.setdefault(part if key is tables.Inexact.KEY else key, part)
     parts = tuple(flat.values())
     if any(_is_from_typing(part) for part in parts):
         origin = TYPING_UNION[0] if TYPING_UNION else origin

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from willraise.engine.effects import forgetting, writes
-from willraise.engine.loading import registries, sharing
+from willraise.engine.loading import registries
 from willraise.engine.objects import attributes, classes
 from willraise.engine.syntax import mutations
 from willraise.engine.syntax.nodes import last_name
@@ -29,6 +29,7 @@ from willraise.engine.values.kinds import (
     TypeForm,
     Unknown,
     Value,
+    forced,
 )
 from willraise.engine.values.origins import Assumption
 from willraise.engine.values.run import Run
@@ -82,7 +83,7 @@ def class_attribute(run: Run, cls: Class, name: str) -> Value | None:
         return namespace_view(run, cls)
     if name == "__annotations__" and cls.node is not None:
         owners = cls.metaclass.mro if cls.metaclass is not None else ()
-        is_prepared = any(base.scope and classes.defines(base, "__prepare__") for base in owners)
+        is_prepared = any(base.scope and base.defines("__prepare__") for base in owners)
         return Unknown(why="kept by a metaclass") if is_prepared else _annotations(run, cls)
     return Unknown(why="a docstring") if name == "__doc__" else None
 
@@ -143,7 +144,7 @@ def _binds(cls: Class, name: str) -> bool:
 def _of_function(run: Run, function: Function | Builtin, name: str) -> Value | None:
     own: Value | None = function.slots.get(name)
     if own is not None:
-        return own if type(own) is Maybe else sharing.forced(run, own)
+        return own if type(own) is Maybe else forced(run, own)
     if isinstance(function, Function):
         qualname, module = function.qualname, function.scope.module.name
     else:

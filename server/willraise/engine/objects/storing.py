@@ -5,7 +5,7 @@ from __future__ import annotations
 from willraise.engine.effects import forgetting, skipping
 from willraise.engine.interpreter import calls
 from willraise.engine.loading import sharing
-from willraise.engine.objects import attributes, builtin_members, classes
+from willraise.engine.objects import attributes, builtin_members
 from willraise.engine.values import branching
 from willraise.engine.values.arguments import Arguments
 from willraise.engine.values.kinds import (
@@ -98,8 +98,7 @@ def put_plainly(run: Run, target: Instance, name: str, value: Value) -> None:
         run.state.write(target, attributes.RECLASSED if name == "__class__" else OPEN, TRUE)
         return
     is_rewritten = type(found) is Maybe and any(
-        name in base.notes.get("rewritten", ()) and classes.defines(base, name)
-        for base in target.cls.mro
+        name in base.notes.get("rewritten", ()) and base.defines(name) for base in target.cls.mro
     )
     is_unknown = type(found) is Unknown and found.cls is None
     if (is_unknown or is_rewritten) and name not in target.slots:
@@ -126,7 +125,7 @@ def _is_empty_container(value: Value) -> bool:
 
 
 def _customises_deletion(run: Run, cls: Class, name: str) -> bool:
-    if any(base.host is None and classes.defines(base, "__delattr__") for base in cls.mro):
+    if any(base.host is None and base.defines("__delattr__") for base in cls.mro):
         return True
     found = attributes.member(run, cls, name)
     if type(found) is Instance:

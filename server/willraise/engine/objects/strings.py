@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable
 
 from willraise.engine.interpreter import calls
-from willraise.engine.objects import attributes
+from willraise.engine.objects import attributes, tables
 from willraise.engine.values import containers, host
 from willraise.engine.values.builtin_classes import host_class
 from willraise.engine.values.joins import join_all
@@ -148,7 +148,7 @@ def _percent_parts(run: Run, template: Const, values: Value) -> Value:
             parts.append(Const("%"))
             continue
         if type(values) is Table and by_name:
-            item = plain(containers.find(run, values, Const(match[1])) or Unknown())
+            item = plain(tables.find(run, values, Const(match[1])) or Unknown())
         else:
             item = items.pop(0)
         if type(item) is Const:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from willraise.engine.effects import forgetting, skipping
 from willraise.engine.interpreter import calls
 from willraise.engine.loading import registries
-from willraise.engine.objects import attributes, iteration
+from willraise.engine.objects import attributes, iteration, tables
 from willraise.engine.values import branching, containers, host
 from willraise.engine.values.builtin_classes import class_of, host_class, unknown_of
 from willraise.engine.values.joins import join, join_all
@@ -36,7 +36,7 @@ from willraise.engine.values.run import Run
 def get_item(run: Run, target: Value, index: Value) -> Value:
     """`target[index]`."""
     if type(target) is Table and target.kind is dict:
-        found = containers.find(run, target, index)
+        found = tables.find(run, target, index)
         if found is None and run.catches and registries.is_changed_elsewhere(run, target):
             # What a handler does next won't show that it rests on this table.
             found = Maybe(Unknown(why="may be added by another module"))
@@ -64,7 +64,7 @@ def get_item(run: Run, target: Value, index: Value) -> Value:
 def set_item(run: Run, target: Value, index: Value, value: Value) -> None:
     """`target[index] = value`."""
     if type(target) is Table and target.kind is dict:
-        containers.store(run, target, index, value)
+        tables.store(run, target, index, value)
     elif type(target) is Seq and target.kind is list:
         _change_list(run, target, index, value)
     elif type(target) is Union:
@@ -84,7 +84,7 @@ def delete_item(run: Run, target: Value, index: Value) -> None:
     """`del target[index]`."""
     if type(target) is Table and target.kind is dict:
         get_item(run, target, index)
-        containers.discard(run, target, index)
+        tables.discard(run, target, index)
     elif type(target) is Seq and target.kind is list:
         _change_list(run, target, index, None)
     elif type(target) is Union:

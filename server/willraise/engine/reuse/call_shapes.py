@@ -53,7 +53,7 @@ class CallShape:
             (len(arguments.args), arguments.more_keywords, self.of(run.environ), patches),
             (
                 run.strict,
-                run.way,
+                run.hook,
                 run.folders,
                 bool(run.speculation),
                 bool(run.catches),

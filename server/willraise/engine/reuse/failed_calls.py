@@ -7,8 +7,10 @@ evaluated again for the same values: not for another unit, a fix, or the next ke
 from __future__ import annotations
 
 import copy
-from collections.abc import Hashable
+from collections.abc import Hashable, MutableMapping
 from dataclasses import dataclass
+
+from cachetools import LRUCache
 
 from willraise.engine.effects import forgetting
 from willraise.engine.interpreter import calls
@@ -33,7 +35,7 @@ from willraise.engine.values.run import Comparison, OutOfSteps, Run, Stop
 
 COSTLY_STEPS = 2_500
 MAX_KEPT = 256
-MAX_RAISES = 48
+RAISE_WEIGHT = 5
 """A raise holds on to every frame on its way, which a call that was given up doesn't."""
 
 
@@ -71,7 +73,9 @@ def _call_library(run: Run, callee: Value, arguments: Arguments) -> Value:
         key = shape.of_call(callee, arguments)
     except (TooRich, TypeError):
         return calls.call(run, callee, arguments)
-    records: dict[Hashable, _Record] = run.program.replays
+    if run.program.failed_calls is None:
+        run.program.failed_calls = LRUCache(MAX_KEPT, _weight)
+    records: MutableMapping[Hashable, _Record] = run.program.failed_calls
     record = records.pop(key, None)
     if record is None or not _applies(run, record):
         result = _record(run, callee, arguments, shape, key)
@@ -82,9 +86,6 @@ def _call_library(run: Run, callee: Value, arguments: Arguments) -> Value:
         run.assumed |= record.assumed
         run.steps += record.steps
     records[key] = record
-    raises = [each for each, kept in records.items() if kept.frame is not None]
-    if len(raises) > MAX_RAISES or len(records) > MAX_KEPT:
-        del records[raises[0] if len(raises) > MAX_RAISES else next(iter(records))]
     if run.steps > run.limit or not isinstance(record.ending, Raised):
         raise Stop(*record.ending.args) if run.steps <= run.limit else OutOfSteps
     # The call may have changed its arguments on the way. However much is lost, the raise stands.
@@ -93,6 +94,10 @@ def _call_library(run: Run, callee: Value, arguments: Arguments) -> Value:
         forgetting.forget(run, value)
     run.depth = depth
     raise _Transfer(run, record, list(shape.written)).outcome()
+
+
+def _weight(record: _Record) -> int:
+    return 1 if record.frame is None else RAISE_WEIGHT
 
 
 def _applies(run: Run, record: _Record) -> bool:

@@ -6,11 +6,10 @@ a call is done by copying its result and its writes. Whatever can't be copied is
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable, MutableMapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from willraise.engine.interpreter import expressions
 from willraise.engine.reuse.call_shapes import CallShape
 from willraise.engine.reuse.copies import Copier, Uncopyable
 from willraise.engine.values.frames import Frame
@@ -89,7 +88,7 @@ def call(run: Run, action: Callable[[], Value], shape: CallShape, key: Hashable)
 
     The caller has emptied the run's assumptions and the words asked about, to learn the call's own.
     """
-    records: dict[Hashable, _Return] | None = run.program.returns
+    records: MutableMapping[Hashable, _Return] | None = run.program.returned_calls
     if records is None or not _is_plain(run):
         return action()
     key = (key, _circumstances(run, shape))
@@ -103,8 +102,6 @@ def call(run: Run, action: Callable[[], Value], shape: CallShape, key: Hashable)
         result, record = _watch(run, action, shape)
     if record is not None:
         records[key] = record
-        while len(records) > MAX_KEPT:
-            del records[next(iter(records))]
     return result
 
 
@@ -155,7 +152,7 @@ def _reaches_others(escaped: Iterable[Instance], stored: list[str], shape: CallS
 def _places(run: Run, shape: CallShape) -> list[Origin]:
     """Where the arguments were written, and the call itself, which a new object rests on."""
     assert run.node is not None
-    return [*shape.written, *expressions.origin(run.frame, run.node, None)]
+    return [*shape.written, *run.frame.origin(run.node, None)]
 
 
 def _watch(run: Run, action: Callable[[], Value], shape: CallShape) -> tuple[Value, _Return | None]:

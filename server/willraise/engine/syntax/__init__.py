@@ -1,0 +1,4 @@
+"""Facts that are read off a module's tree or text.
+
+It knows nothing of values or runs.
+"""

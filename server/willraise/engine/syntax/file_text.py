@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from willraise.base.text import lines_with
-from willraise.engine.values.kinds import Module
+from willraise.engine.syntax.module_source import ModuleSource
 
 _APART = "\0"
 
@@ -11,7 +11,7 @@ _APART = "\0"
 class FileText:
     """Answers `word in text`, and notes the questions, since a result rests on their answers."""
 
-    def __init__(self, module: Module) -> None:
+    def __init__(self, module: ModuleSource) -> None:
         self._text = module.parsed.text if module.parsed else ""
         self._answers: dict[str, bool] = module.cache.setdefault("words", {})
         self.asked: set[str] = set()

@@ -11,6 +11,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 
+from willraise.engine.syntax.module_source import ModuleSource
 from willraise.engine.syntax.nodes import (
     DEFINITIONS,
     MUTATORS,
@@ -22,7 +23,6 @@ from willraise.engine.syntax.nodes import (
     source_of,
     statements_in,
 )
-from willraise.engine.values.kinds import Module
 
 _ASSIGNS = r"\s*(?:[-+*/|&^%]|//)?=(?!=)"
 _CHANGE = re.compile(
@@ -68,7 +68,7 @@ def count_bindings(text: str, name: str) -> int:
     return count
 
 
-def changing_functions(module: Module, name: str, within: ast.AST | None) -> list[Definition]:
+def changing_functions(module: ModuleSource, name: str, within: ast.AST | None) -> list[Definition]:
     """The functions that change a container called `name`, other than constructors."""
     if module.parsed is None:
         return []
@@ -80,7 +80,7 @@ def changing_functions(module: Module, name: str, within: ast.AST | None) -> lis
     return functions
 
 
-def storing_functions(module: Module, name: str, on_class: bool = False) -> list[Definition]:
+def storing_functions(module: ModuleSource, name: str, on_class: bool = False) -> list[Definition]:
     """The functions that assign an attribute called `name`, other than constructors on `self`.
 
     With `on_class`, only assignments to something that looks like a class count.
@@ -104,7 +104,7 @@ def storing_functions(module: Module, name: str, on_class: bool = False) -> list
     return functions
 
 
-def gains_members(module: Module, cls: ast.ClassDef) -> bool:
+def gains_members(module: ModuleSource, cls: ast.ClassDef) -> bool:
     """Whether a function gives a class members whose names it computes."""
     key = ("gains members", cls)
     if key not in module.cache:
@@ -131,7 +131,7 @@ def is_stored_outside(text: str, name: str, on_class: bool = False) -> bool:
     )
 
 
-def rebinding_functions(module: Module, name: str) -> list[Definition]:
+def rebinding_functions(module: ModuleSource, name: str) -> list[Definition]:
     """The functions that declare `name` global or nonlocal."""
     if module.parsed is None:
         return []
@@ -149,7 +149,7 @@ def rebinding_functions(module: Module, name: str) -> list[Definition]:
     return _functions_at(module, iter(found), None) if found else []
 
 
-def binds_by_name(module: Module) -> bool:
+def binds_by_name(module: ModuleSource) -> bool:
     """Whether a module's functions assign globals whose names they compute."""
     if "binds by name" not in module.cache:
         text = module.parsed.text if module.parsed else ""
@@ -159,7 +159,7 @@ def binds_by_name(module: Module) -> bool:
     return bool(module.cache["binds by name"])
 
 
-def fills_once(module: Module, function: Definition, name: str) -> bool:
+def fills_once(module: ModuleSource, function: Definition, name: str) -> bool:
     """Whether a function of no inputs only computes `name` the first time that it is needed."""
     if len(parameters_of(function)) > 1 or module.parsed is None:
         return False
@@ -170,7 +170,7 @@ def fills_once(module: Module, function: Definition, name: str) -> bool:
     return re.search(rf"if (not )?(\w+\.)?{re.escape(name)}( is (not )?None)?:", text) is not None
 
 
-def memoises(module: Module, function: Definition, name: str) -> bool:
+def memoises(module: ModuleSource, function: Definition, name: str) -> bool:
     """Whether a function stores its result in a dict, and returns it from there if it can."""
     text, table = source_of(module, function), re.escape(name)
     stores = re.search(rf"\b{table}\[([\w, ]+)\] *=[^=]", text)
@@ -181,39 +181,39 @@ def memoises(module: Module, function: Definition, name: str) -> bool:
     return re.search(reads, text) is not None
 
 
-def only_empties(module: Module, function: Definition, name: str) -> bool:
+def only_empties(module: ModuleSource, function: Definition, name: str) -> bool:
     """Whether all that a function does to a container is to clear it."""
     text = source_of(module, function)
     changes = container_changes(text, name)
     return all(text.startswith(".clear()", start + len(name)) for start in changes)
 
 
-def searches_made(module: Module) -> frozenset[tuple[str, str]]:
+def searches_made(module: ModuleSource) -> frozenset[tuple[str, str]]:
     """The containers and attributes for whose changes the module has been searched so far."""
     keys = (key for key in module.cache if type(key) is tuple)
     return frozenset(key[:2] for key in keys if key[0] in ("changes", "stores"))
 
 
-def repeat_search(module: Module, kind: str, name: str) -> list[Definition]:
+def repeat_search(module: ModuleSource, kind: str, name: str) -> list[Definition]:
     """The functions that one of `searches_made` finds, in another version of the module."""
     if kind == "changes":
         return changing_functions(module, name, None)
     return [*storing_functions(module, name), *storing_functions(module, name, on_class=True)]
 
 
-def unsettled_globals(module: Module) -> set[str]:
+def unsettled_globals(module: ModuleSource) -> set[str]:
     """The globals of a user's module that its functions may find in more than one state."""
     reassigned, mutable = _variables(module)
     return reassigned | {name for name in mutable if is_unsettled(module, name)}
 
 
-def is_unsettled(module: Module, name: str) -> bool:
+def is_unsettled(module: ModuleSource, name: str) -> bool:
     """Whether a name is one of the `unsettled_globals`."""
     reassigned, mutable = _variables(module)
     return name in reassigned or (name in mutable and _is_handed_on(module, name))
 
 
-def _variables(module: Module) -> tuple[set[str], set[str]]:
+def _variables(module: ModuleSource) -> tuple[set[str], set[str]]:
     """The globals that the top level binds more than once, and those that may be mutable."""
     if "variables" not in module.cache:
         body = module.parsed.tree.body if module.parsed else []
@@ -234,7 +234,7 @@ def _variables(module: Module) -> tuple[set[str], set[str]]:
     return found
 
 
-def _is_handed_on(module: Module, name: str) -> bool:
+def _is_handed_on(module: ModuleSource, name: str) -> bool:
     """Whether a function gives a global another name, or passes it to the module's own code."""
     assert module.parsed is not None
     text, body = module.parsed.text, module.parsed.tree.body
@@ -282,7 +282,7 @@ def _occurrences(text: str, name: str) -> Iterator[int]:
 
 
 def _functions_at(
-    module: Module, offsets: Iterator[int], within: ast.AST | None
+    module: ModuleSource, offsets: Iterator[int], within: ast.AST | None
 ) -> list[Definition]:
     assert module.parsed is not None
     text = module.parsed.text

@@ -6,7 +6,7 @@ import ast
 from collections.abc import Iterable, Iterator
 from typing import Any, TypeAlias
 
-from willraise.engine.values.kinds import Module
+from willraise.engine.syntax.module_source import ModuleSource
 from willraise.sources.parsing.outline import body_of
 
 FunctionNode: TypeAlias = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
@@ -130,7 +130,7 @@ def last_name(node: ast.AST) -> str:
     return node.id if isinstance(node, ast.Name) else ""
 
 
-def source_of(module: Module, node: ast.AST) -> str:
+def source_of(module: ModuleSource, node: ast.AST) -> str:
     """The whole lines that hold a node."""
     if module.parsed is None:
         return ""
@@ -141,7 +141,7 @@ def source_of(module: Module, node: ast.AST) -> str:
     return module.parsed.text[starts[first - 1] : starts[last] if last < len(starts) else None]
 
 
-def is_generator(module: Module, node: FunctionNode) -> bool:
+def is_generator(module: ModuleSource, node: FunctionNode) -> bool:
     """Whether a function yields."""
     key = ("generator", node)
     known: bool | None = module.cache.get(key)
@@ -152,7 +152,7 @@ def is_generator(module: Module, node: FunctionNode) -> bool:
     return known
 
 
-def can_jump(module: Module, node: ast.stmt) -> bool:
+def can_jump(module: ModuleSource, node: ast.stmt) -> bool:
     """Whether a statement holds a return, break or continue."""
     known: bool | None = module.cache.get(node)
     if known is None:

@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 import ast
+from abc import ABC, abstractmethod
 from typing import TYPE_CHECKING, Any
 
-from willraise.engine.values.kinds import Box, Class, Function, Module, Seq
-from willraise.engine.values.origins import Deps
+from willraise.engine.syntax.bindings import Bindings
+from willraise.engine.values.kinds import Box, Class, Function, Module, Seq, Value
+from willraise.engine.values.origins import NO_DEPS, Deps, Written
 
 if TYPE_CHECKING:
-    from willraise.engine.loading.namespaces import Namespace
+    from willraise.engine.values.run import Run
     from willraise.engine.values.state import State
 
 RESULT = "<result>"
@@ -65,6 +67,55 @@ class Frame(Box):
         frame.caller = self.caller
         frame.call_node = self.call_node
         return frame
+
+    @property
+    def is_eager_module(self) -> bool:
+        """Whether it runs a module from top to bottom, and so holds its globals."""
+        return not self.local and self.parent is None and not self.namespace and not self.cls
+
+    def enclosing(self) -> Frame | None:
+        """The frame whose variables a function defined here sees; None for a lazy module's."""
+        frame: Frame | None = self
+        while frame is not None and not frame.local and not frame.is_eager_module:
+            frame = frame.parent
+        return frame
+
+    def origin(self, node: ast.AST, value: object) -> Deps:
+        """The deps of what is written at `node`: none in a library."""
+        module = self.module
+        if not (self.checked or module.users) or module.parsed is None:
+            return NO_DEPS
+        key = ("origin", node)
+        deps: Deps | None = module.cache.get(key)
+        if deps is None:
+            deps = module.cache[key] = frozenset({Written((module.parsed, node), value)})
+        return deps
+
+
+class Namespace(ABC):
+    """A module's or a class's body, whose names get their values when they are first read."""
+
+    def __init__(self, bindings: Bindings, scope: Frame) -> None:
+        self.bindings = bindings
+        self.body, self.binders = bindings.body, bindings.binders
+        self.scope = scope
+        self.values: dict[str, Value | None] = {}
+        """The names whose last value is settled."""
+        self.applied: set[ast.stmt] = set()
+        """The statements that have run to their end, and left their mark on shared objects."""
+
+    @property
+    @abstractmethod
+    def is_running(self) -> bool:
+        """Whether a statement is under way, so that a name may not have its last value yet."""
+
+    @abstractmethod
+    def get(self, run: Run, name: str) -> Value | None:
+        """The slot content of a name once the body has run; None if it isn't bound."""
+
+    @abstractmethod
+    def get_before(self, run: Run, name: str, position: int) -> Value | None:
+        """The slot content of a name as the statement at `position` finds it."""
 
 
 class Guard:

@@ -17,6 +17,7 @@ from willraise.engine.values.kinds import (
     Class,
     Const,
     Entries,
+    Entry,
     Instance,
     Seq,
     Table,
@@ -72,11 +73,12 @@ def from_host(run: Run, value: Any, deps: Deps = NO_DEPS) -> Value:
         run.step(len(value) // 8)
         if kind is list or kind is tuple:
             return Seq(run.state, kind, tuple(from_host(run, item, deps) for item in value), deps)
+        if not all(map(_is_own_key, value)):
+            return Unknown(deps, host_class(kind), "a key that can't be told from others")
         entries: Entries = {}
         for key in value if kind is dict else sorted(value, key=repr):
             known = from_host(run, key, deps)
-            item = from_host(run, value[key], deps) if kind is dict else known
-            containers.put(run, entries, known, item)
+            entries[key] = Entry(known, from_host(run, value[key], deps) if kind is dict else known)
         return Table(run.state, kind, entries, deps)
     if isinstance(value, type):
         return host_class(value)
@@ -146,3 +148,10 @@ def _is_configurable(run: Run, problem: Exception) -> bool:
         return "codecs" in text or not is_misspelt
     is_limit = type(problem) is ValueError and "int_max_str_digits" in str(problem)
     return is_limit and "int_max_str_digits" in text
+
+
+def _is_own_key(key: Any) -> bool:
+    """Whether a host value stands for itself in a table's entries."""
+    if type(key) in (tuple, frozenset):
+        return all(map(_is_own_key, key))
+    return type(key) in IMMUTABLE and type(key) is not slice and bool(key == key)

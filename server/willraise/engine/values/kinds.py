@@ -13,9 +13,9 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 from willraise.engine.values.origins import NO_DEPS, Deps
 
 if TYPE_CHECKING:
-    from willraise.engine.loading.namespaces import Namespace
+    from willraise.engine.syntax.bindings import Bindings
     from willraise.engine.values.arguments import Arguments
-    from willraise.engine.values.frames import Frame
+    from willraise.engine.values.frames import Frame, Namespace
     from willraise.engine.values.raising import Raised
     from willraise.engine.values.run import Run
     from willraise.engine.values.state import State
@@ -267,6 +267,18 @@ class Class(Box):
         self.notes: dict[str, Any] = {}
         """What models have worked out about the class, such as its fields."""
 
+    def defines(self, name: str) -> bool:
+        """Whether the class's own body binds a name."""
+        return name in self.slots or (self.namespace is not None and name in self.namespace.binders)
+
+    def own_member(self, run: Run, name: str) -> Value | None:
+        """What the class's own body binds to a name."""
+        value: Value | None = self.slots.get(name)
+        if value is None and self.namespace is not None:
+            value = self.namespace.get(run, name)
+        value = value and forced(run, value)
+        return Unknown(why="bound on one path") if type(value) is Maybe else value
+
     def __repr__(self) -> str:
         return f"<class {self.qualname}>"
 
@@ -369,6 +381,7 @@ class TypeForm(Value):
 class Module(Box):
     """A module. The slots hold assignments made from outside, over what its source defines."""
 
+    bindings: Bindings | None = None
     namespace: Namespace | None = None
     imported = False
 
@@ -396,6 +409,13 @@ NONE = Const(None)
 TRUE = Const(True)
 FALSE = Const(False)
 NOT_IMPLEMENTED = Const(NotImplemented)
+
+
+def forced(run: Run, value: Value) -> Value:
+    """The value in a slot."""
+    while isinstance(value, Deferred):
+        value = value.force(run)
+    return value
 
 
 def deps_of(values: Iterable[Value]) -> Deps:

@@ -3,22 +3,19 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, MutableMapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, TypeAlias
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from willraise.base.errors import Cancelled
 from willraise.engine.values.frames import Frame, Guard
-from willraise.engine.values.kinds import Instance, Intercept, Module, Table, Unknown, Value
+from willraise.engine.values.kinds import Instance, Intercept, Module, Table, Value
 from willraise.engine.values.origins import DEFAULTED, Assumption, Deps
 from willraise.engine.values.state import Delta, State
 
 if TYPE_CHECKING:
-    from willraise.engine.checking.checker import Checker
-    from willraise.engine.checking.raise_paths import RaisePath
-    from willraise.engine.interpreter.handlers import Catch
-    from willraise.engine.values.arguments import Arguments
+    from willraise.engine.values.hooks import CallHook, Missing, Watcher
     from willraise.engine.values.raising import Raised
     from willraise.sources import ModuleFile, Sources
 
@@ -61,18 +58,23 @@ class Comparison(NamedTuple):
     frame: Frame | None
 
 
-Observer: TypeAlias = Callable[["Run", ast.Call, Value, "Arguments"], None]
-"""Sees each call in a checked frame just before it is made."""
+class Catch(NamedTuple):
+    """An enclosing construct that catches: for each clause, its classes and whether it recovers."""
+
+    clauses: Callable[[], list[tuple[Value, bool]]]
 
 
-class Missing(Protocol):
-    """Answers for the libraries that have no source. Either method may raise `Raised`."""
+@dataclass(frozen=True)
+class LibraryPolicy:
+    """How one library's code is followed."""
 
-    def call(self, run: Run, callee: Unknown, arguments: Arguments) -> Value | None:
-        """The result of calling an unknown that has a name; None to leave it unknown."""
+    is_deep: bool = False
+    """Whether it is followed all the way. Most libraries check their arguments first."""
+    unfollowed: frozenset[str] = frozenset()
+    """The packages whose source isn't read on its behalf."""
 
-    def imported(self, run: Run, path: str) -> None:
-        """Sees the user's import of a module or name that was not found."""
+
+_ORDINARY = LibraryPolicy()
 
 
 @dataclass
@@ -82,8 +84,8 @@ class Program:
     sources: Sources
     intercepts: dict[str, Intercept] = field(default_factory=dict)
     """Hooks that come from the catalog, beside those of the models."""
-    unfollowed: dict[str, frozenset[str]] = field(default_factory=dict)
-    """For a top-level package, the packages whose source isn't read on its behalf."""
+    policies: dict[str, LibraryPolicy] = field(default_factory=dict)
+    """By top-level package, for those that the catalog says something of."""
     cancelled: Callable[[], bool] | None = None
     missing: Missing | None = None
     unchanged: dict[tuple[str, str], Assumption] = field(default_factory=dict)
@@ -91,16 +93,24 @@ class Program:
     modules: dict[ModuleFile, Module] = field(default_factory=dict)
     cache: dict[Hashable, Any] = field(default_factory=dict)
     """Results that depend on libraries only."""
-    replays: dict[Hashable, Any] = field(default_factory=dict)
-    """How the latest costly calls ended. These depend on a model's files too."""
-    returns: dict[Hashable, Any] | None = None
+    failed_calls: MutableMapping[Hashable, Any] | None = None
+    """How the latest costly calls ended, once one has. These depend on a model's files too."""
+    returned_calls: MutableMapping[Hashable, Any] | None = None
     """Likewise what the latest calls returned. None unless texts are being edited."""
+
+    def policy_of(self, module: Module) -> LibraryPolicy:
+        """The policy of the package that a module is in."""
+        return self.policies.get(module.package, _ORDINARY)
+
+    def is_shallow(self, module: Module) -> bool:
+        """Whether a module is a library's that is followed only a short way."""
+        return not module.users and not self.policy_of(module).is_deep
 
 
 class Run:
     """The state of one evaluation: of a unit of the user's file, or of a library's statement."""
 
-    checker: Checker | None = None
+    checker: Watcher | None = None
     nesting = 0
     """How many runs are waiting for this one, if it evaluates shared code."""
     has_volatile = False
@@ -112,8 +122,6 @@ class Run:
     branch_steps = BRANCH_CALL_STEPS
     strict = False
     """Whether to assume nothing: what would rest on an assumption is unknown."""
-    way: RaisePath | None = None
-    """Where the raises are that this run is to find again."""
     folders: tuple[Path, ...] = ()
     """Where the program's relative paths are looked up."""
     trace: Callable[[str], None] | None = None
@@ -121,8 +129,11 @@ class Run:
     on_drop: Callable[[Raised], None] | None = None
     """Sees each raise that ends a path under an unknown condition."""
 
-    def __init__(self, program: Program, frame: Frame, steps: int = OPERATION_STEPS) -> None:
+    def __init__(
+        self, program: Program, frame: Frame, hook: CallHook, steps: int = OPERATION_STEPS
+    ) -> None:
         self.program = program
+        self.hook = hook
         self.state = State()
         self.frame = frame
         self.node: ast.AST | None = None

@@ -5,7 +5,9 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import pairwise
 
+from willraise.base import fences
 from willraise.base.text import Text
 from willraise.launch.commands import Command
 from willraise.launch.mapped import UNKNOWN, Mapped
@@ -15,7 +17,6 @@ from willraise.launch.shell.scripts import Shell
 _LANGUAGES = frozenset(
     {"", "sh", "bash", "shell", "zsh", "console", "shell-session", "shellscript"}
 )
-_FENCE = re.compile(r"([ \t>]*(?:[-*+] +|\d+[.)] +)?)(`{3,}|~{3,})[ \t]*\{?\.?([\w-]*)([^`]*)")
 _PROMPT = re.compile(r"[ \t]*(?:\([\w.-]+\) )?(?:[\w.-]+@[\w.-]+:[^$#\s]*[$#]|\$) ")
 _PLACEHOLDER = re.compile(
     r"(?<!<)<[A-Za-z][^<>\n]{0,80}(?<! )>|\.\.\.+|…"
@@ -40,21 +41,17 @@ def _may_be_prose(command: Command) -> bool:
 
 
 def _blocks(file: Text) -> Iterator[tuple[str, list[Mapped]]]:
-    opening: re.Match[str] | None = None
-    lines: list[Mapped] = []
-    ends = [*file.starts[1:], len(file.text)]
-    for start, end in zip(file.starts, ends, strict=True):
-        line = file.text[start:end]
-        fence = _FENCE.fullmatch(line)
-        if opening is None:
-            opening, lines = fence, []
-        elif fence and fence[2].startswith(opening[2]) and not (fence[3] + fence[4]).strip():
-            if lines:
-                yield opening[3], lines
-            opening = None
-        elif opening[3].lower() in _LANGUAGES:
-            margin = min(len(opening[1]), len(line) - len(line.lstrip(" \t>")))
-            lines.append(Mapped.of_file(file, start + margin, end))
+    bounds = [*file.starts, len(file.text)]
+    lines = [file.text[start:end] for start, end in pairwise(bounds)]
+    for block in fences.code_blocks(lines):
+        if block.language.lower() not in _LANGUAGES or block.closing == len(lines):
+            continue
+        content = []
+        for index in block.content:
+            margin = min(len(block.margin), len(lines[index]) - len(lines[index].lstrip(" \t>")))
+            content.append(Mapped.of_file(file, bounds[index] + margin, bounds[index + 1]))
+        if content:
+            yield block.language, content
 
 
 def _without_prompts(lines: list[Mapped]) -> Mapped:

@@ -1,27 +1,30 @@
-"""Models of the builtin functions and of the methods of builtin types."""
+"""Models of the builtin functions and of the methods of builtin types.
+
+They know of no module.
+"""
 
 from willraise.models.builtins import (
     constructors,
+    dicts,
     functions,
     iterators,
     lists,
     objects,
     protocols,
     sets,
-    tables,
     texts,
     variables,
 )
 
 __all__ = [
     "constructors",
+    "dicts",
     "functions",
     "iterators",
     "lists",
     "objects",
     "protocols",
     "sets",
-    "tables",
     "texts",
     "variables",
 ]

@@ -4,16 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from willraise.engine.effects import forgetting
-from willraise.engine.interpreter import calls, conditions
-from willraise.engine.objects import attributes, classes, construction, iteration, strings
-from willraise.engine.values import branching, containers, host, model_table
-from willraise.engine.values.arguments import Arguments
-from willraise.engine.values.builtin_classes import boolean, class_of, host_class, unknown_of
-from willraise.engine.values.kinds import (
+from willraise.models.builtins import dicts
+from willraise.models.builtins.wrappers import Plain, as_model, give_up
+from willraise.models.toolkit import (
     CONTENT,
+    MAX_SIZE,
     NONE,
     OTHER_KEYS,
+    Arguments,
     Builtin,
     Class,
     ClassMethod,
@@ -23,6 +21,7 @@ from willraise.engine.values.kinds import (
     Maybe,
     Model,
     Property,
+    Run,
     Seq,
     StaticMethod,
     Super,
@@ -30,13 +29,27 @@ from willraise.engine.values.kinds import (
     Union,
     Unknown,
     Value,
+    attributes,
+    boolean,
+    branching,
+    calls,
+    class_of,
+    classes,
+    conditions,
+    construction,
+    containers,
+    forgetting,
+    host,
+    host_class,
     is_exact,
     is_none,
+    iteration,
+    model_table,
     string_of,
+    strings,
+    tables,
+    unknown_of,
 )
-from willraise.engine.values.run import MAX_SIZE, Run
-from willraise.models.builtins import tables
-from willraise.models.builtins.wrappers import Plain, as_model, give_up
 
 _MUTABLE = (list, dict, set)
 
@@ -88,7 +101,7 @@ def _frozenset(run: Run, iterable: Value | None = None, /) -> Value:
 
 def _dict(run: Run, arguments: Arguments) -> Value:
     table = Table(run.state, dict, {})
-    tables.update(run, arguments.after(table))
+    dicts.update(run, arguments.after(table))
     return table
 
 
@@ -165,7 +178,7 @@ def _scalar(kind: type) -> Model:
             )
         if type(first) is Instance and len(arguments.args) == 1:
             name = f"__{kind.__name__}__"
-            is_own = first.payload is None or any(classes.defines(b, name) for b in first.cls.mro)
+            is_own = first.payload is None or any(b.defines(name) for b in first.cls.mro)
             method = attributes.special(run, first, name) if is_own else None
             if method is not None:
                 result = calls.invoke(run, method)
@@ -190,7 +203,7 @@ def _sequence(run: Run, kind: type, iterable: Value | None) -> Seq:
 
 
 def _members(run: Run, kind: type, iterable: Value | None) -> Table:
-    result = containers.make_set(run, iteration.elements(run, iterable) if iterable else (), kind)
+    result = tables.make_set(run, iteration.elements(run, iterable) if iterable else (), kind)
     if iterable is not None:
         result.deps = iterable.deps
     return result
@@ -219,7 +232,7 @@ def _subclassable(kind: type) -> None:
         box = containers.unwrapped(arguments.args[0])
         filled = calls.call(run, builtin, arguments.with_args(arguments.args[1:]))
         if type(box) is Table and type(filled) is Table and kind is dict:
-            tables.update(run, Arguments([box, filled]))
+            dicts.update(run, Arguments([box, filled]))
         elif isinstance(box, Seq | Table) and type(filled) is type(box):
             assert isinstance(filled, Seq | Table)
             run.state.write(box, CONTENT, filled.slots[CONTENT])

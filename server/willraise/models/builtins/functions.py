@@ -6,25 +6,12 @@ import builtins
 from collections.abc import Callable
 from typing import Any
 
-from willraise.engine.effects import forgetting
-from willraise.engine.interpreter import calls
-from willraise.engine.objects import (
-    attributes,
-    classes,
-    inheritance,
-    iteration,
-    operators,
-    storing,
-    strings,
-)
-from willraise.engine.values import branching, containers, host, model_table
-from willraise.engine.values.arguments import Arguments
-from willraise.engine.values.builtin_classes import boolean, class_of, host_class, unknown_of
-from willraise.engine.values.joins import join
-from willraise.engine.values.kinds import (
+from willraise.models.builtins.wrappers import builtin
+from willraise.models.toolkit import (
     NONE,
     OPEN,
     TRUE,
+    Arguments,
     Bound,
     Builtin,
     Class,
@@ -33,17 +20,36 @@ from willraise.engine.values.kinds import (
     Instance,
     Iterator,
     Maybe,
+    Raised,
+    Run,
     Seq,
     Table,
     Union,
     Unknown,
     Value,
+    attributes,
+    boolean,
+    branching,
+    calls,
+    class_of,
+    classes,
+    containers,
+    error,
+    forgetting,
+    host,
+    host_class,
+    inheritance,
+    iteration,
+    join,
+    model_table,
+    operators,
+    storing,
     string_of,
+    strings,
+    tables,
+    unknown_of,
     with_deps,
 )
-from willraise.engine.values.raising import Raised, error
-from willraise.engine.values.run import Run
-from willraise.models.builtins.wrappers import builtin
 
 
 @builtin("len", spread=True)
@@ -181,7 +187,7 @@ def _format(run: Run, value: Value, spec: Value | None = None, /) -> Value:
 
 @builtin("hash", spread=True)
 def _hash(run: Run, value: Value, /) -> Value:
-    containers.key_of(run, value)
+    tables.key_of(run, value)
     if type(value) is not Const:
         run.doubts += 1
     return unknown_of(int, value.deps)

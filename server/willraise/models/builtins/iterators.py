@@ -5,15 +5,10 @@ from __future__ import annotations
 import types
 from collections.abc import Callable
 
-from willraise.engine.effects import forgetting, skipping
-from willraise.engine.interpreter import calls, conditions
-from willraise.engine.objects import attributes, comparisons, iteration, operators
-from willraise.engine.values import branching, containers, host, model_table, stale_iterators
-from willraise.engine.values.arguments import Arguments
-from willraise.engine.values.builtin_classes import boolean, host_class, unknown_of
-from willraise.engine.values.joins import join_all
-from willraise.engine.values.kinds import (
+from willraise.models.builtins.wrappers import Plain, as_model, builtin
+from willraise.models.toolkit import (
     CONTENT,
+    Arguments,
     Const,
     Failing,
     Instance,
@@ -21,17 +16,34 @@ from willraise.engine.values.kinds import (
     Iterator,
     Many,
     Maybe,
+    Raised,
+    Run,
     Seq,
     Unknown,
     Value,
+    attributes,
+    boolean,
+    branching,
+    calls,
+    comparisons,
+    conditions,
+    containers,
     deps_of,
+    error,
+    forgetting,
+    host,
+    host_class,
     is_exact,
     is_none,
+    iteration,
+    join_all,
+    model_table,
+    operators,
     plain,
+    skipping,
+    stale_iterators,
+    unknown_of,
 )
-from willraise.engine.values.raising import Raised, error
-from willraise.engine.values.run import Run
-from willraise.models.builtins.wrappers import Plain, as_model, builtin
 
 
 def iterator_class(kind: type) -> Callable[[Plain], Plain]:

@@ -2,28 +2,32 @@
 
 from __future__ import annotations
 
-from willraise.engine.effects import forgetting
-from willraise.engine.objects import comparisons, iteration, strings, subscripts
-from willraise.engine.values import containers, model_table
-from willraise.engine.values.arguments import Arguments
-from willraise.engine.values.builtin_classes import unknown_of
-from willraise.engine.values.joins import join_all
-from willraise.engine.values.kinds import (
+from willraise.models.builtins import iterators
+from willraise.models.builtins.wrappers import container_method
+from willraise.models.toolkit import (
     CONTENT,
     NONE,
+    Arguments,
     Const,
     Items,
     Many,
     Maybe,
+    Run,
     Seq,
     Value,
+    comparisons,
+    containers,
+    error,
+    forgetting,
     is_exact,
+    iteration,
+    join_all,
+    model_table,
     plain,
+    strings,
+    subscripts,
+    unknown_of,
 )
-from willraise.engine.values.raising import error
-from willraise.engine.values.run import Run
-from willraise.models.builtins import iterators
-from willraise.models.builtins.wrappers import container_method
 
 
 @container_method(list, "append")

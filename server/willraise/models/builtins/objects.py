@@ -3,22 +3,11 @@
 from __future__ import annotations
 
 from willraise.base.findings import Kind
-from willraise.engine.effects import forgetting
-from willraise.engine.interpreter import calls, conditions
-from willraise.engine.objects import (
-    attributes,
-    classes,
-    comparisons,
-    construction,
-    storing,
-    strings,
-)
-from willraise.engine.values import containers, model_table
-from willraise.engine.values.arguments import Arguments
-from willraise.engine.values.builtin_classes import boolean, class_of, host_class, unknown_of
-from willraise.engine.values.kinds import (
+from willraise.models.builtins.wrappers import as_model
+from willraise.models.toolkit import (
     NONE,
     NOT_IMPLEMENTED,
+    Arguments,
     Builtin,
     Class,
     ClassMethod,
@@ -26,15 +15,28 @@ from willraise.engine.values.kinds import (
     Instance,
     Maybe,
     Property,
+    Run,
     Seq,
     Unknown,
     Value,
+    attributes,
+    boolean,
+    calls,
+    class_of,
+    comparisons,
+    conditions,
+    construction,
+    containers,
+    error,
+    forgetting,
+    host_class,
     is_exact,
+    model_table,
+    storing,
     string_of,
+    strings,
+    unknown_of,
 )
-from willraise.engine.values.raising import error
-from willraise.engine.values.run import Run
-from willraise.models.builtins.wrappers import as_model
 
 
 def _new(run: Run, arguments: Arguments) -> Value:
@@ -153,7 +155,7 @@ def _exception_init(run: Run, arguments: Arguments) -> Value:
     keywords = [name for name, value in arguments.keywords.items() if type(value) is not Maybe]
     takes_keywords = (ImportError, AttributeError, NameError)
     mro = receiver.cls.mro
-    if host_class(OSError) in mro and any(b.scope and classes.defines(b, "__new__") for b in mro):
+    if host_class(OSError) in mro and any(b.scope and b.defines("__new__") for b in mro):
         return NONE  # It is then initialised in `__new__`.
     if keywords and not any(base.host in takes_keywords for base in mro):
         message = f"{receiver.cls.name}() takes no keyword arguments"

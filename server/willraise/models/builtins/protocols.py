@@ -4,25 +4,34 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from willraise.engine.interpreter import calls, conditions
-from willraise.engine.objects import attributes, comparisons, operators, strings, subscripts
-from willraise.engine.values import branching, containers, model_table
-from willraise.engine.values.builtin_classes import boolean, has_unknown_bases
-from willraise.engine.values.joins import join
-from willraise.engine.values.kinds import (
+from willraise.models.builtins import functions, iterators
+from willraise.models.builtins.wrappers import Plain, as_model
+from willraise.models.toolkit import (
     NONE,
     NOT_IMPLEMENTED,
     Const,
     Instance,
     Maybe,
+    Run,
     Seq,
     Table,
     Unknown,
     Value,
+    attributes,
+    boolean,
+    branching,
+    calls,
+    comparisons,
+    conditions,
+    containers,
+    has_unknown_bases,
+    join,
+    model_table,
+    operators,
+    strings,
+    subscripts,
+    tables,
 )
-from willraise.engine.values.run import Run
-from willraise.models.builtins import functions, iterators
-from willraise.models.builtins.wrappers import Plain, as_model
 
 _TYPES = (int, float, str, bytes, tuple, list, dict, set, frozenset)
 
@@ -53,7 +62,7 @@ def _get_item(run: Run, receiver: Value, key: Value) -> Value:
     hook = attributes.special(run, receiver, "__missing__") if type(payload) is Table else None
     if hook is None or type(payload) is not Table:
         return subscripts.get_item(run, payload, key)
-    found = containers.find(run, payload, key)
+    found = tables.find(run, payload, key)
     if found is None:
         return calls.invoke(run, hook, key)
     if type(found) is not Maybe:

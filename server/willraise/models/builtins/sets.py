@@ -4,11 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from willraise.engine.objects import comparisons, iteration, subscripts
-from willraise.engine.values import containers
-from willraise.engine.values.builtin_classes import boolean
-from willraise.engine.values.joins import join_all
-from willraise.engine.values.kinds import (
+from willraise.models.builtins.wrappers import container_method
+from willraise.models.toolkit import (
     CONTENT,
     NONE,
     OTHER_KEYS,
@@ -16,32 +13,38 @@ from willraise.engine.values.kinds import (
     Entries,
     Entry,
     Maybe,
+    Run,
     Table,
     Unknown,
     Value,
+    boolean,
+    comparisons,
+    containers,
     deps_of,
+    iteration,
+    join_all,
+    subscripts,
+    tables,
 )
-from willraise.engine.values.run import Run
-from willraise.models.builtins.wrappers import container_method
 
 Combine = Callable[[Run, Table, Table], Entries]
 
 
 @container_method(set, "add")
 def _add(run: Run, table: Table, item: Value, /) -> Value:
-    containers.store(run, table, item, item)
+    tables.store(run, table, item, item)
     return NONE
 
 
 @container_method(set, "discard")
 def _discard(run: Run, table: Table, item: Value, /) -> Value:
-    containers.discard(run, table, item)
+    tables.discard(run, table, item)
     return NONE
 
 
 @container_method(set, "remove")
 def _remove(run: Run, table: Table, item: Value, /) -> Value:
-    found = containers.find(run, table, item)
+    found = tables.find(run, table, item)
     if found is None:
         raise subscripts.key_error(run, table, item)
     run.doubts += type(found) is Maybe
@@ -55,7 +58,7 @@ def _pop(run: Run, table: Table, /) -> Value:
         raise subscripts.key_error(run, table, Const("pop from an empty set"))
     run.doubts += not any(entry.certain for entry in entries)
     item = join_all(entry.key for entry in entries)
-    containers.discard(run, table, item if len(entries) == 1 else Unknown())
+    tables.discard(run, table, item if len(entries) == 1 else Unknown())
     return item
 
 
@@ -81,14 +84,14 @@ def _as_set(run: Run, value: Value) -> Table:
     value = containers.unwrapped(value)
     if type(value) is Table and value.kind is not dict:
         return value
-    result = containers.make_set(run, iteration.elements(run, value))
+    result = tables.make_set(run, iteration.elements(run, value))
     result.deps = value.deps
     return result
 
 
 def _union(run: Run, first: Table, second: Table) -> Entries:
     entries = dict(first.entries)
-    containers.put_all(run, entries, second.entries)
+    tables.put_all(run, entries, second.entries)
     return entries
 
 
@@ -96,7 +99,7 @@ def _filtered(run: Run, first: Table, second: Table, inside: bool) -> Entries:
     """The entries of `first` that are in `second`, or that are not."""
     entries: Entries = {}
     for hashed, entry in first.entries.items():
-        found = containers.find(run, second, entry.key)
+        found = tables.find(run, second, entry.key)
         if type(found) is Maybe:
             entries[hashed] = Entry(entry.key, entry.key, False)
         elif (found is not None) == inside:

@@ -4,25 +4,31 @@ from __future__ import annotations
 
 import string
 
-from willraise.engine.objects import iteration, strings
-from willraise.engine.values import branching, containers, host, model_table
-from willraise.engine.values.arguments import Arguments
-from willraise.engine.values.builtin_classes import class_of, unknown_of
-from willraise.engine.values.kinds import (
+from willraise.models.builtins.wrappers import as_model
+from willraise.models.toolkit import (
+    MAX_SIZE,
+    Arguments,
     Const,
     Instance,
     Many,
+    Run,
     Seq,
     Union,
     Unknown,
     Value,
+    branching,
+    class_of,
+    containers,
+    error,
+    host,
     is_exact,
+    iteration,
+    model_table,
     plain,
     string_of,
+    strings,
+    unknown_of,
 )
-from willraise.engine.values.raising import error
-from willraise.engine.values.run import MAX_SIZE, Run
-from willraise.models.builtins.wrappers import as_model
 
 _RESULTS: dict[type, str] = {
     str: "lower upper strip lstrip rstrip title capitalize casefold swapcase removeprefix"

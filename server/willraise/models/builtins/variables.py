@@ -2,23 +2,13 @@
 
 from __future__ import annotations
 
-from willraise.engine.effects import forgetting
-from willraise.engine.interpreter import calls
-from willraise.engine.loading.sharing import forced
-from willraise.engine.objects import attributes, classes
-from willraise.engine.syntax.nodes import MUTATORS
-from willraise.engine.values import branching, containers, model_table
-from willraise.engine.values.arguments import Arguments
-from willraise.engine.values.builtin_classes import (
-    has_unknown_bases,
-    host_class,
-    model_class,
-    unknown_of,
-)
-from willraise.engine.values.kinds import (
+from willraise.models.builtins.wrappers import as_model
+from willraise.models.toolkit import (
     CONTENT,
+    MUTATORS,
     OPEN,
     OTHER_KEYS,
+    Arguments,
     Builtin,
     Class,
     Const,
@@ -27,14 +17,25 @@ from willraise.engine.values.kinds import (
     Instance,
     Maybe,
     Property,
+    Run,
     Table,
     Union,
     Unknown,
     Value,
+    attributes,
+    branching,
+    calls,
+    classes,
+    containers,
+    forced,
+    forgetting,
+    has_unknown_bases,
+    host_class,
+    model_class,
+    model_table,
     plain,
+    unknown_of,
 )
-from willraise.engine.values.run import Run
-from willraise.models.builtins.wrappers import as_model
 
 _OWNER = "<owner>"
 _HIDDEN = "__dict__of_"
@@ -48,7 +49,7 @@ def _vars(run: Run, target: Value, /) -> Value:
         return branching.each_option(run, target, lambda one: _vars(run, Arguments([one])))
     if type(target) is Class:
         return _class_dict(run, target)
-    if type(target) is not Instance or any(classes.defines(b, "__slots__") for b in target.cls.mro):
+    if type(target) is not Instance or any(b.defines("__slots__") for b in target.cls.mro):
         run.doubts += 1
         result = unknown_of(dict, target.deps)
         result.aliases = forgetting.mutable_boxes([target])
@@ -77,7 +78,7 @@ def _class_dict(run: Run, cls: Class) -> Value:
     names = classes.member_names(cls)
     few = len(names) <= _MAX_CLASS_MEMBERS
     entries: Entries = {
-        name: Entry(Const(name), (classes.own_member(run, cls, name) if few else None) or Unknown())
+        name: Entry(Const(name), (cls.own_member(run, name) if few else None) or Unknown())
         for name in names
     }
     if classes.annotated_names(cls):

@@ -5,11 +5,20 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import TypeAlias
 
-from willraise.engine.effects import skipping
-from willraise.engine.values import branching, containers, model_table
-from willraise.engine.values.arguments import Arguments
-from willraise.engine.values.kinds import Model, Seq, Table, Union, Unknown, Value
-from willraise.engine.values.run import Run
+from willraise.models.toolkit import (
+    Arguments,
+    Model,
+    Run,
+    Seq,
+    Table,
+    Union,
+    Unknown,
+    Value,
+    branching,
+    containers,
+    model_table,
+    skipping,
+)
 
 Plain: TypeAlias = Callable[..., Value]
 

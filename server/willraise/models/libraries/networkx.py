@@ -2,24 +2,26 @@
 
 from __future__ import annotations
 
-from willraise.engine.interpreter import calls
-from willraise.engine.loading import sharing
-from willraise.engine.objects import iteration
-from willraise.engine.values import binding, containers, model_table
-from willraise.engine.values.arguments import Arguments
-from willraise.engine.values.kinds import (
+from willraise.models.declaring import unfollowed, wrapper_of
+from willraise.models.toolkit import (
+    Arguments,
+    Assumption,
     Builtin,
     Const,
     Function,
     Instance,
     Model,
+    Run,
     Seq,
     Unknown,
     Value,
+    binding,
+    calls,
+    containers,
+    forced,
+    iteration,
+    model_table,
 )
-from willraise.engine.values.origins import Assumption
-from willraise.engine.values.run import Run
-from willraise.models.declaring import unfollowed, wrapper_of
 
 _ORIGINAL = "<original>"
 """The slot of a wrapper that holds the function whose signature it has."""
@@ -104,5 +106,5 @@ def _key(run: Run, function: Function, arguments: Arguments, place: Value) -> in
     if not isinstance(name, str) or name not in signature.keywords:
         return None
     if name not in arguments.keywords and name in function.defaults:
-        arguments.keywords[name] = sharing.forced(run, function.defaults[name])
+        arguments.keywords[name] = forced(run, function.defaults[name])
     return name if name in arguments.keywords else None

@@ -4,23 +4,27 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from willraise.engine.objects import attributes
-from willraise.engine.values import branching, containers, model_table
-from willraise.engine.values.arguments import Arguments
-from willraise.engine.values.builtin_classes import boolean, class_of, has_unknown_bases
-from willraise.engine.values.kinds import (
+from willraise.models.libraries.numpy import calling, objects
+from willraise.models.libraries.numpy.facts import Array
+from willraise.models.toolkit import (
+    Arguments,
     Class,
     Const,
     Instance,
     Maybe,
+    Run,
     Unknown,
     Value,
+    attributes,
+    boolean,
+    branching,
+    class_of,
+    containers,
+    has_unknown_bases,
     is_none,
+    model_table,
     string_of,
 )
-from willraise.engine.values.run import Run
-from willraise.models.libraries.numpy import calling, objects
-from willraise.models.libraries.numpy.facts import Array
 
 _LIB = "pandas._libs.lib"
 _SCALARS = (type(None), bool, int, float, complex, str, bytes)

@@ -8,12 +8,25 @@ import re
 import yaml
 
 from willraise.base.text import Text
-from willraise.engine.interpreter import calls
-from willraise.engine.values import containers, host, model_table
-from willraise.engine.values.arguments import Arguments
-from willraise.engine.values.kinds import NONE, Const, Entries, Instance, Table, Unknown, Value
-from willraise.engine.values.origins import Deps, Written
-from willraise.engine.values.run import MAX_ITEMS, Run
+from willraise.models.toolkit import (
+    MAX_ITEMS,
+    NONE,
+    Arguments,
+    Const,
+    Deps,
+    Entries,
+    Instance,
+    Run,
+    Table,
+    Unknown,
+    Value,
+    Written,
+    calls,
+    containers,
+    host,
+    model_table,
+    tables,
+)
 from willraise.sources.disk.yaml_loader import BoundedLoader
 
 log = logging.getLogger("willraise")
@@ -69,5 +82,5 @@ class _Reader:
         for key, item in node.value:
             if not isinstance(key, yaml.ScalarNode) or key.value == "<<":
                 raise ValueError("it merges mappings, or has a key that is no scalar")
-            containers.put(self._run, entries, self.value(key), self.value(item))
+            tables.put(self._run, entries, self.value(key), self.value(item))
         return Table(self._run.state, dict, entries, self._deps)

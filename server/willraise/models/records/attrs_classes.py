@@ -2,12 +2,18 @@
 
 from __future__ import annotations
 
-from willraise.engine.objects import construction
-from willraise.engine.values import model_table
-from willraise.engine.values.arguments import Arguments
-from willraise.engine.values.kinds import OPEN, TRUE, Class, Unknown, Value
-from willraise.engine.values.run import Run
 from willraise.models.members import decorator, leave_unknown
+from willraise.models.toolkit import (
+    OPEN,
+    TRUE,
+    Arguments,
+    Class,
+    Run,
+    Unknown,
+    Value,
+    construction,
+    model_table,
+)
 from willraise.models.typing.hints import body_annotations
 
 

@@ -6,17 +6,10 @@ import ast
 from collections.abc import Callable
 from functools import cached_property, partial
 
-from willraise.engine.interpreter import handlers
-from willraise.engine.loading import modules, sharing
-from willraise.engine.objects import attributes, classes
-from willraise.engine.values import binding, containers
-from willraise.engine.values.builtin_classes import (
-    class_of,
-    has_unknown_bases,
-    model_class,
-    unknown_of,
-)
-from willraise.engine.values.kinds import (
+from willraise.models.members import fixed, flag, sentinel
+from willraise.models.records import record_fields
+from willraise.models.records.record_fields import Field, Role
+from willraise.models.toolkit import (
     NONE,
     TRUE,
     Class,
@@ -25,15 +18,22 @@ from willraise.engine.values.kinds import (
     Function,
     Instance,
     Maybe,
+    Run,
     Table,
     Union,
     Unknown,
     Value,
+    attributes,
+    binding,
+    class_of,
+    containers,
+    forced,
+    handlers,
+    has_unknown_bases,
+    model_class,
+    modules,
+    unknown_of,
 )
-from willraise.engine.values.run import Run
-from willraise.models.members import fixed, flag, sentinel
-from willraise.models.records import record_fields
-from willraise.models.records.record_fields import Field, Role
 from willraise.models.typing.hints import Annotation, own_annotations
 
 MISSING = sentinel("dataclasses._MISSING_TYPE")
@@ -173,7 +173,7 @@ def describe_field(run: Run, field: Field, value: Value) -> None:
     field.options = value
     field.default = None if slots["default"] is MISSING else slots["default"]
     field.factory = None if slots["default_factory"] is MISSING else slots["default_factory"]
-    field.init = flag(run, sharing.forced(run, slots["init"]), True) is not False
+    field.init = flag(run, forced(run, slots["init"]), True) is not False
     if slots["kw_only"] is not MISSING:
         field.keyword_only = bool(flag(run, slots["kw_only"], False))
     if type(field.factory) is Union and MISSING in field.factory.options:
@@ -204,7 +204,7 @@ def _is_descriptor(run: Run, value: Value) -> bool:
 
 
 def _inherited_default(run: Run, cls: Class, name: str) -> Value | None:
-    owner = next((base for base in cls.mro[1:] if classes.defines(base, name)), None)
+    owner = next((base for base in cls.mro[1:] if base.defines(name)), None)
     if owner is None:
         return None
     value = attributes.member(run, owner, name)

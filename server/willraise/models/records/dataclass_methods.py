@@ -4,47 +4,6 @@ from __future__ import annotations
 
 from functools import partial
 
-from willraise.engine.effects import forgetting
-from willraise.engine.interpreter import calls
-from willraise.engine.loading import modules
-from willraise.engine.objects import attributes, classes, inheritance, storing
-from willraise.engine.values import binding, branching, containers, model_table
-from willraise.engine.values.arguments import Arguments
-from willraise.engine.values.builtin_classes import (
-    boolean,
-    class_of,
-    has_unknown_bases,
-    host_class,
-    model_class,
-    unknown_of,
-)
-from willraise.engine.values.joins import join
-from willraise.engine.values.kinds import (
-    NONE,
-    OPEN,
-    TRUE,
-    Builtin,
-    Class,
-    Const,
-    Entry,
-    Function,
-    Instance,
-    Many,
-    Maybe,
-    Model,
-    Property,
-    Seq,
-    Table,
-    TypeForm,
-    Unknown,
-    Value,
-    is_exact,
-    is_none,
-    plain,
-    string_of,
-)
-from willraise.engine.values.raising import error
-from willraise.engine.values.run import Run
 from willraise.models.members import (
     argument,
     decorator,
@@ -65,6 +24,50 @@ from willraise.models.records.dataclass_fields import (
 )
 from willraise.models.records.record_fields import Role
 from willraise.models.stdlib.copy import deep_copy
+from willraise.models.toolkit import (
+    NONE,
+    OPEN,
+    TRUE,
+    Arguments,
+    Builtin,
+    Class,
+    Const,
+    Entry,
+    Function,
+    Instance,
+    Many,
+    Maybe,
+    Model,
+    Property,
+    Run,
+    Seq,
+    Table,
+    TypeForm,
+    Unknown,
+    Value,
+    attributes,
+    binding,
+    boolean,
+    branching,
+    calls,
+    class_of,
+    containers,
+    error,
+    forgetting,
+    has_unknown_bases,
+    host_class,
+    inheritance,
+    is_exact,
+    is_none,
+    join,
+    model_class,
+    model_table,
+    modules,
+    plain,
+    storing,
+    string_of,
+    unknown_of,
+)
 
 FROZEN_ERROR = model_class(
     "dataclasses.FrozenInstanceError", {}, host_class(AttributeError), complete=True
@@ -106,7 +109,7 @@ def make_dataclass(
     if flags["eq"] and not flags["frozen"] and not flags["unsafe_hash"]:
         members["__hash__"] = NONE
     for name, member in members.items():
-        if not classes.defines(cls, name):
+        if not cls.defines(name):
             run.state.write(cls, name, member)
     return cls
 

@@ -7,42 +7,6 @@ import operator
 from collections.abc import Callable
 from functools import partial, reduce
 
-from willraise.engine.interpreter import calls
-from willraise.engine.loading import sharing
-from willraise.engine.objects import attributes, classes, comparisons, iteration, strings
-from willraise.engine.syntax.nodes import last_name
-from willraise.engine.values import branching, containers, model_table
-from willraise.engine.values.arguments import Arguments
-from willraise.engine.values.builtin_classes import (
-    TYPE,
-    boolean,
-    class_of,
-    has_unknown_bases,
-    host_class,
-    model_class,
-    unknown_of,
-)
-from willraise.engine.values.kinds import (
-    NONE,
-    TRUE,
-    Builtin,
-    Class,
-    ClassMethod,
-    Const,
-    Function,
-    Instance,
-    Maybe,
-    Model,
-    Property,
-    Seq,
-    StaticMethod,
-    Unknown,
-    Value,
-    is_none,
-    string_of,
-)
-from willraise.engine.values.raising import error
-from willraise.engine.values.run import Run
 from willraise.models.members import (
     argument,
     first_argument,
@@ -52,6 +16,47 @@ from willraise.models.members import (
     unknown_result,
 )
 from willraise.models.records import record_fields
+from willraise.models.toolkit import (
+    NONE,
+    TRUE,
+    TYPE,
+    Arguments,
+    Builtin,
+    Class,
+    ClassMethod,
+    Const,
+    Function,
+    Instance,
+    Maybe,
+    Model,
+    Property,
+    Run,
+    Seq,
+    StaticMethod,
+    Unknown,
+    Value,
+    attributes,
+    boolean,
+    branching,
+    calls,
+    class_of,
+    classes,
+    comparisons,
+    containers,
+    error,
+    forced,
+    has_unknown_bases,
+    host_class,
+    is_none,
+    iteration,
+    last_name,
+    model_class,
+    model_table,
+    sharing,
+    string_of,
+    strings,
+    unknown_of,
+)
 
 _AUTO = model_class("enum.auto")
 _DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
@@ -101,11 +106,9 @@ def _on_subclass(run: Run, cls: Class, keywords: dict[str, Value]) -> Value | No
         return None
     assert cls.metaclass is not None
     hooks = ("__new__", "__init__", "__prepare__")
-    remade = any(
-        base.node and classes.defines(base, n) for base in cls.metaclass.mro for n in hooks
-    )
-    remade = remade or any(b.node and classes.defines(b, "__init_subclass__") for b in cls.mro)
-    dynamic = classes.defines(cls, "_ignore_") or keywords or _marks_members(cls)
+    remade = any(base.node and base.defines(n) for base in cls.metaclass.mro for n in hooks)
+    remade = remade or any(b.node and b.defines("__init_subclass__") for b in cls.mro)
+    dynamic = cls.defines("_ignore_") or keywords or _marks_members(cls)
     if remade or dynamic or has_unknown_bases(cls) or has_unknown_bases(cls.metaclass):
         return Unknown(why="an enum whose members are not known")
     _keep_own_text(run, cls)
@@ -150,14 +153,14 @@ def _member_value(run: Run, cls: Class, name: str) -> Value | None:
     if name in cls.notes["methods"]:
         return None
     value = record_fields.body_value(run, cls, name)
-    value = value and sharing.forced(run, value)
+    value = value and forced(run, value)
     return None if type(value) in _DESCRIPTORS else value
 
 
 def _keep_own_text(run: Run, cls: Class) -> None:
     """A mixed-in type's `__str__` and `__repr__` give way to the enum's."""
     for name in ("__str__", "__repr__"):
-        owners = [base for base in cls.mro if base.host is None and classes.defines(base, name)]
+        owners = [base for base in cls.mro if base.host is None and base.defines(name)]
         if owners[0].scope is None:
             cls.slots[name] = owners[0].slots[name]
 

@@ -5,34 +5,6 @@ from __future__ import annotations
 from functools import cached_property, partial
 
 from willraise.base.findings import Kind
-from willraise.engine.interpreter import calls, spreading
-from willraise.engine.loading import modules
-from willraise.engine.objects import attributes, classes, construction, iteration, metaclasses
-from willraise.engine.values import binding, branching, containers, model_table
-from willraise.engine.values.arguments import Arguments
-from willraise.engine.values.builtin_classes import (
-    has_unknown_bases,
-    host_class,
-    model_class,
-    unknown_of,
-)
-from willraise.engine.values.joins import join
-from willraise.engine.values.kinds import (
-    Class,
-    Const,
-    Instance,
-    Maybe,
-    Seq,
-    Table,
-    Unknown,
-    Value,
-    is_exact,
-    is_none,
-    plain,
-    string_of,
-)
-from willraise.engine.values.raising import Raised, error
-from willraise.engine.values.run import Run
 from willraise.models.members import (
     argument,
     fixed,
@@ -43,6 +15,41 @@ from willraise.models.members import (
 )
 from willraise.models.records import record_fields
 from willraise.models.records.record_fields import Field, Role
+from willraise.models.toolkit import (
+    Arguments,
+    Class,
+    Const,
+    Instance,
+    Maybe,
+    Raised,
+    Run,
+    Seq,
+    Table,
+    Unknown,
+    Value,
+    attributes,
+    binding,
+    branching,
+    calls,
+    classes,
+    construction,
+    containers,
+    error,
+    has_unknown_bases,
+    host_class,
+    is_exact,
+    is_none,
+    iteration,
+    join,
+    metaclasses,
+    model_class,
+    model_table,
+    modules,
+    plain,
+    spreading,
+    string_of,
+    unknown_of,
+)
 from willraise.models.typing.hints import own_annotations
 
 STRUCT = model_class("msgspec.Struct", complete=True)
@@ -138,7 +145,7 @@ def _on_subclass(run: Run, cls: Class, keywords: dict[str, Value]) -> None:
     if options["frozen"] is not None and options["frozen"] != inherited["frozen"]:
         added["__setattr__"] = _refuse_assignment if options["frozen"] else _force_setattr
     for name, member in methods(cls.qualname, **added).items():
-        if not any(base.node and classes.defines(base, name) for base in cls.mro):
+        if not any(base.node and base.defines(name) for base in cls.mro):
             cls.slots[name] = member
     cls.slots["__match_args__"] = modules.Provided(partial(_match_arguments, layout))
     cls.slots["__struct_fields__"] = modules.Provided(partial(_name_tuple, layout))

@@ -5,15 +5,23 @@ from __future__ import annotations
 import collections
 from typing import Any
 
-from willraise.engine.objects import iteration
-from willraise.engine.values import containers, host, model_table
-from willraise.engine.values.arguments import Arguments
-from willraise.engine.values.builtin_classes import host_class
-from willraise.engine.values.kinds import Class, Unknown, Value, is_exact, is_none
-from willraise.engine.values.run import Run
 from willraise.models.declaring import optional, undecided
 from willraise.models.records import typing_records
 from willraise.models.records.record_fields import Field
+from willraise.models.toolkit import (
+    Arguments,
+    Class,
+    Run,
+    Unknown,
+    Value,
+    containers,
+    host,
+    host_class,
+    is_exact,
+    is_none,
+    iteration,
+    model_table,
+)
 from willraise.models.typing.hints import Annotation
 
 _MAX_FIELDS = 200

@@ -8,27 +8,34 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from enum import Enum
 
-from willraise.engine.interpreter import calls
-from willraise.engine.loading import modules, sharing
-from willraise.engine.objects import attributes, comparisons, strings
-from willraise.engine.syntax.nodes import last_name
-from willraise.engine.values import binding
-from willraise.engine.values.arguments import Arguments
-from willraise.engine.values.builtin_classes import boolean, class_of, host_class, model_class
-from willraise.engine.values.frames import Frame
-from willraise.engine.values.kinds import (
+from willraise.models.members import argument, sentinel
+from willraise.models.toolkit import (
     NOT_IMPLEMENTED,
+    Arguments,
     Class,
     Const,
+    Frame,
     Instance,
     Maybe,
     Model,
+    Run,
     TypeForm,
     Unknown,
     Value,
+    attributes,
+    binding,
+    boolean,
+    calls,
+    class_of,
+    comparisons,
+    forced,
+    host_class,
+    last_name,
+    model_class,
+    modules,
+    sharing,
+    strings,
 )
-from willraise.engine.values.run import Run
-from willraise.models.members import argument, sentinel
 from willraise.models.typing.forms import CLASS_VAR
 from willraise.models.typing.hints import Annotation
 
@@ -83,7 +90,7 @@ class Field:
         """The value when none is given."""
         if self.factory is not None:
             return binding.defaulted(calls.invoke(run, self.factory))
-        return binding.defaulted(sharing.forced(run, self.default or Unknown()))
+        return binding.defaulted(forced(run, self.default or Unknown()))
 
 
 def role_of(run: Run, annotation: Annotation) -> Role:

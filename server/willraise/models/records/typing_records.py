@@ -4,37 +4,38 @@ from __future__ import annotations
 
 from functools import partial
 
-from willraise.engine.interpreter import calls
-from willraise.engine.loading import modules
-from willraise.engine.objects import construction, iteration, subscripts
-from willraise.engine.values import binding, containers
-from willraise.engine.values.arguments import Arguments
-from willraise.engine.values.builtin_classes import (
-    boolean,
-    has_unknown_bases,
-    host_class,
-    model_class,
-)
-from willraise.engine.values.kinds import (
+from willraise.models.members import argument, flag, methods, python_version
+from willraise.models.records import record_fields
+from willraise.models.records.record_fields import Field
+from willraise.models.toolkit import (
     OPEN,
     TRUE,
+    Arguments,
     Builtin,
     Class,
     ClassMethod,
     Const,
     Instance,
     Property,
+    Run,
     Seq,
     StaticMethod,
     Unknown,
     Value,
+    binding,
+    boolean,
+    calls,
+    construction,
+    containers,
+    error,
+    has_unknown_bases,
+    host_class,
     is_exact,
+    iteration,
+    model_class,
+    modules,
+    subscripts,
 )
-from willraise.engine.values.raising import error
-from willraise.engine.values.run import Run
-from willraise.models.members import argument, flag, methods, python_version
-from willraise.models.records import record_fields
-from willraise.models.records.record_fields import Field
 from willraise.models.typing.forms import export
 from willraise.models.typing.hints import body_annotations, own_annotations
 

@@ -4,26 +4,30 @@ from __future__ import annotations
 
 from collections.abc import Hashable
 
-from willraise.engine.interpreter import calls
-from willraise.engine.loading import sharing
-from willraise.engine.values import branching, containers, model_table
-from willraise.engine.values.arguments import Arguments
-from willraise.engine.values.kinds import (
+from willraise.models.declaring import optional, wrapper_of
+from willraise.models.toolkit import (
+    DEFAULTED,
     NONE,
+    Arguments,
     Builtin,
     Class,
     Const,
     Function,
     Maybe,
     Module,
+    Run,
     Seq,
     Table,
     Unknown,
     Value,
+    branching,
+    calls,
+    containers,
+    forced,
+    model_table,
+    sharing,
+    tables,
 )
-from willraise.engine.values.origins import DEFAULTED
-from willraise.engine.values.run import Run
-from willraise.models.declaring import optional, wrapper_of
 
 _DEFAULT_SIZE = 128
 _MAX_DEPTH = 4
@@ -88,8 +92,8 @@ def _key(run: Run, arguments: Arguments) -> Hashable | None:
     if not arguments.exact:
         return None
     values = arguments.values()
-    keys = [containers.key_of(run, value) for value in values]
-    if containers.Inexact.KEY in keys:
+    keys = [tables.key_of(run, value) for value in values]
+    if tables.Inexact.KEY in keys:
         return None
     kinds = [type(value.value) for value in values if type(value) is Const]
     return (*keys, *kinds, *arguments.keywords)
@@ -128,7 +132,7 @@ def _shared_result(run: Run, function: Function, arguments: Arguments, key: Hash
             function.qualname.rpartition(".")[2],
         )
     run.doubts += 1
-    return sharing.forced(run, run.program.cache[name])
+    return forced(run, run.program.cache[name])
 
 
 def _settled(value: Value, depth: int = 0) -> Value:

@@ -2,16 +2,13 @@
 
 from __future__ import annotations
 
-from willraise.engine.effects import forgetting, skipping
-from willraise.engine.interpreter import calls
-from willraise.engine.objects import attributes, iteration, operators, storing, strings, subscripts
-from willraise.engine.values import containers, model_table
-from willraise.engine.values.arguments import Arguments
-from willraise.engine.values.builtin_classes import host_class, model_class
-from willraise.engine.values.kinds import (
+from willraise.models.declaring import member_of, optional, slot_of, undecided, unfollowed, words
+from willraise.models.stdlib.copy import shallow_copy
+from willraise.models.toolkit import (
     CONTENT,
     NONE,
     TRUE,
+    Arguments,
     Builtin,
     Class,
     ClassMethod,
@@ -20,16 +17,28 @@ from willraise.engine.values.kinds import (
     Instance,
     Maybe,
     Model,
+    Run,
     Seq,
     Table,
     Unknown,
     Value,
+    attributes,
+    calls,
+    containers,
+    error,
+    forgetting,
+    host_class,
     is_none,
+    iteration,
+    model_class,
+    model_table,
+    operators,
+    skipping,
+    storing,
+    strings,
+    subscripts,
+    tables,
 )
-from willraise.engine.values.raising import error
-from willraise.engine.values.run import Run
-from willraise.models.declaring import member_of, optional, slot_of, undecided, unfollowed, words
-from willraise.models.stdlib.copy import shallow_copy
 
 _DICT = host_class(dict)
 ORDERED_DICT = model_class("collections.OrderedDict", {}, _DICT, complete=True)
@@ -106,7 +115,7 @@ def _pop_item(run: Run, arguments: Arguments) -> Value:
     first = next(iter(table.entries.values()))
     if not first.certain:
         return _changed_somehow(run, arguments)
-    containers.discard(run, table, first.key)
+    tables.discard(run, table, first.key)
     return containers.make_tuple(run, (first.key, first.value))
 
 
@@ -135,7 +144,7 @@ def _count_elements(run: Run, arguments: Arguments) -> Value:
 
     def count(item: Value) -> Value:
         earlier = _as_dict(run, "get", Arguments([table, item, Const(0)]))
-        containers.store(run, table, item, operators.binary(run, "+", earlier, Const(1)))
+        tables.store(run, table, item, operators.binary(run, "+", earlier, Const(1)))
         return NONE
 
     source = arguments.args[1]

@@ -2,30 +2,32 @@
 
 from __future__ import annotations
 
-from willraise.engine.effects import forgetting
-from willraise.engine.interpreter import generators
-from willraise.engine.objects import attributes
-from willraise.engine.values import model_table
-from willraise.engine.values.arguments import Arguments
-from willraise.engine.values.builtin_classes import model_class
-from willraise.engine.values.joins import join
-from willraise.engine.values.kinds import (
+from willraise.models.declaring import first_argument, member_of, nothing, slot_of, undecided
+from willraise.models.stdlib.contextlib import plain_manager
+from willraise.models.toolkit import (
+    NO_DEPS,
     NONE,
     TRUE,
+    Arguments,
+    Assumption,
     Builtin,
     Class,
+    Deps,
     Instance,
     Maybe,
+    Run,
     Unknown,
     Value,
+    attributes,
+    forgetting,
+    generators,
+    join,
+    model_class,
+    model_table,
     plain,
     string_of,
     with_deps,
 )
-from willraise.engine.values.origins import NO_DEPS, Assumption, Deps
-from willraise.engine.values.run import Run
-from willraise.models.declaring import first_argument, member_of, nothing, slot_of, undecided
-from willraise.models.stdlib.contextlib import plain_manager
 
 _LOCAL = model_class("threading.local", complete=True)
 _VARIABLE = model_class("contextvars.ContextVar")

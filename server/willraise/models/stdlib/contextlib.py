@@ -6,32 +6,6 @@ import ast
 import re
 from functools import partial
 
-from willraise.engine.effects import forgetting, skipping
-from willraise.engine.interpreter import calls, generators, handlers
-from willraise.engine.syntax.nodes import body_nodes, last_name, nodes_in, source_of
-from willraise.engine.values import branching, containers, model_table
-from willraise.engine.values.arguments import Arguments
-from willraise.engine.values.builtin_classes import model_class
-from willraise.engine.values.frames import Frame
-from willraise.engine.values.joins import join_slot
-from willraise.engine.values.kinds import (
-    CONTENT,
-    NONE,
-    Builtin,
-    Class,
-    Function,
-    Instance,
-    Iterator,
-    Maybe,
-    Seq,
-    Unknown,
-    Value,
-    is_exact,
-    is_none,
-    plain,
-)
-from willraise.engine.values.run import Run
-from willraise.engine.values.state import Delta
 from willraise.models.declaring import (
     first_argument,
     member_of,
@@ -41,6 +15,40 @@ from willraise.models.declaring import (
     slot_of,
     unfollowed,
     wrapper_of,
+)
+from willraise.models.toolkit import (
+    CONTENT,
+    NONE,
+    Arguments,
+    Builtin,
+    Class,
+    Delta,
+    Frame,
+    Function,
+    Instance,
+    Iterator,
+    Maybe,
+    Run,
+    Seq,
+    Unknown,
+    Value,
+    body_nodes,
+    branching,
+    calls,
+    containers,
+    forgetting,
+    generators,
+    handlers,
+    is_exact,
+    is_none,
+    join_slot,
+    last_name,
+    model_class,
+    model_table,
+    nodes_in,
+    plain,
+    skipping,
+    source_of,
 )
 
 _PLAIN = model_class("contextlib.AbstractContextManager")

@@ -2,14 +2,10 @@
 
 from __future__ import annotations
 
-from willraise.engine.effects import forgetting
-from willraise.engine.interpreter import calls
-from willraise.engine.loading import sharing
-from willraise.engine.objects import attributes
-from willraise.engine.values import branching, containers, model_table
-from willraise.engine.values.arguments import Arguments
-from willraise.engine.values.kinds import (
+from willraise.models.declaring import unfollowed
+from willraise.models.toolkit import (
     CONTENT,
+    Arguments,
     Bound,
     Entry,
     Function,
@@ -17,14 +13,20 @@ from willraise.engine.values.kinds import (
     Iterator,
     Many,
     Maybe,
+    Run,
     Seq,
     Table,
     Union,
     Unknown,
     Value,
+    attributes,
+    branching,
+    calls,
+    containers,
+    forced,
+    forgetting,
+    model_table,
 )
-from willraise.engine.values.run import Run
-from willraise.models.declaring import unfollowed
 
 _PICKLING = ("__reduce_ex__", "__reduce__", "__getstate__", "__setstate__", "__getnewargs__")
 _MAX_DEPTH = 60
@@ -128,6 +130,6 @@ class _Copier:
             made.payload = self.copy(instance.payload, depth)
         for name, content in list(instance.slots.items()):
             if isinstance(content, Value):
-                content = self.copy(sharing.forced(run, content), depth + 1)
+                content = self.copy(forced(run, content), depth + 1)
             run.state.write(made, name, content)
         return made

@@ -4,12 +4,19 @@ from __future__ import annotations
 
 import datetime
 
-from willraise.engine.values import host, model_table
-from willraise.engine.values.arguments import Arguments
-from willraise.engine.values.builtin_classes import host_class
-from willraise.engine.values.kinds import Builtin, Class, ClassMethod, Const, Value
-from willraise.engine.values.run import Run
 from willraise.models.declaring import giving, is_hosts_version, on_host, undecided
+from willraise.models.toolkit import (
+    Arguments,
+    Builtin,
+    Class,
+    ClassMethod,
+    Const,
+    Run,
+    Value,
+    host,
+    host_class,
+    model_table,
+)
 
 _KINDS = (datetime.date, datetime.time, datetime.datetime, datetime.timedelta, datetime.timezone)
 _FROM_THE_MACHINE = ("now", "today", "utcnow", "fromtimestamp", "utcfromtimestamp", "strptime")

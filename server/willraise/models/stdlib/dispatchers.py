@@ -5,28 +5,31 @@ from __future__ import annotations
 import ast
 import re
 
-from willraise.engine.effects import forgetting
-from willraise.engine.interpreter import calls, expressions, statements
-from willraise.engine.objects import inheritance
-from willraise.engine.syntax.nodes import DEFINITIONS
-from willraise.engine.values import containers, model_table
-from willraise.engine.values.arguments import Arguments
-from willraise.engine.values.frames import Frame
-from willraise.engine.values.kinds import (
+from willraise.models.declaring import unfollowed, wrapper_of
+from willraise.models.toolkit import (
     CONTENT,
+    DEFINITIONS,
     TRUE,
+    Arguments,
     Builtin,
     Class,
+    Frame,
     Function,
+    Run,
     Seq,
     TypeForm,
     Unknown,
     Value,
+    calls,
+    containers,
+    expressions,
+    forgetting,
+    inheritance,
     is_exact,
+    model_table,
     plain,
+    statements,
 )
-from willraise.engine.values.run import Run
-from willraise.models.declaring import unfollowed, wrapper_of
 
 _COMPLETE = "<complete>"
 

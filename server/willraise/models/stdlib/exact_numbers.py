@@ -10,12 +10,18 @@ import decimal
 import fractions
 import re
 
-from willraise.engine.values import containers, model_table
-from willraise.engine.values.arguments import Arguments
-from willraise.engine.values.builtin_classes import host_class, unknown_of
-from willraise.engine.values.kinds import Class, Const, Value
-from willraise.engine.values.run import Run
 from willraise.models.declaring import is_hosts_version, on_host, opaque, undecided
+from willraise.models.toolkit import (
+    Arguments,
+    Class,
+    Const,
+    Run,
+    Value,
+    containers,
+    host_class,
+    model_table,
+    unknown_of,
+)
 
 _LARGE_EXPONENT = re.compile(r"[eE][-+]?[\d_]{4}")
 

@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
-from willraise.engine.interpreter import calls, conditions, spreading
-from willraise.engine.objects import attributes, comparisons, iteration
-from willraise.engine.values import containers, model_table
-from willraise.engine.values.arguments import Arguments
-from willraise.engine.values.builtin_classes import boolean, model_class
-from willraise.engine.values.joins import join
-from willraise.engine.values.kinds import (
+from willraise.models.declaring import (
+    call_perhaps_often,
+    copy_identity,
+    member_of,
+    opaque,
+    slot_of,
+    unfollowed,
+)
+from willraise.models.toolkit import (
     OTHER_KEYS,
+    Arguments,
     Box,
     Builtin,
     Class,
@@ -20,23 +23,26 @@ from willraise.engine.values.kinds import (
     Instance,
     Maybe,
     Property,
+    Run,
     Seq,
     Table,
     Unknown,
     Value,
+    attributes,
+    boolean,
+    calls,
+    comparisons,
+    conditions,
+    containers,
+    error,
     is_exact,
+    iteration,
+    join,
+    model_class,
+    model_table,
     plain,
+    spreading,
     string_of,
-)
-from willraise.engine.values.raising import error
-from willraise.engine.values.run import Run
-from willraise.models.declaring import (
-    call_perhaps_often,
-    copy_identity,
-    member_of,
-    opaque,
-    slot_of,
-    unfollowed,
 )
 
 PARTIAL = model_class("functools.partial", complete=True)

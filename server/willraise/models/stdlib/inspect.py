@@ -6,13 +6,10 @@ import ast
 import inspect
 from collections.abc import Callable
 
-from willraise.engine.objects import attributes, classes
-from willraise.engine.syntax.nodes import is_generator
-from willraise.engine.values import containers, model_table
-from willraise.engine.values.arguments import Arguments
-from willraise.engine.values.builtin_classes import boolean, class_of
-from willraise.engine.values.kinds import (
+from willraise.models.declaring import opaque, undecided
+from willraise.models.toolkit import (
     OPEN,
+    Arguments,
     Bound,
     Builtin,
     Class,
@@ -21,15 +18,20 @@ from willraise.engine.values.kinds import (
     Instance,
     Maybe,
     Module,
+    Run,
     Seq,
     Table,
     TypeForm,
     Unknown,
     Value,
+    attributes,
+    boolean,
+    class_of,
+    containers,
+    is_generator,
+    model_table,
     string_of,
 )
-from willraise.engine.values.run import Run
-from willraise.models.declaring import opaque, undecided
 
 
 def _test(name: str, decide: Callable[[Value], bool | None]) -> None:
@@ -96,7 +98,7 @@ def _getattr_static(run: Run, arguments: Arguments) -> Value:
         return undecided(run, arguments)
     found = attributes.member(run, target, name) if type(target) is Class else None
     found = found or attributes.member(run, cls, name)
-    if found is None and any(classes.defines(base, "__slots__") for base in cls.mro):
+    if found is None and any(base.defines("__slots__") for base in cls.mro):
         return undecided(run, arguments)
     if found is None and default is None:
         raise attributes.missing(run, target, name)

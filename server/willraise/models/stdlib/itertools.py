@@ -6,11 +6,10 @@ import itertools
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from willraise.engine.effects import forgetting
-from willraise.engine.objects import iteration, operators
-from willraise.engine.values import containers, host, model_table
-from willraise.engine.values.arguments import Arguments
-from willraise.engine.values.kinds import (
+from willraise.models.declaring import optional, words
+from willraise.models.toolkit import (
+    MAX_ITEMS,
+    Arguments,
     Builtin,
     Const,
     Failing,
@@ -18,13 +17,18 @@ from willraise.engine.values.kinds import (
     Iterator,
     Many,
     Model,
+    Run,
     Unknown,
     Value,
+    containers,
+    forgetting,
+    host,
     is_exact,
+    iteration,
+    model_table,
+    operators,
     plain,
 )
-from willraise.engine.values.run import MAX_ITEMS, Run
-from willraise.models.declaring import optional, words
 
 _MAX_CELLS = MAX_ITEMS // 4
 _MAX_WIDTH = 64

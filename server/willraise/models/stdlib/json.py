@@ -10,15 +10,29 @@ from pathlib import Path
 from typing import Any
 
 from willraise.base.text import Text
-from willraise.engine.interpreter import calls
-from willraise.engine.values import containers, host, model_table
-from willraise.engine.values.arguments import Arguments
-from willraise.engine.values.builtin_classes import host_class, unknown_of
-from willraise.engine.values.kinds import NONE, Const, Entries, Entry, Seq, Table, Unknown, Value
-from willraise.engine.values.origins import Deps, Written
-from willraise.engine.values.raising import error
-from willraise.engine.values.run import MAX_ITEMS, Run
 from willraise.models.declaring import on_host, undecided, unfollowed
+from willraise.models.toolkit import (
+    MAX_ITEMS,
+    NONE,
+    Arguments,
+    Const,
+    Deps,
+    Entries,
+    Entry,
+    Run,
+    Seq,
+    Table,
+    Unknown,
+    Value,
+    Written,
+    calls,
+    containers,
+    error,
+    host,
+    host_class,
+    model_table,
+    unknown_of,
+)
 
 log = logging.getLogger("willraise")
 

@@ -5,13 +5,18 @@ from __future__ import annotations
 import logging
 import types
 
-from willraise.engine.values import model_table
-from willraise.engine.values.arguments import Arguments
-from willraise.engine.values.builtin_classes import model_class
-from willraise.engine.values.kinds import NONE, Const, Unknown, Value
-from willraise.engine.values.run import Run
 from willraise.models.declaring import member_of, nothing, opaque
 from willraise.models.stdlib.contextlib import plain_manager
+from willraise.models.toolkit import (
+    NONE,
+    Arguments,
+    Const,
+    Run,
+    Unknown,
+    Value,
+    model_class,
+    model_table,
+)
 
 LOGGER = model_class("logging.Logger")
 # A program can install a logger class of its own.

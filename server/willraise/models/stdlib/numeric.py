@@ -6,15 +6,29 @@ import math
 from collections.abc import Callable
 from typing import Any
 
-from willraise.engine.interpreter import calls
-from willraise.engine.objects import attributes, comparisons, iteration, operators, subscripts
-from willraise.engine.values import branching, containers, model_table
-from willraise.engine.values.arguments import Arguments
-from willraise.engine.values.builtin_classes import class_of, unknown_of
-from willraise.engine.values.kinds import Const, Maybe, Model, Unknown, Value, is_exact
-from willraise.engine.values.raising import error
-from willraise.engine.values.run import Run
 from willraise.models.declaring import on_host, pure, undecided, unfollowed, words
+from willraise.models.toolkit import (
+    Arguments,
+    Const,
+    Maybe,
+    Model,
+    Run,
+    Unknown,
+    Value,
+    attributes,
+    branching,
+    calls,
+    class_of,
+    comparisons,
+    containers,
+    error,
+    is_exact,
+    iteration,
+    model_table,
+    operators,
+    subscripts,
+    unknown_of,
+)
 
 _MAX_FACTOR = 1_000
 _TESTS = ("isclose", "isfinite", "isinf", "isnan")

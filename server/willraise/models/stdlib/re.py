@@ -5,26 +5,6 @@ from __future__ import annotations
 import re
 from typing import Any
 
-from willraise.engine.effects import forgetting
-from willraise.engine.interpreter import calls
-from willraise.engine.objects import iteration, strings
-from willraise.engine.values import containers, host, model_table
-from willraise.engine.values.arguments import Arguments
-from willraise.engine.values.builtin_classes import host_class, unknown_of
-from willraise.engine.values.kinds import (
-    Bound,
-    Builtin,
-    Const,
-    Function,
-    Model,
-    Seq,
-    Table,
-    Unknown,
-    Value,
-    deps_of,
-)
-from willraise.engine.values.raising import error
-from willraise.engine.values.run import MAX_SIZE, Run
 from willraise.models.declaring import (
     is_hosts_version,
     on_host,
@@ -36,6 +16,31 @@ from willraise.models.declaring import (
     words,
 )
 from willraise.models.stdlib import backtracking
+from willraise.models.toolkit import (
+    MAX_SIZE,
+    Arguments,
+    Bound,
+    Builtin,
+    Const,
+    Function,
+    Model,
+    Run,
+    Seq,
+    Table,
+    Unknown,
+    Value,
+    calls,
+    containers,
+    deps_of,
+    error,
+    forgetting,
+    host,
+    host_class,
+    iteration,
+    model_table,
+    strings,
+    unknown_of,
+)
 
 MAX_PATTERN = 4_000
 

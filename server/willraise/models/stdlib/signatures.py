@@ -7,13 +7,10 @@ from dataclasses import replace
 from itertools import takewhile
 from typing import Any
 
-from willraise.engine.loading import sharing
-from willraise.engine.objects import attributes, storing
-from willraise.engine.values import binding, containers, host, model_table
-from willraise.engine.values.arguments import Arguments
-from willraise.engine.values.builtin_classes import model_class
-from willraise.engine.values.kinds import (
+from willraise.models.declaring import member_of, slot_of, undecided, unfollowed
+from willraise.models.toolkit import (
     NONE,
+    Arguments,
     Bound,
     Builtin,
     Class,
@@ -22,13 +19,20 @@ from willraise.engine.values.kinds import (
     Instance,
     Model,
     Property,
+    Run,
     Seq,
     Table,
     Unknown,
     Value,
+    attributes,
+    binding,
+    containers,
+    forced,
+    host,
+    model_class,
+    model_table,
+    storing,
 )
-from willraise.engine.values.run import Run
-from willraise.models.declaring import member_of, slot_of, undecided, unfollowed
 
 _Kind: Any = type(inspect.Parameter.VAR_KEYWORD)
 _EMPTY = model_class("inspect._empty", complete=True)
@@ -149,7 +153,7 @@ def _apply_defaults(run: Run, arguments: Arguments) -> Value:
         if name in values:
             complete[name] = values[name]
         elif name in function.defaults:
-            complete[name] = binding.defaulted(sharing.forced(run, function.defaults[name]))
+            complete[name] = binding.defaulted(forced(run, function.defaults[name]))
         elif name in (shape.vararg, shape.kwarg):
             is_tuple = name == shape.vararg
             complete[name] = (

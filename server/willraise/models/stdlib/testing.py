@@ -2,12 +2,9 @@
 
 from __future__ import annotations
 
-from willraise.engine.values import model_table
-from willraise.engine.values.arguments import Arguments
-from willraise.engine.values.kinds import Function, Unknown, Value
-from willraise.engine.values.run import Run
 from willraise.models.declaring import opaque, silent_exit, unfollowed
 from willraise.models.stdlib.contextlib import plain_manager
+from willraise.models.toolkit import Arguments, Function, Run, Unknown, Value, model_table
 
 _CASE = "unittest.case.TestCase"
 

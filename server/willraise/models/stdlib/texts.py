@@ -9,11 +9,8 @@ import textwrap
 from collections.abc import Callable
 from typing import Any
 
-from willraise.engine.values import containers, model_table
-from willraise.engine.values.arguments import Arguments
-from willraise.engine.values.kinds import Const, Model, Value
-from willraise.engine.values.run import Run
 from willraise.models.declaring import first_argument, on_host, opaque, undecided
+from willraise.models.toolkit import Arguments, Const, Model, Run, Value, containers, model_table
 
 _MAX_LENGTH = 4_000
 

@@ -4,26 +4,29 @@ from __future__ import annotations
 
 import types
 
-from willraise.engine.interpreter import calls
-from willraise.engine.objects import attributes, construction
-from willraise.engine.values import containers, model_table
-from willraise.engine.values.arguments import Arguments
-from willraise.engine.values.builtin_classes import host_class, model_class
-from willraise.engine.values.kinds import (
+from willraise.models.declaring import giving, member_of, undecided, unfollowed, words
+from willraise.models.toolkit import (
     NONE,
     OPEN,
     TRUE,
+    Arguments,
     Bound,
     Builtin,
     Class,
     Instance,
     Model,
+    Run,
     Table,
     Unknown,
     Value,
+    attributes,
+    calls,
+    construction,
+    containers,
+    host_class,
+    model_class,
+    model_table,
 )
-from willraise.engine.values.run import Run
-from willraise.models.declaring import giving, member_of, undecided, unfollowed, words
 
 NAMESPACE = model_class("types.SimpleNamespace", complete=True)
 

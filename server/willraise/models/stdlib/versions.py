@@ -4,12 +4,17 @@ from __future__ import annotations
 
 from packaging.version import InvalidVersion, Version
 
-from willraise.engine.values import host, model_table
-from willraise.engine.values.arguments import Arguments
-from willraise.engine.values.builtin_classes import host_class
-from willraise.engine.values.kinds import Const, Value, string_of
-from willraise.engine.values.run import Run
 from willraise.models.declaring import undecided
+from willraise.models.toolkit import (
+    Arguments,
+    Const,
+    Run,
+    Value,
+    host,
+    host_class,
+    model_table,
+    string_of,
+)
 
 
 @model_table.function("packaging.version.parse")

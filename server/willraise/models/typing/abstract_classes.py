@@ -10,32 +10,40 @@ import types
 from functools import partial
 from typing import Any
 
-from willraise.engine.loading import modules, sharing
-from willraise.engine.objects import attributes, classes, metaclasses
-from willraise.engine.syntax.nodes import DEFINITIONS, last_name
-from willraise.engine.values import model_table
-from willraise.engine.values.arguments import Arguments
-from willraise.engine.values.builtin_classes import OBJECT, TYPE, host_class, model_class
-from willraise.engine.values.kinds import (
-    NONE,
-    OPEN,
-    TRUE,
-    Builtin,
-    Class,
-    Maybe,
-    Module,
-    Unknown,
-    Value,
-    is_none,
-)
-from willraise.engine.values.raising import error
-from willraise.engine.values.run import Run
 from willraise.models.members import (
     argument,
     first_argument,
     methods,
     python_version,
     unknown_result,
+)
+from willraise.models.toolkit import (
+    DEFINITIONS,
+    NONE,
+    OBJECT,
+    OPEN,
+    TRUE,
+    TYPE,
+    Arguments,
+    Builtin,
+    Class,
+    Maybe,
+    Module,
+    Run,
+    Unknown,
+    Value,
+    attributes,
+    classes,
+    error,
+    forced,
+    host_class,
+    is_none,
+    last_name,
+    metaclasses,
+    model_class,
+    model_table,
+    module_files,
+    modules,
 )
 
 _REGISTERED = "<registered>"
@@ -76,11 +84,13 @@ def prepare(run: Run, cls: Class, keywords: dict[str, Value]) -> None:
 
 
 def _from_source(host: type, name: str, run: Run) -> Value:
-    module = modules.load(run, "numbers" if host.__module__ == "numbers" else "_collections_abc")
+    module = module_files.load(
+        run, "numbers" if host.__module__ == "numbers" else "_collections_abc"
+    )
     namespace = modules.namespace_of(run, module) if type(module) is Module else None
     source = namespace and namespace.get(run, host.__name__)
-    source = source and sharing.forced(run, source)
-    member = classes.own_member(run, source, name) if type(source) is Class else None
+    source = source and forced(run, source)
+    member = source.own_member(run, name) if type(source) is Class else None
     return member or Unknown(why="a mixin method with no source")
 
 
@@ -105,9 +115,9 @@ def _is_virtual_subclass(host: Any, run: Run, cls: Class) -> bool | None:
 
 
 def _is_adopted(parent: Class, run: Run, cls: Class) -> bool | None:
-    hooked = any(classes.defines(base, "__subclasshook__") for base in parent.mro)
+    hooked = any(base.defines("__subclasshook__") for base in parent.mro)
     assert parent.metaclass is not None
-    if hooked or any(classes.defines(base, "__subclasscheck__") for base in parent.metaclass.mro):
+    if hooked or any(base.defines("__subclasscheck__") for base in parent.metaclass.mro):
         return None
     if _REGISTERED in parent.slots or _registers(parent, parent.name):
         return None
@@ -157,7 +167,7 @@ def _abstract_methods(cls: Class) -> list[str]:
     for base in reversed(cls.mro):
         if base.foreign or (base.node is not None and base.node.decorator_list):
             return []
-        abstract = {name for name in abstract if not classes.defines(base, name)}
+        abstract = {name for name in abstract if not base.defines(name)}
         if base.host is not None:
             abstract -= set(vars(base.host))
         last = {s.name: s for s in getattr(base.node, "body", ()) if isinstance(s, DEFINITIONS)}

@@ -7,29 +7,6 @@ import types
 import typing
 from collections.abc import Callable
 
-from willraise.engine.objects import attributes, classes, inheritance, operators
-from willraise.engine.values import branching, containers, model_table
-from willraise.engine.values.arguments import Arguments
-from willraise.engine.values.builtin_classes import UNION_TYPE, host_class, model_class
-from willraise.engine.values.kinds import (
-    FALSE,
-    NONE,
-    Builtin,
-    Class,
-    Const,
-    Instance,
-    Items,
-    Maybe,
-    Seq,
-    TypeForm,
-    Unknown,
-    Value,
-    is_exact,
-    is_none,
-    string_of,
-)
-from willraise.engine.values.raising import error
-from willraise.engine.values.run import Run
 from willraise.models.members import (
     argument,
     first_argument,
@@ -38,6 +15,36 @@ from willraise.models.members import (
     methods,
     python_version,
     unknown_result,
+)
+from willraise.models.toolkit import (
+    FALSE,
+    NONE,
+    UNION_TYPE,
+    Arguments,
+    Builtin,
+    Class,
+    Const,
+    Instance,
+    Items,
+    Maybe,
+    Run,
+    Seq,
+    TypeForm,
+    Unknown,
+    Value,
+    attributes,
+    branching,
+    classes,
+    containers,
+    error,
+    host_class,
+    inheritance,
+    is_exact,
+    is_none,
+    model_class,
+    model_table,
+    operators,
+    string_of,
 )
 from willraise.models.typing import abstract_classes
 

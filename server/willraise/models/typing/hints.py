@@ -4,26 +4,31 @@ from __future__ import annotations
 
 import ast
 
-from willraise.engine.loading import sharing
-from willraise.engine.objects import classes, operators
-from willraise.engine.syntax.nodes import last_name, statements_in
-from willraise.engine.values import containers, host
-from willraise.engine.values.arguments import Arguments
-from willraise.engine.values.builtin_classes import UNION_TYPE, has_unknown_bases, unknown_of
-from willraise.engine.values.kinds import (
+from willraise.models.members import argument, flag
+from willraise.models.toolkit import (
+    UNION_TYPE,
+    Arguments,
     Builtin,
     Class,
     Const,
     Instance,
+    Run,
     Table,
     TypeForm,
     Unknown,
     Value,
+    classes,
+    containers,
+    forced,
+    has_unknown_bases,
+    host,
     is_none,
+    last_name,
+    operators,
+    statements_in,
     string_of,
+    unknown_of,
 )
-from willraise.engine.values.run import Run
-from willraise.models.members import argument, flag
 from willraise.models.typing import forms
 from willraise.models.typing.forms import ANNOTATED, FORWARD_REF, LITERAL, NONE_TYPE, UNION
 
@@ -87,7 +92,7 @@ def own_annotations(run: Run, cls: Class) -> dict[str, Annotation] | None:
     """What the class itself annotates; None if that isn't known."""
     assigned = cls.slots.get("__annotations__")
     if assigned is not None:
-        table = sharing.forced(run, assigned)
+        table = forced(run, assigned)
         if type(table) is not Table:
             return None
         as_written, found = cls.notes.get("annotations as written", {}), {}

@@ -1,4 +1,7 @@
-"""Fetches libraries' Python files into the cache. This is the only code that uses the network."""
+"""Fetches libraries' Python files into the cache.
+
+This is the only code that uses the network. It knows nothing of checking.
+"""
 
 from willraise.sources.fetch.store import (
     FetchResult,

@@ -6,16 +6,14 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from willraise.base.python_text import LONG_STRING, OPEN_SHORT_STRING
 from willraise.sources.parsing.cpython import parse_strictly
 
 # Past a line that seems to start a statement, the search for closing brackets ends at this depth.
 _MAX_BRACKET_DEPTH = 20
 
-_TRIPLE_QUOTED = r'''"""(?:[^"\\]++|\\.|"(?!""))*+"""|\'\'\'(?:[^'\\]++|\\.|'(?!''))*+\'\'\''''
-# A string that is not closed ends with its line.
-_SINGLE_QUOTED = r""""(?:[^"\\\n]++|\\.)*+"?|'(?:[^'\\\n]++|\\.)*+'?"""
 _TOKEN = re.compile(
-    rf"""{_TRIPLE_QUOTED}|(?:\"\"\"|''')[^\n]*|{_SINGLE_QUOTED}|#[^\n]*|\\\n|[][(){{}}\n]""", re.S
+    rf"""{LONG_STRING}|(?:\"\"\"|''')[^\n]*|{OPEN_SHORT_STRING}|#[^\n]*|\\\n|[][(){{}}\n]""", re.S
 )
 _LINE_START = re.compile(r"([ \t\f]*+)(\w+|[^\n]?)")
 _BEFORE_OPENING_QUOTES = re.compile(r"(?:(?:def |class |\)).*:\n\s*|[=(] ?|\s(?=[rfb]))[rfb]{0,2}$")

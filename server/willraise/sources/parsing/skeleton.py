@@ -11,12 +11,10 @@ import re
 from functools import cache
 from typing import NamedTuple
 
-_TRIPLE_QUOTED = r'''"""(?:[^"\\]++|\\.|"(?!""))*+"""|\'\'\'(?:[^'\\]++|\\.|'(?!''))*+\'\'\''''
-_ONE_LINE_STRING = r""""(?!"")(?:[^"\\\n]++|\\[^\n])*+"|'(?!'')(?:[^'\\\n]++|\\[^\n])*+'"""
-_CONTINUED_STRING = r""""(?!"")(?:[^"\\\n]++|\\.)*+"|'(?!'')(?:[^'\\\n]++|\\.)*+'"""
+from willraise.base.python_text import LONG_STRING, ONE_LINE_STRING, SHORT_STRING
 
 _UP_TO_LONG_STRING = re.compile(
-    rf"""(?:[^"'#]++|#[^\n]*+|{_ONE_LINE_STRING})*+({_TRIPLE_QUOTED}|{_CONTINUED_STRING}|\Z)""",
+    rf"""(?:[^"'#]++|#[^\n]*+|{ONE_LINE_STRING})*+({LONG_STRING}|{SHORT_STRING}|\Z)""",
     re.S,
 )
 _DEF = re.compile(r"\n( *+)(?:async )?def [\w ]*+")
@@ -27,8 +25,8 @@ _LONG_PARAMETERS = 40
 
 # In the masked text, long strings are runs of this character and all other strings are one line.
 _MASK = "_"
-_CODE = re.compile(rf"""(?:[^"'#\n]++|{_ONE_LINE_STRING})*+""")
-_HEADER_PART = re.compile(rf"""(?:[^"'#()\n]++|{_ONE_LINE_STRING})*+(?:#[^\n]*+)?([()\n])""")
+_CODE = re.compile(rf"""(?:[^"'#\n]++|{ONE_LINE_STRING})*+""")
+_HEADER_PART = re.compile(rf"""(?:[^"'#()\n]++|{ONE_LINE_STRING})*+(?:#[^\n]*+)?([()\n])""")
 
 
 class Cut(NamedTuple):

@@ -6,6 +6,8 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 from weakref import WeakValueDictionary
 
+from cachetools import LRUCache
+
 from willraise.sources.disk.files import Files
 from willraise.sources.parsing.reparsing import Reparser
 from willraise.sources.parsing.tolerant import Parsed, parse_tolerantly
@@ -21,8 +23,7 @@ class Trees:
         self._files = files
         self._parse = parse
         self._alive: WeakValueDictionary[Path, Parsed] = WeakValueDictionary()
-        self._recent: dict[Path, Parsed] = {}
-        self._kept_characters = 0
+        self._recent: LRUCache[Path, Parsed] = LRUCache(MAX_KEPT_CHARACTERS, _size)
         self._same_as_disk: set[Path] = set()
         self._edited: dict[Path, Reparser] = {}
 
@@ -59,13 +60,10 @@ class Trees:
         return self._edited.setdefault(path, Reparser()).parse(path, text, text == buffers[path])
 
     def _keep(self, parsed: Parsed) -> Parsed:
-        self._release(parsed.path)
-        while self._recent and self._kept_characters + len(parsed.text) > MAX_KEPT_CHARACTERS:
-            self._release(next(iter(self._recent)))
         self._recent[parsed.path] = parsed
-        self._kept_characters += len(parsed.text)
         return parsed
 
-    def _release(self, path: Path) -> None:
-        if released := self._recent.pop(path, None):
-            self._kept_characters -= len(released.text)
+
+def _size(parsed: Parsed) -> int:
+    """A file that is larger than the bound is kept alone."""
+    return min(len(parsed.text), MAX_KEPT_CHARACTERS)

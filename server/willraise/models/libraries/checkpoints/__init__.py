@@ -1,1 +1,4 @@
-"""How the Hugging Face libraries read a checkpoint's files. Weights are never read."""
+"""How the Hugging Face libraries read a checkpoint's files.
+
+Weights are never read, and nothing is downloaded.
+"""

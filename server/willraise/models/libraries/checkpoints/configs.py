@@ -9,18 +9,15 @@ from __future__ import annotations
 import ast
 import re
 
-from willraise.engine.checking import units
-from willraise.engine.interpreter import calls, spreading
-from willraise.engine.loading import modules
-from willraise.engine.objects import attributes, classes, construction, storing
-from willraise.engine.syntax.nodes import DEFINITIONS
-from willraise.engine.values import containers, model_table
-from willraise.engine.values.arguments import Arguments
-from willraise.engine.values.builtin_classes import OBJECT, model_class
-from willraise.engine.values.kinds import (
+from willraise.models.declaring import member_of, undecided, unfollowed
+from willraise.models.libraries.checkpoints import dtypes, loading, ordinary
+from willraise.models.toolkit import (
+    DEFINITIONS,
     FALSE,
     NONE,
+    OBJECT,
     OPEN,
+    Arguments,
     Builtin,
     Class,
     ClassMethod,
@@ -29,16 +26,27 @@ from willraise.engine.values.kinds import (
     Instance,
     Maybe,
     Module,
+    Run,
     Table,
     Unknown,
     Value,
+    attributes,
+    calls,
+    classes,
+    construction,
+    containers,
     is_none,
+    model_class,
+    model_table,
+    module_files,
+    modules,
     plain,
+    snippets,
+    spreading,
+    storing,
     string_of,
+    tables,
 )
-from willraise.engine.values.run import Run
-from willraise.models.declaring import member_of, undecided, unfollowed
-from willraise.models.libraries.checkpoints import dtypes, loading, ordinary
 
 _SOURCE = "transformers.configuration_utils"
 _NAMES = ("PreTrainedConfig", "PretrainedConfig")
@@ -66,7 +74,7 @@ def base_class(run: Run) -> Class:
 
 
 def _make_base(run: Run) -> Class:
-    module = modules.load(run, _SOURCE)
+    module = module_files.load(run, _SOURCE)
     namespace = modules.namespace_of(run, module) if type(module) is Module else None
     body = namespace.body if namespace else []
     node = next((s for s in body if isinstance(s, ast.ClassDef) and s.name in _NAMES), None)
@@ -119,7 +127,7 @@ def _init(run: Run, arguments: Arguments) -> Value:
     for cls in reversed(config.cls.mro):
         # A class with a constructor of its own has set its fields by now.
         is_generated = type(cls.slots.get("__init__")) is Builtin
-        if cls.node is None or (classes.defines(cls, "__init__") and not is_generated):
+        if cls.node is None or (cls.defines("__init__") and not is_generated):
             continue
         for name, field in classes.annotated_names(cls).items():
             if name in arguments.keywords:
@@ -193,7 +201,7 @@ def _make_parts(run: Run, config: Instance) -> None:
 def _stored_name(run: Run, config: Instance, name: str) -> str | None:
     """The name under which an attribute is kept; None if that isn't known."""
     mapping = attributes.member(run, config.cls, "attribute_map")
-    found = containers.find(run, mapping, Const(name)) if type(mapping) is Table else Unknown()
+    found = tables.find(run, mapping, Const(name)) if type(mapping) is Table else Unknown()
     if found is not None:
         return string_of(found)
     renamed: str = base_class(run).notes["renamed"].get(name, name)
@@ -296,10 +304,10 @@ def _declare_fields(run: Run, cls: Class) -> None:
         return
     base = base_class(run)
     own = cls.mro[: cls.mro.index(base)] if base in cls.mro and base.notes["has fields"] else ()
-    if not own or any(classes.defines(each, "__init__") for each in own):
+    if not own or any(each.defines("__init__") for each in own):
         return
     names = dict.fromkeys(name for each in own for name in classes.annotated_names(each))
     declared = ast.parse(f"lambda self, {''.join(f'{name}=None, ' for name in names)}: None")
     constructor = Builtin("PreTrainedConfig.__init__", _init, method=True)
-    constructor.slots["__wrapped__"] = units.run_snippet(run, module, declared, {})
+    constructor.slots["__wrapped__"] = snippets.run_snippet(run, module, declared, {})
     cls.slots["__init__"] = constructor

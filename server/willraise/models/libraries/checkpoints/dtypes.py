@@ -2,13 +2,19 @@
 
 from __future__ import annotations
 
-from willraise.engine.loading import modules
-from willraise.engine.values import model_table
-from willraise.engine.values.arguments import Arguments
-from willraise.engine.values.builtin_classes import model_class, unknown_of
-from willraise.engine.values.kinds import Const, Instance, Unknown, Value
-from willraise.engine.values.run import Run
 from willraise.models.declaring import member_of
+from willraise.models.toolkit import (
+    Arguments,
+    Const,
+    Instance,
+    Run,
+    Unknown,
+    Value,
+    model_class,
+    model_table,
+    module_files,
+    unknown_of,
+)
 
 _NAMES = {"float16": ("half",), "bfloat16": (), "float32": ("float",), "float64": ("double",)}
 _MEMBERS = ("itemsize", "is_floating_point", "is_complex", "is_signed", "to_real", "to_complex")
@@ -22,7 +28,7 @@ _DTYPES = {name: Instance(None, DTYPE) for name in _NAMES}
 
 def named(name: str) -> Value:
     """`getattr(torch, name)`, for the name of a dtype."""
-    return _DTYPES.get(name) or modules.external(f"torch.{name}", native=True)
+    return _DTYPES.get(name) or module_files.external(f"torch.{name}", native=True)
 
 
 @member_of(DTYPE, "__repr__", "__str__")

@@ -2,14 +2,20 @@
 
 from __future__ import annotations
 
-from willraise.engine.values import model_table
-from willraise.engine.values.arguments import Arguments
-from willraise.engine.values.builtin_classes import host_class, model_class
-from willraise.engine.values.kinds import Const, Value, is_none, string_of
-from willraise.engine.values.raising import error
-from willraise.engine.values.run import Run
 from willraise.models.declaring import optional, undecided
 from willraise.models.stdlib.machine import disk, hub_cache
+from willraise.models.toolkit import (
+    Arguments,
+    Const,
+    Run,
+    Value,
+    error,
+    host_class,
+    is_none,
+    model_class,
+    model_table,
+    string_of,
+)
 
 _MODULES = ("huggingface_hub", "huggingface_hub.file_download")
 _NO_ENTRY = model_class("huggingface_hub.errors.EntryNotFoundError", {}, host_class(Exception))

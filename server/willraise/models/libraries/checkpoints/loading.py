@@ -4,35 +4,42 @@ from __future__ import annotations
 
 import re
 
-from willraise.engine.interpreter import calls, handlers
-from willraise.engine.loading import modules
-from willraise.engine.objects import attributes, classes, storing
-from willraise.engine.values import containers, model_table
-from willraise.engine.values.arguments import Arguments
-from willraise.engine.values.builtin_classes import model_class
-from willraise.engine.values.kinds import (
-    NONE,
-    OPEN,
-    TRUE,
-    Class,
-    Const,
-    Instance,
-    Model,
-    Table,
-    Unknown,
-    Value,
-    is_none,
-    plain,
-    string_of,
-)
-from willraise.engine.values.raising import error
-from willraise.engine.values.run import BRANCH_CALL_STEPS, Run
 from willraise.models.declaring import member_of, optional, undecided
 from willraise.models.libraries.checkpoints import ordinary, refusals
 from willraise.models.libraries.checkpoints.refusals import AUTO
 from willraise.models.stdlib.copy import deep_copy
 from willraise.models.stdlib.json import file_value
 from willraise.models.stdlib.machine import disk, hub_cache
+from willraise.models.toolkit import (
+    BRANCH_CALL_STEPS,
+    NONE,
+    OPEN,
+    TRUE,
+    Arguments,
+    Class,
+    Const,
+    Instance,
+    Model,
+    Run,
+    Table,
+    Unknown,
+    Value,
+    attributes,
+    calls,
+    classes,
+    containers,
+    error,
+    handlers,
+    is_none,
+    model_class,
+    model_table,
+    module_files,
+    modules,
+    plain,
+    storing,
+    string_of,
+    tables,
+)
 
 _PATH = "pretrained_model_name_or_path"
 _OTHER_FILES = ("subfolder", "gguf_file", "_configuration_file", "config_file_name", "cache_dir")
@@ -148,7 +155,7 @@ def _auto_from_pretrained(run: Run, arguments: Arguments) -> Value:
     # AutoConfig takes such a checkpoint for one of another type.
     is_retyped = model_type == "mistral" and "layer_types" in settings.entries
     cls = None if is_remote or is_replaced or is_retyped else _class_of_type(run, model_type)
-    containers.store(run, settings, Const("name_or_path"), folder)
+    tables.store(run, settings, Const("name_or_path"), folder)
     return _configured(run, cls, settings, arguments)
 
 
@@ -266,5 +273,5 @@ _mapping.published = True
 for _module in ("transformers", AUTO, f"{AUTO}.configuration_auto"):
     model_table.attribute(_mapping, f"{_module}.CONFIG_MAPPING")
     model_table.attribute(
-        modules.external("transformers.AutoConfig", True), f"{_module}.AutoConfig"
+        module_files.external("transformers.AutoConfig", True), f"{_module}.AutoConfig"
     )

@@ -6,21 +6,22 @@ The values here are placeholders: a raise that they decide is not reported.
 
 from __future__ import annotations
 
-from willraise.engine.loading import modules
-from willraise.engine.values import containers
-from willraise.engine.values.arguments import Arguments
-from willraise.engine.values.kinds import (
+from willraise.models.toolkit import (
+    Arguments,
+    Assumption,
     Class,
     Const,
+    Deps,
     Entries,
     Entry,
     Instance,
+    Run,
     Table,
     Unknown,
     Value,
+    containers,
+    modules,
 )
-from willraise.engine.values.origins import Assumption, Deps
-from willraise.engine.values.run import Run
 
 ORDINARY = Assumption("the model is an ordinary language model", placeholder=True)
 

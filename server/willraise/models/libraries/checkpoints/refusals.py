@@ -10,15 +10,26 @@ import ast
 import re
 import sys
 
-from willraise.engine.checking import units
-from willraise.engine.loading import modules
-from willraise.engine.values import containers
-from willraise.engine.values.arguments import Arguments
-from willraise.engine.values.frames import Frame
-from willraise.engine.values.kinds import NONE, Const, Instance, Module, Table, Value, string_of
-from willraise.engine.values.origins import NO_DEPS, Assumption, Deps
-from willraise.engine.values.raising import Raised
-from willraise.engine.values.run import Run
+from willraise.models.toolkit import (
+    NO_DEPS,
+    NONE,
+    Arguments,
+    Assumption,
+    Const,
+    Deps,
+    Frame,
+    Instance,
+    Module,
+    Raised,
+    Run,
+    Table,
+    Value,
+    containers,
+    module_files,
+    modules,
+    snippets,
+    string_of,
+)
 
 AUTO = "transformers.models.auto"
 _LOADER = f"{AUTO}.configuration_auto"
@@ -77,7 +88,7 @@ def _unregistered(run: Run, model_type: str | None) -> Deps | None:
     if not {model_type, None}.isdisjoint(run.notes.get(AUTO, ())):
         return None
     caller, sources = run.frame.module, run.program.sources
-    dependencies = run.program.unfollowed.get(caller.package, ())
+    dependencies = run.program.policy_of(caller).unfollowed
     if _imports_others(run, {caller.package, "transformers", "torch", *dependencies}):
         return None
     quoted = rf"""["']{re.escape(model_type)}["']"""
@@ -101,7 +112,7 @@ def _imports_others(run: Run, known: set[str]) -> bool:
 
 def _raise(run: Run, source: str, phrase: str, variables: dict[str, Value], deps: Deps) -> None:
     """Raises what the last `raise` statement of a module that holds this phrase does."""
-    module = modules.load(run, source)
+    module = module_files.load(run, source)
     if type(module) is not Module or not modules.namespace_of(run, module):
         return
     parsed = run.program.sources.parse(module.file.path) if module.file.path else None
@@ -110,7 +121,9 @@ def _raise(run: Run, source: str, phrase: str, variables: dict[str, Value], deps
     statement = max(raises, key=lambda node: node.lineno, default=None)
     if statement is None or statement.exc is None:
         return
-    exception = units.run_snippet(run, module, ast.Module([ast.Expr(statement.exc)], []), variables)
+    exception = snippets.run_snippet(
+        run, module, ast.Module([ast.Expr(statement.exc)], []), variables
+    )
     if type(exception) is Instance:
         raised = Raised(run, exception, deps)
         raised.declared = Frame(run.state, module, None, {}), statement

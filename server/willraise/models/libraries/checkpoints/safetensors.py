@@ -6,14 +6,22 @@ import json
 import logging
 from typing import Any
 
-from willraise.engine.interpreter import handlers
-from willraise.engine.values import host, model_table
-from willraise.engine.values.arguments import Arguments
-from willraise.engine.values.builtin_classes import model_class
-from willraise.engine.values.kinds import NONE, Builtin, Instance, Value, string_of
-from willraise.engine.values.run import MAX_SIZE, Run
 from willraise.models.declaring import first_argument, member_of, nothing, undecided
 from willraise.models.stdlib.machine import disk
+from willraise.models.toolkit import (
+    MAX_SIZE,
+    NONE,
+    Arguments,
+    Builtin,
+    Instance,
+    Run,
+    Value,
+    handlers,
+    host,
+    model_class,
+    model_table,
+    string_of,
+)
 
 log = logging.getLogger("willraise")
 

@@ -1,4 +1,7 @@
-"""The compiled core of NumPy 2, on a 64-bit machine. Its Python source is read like any other."""
+"""The compiled core of NumPy 2, on a 64-bit machine.
+
+It never imports NumPy, whose Python source is read like any other.
+"""
 
 from willraise.models.libraries.numpy import (
     attributes,

@@ -5,18 +5,28 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
-from willraise.engine.loading import modules
-from willraise.engine.objects import iteration
-from willraise.engine.values import containers, host
-from willraise.engine.values.arguments import Arguments
-from willraise.engine.values.builtin_classes import unknown_of
-from willraise.engine.values.kinds import NONE, Builtin, Const, Many, Maybe, Unknown, Value
-from willraise.engine.values.run import MAX_ITEMS, Run
 from willraise.models.libraries.numpy import calling, objects
 from willraise.models.libraries.numpy.calling import Made, Result, getter, method
 from willraise.models.libraries.numpy.creation import filled, own
 from willraise.models.libraries.numpy.facts import Array, DType, Refused, Unsure, known, transposed
 from willraise.models.libraries.numpy.objects import GENERIC, NDARRAY, SCALARS
+from willraise.models.toolkit import (
+    MAX_ITEMS,
+    NONE,
+    Arguments,
+    Builtin,
+    Const,
+    Many,
+    Maybe,
+    Run,
+    Unknown,
+    Value,
+    containers,
+    host,
+    iteration,
+    module_files,
+    unknown_of,
+)
 
 BOTH = (NDARRAY, GENERIC)
 
@@ -189,7 +199,7 @@ def _to_list(run: Run, a: Value, /) -> Value:
 def _namespace(run: Run, a: Value, /, *, api_version: Value = NONE) -> Value:
     if api_version is not NONE and getattr(api_version, "value", 0) is not None:
         raise Unsure
-    return modules.load(run, "numpy")
+    return module_files.load(run, "numpy")
 
 
 @method("__str__", "__repr__", of=BOTH)

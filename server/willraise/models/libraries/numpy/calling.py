@@ -5,29 +5,32 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import TypeAlias
 
-from willraise.engine.effects import skipping
-from willraise.engine.loading import modules
-from willraise.engine.objects import classes
-from willraise.engine.values import containers, model_table
-from willraise.engine.values.arguments import Arguments
-from willraise.engine.values.builtin_classes import host_class
-from willraise.engine.values.kinds import (
+from willraise.models.libraries.numpy import objects
+from willraise.models.libraries.numpy.facts import Array, Refused, Unsure
+from willraise.models.toolkit import (
+    NO_DEPS,
+    Arguments,
     Builtin,
     Class,
     Const,
+    Deps,
     Function,
     Instance,
     Model,
     Property,
+    Raised,
+    Run,
     Unknown,
     Value,
+    containers,
+    error,
+    host_class,
+    model_table,
+    module_files,
+    modules,
+    skipping,
     with_deps,
 )
-from willraise.engine.values.origins import NO_DEPS, Deps
-from willraise.engine.values.raising import Raised, error
-from willraise.engine.values.run import Run
-from willraise.models.libraries.numpy import objects
-from willraise.models.libraries.numpy.facts import Array, Refused, Unsure
 
 _CORE = ("_multiarray_umath", "multiarray", "umath", "numeric", "numerictypes")
 PLACES = ("numpy", "numpy._core", *(f"numpy._core.{name}" for name in _CORE))
@@ -58,7 +61,7 @@ def export(name: str, value: Value, places: tuple[str, ...] = PLACES) -> None:
     """Makes a value an attribute of NumPy's modules."""
 
     def provide(run: Run) -> Value:
-        return value if is_supported(run) else modules.external(f"{places[0]}.{name}", False)
+        return value if is_supported(run) else module_files.external(f"{places[0]}.{name}", False)
 
     model_table.attribute(provide, *(f"{place}.{name}" for place in places))
 
@@ -204,7 +207,7 @@ def _raised(run: Run, refusal: Refused, deps: Deps) -> Raised:
     if type(cls) is not Class:
         cls = host_class(ValueError if refusal.exception == "AxisError" else TypeError)
     raised = error(run, cls, refusal.message, deps)
-    if type(raised.exception) is Instance and classes.defines(cls, "__str__"):
+    if type(raised.exception) is Instance and cls.defines("__str__"):
         text = Const(refusal.message, deps)
         raised.exception.slots.update(_msg=text, axis=Const(None), ndim=Const(None))
     return raised

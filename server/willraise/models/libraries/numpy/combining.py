@@ -2,9 +2,6 @@
 
 from __future__ import annotations
 
-from willraise.engine.values import containers
-from willraise.engine.values.kinds import NONE, Const, Seq, Value, is_exact
-from willraise.engine.values.run import Run
 from willraise.models.libraries.numpy import casting, objects, reading
 from willraise.models.libraries.numpy.calling import Made, Result, function, method
 from willraise.models.libraries.numpy.facts import (
@@ -20,6 +17,7 @@ from willraise.models.libraries.numpy.facts import (
     shown,
 )
 from willraise.models.libraries.numpy.indexing import nonzero
+from willraise.models.toolkit import NONE, Const, Run, Seq, Value, containers, is_exact
 
 
 @function("concatenate")

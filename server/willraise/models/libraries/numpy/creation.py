@@ -5,24 +5,6 @@ from __future__ import annotations
 import math
 from typing import Any
 
-from willraise.engine.effects import skipping
-from willraise.engine.interpreter import calls
-from willraise.engine.objects import attributes
-from willraise.engine.values.arguments import Arguments
-from willraise.engine.values.builtin_classes import class_of
-from willraise.engine.values.kinds import (
-    NONE,
-    Builtin,
-    Const,
-    Function,
-    Instance,
-    Union,
-    Unknown,
-    Value,
-    is_none,
-    string_of,
-)
-from willraise.engine.values.run import Run
 from willraise.models.libraries.numpy import calling, casting, objects, reading
 from willraise.models.libraries.numpy.calling import Made, Result, function, method, shortcut
 from willraise.models.libraries.numpy.facts import (
@@ -35,6 +17,24 @@ from willraise.models.libraries.numpy.facts import (
     size_of,
 )
 from willraise.models.libraries.numpy.objects import GENERIC, NDARRAY
+from willraise.models.toolkit import (
+    NONE,
+    Arguments,
+    Builtin,
+    Const,
+    Function,
+    Instance,
+    Run,
+    Union,
+    Unknown,
+    Value,
+    attributes,
+    calls,
+    class_of,
+    is_none,
+    skipping,
+    string_of,
+)
 
 
 @function("array")

@@ -2,16 +2,25 @@
 
 from __future__ import annotations
 
-from willraise.engine.interpreter import calls
-from willraise.engine.objects import attributes
-from willraise.engine.values import containers, model_table
-from willraise.engine.values.arguments import Arguments
-from willraise.engine.values.builtin_classes import class_of
-from willraise.engine.values.joins import is_vague
-from willraise.engine.values.kinds import Builtin, Function, Instance, Seq, Unknown, Value, plain
-from willraise.engine.values.origins import Assumption
-from willraise.engine.values.run import Run
 from willraise.models.libraries.numpy import calling, objects
+from willraise.models.toolkit import (
+    Arguments,
+    Assumption,
+    Builtin,
+    Function,
+    Instance,
+    Run,
+    Seq,
+    Unknown,
+    Value,
+    attributes,
+    calls,
+    class_of,
+    containers,
+    is_vague,
+    model_table,
+    plain,
+)
 
 _ORDINARY = Assumption("no argument overrides NumPy's functions with __array_function__")
 

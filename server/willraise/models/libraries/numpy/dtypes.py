@@ -5,28 +5,31 @@ from __future__ import annotations
 import math
 from collections.abc import Callable
 
-from willraise.engine.loading import modules
-from willraise.engine.objects import inheritance
-from willraise.engine.values import containers
-from willraise.engine.values.arguments import Arguments
-from willraise.engine.values.builtin_classes import boolean, class_of, model_class, unknown_of
-from willraise.engine.values.kinds import (
+from willraise.models.libraries.numpy import calling, casting, objects, reading
+from willraise.models.libraries.numpy.calling import Result, export, function, getter, method
+from willraise.models.libraries.numpy.facts import Array, DType, Refused, Unsure
+from willraise.models.libraries.numpy.objects import DTYPE, GENERIC, SCALARS
+from willraise.models.toolkit import (
     NONE,
+    Arguments,
     Builtin,
     Class,
     Const,
     Instance,
     Maybe,
+    Run,
     Unknown,
     Value,
+    boolean,
+    class_of,
+    containers,
+    inheritance,
     is_none,
+    model_class,
+    modules,
     string_of,
+    unknown_of,
 )
-from willraise.engine.values.run import Run
-from willraise.models.libraries.numpy import calling, casting, objects, reading
-from willraise.models.libraries.numpy.calling import Result, export, function, getter, method
-from willraise.models.libraries.numpy.facts import Array, DType, Refused, Unsure
-from willraise.models.libraries.numpy.objects import DTYPE, GENERIC, SCALARS
 
 _FLOATS = {2: (10, 15), 4: (23, 127), 8: (52, 1023)}
 """For each size of float, the bits of its fraction and its greatest exponent."""

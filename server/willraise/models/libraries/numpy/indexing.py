@@ -4,11 +4,6 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from willraise.engine.effects import skipping
-from willraise.engine.values import containers
-from willraise.engine.values.builtin_classes import boolean
-from willraise.engine.values.kinds import NONE, Const, Seq, Unknown, Value, is_exact, string_of
-from willraise.engine.values.run import Run
 from willraise.models.libraries.numpy import casting, objects, reading
 from willraise.models.libraries.numpy.calling import Made, Result, function, method
 from willraise.models.libraries.numpy.creation import own
@@ -25,6 +20,19 @@ from willraise.models.libraries.numpy.facts import (
     known,
     shown,
     strides,
+)
+from willraise.models.toolkit import (
+    NONE,
+    Const,
+    Run,
+    Seq,
+    Unknown,
+    Value,
+    boolean,
+    containers,
+    is_exact,
+    skipping,
+    string_of,
 )
 
 _INVALID = (

@@ -9,13 +9,21 @@ from __future__ import annotations
 import numbers
 from functools import cache
 
-from willraise.engine.objects import classes
-from willraise.engine.values.builtin_classes import host_class, model_class
-from willraise.engine.values.kinds import VOLATILE, Class, Const, Instance, Unknown, Value
-from willraise.engine.values.origins import Deps
-from willraise.engine.values.run import Run
 from willraise.models.libraries.numpy import casting
 from willraise.models.libraries.numpy.facts import Array, DType, Elements, is_small
+from willraise.models.toolkit import (
+    VOLATILE,
+    Class,
+    Const,
+    Deps,
+    Instance,
+    Run,
+    Unknown,
+    Value,
+    classes,
+    host_class,
+    model_class,
+)
 
 _FORM, _ELEMENTS, _MEMORY, _DTYPE = "<form>", "<elements>", "<memory>", "<dtype>"
 _ALONE, _SHARED = Const("alone"), Const("shared")

@@ -4,9 +4,6 @@ from __future__ import annotations
 
 import math
 
-from willraise.engine.values import containers
-from willraise.engine.values.kinds import NONE, Const, Seq, Value, is_exact
-from willraise.engine.values.run import Run
 from willraise.models.libraries.numpy import casting, objects, reading
 from willraise.models.libraries.numpy.calling import Result, function, method
 from willraise.models.libraries.numpy.creation import own
@@ -18,6 +15,7 @@ from willraise.models.libraries.numpy.facts import (
     broadcast,
     known,
 )
+from willraise.models.toolkit import NONE, Const, Run, Seq, Value, containers, is_exact
 
 
 @function("unravel_index")

@@ -5,26 +5,27 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Iterable
 
-from willraise.engine.objects import classes
-from willraise.engine.values import containers
-from willraise.engine.values.arguments import Arguments
-from willraise.engine.values.builtin_classes import class_of, unknown_of
-from willraise.engine.values.kinds import (
+from willraise.models.libraries.numpy import calling, casting, objects, reading
+from willraise.models.libraries.numpy.calling import Made, Result, export, function, method
+from willraise.models.libraries.numpy.facts import Array, DType, Refused, Unsure, broadcast, fits
+from willraise.models.toolkit import (
     NONE,
+    Arguments,
     Bound,
     Builtin,
     Class,
     Const,
     Instance,
     Maybe,
+    Run,
     Seq,
     Unknown,
     Value,
+    class_of,
+    classes,
+    containers,
+    unknown_of,
 )
-from willraise.engine.values.run import Run
-from willraise.models.libraries.numpy import calling, casting, objects, reading
-from willraise.models.libraries.numpy.calling import Made, Result, export, function, method
-from willraise.models.libraries.numpy.facts import Array, DType, Refused, Unsure, broadcast, fits
 
 _LEGACY = classes.create_permanent("numpy.random.mtrand.RandomState", [])
 _GENERATOR = classes.create_permanent("numpy.random._generator.Generator", [])

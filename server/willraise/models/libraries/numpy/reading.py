@@ -4,27 +4,6 @@ from __future__ import annotations
 
 from typing import Any
 
-from willraise.engine.interpreter import conditions
-from willraise.engine.objects import attributes
-from willraise.engine.values import containers
-from willraise.engine.values.builtin_classes import class_of
-from willraise.engine.values.kinds import (
-    Bound,
-    Class,
-    Const,
-    Function,
-    Instance,
-    Iterator,
-    Seq,
-    Table,
-    Union,
-    Unknown,
-    Value,
-    is_exact,
-    is_none,
-    string_of,
-)
-from willraise.engine.values.run import Run
 from willraise.models.libraries.numpy import casting, objects
 from willraise.models.libraries.numpy.facts import (
     Array,
@@ -35,6 +14,27 @@ from willraise.models.libraries.numpy.facts import (
     common,
     is_small,
     shown,
+)
+from willraise.models.toolkit import (
+    Bound,
+    Class,
+    Const,
+    Function,
+    Instance,
+    Iterator,
+    Run,
+    Seq,
+    Table,
+    Union,
+    Unknown,
+    Value,
+    attributes,
+    class_of,
+    conditions,
+    containers,
+    is_exact,
+    is_none,
+    string_of,
 )
 
 _MAX_NESTING = 12

@@ -7,8 +7,6 @@ import itertools
 import math
 from typing import Any
 
-from willraise.engine.values.kinds import NONE, Const, Seq, Value
-from willraise.engine.values.run import Run
 from willraise.models.libraries.numpy import casting, objects, reading, ufuncs
 from willraise.models.libraries.numpy.calling import Result, function, method, shortcut
 from willraise.models.libraries.numpy.creation import own
@@ -25,6 +23,7 @@ from willraise.models.libraries.numpy.facts import (
     lanes,
 )
 from willraise.models.libraries.numpy.objects import GENERIC, NDARRAY
+from willraise.models.toolkit import NONE, Const, Run, Seq, Value
 
 _BOTH = (NDARRAY, GENERIC)
 _IDENTITIES = {"add": 0, "multiply": 1, "logical_and": True, "logical_or": False}

@@ -4,9 +4,6 @@ from __future__ import annotations
 
 import math
 
-from willraise.engine.values import containers
-from willraise.engine.values.kinds import NONE, Const, Seq, Value, is_none
-from willraise.engine.values.run import Run
 from willraise.models.libraries.numpy import objects, reading
 from willraise.models.libraries.numpy.attributes import BOTH, length_value
 from willraise.models.libraries.numpy.calling import Made, Result, method, shortcut
@@ -26,6 +23,7 @@ from willraise.models.libraries.numpy.facts import (
     shown,
     transposed,
 )
+from willraise.models.toolkit import NONE, Const, Run, Seq, Value, containers, is_none
 
 _STRIDES = "numpy.lib._stride_tricks_impl"
 

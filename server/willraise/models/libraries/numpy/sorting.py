@@ -4,9 +4,6 @@ from __future__ import annotations
 
 import bisect
 
-from willraise.engine.values import containers
-from willraise.engine.values.kinds import NONE, Const, Value, string_of
-from willraise.engine.values.run import Run
 from willraise.models.libraries.numpy import casting, objects, reading
 from willraise.models.libraries.numpy.calling import Result, function, method, shortcut
 from willraise.models.libraries.numpy.creation import own
@@ -20,6 +17,7 @@ from willraise.models.libraries.numpy.facts import (
     is_small,
     lanes,
 )
+from willraise.models.toolkit import NONE, Const, Run, Value, containers, string_of
 
 _SETS = "numpy.lib._arraysetops_impl"
 

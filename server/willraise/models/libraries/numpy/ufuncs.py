@@ -7,9 +7,6 @@ import operator
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from willraise.engine.values.builtin_classes import model_class
-from willraise.engine.values.kinds import NONE, Const, Instance, Seq, Value
-from willraise.engine.values.run import Run
 from willraise.models.libraries.numpy import casting, objects, reading
 from willraise.models.libraries.numpy.calling import Made, Result, export, method
 from willraise.models.libraries.numpy.facts import (
@@ -22,6 +19,7 @@ from willraise.models.libraries.numpy.facts import (
     shown,
 )
 from willraise.models.libraries.numpy.objects import GENERIC, NDARRAY
+from willraise.models.toolkit import NONE, Const, Instance, Run, Seq, Value, model_class
 
 UFUNC = model_class("numpy.ufunc")
 UFUNC.notes["settable"] = ()

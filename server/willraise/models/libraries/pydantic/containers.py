@@ -5,27 +5,29 @@ from __future__ import annotations
 from collections.abc import Callable
 from functools import partial
 
-from willraise.engine.objects import iteration, strings
-from willraise.engine.values import branching, containers
-from willraise.engine.values.builtin_classes import host_class
-from willraise.engine.values.kinds import (
+from willraise.models.libraries.pydantic import scalars
+from willraise.models.libraries.pydantic.context import Context, Fit
+from willraise.models.libraries.pydantic.errors import Invalid, attempt, invalid, locate, unsure
+from willraise.models.toolkit import (
     OTHER_KEYS,
     Const,
     Entries,
     Entry,
     Items,
     Iterator,
+    Run,
     Seq,
     Table,
     Unknown,
     Value,
+    branching,
+    host_class,
     is_exact,
+    iteration,
     plain,
+    strings,
+    tables,
 )
-from willraise.engine.values.run import Run
-from willraise.models.libraries.pydantic import scalars, validation
-from willraise.models.libraries.pydantic.context import Context, Fit
-from willraise.models.libraries.pydantic.errors import Invalid, attempt, invalid, locate, unsure
 from willraise.models.typing.forms import ANY
 
 
@@ -44,9 +46,9 @@ def validate_items(run: Run, kind: type, args: Items, value: Value, context: Con
             return unsure(run, value)
         if len(items) != len(args):
             raise invalid(run, value, f"have {len(args)} items")
-        items = tuple(map(partial(validation.validate, run, context=context), args, items))
+        items = tuple(map(partial(context.validate, run), args, items))
     elif args:
-        validate = partial(validation.validate, run, args[0], context=context)
+        validate = partial(context.validate, run, args[0])
         try:
             items = _each(run, items, validate)
         except Invalid as error:
@@ -59,7 +61,7 @@ def validate_items(run: Run, kind: type, args: Items, value: Value, context: Con
         return result
     if not all(type(plain(item)) in (Const, Unknown) for item in items):
         return unsure(run, value)
-    table = containers.make_set(run, items, kind)
+    table = tables.make_set(run, items, kind)
     table.deps = value.deps
     return table
 
@@ -88,14 +90,14 @@ def validate_dict(run: Run, args: Items, value: Value, context: Context) -> Valu
 
     def add(hashed: object, entry: Entry) -> None:
         try:
-            key = validation.validate(run, key_type, entry.key, context)
-            item = validation.validate(run, value_type, entry.value, context)
+            key = context.validate(run, key_type, entry.key)
+            item = context.validate(run, value_type, entry.value)
         except Invalid as error:
             locate(error, strings.shown(entry.key))
             raise
         if hashed is OTHER_KEYS:
             key = Unknown(key.deps)
-        containers.put(run, entries, key, item, entry.certain)
+        tables.put(run, entries, key, item, entry.certain)
 
     for hashed, entry in value.entries.items():
         run.step()

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from enum import IntEnum
+from typing import TypeAlias
 
-from willraise.engine.values.kinds import Const, Value
+from willraise.models.toolkit import Const, Run, Value
 from willraise.models.typing.hints import Annotation
 
 _WITHOUT_EFFECT = frozenset(
@@ -84,10 +86,15 @@ class Fit(IntEnum):
     EXACT = 2
 
 
+Validate: TypeAlias = Callable[[Run, Value, Value, "Context"], Value]
+
+
 @dataclass
 class Context:
     """What validating one field needs to know."""
 
+    validator: Validate
+    """Validates against any type. The parts of a type, which it calls, call it back."""
     config: Config
     annotation: Annotation | None = None
     data: dict[str, Value] = field(default_factory=dict)
@@ -96,6 +103,10 @@ class Context:
     strict: bool = False
     match: Fit = Fit.EXACT
     depth: int = 0
+
+    def validate(self, run: Run, hint: Value, value: Value) -> Value:
+        """The value as pydantic would keep it. Raises `Invalid` if it is certainly refused."""
+        return self.validator(run, hint, value, self)
 
     def allow(self, match: Fit) -> bool:
         """Notes a conversion, and says whether it is allowed."""

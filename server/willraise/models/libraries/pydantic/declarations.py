@@ -6,26 +6,6 @@ from dataclasses import dataclass
 from functools import partial
 from weakref import WeakKeyDictionary
 
-from willraise.engine.interpreter import calls
-from willraise.engine.values import model_table
-from willraise.engine.values.arguments import Arguments
-from willraise.engine.values.builtin_classes import boolean, host_class, model_class
-from willraise.engine.values.kinds import (
-    NONE,
-    TRUE,
-    Builtin,
-    Class,
-    ClassMethod,
-    Const,
-    Function,
-    Instance,
-    StaticMethod,
-    Unknown,
-    Value,
-    is_none,
-    string_of,
-)
-from willraise.engine.values.run import Run
 from willraise.models.members import (
     argument,
     decorator,
@@ -36,6 +16,28 @@ from willraise.models.members import (
     sentinel,
 )
 from willraise.models.records.typing_records import TYPED_DICT
+from willraise.models.toolkit import (
+    NONE,
+    TRUE,
+    Arguments,
+    Builtin,
+    Class,
+    ClassMethod,
+    Const,
+    Function,
+    Instance,
+    Run,
+    StaticMethod,
+    Unknown,
+    Value,
+    boolean,
+    calls,
+    host_class,
+    is_none,
+    model_class,
+    model_table,
+    string_of,
+)
 from willraise.models.typing.forms import annotated
 
 UNDEFINED = sentinel("pydantic_core.PydanticUndefinedType")

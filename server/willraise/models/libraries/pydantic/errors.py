@@ -5,18 +5,28 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import NamedTuple
 
-from willraise.engine.effects import forgetting
-from willraise.engine.interpreter import calls
-from willraise.engine.interpreter.handlers import Catch
-from willraise.engine.objects import attributes, construction, inheritance, strings
-from willraise.engine.values import containers
-from willraise.engine.values.arguments import Arguments
-from willraise.engine.values.builtin_classes import host_class, model_class
-from willraise.engine.values.kinds import Instance, Seq, Unknown, Value, with_deps
-from willraise.engine.values.origins import Deps
-from willraise.engine.values.raising import Raised
-from willraise.engine.values.run import Run
 from willraise.models.members import argument, methods, unknown_result
+from willraise.models.toolkit import (
+    Arguments,
+    Catch,
+    Deps,
+    Instance,
+    Raised,
+    Run,
+    Seq,
+    Unknown,
+    Value,
+    attributes,
+    calls,
+    construction,
+    containers,
+    forgetting,
+    host_class,
+    inheritance,
+    model_class,
+    strings,
+    with_deps,
+)
 
 _MAX_SHOWN = 60
 

@@ -5,30 +5,6 @@ from __future__ import annotations
 import json
 from functools import partial
 
-from willraise.engine.effects import forgetting, skipping
-from willraise.engine.loading import modules
-from willraise.engine.objects import attributes, classes, construction, storing
-from willraise.engine.values import containers, host, model_table
-from willraise.engine.values.arguments import Arguments
-from willraise.engine.values.builtin_classes import boolean, class_of, model_class
-from willraise.engine.values.kinds import (
-    NONE,
-    OPEN,
-    Builtin,
-    Class,
-    ClassMethod,
-    Const,
-    Instance,
-    Maybe,
-    Property,
-    Table,
-    Unknown,
-    Value,
-    is_none,
-    string_of,
-)
-from willraise.engine.values.raising import error
-from willraise.engine.values.run import Run
 from willraise.models.libraries.pydantic import declarations, objects, schemas, validation
 from willraise.models.libraries.pydantic.context import Config, Context
 from willraise.models.libraries.pydantic.declarations import FIELD_INFO, export
@@ -45,6 +21,38 @@ from willraise.models.members import (
 from willraise.models.records import dataclass_fields, dataclass_methods, record_fields
 from willraise.models.records.record_fields import Field, Role
 from willraise.models.stdlib.copy import deep_copy, shallow_copy
+from willraise.models.toolkit import (
+    NONE,
+    OPEN,
+    Arguments,
+    Builtin,
+    Class,
+    ClassMethod,
+    Const,
+    Instance,
+    Maybe,
+    Property,
+    Run,
+    Table,
+    Unknown,
+    Value,
+    attributes,
+    boolean,
+    class_of,
+    classes,
+    construction,
+    containers,
+    error,
+    forgetting,
+    host,
+    is_none,
+    model_class,
+    model_table,
+    module_files,
+    skipping,
+    storing,
+    string_of,
+)
 from willraise.models.typing import abstract_classes
 from willraise.models.typing.hints import body_annotations
 
@@ -64,11 +72,11 @@ def _schema(run: Run, cls: Class) -> Schema:
 
 
 def _on_model(run: Run, cls: Class, keywords: dict[str, Value]) -> None:
-    hooked = any(base.scope and classes.defines(base, "__init_subclass__") for base in cls.mro[1:])
+    hooked = any(base.scope and base.defines("__init_subclass__") for base in cls.mro[1:])
     cls.notes["class keywords"] = keywords
     for name, annotation in body_annotations(cls).items():
         is_field = record_fields.role_of(run, annotation) is not Role.CLASS_VARIABLE
-        if is_field and name[0] != "_" and name != "model_config" and classes.defines(cls, name):
+        if is_field and name[0] != "_" and name != "model_config" and cls.defines(name):
             record_fields.replace_member(run, cls, name, _hidden_field)
     abstract_classes.prepare(run, cls, keywords if hooked else {})
 
@@ -99,7 +107,8 @@ def _initialise(owner: Class | None, run: Run, arguments: Arguments) -> Value:
         message = f"BaseModel.__init__() takes 1 positional argument but {count} were given"
         raise error(run, TypeError, message, arguments.args[1].deps)
     schema = _schema(run, owner or instance.cls)
-    objects.initialise(run, schema, instance, arguments.with_args(arguments.args[1:]))
+    context = Context(validation.validate, schema.config)
+    objects.initialise(run, schema, instance, arguments.with_args(arguments.args[1:]), context)
     return NONE
 
 
@@ -122,7 +131,9 @@ def _assign(run: Run, arguments: Arguments) -> Value:
             forgetting.forget(run, instance)
             value = unsure(run, value)
         else:
-            value = objects.validate_field(run, schema, rule, value, Context(schema.config))
+            value = objects.validate_field(
+                run, schema, rule, value, Context(validation.validate, schema.config)
+            )
     elif rule is None and _is_stray(run, schema, instance, name):
         message = f'"{instance.cls.name}" object has no field "{name}"'
         raise error(run, ValueError, message, value.deps)
@@ -174,7 +185,9 @@ def _validate_with(is_json: bool, run: Run, arguments: Arguments) -> Value:
         return unsure(run, data, "validated with options")
     if is_json:
         data = _parsed(run, data)
-    return validation.validate(run, hint, data, Context(Config(), json=is_json))
+    return validation.validate(
+        run, hint, data, Context(validation.validate, Config(), json=is_json)
+    )
 
 
 def _parsed(run: Run, text: Value) -> Value:
@@ -247,7 +260,7 @@ def _unless_old(name: str, value: Value, run: Run) -> Value:
     if "pydantic version" not in run.program.cache:
         run.program.cache["pydantic version"] = run.program.sources.version("pydantic") or ""
     is_old = run.program.cache["pydantic version"].startswith(("0.", "1."))
-    return modules.external(f"pydantic.v1.{name}", native=False) if is_old else value
+    return module_files.external(f"pydantic.v1.{name}", native=False) if is_old else value
 
 
 _MODEL_TYPE = model_class("pydantic.ModelMetaclass", {}, abstract_classes.ABC_META, complete=True)

@@ -8,25 +8,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
-from willraise.engine.objects import attributes, iteration, strings
-from willraise.engine.values import branching, containers
-from willraise.engine.values.builtin_classes import UNION_TYPE, model_class
-from willraise.engine.values.kinds import (
-    NONE,
-    Bound,
-    Builtin,
-    Const,
-    Function,
-    Instance,
-    Seq,
-    Table,
-    TypeForm,
-    Unknown,
-    Value,
-    is_exact,
-)
-from willraise.engine.values.run import Run
-from willraise.models.libraries.pydantic import declarations, validation
+from willraise.models.libraries.pydantic import declarations
 from willraise.models.libraries.pydantic.context import Context
 from willraise.models.libraries.pydantic.declarations import (
     FIELD_INFO,
@@ -35,6 +17,28 @@ from willraise.models.libraries.pydantic.declarations import (
 )
 from willraise.models.libraries.pydantic.errors import call_validator, invalid, unsure
 from willraise.models.members import argument, fixed
+from willraise.models.toolkit import (
+    NONE,
+    UNION_TYPE,
+    Bound,
+    Builtin,
+    Const,
+    Function,
+    Instance,
+    Run,
+    Seq,
+    Table,
+    TypeForm,
+    Unknown,
+    Value,
+    attributes,
+    branching,
+    containers,
+    is_exact,
+    iteration,
+    model_class,
+    strings,
+)
 from willraise.models.typing.forms import UNION
 
 Step = Callable[[Value], Value]
@@ -64,7 +68,7 @@ def validate(
 ) -> Value:
     """Validates against `Annotated[hint, *layers]`."""
     if not layers:
-        return validation.validate(run, hint, value, context)
+        return context.validate(run, hint, value)
     layer = layers[-1]
     inner = partial(validate, run, hint, layers[:-1], context=context)
     if type(layer) is Const or getattr(layer, "cls", None) is declarations.NO_EFFECT:

@@ -5,35 +5,6 @@ from __future__ import annotations
 from functools import partial
 
 from willraise.base.findings import Kind
-from willraise.engine.effects import forgetting
-from willraise.engine.interpreter import calls
-from willraise.engine.objects import attributes, construction, inheritance
-from willraise.engine.values import branching, containers
-from willraise.engine.values.arguments import Arguments
-from willraise.engine.values.builtin_classes import class_of, model_class
-from willraise.engine.values.kinds import (
-    NONE,
-    OPEN,
-    OTHER_KEYS,
-    TRUE,
-    Const,
-    Entries,
-    Entry,
-    Function,
-    Instance,
-    Maybe,
-    Seq,
-    Table,
-    Unknown,
-    Value,
-    is_exact,
-    is_none,
-    plain,
-    string_of,
-)
-from willraise.engine.values.origins import DEFAULTED, NO_DEPS, Deps, Written
-from willraise.engine.values.raising import Raised
-from willraise.engine.values.run import Run
 from willraise.models.libraries.pydantic import layers, scalars
 from willraise.models.libraries.pydantic.context import Context, Fit
 from willraise.models.libraries.pydantic.errors import (
@@ -48,11 +19,49 @@ from willraise.models.libraries.pydantic.schemas import BASE_MODEL, ClassKind, R
 from willraise.models.records import record_fields
 from willraise.models.records.record_fields import Role
 from willraise.models.stdlib.copy import deep_copy
+from willraise.models.toolkit import (
+    DEFAULTED,
+    NO_DEPS,
+    NONE,
+    OPEN,
+    OTHER_KEYS,
+    TRUE,
+    Arguments,
+    Const,
+    Deps,
+    Entries,
+    Entry,
+    Function,
+    Instance,
+    Maybe,
+    Raised,
+    Run,
+    Seq,
+    Table,
+    Unknown,
+    Value,
+    Written,
+    attributes,
+    branching,
+    calls,
+    class_of,
+    construction,
+    containers,
+    forgetting,
+    inheritance,
+    is_exact,
+    is_none,
+    model_class,
+    plain,
+    string_of,
+)
 
 ARGS_KWARGS = model_class("pydantic_core.ArgsKwargs", complete=True)
 
 
-def initialise(run: Run, schema: Schema, instance: Instance, arguments: Arguments) -> None:
+def initialise(
+    run: Run, schema: Schema, instance: Instance, arguments: Arguments, context: Context
+) -> None:
     """Does the work of a constructor."""
     entries: Entries = {
         name: Entry(Const(name, arguments.name_deps(name)), plain(value), type(value) is not Maybe)
@@ -66,7 +75,7 @@ def initialise(run: Run, schema: Schema, instance: Instance, arguments: Argument
         args = containers.make_tuple(run, (*arguments.args, *arguments.more))
         packed.slots.update(args=args, kwargs=data if entries else NONE)
         data = packed
-    _validate(run, schema, data, Context(schema.config), instance)
+    _validate(run, schema, data, context, instance)
 
 
 def validate_nested(run: Run, schema: Schema, value: Value, outer: Context) -> Value:
@@ -79,7 +88,11 @@ def validate_nested(run: Run, schema: Schema, value: Value, outer: Context) -> V
     if outer.strict and type(value) is not Instance:
         return unsure(run, value)
     return _validate(
-        run, schema, value, Context(schema.config, json=outer.json, depth=outer.depth), None
+        run,
+        schema,
+        value,
+        Context(outer.validator, schema.config, json=outer.json, depth=outer.depth),
+        None,
     )
 
 
@@ -119,7 +132,14 @@ def _validate(
     for name, mode in schema.named(None):
         if mode != "before":
             function = attributes.get(run, schema.cls, name)
-            step = partial(layers.apply, run, mode, function, step, context=Context(schema.config))
+            step = partial(
+                layers.apply,
+                run,
+                mode,
+                function,
+                step,
+                context=Context(context.validator, schema.config),
+            )
     return step(value)
 
 
@@ -142,7 +162,9 @@ def _make(run: Run, schema: Schema, value: Value, context: Context, into: Instan
     for name, mode in reversed(schema.named(None)):
         if mode == "before":
             function = attributes.get(run, schema.cls, name)
-            value = layers.apply(run, "plain", function, _same, value, Context(schema.config))
+            value = layers.apply(
+                run, "plain", function, _same, value, Context(context.validator, schema.config)
+            )
     fill = partial(_fill, run, schema, context=context, into=into)
     return branching.any_of(run, containers.options_of(value), fill)
 

@@ -8,29 +8,33 @@ from collections.abc import Callable
 from pathlib import PurePath
 from typing import Any
 
-from willraise.engine.interpreter import calls, handlers
-from willraise.engine.objects import attributes, comparisons, strings
-from willraise.engine.values import containers
-from willraise.engine.values.builtin_classes import class_of, host_class
-from willraise.engine.values.kinds import (
+from willraise.models.libraries.pydantic.context import Context, Fit
+from willraise.models.libraries.pydantic.errors import invalid, unsure
+from willraise.models.libraries.pydantic.schemas import BASE_MODEL
+from willraise.models.records import enums
+from willraise.models.toolkit import (
     NONE,
     Class,
     Const,
     Function,
     Instance,
     Items,
+    Run,
     Seq,
     Table,
     Unknown,
     Value,
+    attributes,
+    calls,
+    class_of,
+    comparisons,
+    containers,
+    handlers,
+    host_class,
     is_none,
+    strings,
     with_deps,
 )
-from willraise.engine.values.run import Run
-from willraise.models.libraries.pydantic.context import Context, Fit
-from willraise.models.libraries.pydantic.errors import invalid, unsure
-from willraise.models.libraries.pydantic.schemas import BASE_MODEL
-from willraise.models.records import enums
 
 _REFUSED, _UNSURE = object(), object()
 _INTEGER = re.compile(r"[+-]?[0-9]{1,18}(\.0+)?")

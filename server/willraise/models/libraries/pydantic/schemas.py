@@ -5,21 +5,6 @@ from __future__ import annotations
 import ast
 from enum import Enum
 
-from willraise.engine.loading import sharing
-from willraise.engine.objects import attributes, classes
-from willraise.engine.syntax.nodes import DEFINITIONS, last_name, statements_in
-from willraise.engine.values import containers
-from willraise.engine.values.builtin_classes import has_unknown_bases, model_class
-from willraise.engine.values.kinds import (
-    Class,
-    Instance,
-    Table,
-    TypeForm,
-    Unknown,
-    Value,
-    string_of,
-)
-from willraise.engine.values.run import Run
 from willraise.models.libraries.pydantic import declarations
 from willraise.models.libraries.pydantic.context import Config
 from willraise.models.libraries.pydantic.declarations import FIELD_INFO, VALIDATORS, Validator
@@ -27,6 +12,25 @@ from willraise.models.members import flag
 from willraise.models.records import dataclass_fields, record_fields
 from willraise.models.records.record_fields import Field, Role
 from willraise.models.records.typing_records import TYPED_DICT
+from willraise.models.toolkit import (
+    DEFINITIONS,
+    Class,
+    Instance,
+    Run,
+    Table,
+    TypeForm,
+    Unknown,
+    Value,
+    attributes,
+    classes,
+    containers,
+    forced,
+    has_unknown_bases,
+    last_name,
+    model_class,
+    statements_in,
+    string_of,
+)
 from willraise.models.typing import forms
 from willraise.models.typing.forms import ANNOTATED, is_form
 from willraise.models.typing.hints import body_annotations, own_annotations
@@ -129,7 +133,7 @@ def schema_of(run: Run, cls: Class, outer: Config) -> Schema | None:
         shape = ClassKind.DATACLASS
     else:
         return None
-    has_own = shape is ClassKind.MODEL or any(classes.defines(base, CONFIG) for base in cls.mro)
+    has_own = shape is ClassKind.MODEL or any(base.defines(CONFIG) for base in cls.mro)
     kept: dict[Config | None, Schema] = cls.notes.setdefault("schemas", {})
     key = None if has_own else outer
     if key not in kept:
@@ -153,14 +157,14 @@ def settings_of(run: Run, cls: Class) -> dict[str, Value] | None:
             return None
         for name in classes.member_names(old_style) if type(old_style) is Class else ():
             assert type(old_style) is Class
-            own[name] = classes.own_member(run, old_style, name) or Unknown()
+            own[name] = old_style.own_member(run, name) or Unknown()
         settings |= own | base.notes.get("class keywords", {})
     return settings
 
 
 def entries_of(run: Run, table: Value | None) -> dict[str, Value] | None:
     """The entries of a `ConfigDict`. A shared one is taken as it was when the class was made."""
-    table = table and containers.unwrapped(sharing.forced(run, table))
+    table = table and containers.unwrapped(forced(run, table))
     if table is None:
         return {}
     if type(table) is not Table:
@@ -240,7 +244,7 @@ def _keeps(run: Run, cls: Class, name: str) -> bool:
     """Whether a class has an attribute of this name. A model gives up its fields' defaults."""
     annotation = body_annotations(cls).get(name) if BASE_MODEL in cls.mro else None
     is_field = annotation and record_fields.role_of(run, annotation) is not Role.CLASS_VARIABLE
-    return classes.defines(cls, name) and not is_field
+    return cls.defines(name) and not is_field
 
 
 def _typed_key(run: Run, owner: Class, field: Field) -> Field:
@@ -263,7 +267,7 @@ def _find_validators(run: Run, schema: Schema, cls: Class) -> None:
             continue
         if _PLAIN_DECORATORS.issuperset(marks):
             continue
-        member = classes.own_member(run, cls, name)
+        member = cls.own_member(run, name)
         if member is not None and member in VALIDATORS:
             schema.validators[name] = VALIDATORS[member]
         elif any("valid" in mark.lower() for mark in marks):

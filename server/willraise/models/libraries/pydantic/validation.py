@@ -5,30 +5,34 @@ from __future__ import annotations
 import collections.abc
 from functools import partial
 
-from willraise.engine.objects import attributes, classes, inheritance
-from willraise.engine.values import branching
-from willraise.engine.values.builtin_classes import OBJECT, TYPE, UNION_TYPE, class_of
-from willraise.engine.values.kinds import (
+from willraise.models.libraries.pydantic import containers, layers, objects, scalars, schemas
+from willraise.models.libraries.pydantic.context import Context, Fit
+from willraise.models.libraries.pydantic.errors import Invalid, attempt, invalid, unsure
+from willraise.models.records import enums, record_fields
+from willraise.models.toolkit import (
+    OBJECT,
     OPEN,
+    TYPE,
+    UNION_TYPE,
     Class,
     Const,
     Function,
     Instance,
     Items,
+    Raised,
+    Run,
     Seq,
     Table,
     TypeForm,
     Union,
     Unknown,
     Value,
+    attributes,
+    branching,
+    class_of,
+    inheritance,
     is_none,
 )
-from willraise.engine.values.raising import Raised
-from willraise.engine.values.run import Run
-from willraise.models.libraries.pydantic import containers, layers, objects, scalars, schemas
-from willraise.models.libraries.pydantic.context import Context, Fit
-from willraise.models.libraries.pydantic.errors import Invalid, attempt, invalid, unsure
-from willraise.models.records import enums, record_fields
 from willraise.models.typing import forms
 from willraise.models.typing.abstract_classes import ABC, standard_class
 from willraise.models.typing.forms import ANNOTATED, ANY, LITERAL, NONE_TYPE, UNION
@@ -131,7 +135,7 @@ def _of_kind(run: Run, cls: Class, args: Items, value: Value) -> Value:
 
 def _has_own_schema(run: Run, cls: Class) -> bool:
     bases = (base for base in cls.mro if base.scope is not None or base.foreign)
-    if any(b.foreign or any(classes.defines(b, hook) for hook in _HOOKS) for b in bases):
+    if any(b.foreign or any(b.defines(hook) for hook in _HOOKS) for b in bases):
         return True
     metaclass = cls.metaclass
     if metaclass is not None and attributes.member(run, metaclass, "__getattr__") is not None:

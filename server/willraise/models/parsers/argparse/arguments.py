@@ -5,21 +5,21 @@ from __future__ import annotations
 import argparse
 from dataclasses import dataclass
 
-from willraise.engine.objects import attributes
-from willraise.engine.values.kinds import (
+from willraise.models.parsers.argparse.matching import Arity
+from willraise.models.toolkit import (
     NONE,
     Const,
     Instance,
     Maybe,
+    Run,
     Seq,
     Table,
     Unknown,
     Value,
+    attributes,
     is_exact,
     string_of,
 )
-from willraise.engine.values.run import Run
-from willraise.models.parsers.argparse.matching import Arity
 
 _NARGS = (None, "?", "*", "+", argparse.REMAINDER, argparse.PARSER)
 

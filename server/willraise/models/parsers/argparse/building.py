@@ -2,31 +2,35 @@
 
 from __future__ import annotations
 
-from willraise.engine.interpreter import calls
-from willraise.engine.loading import modules, sharing
-from willraise.engine.objects import attributes, storing
-from willraise.engine.values import containers, model_table
-from willraise.engine.values.arguments import Arguments
-from willraise.engine.values.builtin_classes import model_class
-from willraise.engine.values.kinds import (
+from willraise.models.toolkit import (
     CONTENT,
     FALSE,
     NONE,
     TRUE,
+    Arguments,
     Builtin,
     Class,
     Const,
     Function,
     Instance,
     Maybe,
+    Run,
     Seq,
     Table,
     Unknown,
     Value,
+    attributes,
+    calls,
+    containers,
     is_none,
+    model_class,
+    model_table,
+    module_files,
+    sharing,
+    storing,
     string_of,
+    tables,
 )
-from willraise.engine.values.run import Run
 
 _BLANK_ACTION = {
     **dict.fromkeys(("nargs", "const", "default", "type", "choices", "help", "metavar"), NONE),
@@ -110,7 +114,7 @@ def build_once(run: Run, function: Function, arguments: Arguments) -> Value | No
 
         def build(inner: Run) -> Value:
             inner.notes["building a parser"] = True
-            system = modules.load(inner, "sys")
+            system = module_files.load(inner, "sys")
             storing.put(inner, system, "argv", containers.make_list(inner, [Const("")]))
             model = calls.invoke(inner, parser.cls, add_help=FALSE)
             return containers.make_tuple(inner, (model, calls.invoke(inner, function, model)))
@@ -151,10 +155,10 @@ def _adopt(run: Run, parser: Instance, model: Instance) -> bool:
 
 def _action_class(run: Run, container: Instance, arguments: Arguments) -> Class | None:
     name, registries = arguments.keywords.get("action", NONE), container.slots.get("_registries")
-    table = containers.find(run, registries, Const("action")) if type(registries) is Table else None
+    table = tables.find(run, registries, Const("action")) if type(registries) is Table else None
     if type(table) is not Table:
         return None
-    found = containers.find(run, table, name) or name
+    found = tables.find(run, table, name) or name
     return found if type(found) is Class else None
 
 
@@ -185,5 +189,5 @@ def _register(run: Run, container: Instance, action: Value) -> None:
     entries = dict(known.entries)
     for name in names.items if type(names) is Seq else (Unknown(),):
         certain = type(name) is not Maybe
-        containers.put(run, entries, name if type(name) is Const else Unknown(), action, certain)
+        tables.put(run, entries, name if type(name) is Const else Unknown(), action, certain)
     run.state.write(known, CONTENT, entries)

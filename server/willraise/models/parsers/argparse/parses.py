@@ -6,12 +6,20 @@ from dataclasses import dataclass, field
 from typing import NoReturn
 
 from willraise.base.findings import Kind
-from willraise.engine.interpreter import calls
-from willraise.engine.values.kinds import Const, Instance, Unknown, Value
-from willraise.engine.values.origins import NO_DEPS, Assumption, Deps
-from willraise.engine.values.raising import Raised
-from willraise.engine.values.run import Run, Stop
 from willraise.models.parsers.argparse.arguments import ParserView
+from willraise.models.toolkit import (
+    NO_DEPS,
+    Assumption,
+    Const,
+    Deps,
+    Instance,
+    Raised,
+    Run,
+    Stop,
+    Unknown,
+    Value,
+    calls,
+)
 
 
 @dataclass

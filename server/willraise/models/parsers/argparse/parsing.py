@@ -5,24 +5,6 @@ from __future__ import annotations
 from typing import NoReturn
 
 from willraise.base.findings import Kind
-from willraise.engine.interpreter import calls
-from willraise.engine.objects import storing, strings
-from willraise.engine.values import containers, model_table
-from willraise.engine.values.arguments import Arguments
-from willraise.engine.values.builtin_classes import unknown_of
-from willraise.engine.values.kinds import (
-    NONE,
-    Const,
-    Function,
-    Instance,
-    Seq,
-    Unknown,
-    Value,
-    is_exact,
-    string_of,
-)
-from willraise.engine.values.raising import error
-from willraise.engine.values.run import Run, Stop
 from willraise.models.parsers.argparse.arguments import Unclear
 from willraise.models.parsers.argparse.parses import (
     Fault,
@@ -33,6 +15,27 @@ from willraise.models.parsers.argparse.parses import (
 )
 from willraise.models.parsers.argparse.reading import Parse
 from willraise.models.parsers.argparse.words import Words
+from willraise.models.toolkit import (
+    NONE,
+    Arguments,
+    Const,
+    Function,
+    Instance,
+    Run,
+    Seq,
+    Stop,
+    Unknown,
+    Value,
+    calls,
+    containers,
+    error,
+    is_exact,
+    model_table,
+    storing,
+    string_of,
+    strings,
+    unknown_of,
+)
 
 
 @model_table.intercept("argparse.ArgumentParser.error")

@@ -7,31 +7,6 @@ import sys
 from typing import NoReturn
 
 from willraise.base.findings import Kind
-from willraise.engine.interpreter import calls, handlers
-from willraise.engine.loading import modules
-from willraise.engine.objects import attributes, comparisons, storing, strings
-from willraise.engine.values import containers
-from willraise.engine.values.builtin_classes import host_class
-from willraise.engine.values.kinds import (
-    NONE,
-    OPEN,
-    TRUE,
-    Class,
-    Const,
-    Instance,
-    Seq,
-    Table,
-    Unknown,
-    Value,
-    deps_of,
-    is_exact,
-    is_none,
-    string_of,
-    with_deps,
-)
-from willraise.engine.values.origins import DEFAULTED, NO_DEPS, Deps, assumptions
-from willraise.engine.values.raising import Raised
-from willraise.engine.values.run import Run, Stop
 from willraise.models.parsers.argparse.arguments import Argument, Unclear, view_of
 from willraise.models.parsers.argparse.matching import Arity, Match, Use, match_words
 from willraise.models.parsers.argparse.parses import (
@@ -42,6 +17,40 @@ from willraise.models.parsers.argparse.parses import (
     unknown_namespace,
 )
 from willraise.models.parsers.argparse.words import Words
+from willraise.models.toolkit import (
+    DEFAULTED,
+    NO_DEPS,
+    NONE,
+    OPEN,
+    TRUE,
+    Class,
+    Const,
+    Deps,
+    Instance,
+    Raised,
+    Run,
+    Seq,
+    Stop,
+    Table,
+    Unknown,
+    Value,
+    assumptions,
+    attributes,
+    calls,
+    comparisons,
+    containers,
+    deps_of,
+    handlers,
+    host_class,
+    is_exact,
+    is_none,
+    modules,
+    storing,
+    string_of,
+    strings,
+    tables,
+    with_deps,
+)
 
 
 class Parse:
@@ -231,7 +240,7 @@ class Parse:
         if type(name) is not Const or type(parsers) is not Table or self.words.follows_unknown(use):
             raise Unclear
         self._check_choice(argument, name, name.deps)
-        parser = containers.find(run, parsers, name)
+        parser = tables.find(run, parsers, name)
         if type(parser) is not Instance:
             raise Unclear
         if argument.dest and argument.dest != argparse.SUPPRESS:

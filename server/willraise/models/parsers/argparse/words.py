@@ -9,24 +9,24 @@ from __future__ import annotations
 import re
 from dataclasses import dataclass
 
-from willraise.engine.loading import modules
-from willraise.engine.objects import attributes
-from willraise.engine.values.builtin_classes import unknown_of
-from willraise.engine.values.kinds import (
+from willraise.models.parsers.argparse.arguments import Unclear
+from willraise.models.parsers.argparse.matching import Match, Use
+from willraise.models.toolkit import (
+    Assumption,
     Const,
     Many,
     Maybe,
+    Run,
     Seq,
     Value,
+    attributes,
     is_exact,
     is_none,
+    module_files,
     plain,
     string_of,
+    unknown_of,
 )
-from willraise.engine.values.origins import Assumption
-from willraise.engine.values.run import Run
-from willraise.models.parsers.argparse.arguments import Unclear
-from willraise.models.parsers.argparse.matching import Match, Use
 
 ONE_VALUE = "\u2039value\u203a"
 """Marks an unknown part of one word."""
@@ -52,7 +52,7 @@ class Words:
         """The words of a list, or of `sys.argv` for None. Raises `Unclear` if there is no list."""
         skipped = 0
         if is_none(given):
-            given, skipped = attributes.get(run, modules.load(run, "sys"), "argv"), 1
+            given, skipped = attributes.get(run, module_files.load(run, "sys"), "argv"), 1
         if type(given) is not Seq or (skipped and not is_exact(given.items[:1])):
             raise Unclear
         items = given.items[skipped:]

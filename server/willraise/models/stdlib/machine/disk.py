@@ -12,11 +12,18 @@ from pathlib import Path, PurePath
 from typing import NamedTuple
 
 from willraise.base.findings import Span
-from willraise.engine.values import containers
-from willraise.engine.values.kinds import Const, Value
-from willraise.engine.values.origins import NO_DEPS, Assumption, Deps, Written
-from willraise.engine.values.run import MAX_SIZE, Run
 from willraise.models.stdlib.machine import hub_cache
+from willraise.models.toolkit import (
+    MAX_SIZE,
+    NO_DEPS,
+    Assumption,
+    Const,
+    Deps,
+    Run,
+    Value,
+    Written,
+    containers,
+)
 
 log = logging.getLogger("willraise")
 

@@ -7,32 +7,39 @@ from __future__ import annotations
 
 import re
 
-from willraise.engine.interpreter import spreading
-from willraise.engine.objects import subscripts
-from willraise.engine.values import branching, containers, model_table
-from willraise.engine.values.arguments import Arguments
-from willraise.engine.values.builtin_classes import boolean, class_of, model_class, unknown_of
-from willraise.engine.values.joins import join, join_all
-from willraise.engine.values.kinds import (
+from willraise.models.declaring import giving, member_of, optional, undecided
+from willraise.models.toolkit import (
     CONTENT,
     NONE,
     OTHER_KEYS,
+    Arguments,
+    Assumption,
     Const,
     Instance,
     Maybe,
+    Run,
     Table,
     Union,
     Unknown,
     Value,
+    boolean,
+    branching,
+    class_of,
+    containers,
+    error,
     is_none,
+    join,
+    join_all,
+    model_class,
+    model_table,
     plain,
+    spreading,
     string_of,
+    subscripts,
+    tables,
+    unknown_of,
     with_deps,
 )
-from willraise.engine.values.origins import Assumption
-from willraise.engine.values.raising import error
-from willraise.engine.values.run import Run
-from willraise.models.declaring import giving, member_of, optional, undecided
 
 ENVIRON = model_class("os._Environ")
 ENVIRON.notes["unknown bases"] = True
@@ -56,7 +63,7 @@ def lookup(run: Run, key: Value) -> Value:
     name = string_of(key)
     if name is None:
         return Unknown(key.deps, why="an unknown environment variable")
-    found = containers.find(run, run.environ, Const(name))
+    found = tables.find(run, run.environ, Const(name))
     if found is not None and type(found) is not Maybe:
         return found
     inherited = _inherited(run, name)
@@ -137,7 +144,7 @@ def _set_default(run: Run, arguments: Arguments) -> Value:
 def _pop(run: Run, arguments: Arguments) -> Value:
     key, default = arguments.get(1, "key") or Unknown(), arguments.get(2, "default")
     found = lookup(run, key)
-    containers.store(run, run.environ, key, NONE)
+    tables.store(run, run.environ, key, NONE)
     return undecided(run, arguments, str) if default is None else _or_default(found, default)
 
 
@@ -185,7 +192,7 @@ def _store(run: Run, key: Value, value: Value) -> None:
     known = type(value) is Const or (
         type(value) is Union and all(string_of(one) is not None for one in value.options)
     )
-    containers.store(run, run.environ, key, value if known else unknown_of(str, value.deps))
+    tables.store(run, run.environ, key, value if known else unknown_of(str, value.deps))
 
 
 member_of(ENVIRON, "keys", "values", "items", "__iter__")(giving(None))

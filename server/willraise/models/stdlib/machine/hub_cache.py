@@ -6,9 +6,7 @@ import os
 import re
 from pathlib import Path
 
-from willraise.engine.values.kinds import OTHER_KEYS, string_of
-from willraise.engine.values.origins import Assumption
-from willraise.engine.values.run import Run
+from willraise.models.toolkit import OTHER_KEYS, Assumption, Run, string_of
 
 CACHED = Assumption("the model's copy in the Hugging Face cache is complete and is the one used")
 

@@ -2,24 +2,25 @@
 
 from __future__ import annotations
 
-from willraise.engine.loading import modules
-from willraise.engine.values import model_table
-from willraise.engine.values.arguments import Arguments
-from willraise.engine.values.builtin_classes import host_class, model_class
-from willraise.engine.values.kinds import (
+from willraise.models.declaring import member_of, opaque, undecided
+from willraise.models.toolkit import (
     TRUE,
+    Arguments,
+    Assumption,
     Const,
     Instance,
     Maybe,
     Module,
+    Run,
     Seq,
     Unknown,
     Value,
+    host_class,
+    model_class,
+    model_table,
+    module_files,
     string_of,
 )
-from willraise.engine.values.origins import Assumption
-from willraise.engine.values.run import Run
-from willraise.models.declaring import member_of, opaque, undecided
 
 _SPEC = model_class("importlib.machinery.ModuleSpec")
 _ENTRY_POINTS = model_class(
@@ -41,7 +42,7 @@ def _import_module(run: Run, arguments: Arguments) -> Value:
         result.native = False
         return result
     importer = run.frame.module
-    module = modules.load(run, name, importer)
+    module = module_files.load(run, name, importer)
     if type(module) is not Module or not (module.file.stdlib or module.package == importer.package):
         run.doubts += 1
     return module

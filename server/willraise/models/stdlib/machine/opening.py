@@ -2,13 +2,6 @@
 
 from __future__ import annotations
 
-from willraise.engine.interpreter import handlers
-from willraise.engine.values import model_table
-from willraise.engine.values.arguments import Arguments
-from willraise.engine.values.builtin_classes import model_class, unknown_of
-from willraise.engine.values.kinds import NONE, Const, Instance, Value, is_none, string_of
-from willraise.engine.values.raising import error
-from willraise.engine.values.run import Run
 from willraise.models.declaring import (
     first_argument,
     member_of,
@@ -18,6 +11,21 @@ from willraise.models.declaring import (
     undecided,
 )
 from willraise.models.stdlib.machine import disk
+from willraise.models.toolkit import (
+    NONE,
+    Arguments,
+    Const,
+    Instance,
+    Run,
+    Value,
+    error,
+    handlers,
+    is_none,
+    model_class,
+    model_table,
+    string_of,
+    unknown_of,
+)
 
 _FILE = model_class("io.IOBase")
 _FILE.notes["unknown bases"] = True

@@ -7,15 +7,27 @@ import os
 import types
 from collections.abc import Callable
 
-from willraise.engine.loading import modules
-from willraise.engine.objects import attributes
-from willraise.engine.values import containers, model_table
-from willraise.engine.values.arguments import Arguments
-from willraise.engine.values.builtin_classes import host_class, model_class, unknown_of
-from willraise.engine.values.kinds import Class, Const, Maybe, Model, Seq, Unknown, Value, string_of
-from willraise.engine.values.run import Run
 from willraise.models.declaring import giving, opaque, pure, silent_exit, undecided, varying
 from willraise.models.stdlib.machine import disk
+from willraise.models.toolkit import (
+    Arguments,
+    Class,
+    Const,
+    Maybe,
+    Model,
+    Run,
+    Seq,
+    Unknown,
+    Value,
+    attributes,
+    containers,
+    host_class,
+    model_class,
+    model_table,
+    module_files,
+    string_of,
+    unknown_of,
+)
 
 PATH_LIKE = model_class("os.PathLike", {"register": Maybe(Unknown())}, complete=True)
 
@@ -122,7 +134,7 @@ PATH_LIKE.abstract = True
 PATH_LIKE.notes["recognises"] = _has_fspath
 model_table.attribute(PATH_LIKE, "os.PathLike")
 model_table.attribute(host_class(OSError), "os.error")
-model_table.attribute(lambda run: modules.load(run, "posixpath"), "os.path")
+model_table.attribute(lambda run: module_files.load(run, "posixpath"), "os.path")
 model_table.function("os.fspath")(pure(os.fspath))
 model_table.function("os.getcwd")(giving(str))
 model_table.function("os.getpid")(giving(int))

@@ -7,16 +7,26 @@ import os
 import pathlib
 from typing import Any
 
-from willraise.engine.interpreter import calls
-from willraise.engine.objects import iteration
-from willraise.engine.values import host, model_table
-from willraise.engine.values.arguments import Arguments
-from willraise.engine.values.builtin_classes import host_class, unknown_of
-from willraise.engine.values.kinds import Builtin, Class, ClassMethod, Const, Seq, Value, string_of
-from willraise.engine.values.run import Run
 from willraise.models.declaring import giving, on_host, optional, undecided
 from willraise.models.stdlib.machine import disk, opening
 from willraise.models.stdlib.machine.os import changing, kind_test, listing
+from willraise.models.toolkit import (
+    Arguments,
+    Builtin,
+    Class,
+    ClassMethod,
+    Const,
+    Run,
+    Seq,
+    Value,
+    calls,
+    host,
+    host_class,
+    iteration,
+    model_table,
+    string_of,
+    unknown_of,
+)
 
 _MAX_FOLDERS = 20
 _PURE: Any = pathlib.PureWindowsPath if os.name == "nt" else pathlib.PurePosixPath

@@ -5,28 +5,31 @@ from __future__ import annotations
 import re
 import sys
 
-from willraise.engine.interpreter import calls
-from willraise.engine.loading import modules
-from willraise.engine.objects import subscripts
-from willraise.engine.syntax.nodes import source_of
-from willraise.engine.values import containers, model_table
-from willraise.engine.values.arguments import Arguments
-from willraise.engine.values.builtin_classes import host_class, model_class, unknown_of
-from willraise.engine.values.joins import join
-from willraise.engine.values.kinds import (
+from willraise.models.declaring import first_argument, member_of, silent_exit, varying
+from willraise.models.toolkit import (
     NONE,
+    Arguments,
+    Assumption,
     Const,
     Instance,
     Module,
+    Raised,
+    Run,
     Seq,
     Unknown,
     Value,
+    calls,
+    containers,
+    host_class,
+    join,
+    model_class,
+    model_table,
+    module_files,
+    source_of,
     string_of,
+    subscripts,
+    unknown_of,
 )
-from willraise.engine.values.origins import Assumption
-from willraise.engine.values.raising import Raised
-from willraise.engine.values.run import Run
-from willraise.models.declaring import first_argument, member_of, silent_exit, varying
 
 _VERSION_INFO = model_class("sys.version_info", {}, host_class(tuple), complete=True)
 _VERSION_INFO.slots.update(dict.fromkeys(("major", "minor", "micro"), Unknown()))
@@ -78,7 +81,9 @@ def _installed(run: Run, arguments: Arguments) -> Value | None:
     if _is_absent(run, package) and run.assume(Assumption(f"{package} is not installed")):
         return None
     run.doubts += 1
-    module = modules.load(run, name, importer) if name and package != importer.package else None
+    module = (
+        module_files.load(run, name, importer) if name and package != importer.package else None
+    )
     return module if type(module) is Module else Unknown(why="an imported module")
 
 

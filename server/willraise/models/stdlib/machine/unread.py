@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from willraise.engine.values import model_table
 from willraise.models.declaring import words
+from willraise.models.toolkit import model_table
 
 model_table.UNREAD.update(
     words(

@@ -4,17 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from willraise.engine.effects import forgetting
-from willraise.engine.interpreter import spreading
-from willraise.engine.loading import registries
-from willraise.engine.objects import attributes, iteration, subscripts
-from willraise.engine.values import containers, model_table
-from willraise.engine.values.arguments import Arguments
-from willraise.engine.values.builtin_classes import host_class
-from willraise.engine.values.joins import join
-from willraise.engine.values.kinds import (
+from willraise.models.builtins.wrappers import as_model, container_method, give_up
+from willraise.models.toolkit import (
     CONTENT,
     NONE,
+    Arguments,
     Builtin,
     ClassMethod,
     Const,
@@ -24,16 +18,26 @@ from willraise.engine.values.kinds import (
     Iterator,
     Many,
     Maybe,
+    Run,
     Seq,
     Table,
     Union,
     Unknown,
     Value,
+    attributes,
+    containers,
+    forgetting,
+    host_class,
+    iteration,
+    join,
+    model_table,
     plain,
+    registries,
+    spreading,
+    subscripts,
+    tables,
     with_deps,
 )
-from willraise.engine.values.run import Run
-from willraise.models.builtins.wrappers import as_model, container_method, give_up
 
 
 @model_table.method(dict, "update")
@@ -44,12 +48,12 @@ def update(run: Run, arguments: Arguments) -> Value:
         return give_up(run, arguments)
     more = _entries_of(run, arguments.args[1]) if len(arguments.args) > 1 else {}
     entries = dict(table.entries)
-    containers.put_all(run, entries, more)
+    tables.put_all(run, entries, more)
     if arguments.more_keywords:
-        containers.put(run, entries, Unknown(), Unknown(why="unknown keywords"))
+        tables.put(run, entries, Unknown(), Unknown(why="unknown keywords"))
     for name, value in arguments.keywords.items():
         key = Const(name, arguments.name_deps(name))
-        containers.put(run, entries, key, plain(value), type(value) is not Maybe)
+        tables.put(run, entries, key, plain(value), type(value) is not Maybe)
     run.state.write(table, CONTENT, entries)
     return NONE
 
@@ -62,7 +66,7 @@ def _update_in_place(run: Run, table: Table, other: Value, /) -> Value:
 
 @container_method(dict, "get")
 def _get(run: Run, table: Table, key: Value, default: Value = NONE, /) -> Value:
-    found = containers.find(run, table, key)
+    found = tables.find(run, table, key)
     if found is None:
         return with_deps(default, key.deps | table.deps) if not default.deps else default
     if type(found) is Maybe:
@@ -75,14 +79,14 @@ def _pop(run: Run, table: Table, key: Value, default: Value | None = None, /) ->
     value = (
         subscripts.get_item(run, table, key) if default is None else _get(run, table, key, default)
     )
-    containers.discard(run, table, key)
+    tables.discard(run, table, key)
     return value
 
 
 @container_method(dict, "setdefault")
 def _setdefault(run: Run, table: Table, key: Value, default: Value = NONE, /) -> Value:
     value = _get(run, table, key, default)
-    containers.store(run, table, key, value)
+    tables.store(run, table, key, value)
     return value
 
 
@@ -93,7 +97,7 @@ def _popitem(run: Run, table: Table, /) -> Value:
     last = next(reversed(table.entries.values()))
     if not last.certain:
         return give_up(run, Arguments([table]))
-    containers.discard(run, table, last.key)
+    tables.discard(run, table, last.key)
     return containers.make_tuple(run, (last.key, last.value))
 
 
@@ -145,7 +149,7 @@ def _entries_of(run: Run, source: Value) -> Entries:
             forgetting.forget(run, pair)
             pair = Unknown()
         key, value = iteration.unpack(run, pair, 2, None)
-        containers.put(run, entries, key, value, type(item) not in (Maybe, Many))
+        tables.put(run, entries, key, value, type(item) not in (Maybe, Many))
     return entries
 
 
@@ -154,7 +158,7 @@ def _from_keys(run: Run, cls: Value, keys: Value, value: Value = NONE, /) -> Val
         return Unknown(keys.deps)
     entries: Entries = {}
     for item in iteration.elements(run, keys):
-        containers.put(run, entries, plain(item), value, type(item) not in (Maybe, Many))
+        tables.put(run, entries, plain(item), value, type(item) not in (Maybe, Many))
     return Table(run.state, dict, entries, keys.deps)
 
 

@@ -1,0 +1,18 @@
+"""What reading a module's syntax needs to know of the module."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable
+from typing import TYPE_CHECKING, Any, Protocol
+
+if TYPE_CHECKING:
+    from willraise.engine.syntax.bindings import Bindings
+    from willraise.sources import Parsed
+
+
+class ModuleSource(Protocol):
+    """A module's tree, and what has been read off it so far."""
+
+    parsed: Parsed | None
+    bindings: Bindings | None
+    cache: dict[Hashable, Any]
