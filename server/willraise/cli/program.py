@@ -13,6 +13,7 @@ from typing import Any, NoReturn
 
 from willraise import __version__
 from willraise.base.errors import WillraiseError
+from willraise.cli.garbage import rare_collections
 from willraise.cli.terminal import say
 
 _COMMANDS = {
@@ -78,7 +79,8 @@ def _dispatch(argv: Sequence[str]) -> int:
         subparser = commands.add_parser(name, help=summary, description=summary.capitalize() + ".")
         # Only the chosen command is imported.
         if argv and argv[0] == name:
-            command = import_module(f"willraise.cli.commands.{name}")
+            with rare_collections():
+                command = import_module(f"willraise.cli.commands.{name}")
             command.add_arguments(subparser)
             parser = subparser
             break

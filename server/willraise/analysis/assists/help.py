@@ -6,10 +6,10 @@ import logging
 from collections.abc import Sequence
 from dataclasses import replace
 
-from willraise.analysis.assists.fixes import checked_fixes, scene_of, with_accepted
 from willraise.analysis.assists.hovers import finding_hover
 from willraise.analysis.assists.probes import Prober
 from willraise.analysis.assists.raise_conditions import call_hover
+from willraise.analysis.assists.scenes import scene_of, with_accepted
 from willraise.analysis.assists.trials import Trials
 from willraise.analysis.python.documents import PythonFiles
 from willraise.analysis.python.reports import PythonMistake
@@ -64,8 +64,12 @@ def _completed(trials: Trials, mistake: PythonMistake, fixes: bool) -> Finding:
     """A fault of ours costs the accepted values and the fixes, and not the finding."""
     try:
         scene = scene_of(trials.python, mistake)
-        found = checked_fixes(trials, mistake, scene) if fixes else ()
-        return replace(with_accepted(mistake, scene), fixes=found)
+        finding = with_accepted(mistake, scene)
+        if not fixes:
+            return finding
+        from willraise.analysis.assists.fixes import checked_fixes
+
+        return replace(finding, fixes=checked_fixes(trials, mistake, scene))
     except Exception:
         log.exception("internal failure at %s:%s", trials.document.path, mistake.finding.span.line)
         return mistake.finding

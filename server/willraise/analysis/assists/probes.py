@@ -8,7 +8,7 @@ from collections.abc import Hashable
 from dataclasses import dataclass, replace
 from typing import TypeVar, cast
 
-from willraise.analysis.assists.fixes import accepted_values, scene_of
+from willraise.analysis.assists.scenes import accepted_values, scene_of
 from willraise.analysis.python.documents import PythonFiles
 from willraise.analysis.python.reports import PythonMistake
 from willraise.analysis.reuse.observations import CachedObserver

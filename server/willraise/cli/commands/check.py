@@ -13,9 +13,9 @@ from willraise.base.findings import Finding, Severity
 from willraise.cli import formats
 from willraise.cli.commands import check_summary
 from willraise.cli.commands.check_options import add_arguments, overrides
+from willraise.cli.garbage import rare_collections
 from willraise.cli.logs import showing_logs
 from willraise.cli.places import Places
-from willraise.cli.running.batches import rare_collections
 from willraise.cli.running.results import FileResult
 from willraise.cli.running.runs import CheckRun
 from willraise.cli.running.selection import Selection, select_paths, select_stdin

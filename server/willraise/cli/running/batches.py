@@ -6,8 +6,7 @@ import gc
 import logging
 import os
 import sys
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
@@ -27,7 +26,6 @@ if TYPE_CHECKING:
 
 # About 400 MB. Unlike the size of the process, this count falls again when objects are freed.
 _MOST_MEMORY_BLOCKS = 3_300_000
-OBJECTS_BETWEEN_COLLECTIONS = 1_000_000
 
 
 class Batch(NamedTuple):
@@ -118,17 +116,3 @@ class BatchChecker:
 def is_full() -> bool:
     """Whether this process holds so much that it had better start afresh."""
     return sys.getallocatedblocks() > _MOST_MEMORY_BLOCKS
-
-
-@contextmanager
-def rare_collections() -> Iterator[None]:
-    """Parsing makes millions of objects and little garbage, so collecting often is wasted."""
-    thresholds = gc.get_threshold()
-    gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS, *thresholds[1:])
-    try:
-        yield
-    finally:
-        # Freezing empties the young generation, which would otherwise be collected at once.
-        gc.freeze()
-        gc.set_threshold(*thresholds)
-        gc.unfreeze()

@@ -9,13 +9,8 @@ from functools import partial
 from importlib import import_module
 from multiprocessing.connection import Connection, wait
 
-from willraise.cli.running.batches import (
-    OBJECTS_BETWEEN_COLLECTIONS,
-    Batch,
-    BatchChecker,
-    Checked,
-    is_full,
-)
+from willraise.cli.garbage import OBJECTS_BETWEEN_COLLECTIONS
+from willraise.cli.running.batches import Batch, BatchChecker, Checked, is_full
 from willraise.cli.running.children import Child
 from willraise.cli.running.results import FileResult
 

@@ -29,6 +29,8 @@ _CHANGE = re.compile(
     rf"(?:\[[^\n]*\])+{_ASSIGNS}|(?:\[[^\n]*\])*\.(?:{'|'.join(MUTATORS)})\(|\s*[-+|&^]=(?!=)"
 )
 _STORE = re.compile(rf"{_ASSIGNS}|\s*:[^=\n]+=(?!=)|(?:\s*,\s*[\w.]+)+\)?\s*=(?!=)|\) =(?!=)")
+_STORED_ATTRIBUTE = re.compile(rf"\.(\w++)(?={_STORE.pattern})")
+_QUOTED_WORD = re.compile(r"""["'](\w+)""")
 _DECLARATIONS = [
     re.compile(rf"{word}(?<=[ \t]{word})[ \t]+((?:[\w, \t]|\\\r?\n)+)")
     for word in ("global", "nonlocal")
@@ -90,12 +92,9 @@ def storing_functions(module: ModuleSource, name: str, on_class: bool = False) -
     key = ("stores", name, on_class)
     if key not in module.cache:
         text = module.parsed.text
-        offsets = [
-            start
-            for start in _occurrences(text, name)
-            if (text[start - 1] == "." and _STORE.match(text, start + len(name)))
-            or (text[start - 1] in "\"'" and "setattr" in text[max(start - 60, 0) : start])
-        ]
+        if "stored" not in module.cache:
+            module.cache["stored"] = _stored_attributes(text)
+        offsets = module.cache["stored"].get(name, ())
         offsets = [o for o in offsets if not _is_keyword_value(text, o, o + len(name))]
         if on_class:
             offsets = [o for o in offsets if _ON_CLASS.search(text[max(o - 80, 0) : o])]
@@ -270,6 +269,19 @@ def _is_keyword_value(text: str, start: int, end: int) -> bool:
     """In `f(default=Config.size, help="")`, what follows `size` looks like a tuple's assignment."""
     before = text[max(start - 80, 0) : start]
     return text.startswith(",", end) and re.search(r"\w=[\w.]+\Z", before) is not None
+
+
+def _stored_attributes(text: str) -> dict[str, list[int]]:
+    """The offsets at which each name is assigned as an attribute, or quoted after `setattr`."""
+    places = {found.start(1): found[1] for found in _STORED_ATTRIBUTE.finditer(text)}
+    for call in re.finditer("setattr", text):
+        for found in _QUOTED_WORD.finditer(text, call.end(), call.start() + 400):
+            if found.start(1) <= call.start() + 60:
+                places[found.start(1)] = found[1]
+    offsets: dict[str, list[int]] = {}
+    for offset in sorted(places):
+        offsets.setdefault(places[offset], []).append(offset)
+    return offsets
 
 
 def _occurrences(text: str, name: str) -> Iterator[int]:

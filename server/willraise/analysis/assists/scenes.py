@@ -1,0 +1,61 @@
+"""The values to blame for a mistake, and those that would be accepted in their place."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+from willraise.analysis.absent.mistakes import prediction_in
+from willraise.analysis.python.documents import PythonFiles
+from willraise.analysis.python.reports import PythonMistake
+from willraise.base.findings import Finding, Kind
+from willraise.fixes.literals import is_writable, spell
+from willraise.fixes.source import Source
+from willraise.fixes.suspects import Scene
+from willraise.models.stdlib.machine.disk import CHECKPOINT
+from willraise.sources import Sources
+
+
+def scene_of(python: PythonFiles, mistake: PythonMistake) -> Scene:
+    """The values to blame for a mistake, and where they are written."""
+    reader = partial(_is_read_elsewhere, python.evaluator.sources, mistake.finding.span.path)
+    scene = Scene(mistake.failure, reader)
+    if CHECKPOINT in mistake.failure.verdict.assumed:
+        sources = python.evaluator.sources
+        for suspect in scene.suspects:
+            if isinstance(suspect.value, str) and suspect.value and not suspect.is_name:
+                paths = (each / suspect.value for each in (scene.source.path.parent, sources.root))
+                suspect.is_folder = any(sources.files.kind(path) == "dir" for path in paths)
+    return scene
+
+
+def accepted_values(mistake: PythonMistake, scene: Scene) -> list[object]:
+    """The values that the failing check would let through, if it is a choice among some."""
+    if mistake.finding.kind is not Kind.INVALID_VALUE:
+        return []
+    predicted = prediction_in(mistake.failure.verdict)
+    if predicted and predicted.accepted:
+        return [value for value in predicted.accepted if is_writable(value)]
+    return scene.suspects[0].limits.accepted if scene.suspects else []
+
+
+def with_accepted(mistake: PythonMistake, scene: Scene) -> Finding:
+    """A mistake's finding with its accepted values."""
+    return replace(mistake.finding, accepted=tuple(map(spell, accepted_values(mistake, scene))))
+
+
+def _is_read_elsewhere(sources: Sources, failing: Path, source: Source, name: str) -> bool:
+    """Whether a third file, in the same package or folder, mentions both a module and its name."""
+    module = sources.identify(source.path)
+    paths = {file.path for file in sources.mentions(module, name) if file.path}
+    for folder in {failing.parent, source.path.parent}:
+        paths |= {
+            folder / each for each in sources.files.list(folder) or () if each.endswith(".py")
+        }
+    stem = re.escape(module.name.rpartition(".")[2])
+    imports = re.compile(rf"^[ \t]*(?:from|import)\b.*\b{stem}\b", re.MULTILINE)
+    word = re.compile(rf"\b{re.escape(name)}\b")
+    texts = (sources.files.read_text(path) or "" for path in sorted(paths - {failing, source.path}))
+    return any(word.search(text) and imports.search(text) for text in texts)
