@@ -202,6 +202,11 @@ class Workspace:
         libraries = self.catalog.libraries.items()
         return {name: self.sources.version(library.distribution) for name, library in libraries}
 
+    def fetched_libraries(self) -> frozenset[str]:
+        """Those of `libraries` whose release is only fetched, and not installed."""
+        libraries = self.catalog.libraries.items()
+        return frozenset(n for n, each in libraries if self.sources.is_fetched(each.distribution))
+
     def has_source(self, package: str) -> bool:
         """Whether a top-level package can be read."""
         file = self.sources.find(package)

@@ -91,6 +91,12 @@ class Sources:
             self._versions[distribution] = version
         return self._versions[distribution]
 
+    def is_fetched(self, distribution: str) -> bool:
+        """Whether imports lead to a fetched release, and not to one that is installed."""
+        entries = self._current_finder().search_path.of_project()
+        present, _ = locate(distribution, entries, self.files)
+        return not present and self._fetched.chosen(distribution) is not None
+
     def pinned(self, distribution: str) -> str | None:
         """The exact version that the project's lock or requirements files ask for."""
         if self._pins is None:
