@@ -79,7 +79,7 @@ def test_a_pin_settles_the_version(bare_project: Path) -> None:
 def test_an_upgrade_is_one_fix_run(bare_project: Path) -> None:
     script = "vllm serve m --enable-reasoning --reasoning-parser qwen3 --swap-space 4\n"
     program = "from vllm import SamplingParams\nSamplingParams(max_new_tokens=9, best_of=1)\n"
-    write(bare_project, {"run.sh": script, "main.py": program})
+    write(bare_project, {"run.sh": script, "main.py": program, "requirements.txt": "vllm==0.35.0"})
     assert willraise("check", "--fix", "--no-cache").status == 0
     assert (bare_project / "run.sh").read_text() == "vllm serve m --reasoning-parser qwen3\n"
     assert (bare_project / "main.py").read_text().endswith("SamplingParams(max_tokens=9)\n")

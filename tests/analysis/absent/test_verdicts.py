@@ -221,3 +221,12 @@ def test_split_k_by_source(
 def test_a_required_argument_is_not_offered_for_removal(bare_project: Path) -> None:
     [finding] = check(bare_project, 'ModelSlimW4A4MXFP4MoEScheme(cfg, weight_prefix="W13")')
     assert [fix["title"] for fix in finding["fixes"]] == ['Use "w13"', 'Use "w2"']
+
+
+@pytest.mark.parametrize(
+    ("wanted", "safe"), [("", False), ("vllm>=0.30", False), ("vllm==0.35.0", True)]
+)
+def test_only_an_exact_pin_makes_a_fix_safe(bare_project: Path, wanted: str, safe: bool) -> None:
+    write(bare_project, {"requirements.txt": wanted})
+    [finding] = check(bare_project, VLLM + "SamplingParams(max_new_tokens=9)")
+    assert [(fix["preferred"], fix["safe"]) for fix in finding["fixes"]][:1] == [(True, safe)]

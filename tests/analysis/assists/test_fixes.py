@@ -281,7 +281,7 @@ def test_an_argument_of_the_wrong_shape_or_in_an_object(source, expected):
     [
         (
             'ModelSlimW4A4MXFP4MoEScheme(cfg, weight_prefix="W13")',
-            ['Use "w13"*!', 'Use "w2"'],
+            ['Use "w13"*', 'Use "w2"'],
         ),
         (
             "QuantizationConfigArgs(moe='nvfp4_weight_only')",
@@ -301,7 +301,7 @@ def test_an_argument_of_the_wrong_shape_or_in_an_object(source, expected):
         ),
         (
             "QuantizationConfigArgs(moe='fp8_static_tensor_sym')",
-            ['Use "fp8_per_tensor_static"*!'],
+            ['Use "fp8_per_tensor_static"*'],
         ),
         ("fused_gather_attn_decode_dsv4(..., split_k=3)", ["Remove split_k*", "Use 4", "Use 2"]),
     ],

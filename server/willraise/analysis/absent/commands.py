@@ -45,6 +45,8 @@ class CommandMistake:
     candidates: tuple[str, ...]
     """The values, or for an unknown flag the flags, that are accepted."""
     assumption: str
+    version_in_doubt: bool
+    """Whether the command may run another release, in which a fix could be wrong."""
 
 
 def check_command(
@@ -186,4 +188,5 @@ def _placed(mistake: CatalogMistake, readings: list[Reading], releases: Releases
         entry=mistake.entry,
         candidates=tuple(map(str, mistake.accepted)),
         assumption=releases.assumption,
+        version_in_doubt=mistake.version_in_doubt,
     )

@@ -37,6 +37,8 @@ class CatalogMistake:
     accepted: tuple[object, ...] = ()
     """The values, or for an unknown name the names, that would do."""
     is_hint: bool = False
+    version_in_doubt: bool = False
+    """Whether the code may run with another release, in which a fix could be wrong."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -88,6 +90,7 @@ class Releases:
                 if earlier is None or earlier.is_hint > mistake.is_hint:
                     found[mistake.option][release.version] = mistake
         mistakes = [self._combined(by_release) for by_release in found.values()]
+        mistakes = [replace(each, version_in_doubt=not self.is_known) for each in mistakes]
         return sorted(mistakes, key=lambda mistake: mistake.is_hint)
 
     def applicable(

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from willraise.analysis.absent.mistakes import prediction_in
 from willraise.analysis.assists import remedies
 from willraise.analysis.assists.trials import Trials
 from willraise.analysis.python.reports import PythonMistake
@@ -37,6 +38,8 @@ def checked_fixes(trials: Trials, mistake: PythonMistake, scene: Scene) -> tuple
     ]
     # A hint may be about another version than the user's, where the code is right as it is.
     may_be_safe = mistake.finding.severity is not Severity.HINT
+    if predicted := prediction_in(mistake.failure.verdict):
+        may_be_safe = may_be_safe and not predicted.version_in_doubt
     meter, tried = Meter(), 0
     best: Proposal | None = None
     fixes: dict[str, Fix] = {}
