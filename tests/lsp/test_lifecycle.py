@@ -100,6 +100,61 @@ def test_malformed_messages_cost_only_themselves(wire):
     assert wire.process.wait(PATIENCE_SECONDS) == 0
 
 
+def test_unknown_values_of_enumerations_are_passed_over_and_given_back(wire):
+    make_environment(wire.root / ".venv")
+    literals = {"codeActionKind": {"valueSet": ["quickfix", "future"]}}
+    capabilities = {
+        "general": {"positionEncodings": ["utf-7", "utf-8"]},
+        "workspace": {
+            "workspaceEdit": {"resourceOperations": ["copy"], "failureHandling": "retry"},
+            "symbol": {"symbolKind": {"valueSet": [1, 99]}},
+        },
+        "textDocument": {
+            "hover": {"contentFormat": ["asciidoc", "markdown"]},
+            "publishDiagnostics": {"tagSupport": {"valueSet": [1, 99]}},
+            "completion": {"insertTextMode": 99},
+            "codeAction": {
+                "codeActionLiteralSupport": literals,
+                "dataSupport": True,
+                "resolveSupport": {"properties": ["edit"]},
+            },
+        },
+    }
+    start = {"capabilities": capabilities, "rootUri": wire.root.as_uri(), "trace": "compact"}
+    assert wire.ask("initialize", start)["capabilities"]["positionEncoding"] == "utf-8"
+    wire.send("initialized", {})
+    document = {"uri": (wire.root / "main.py").as_uri()}
+    item = {**document, "languageId": "python-next", "version": 1, "text": BAD}
+    wire.send("textDocument/didOpen", {"textDocument": item})
+    here = {"line": 2, "character": 7}
+    cursor = {"textDocument": document, "position": here}
+    assert wire.ask("textDocument/hover", cursor)["contents"]["kind"] == "markdown"
+    values = wire.ask("textDocument/completion", {**cursor, "context": {"triggerKind": 99}})
+    assert [value["label"] for value in values["items"]] == ["green", "black"]
+
+    where = {"start": here, "end": here}
+    foreign = {"range": where, "message": "another server's", "severity": 99, "tags": [99]}
+    context = {"diagnostics": [foreign], "triggerKind": 99, "only": ["future", "quickfix"]}
+    question = {"textDocument": document, "range": where, "context": context}
+    fix, *_ = wire.ask("textDocument/codeAction", question)
+    resolved = wire.ask("codeAction/resolve", {**fix, "tags": [99], "diagnostics": [foreign]})
+    assert resolved["edit"]["changes"][document["uri"]][0]["newText"] == '"green"'
+    assert (resolved["tags"], resolved["diagnostics"]) == ([99], [foreign])
+
+    cells = [{"kind": 99, "document": "cell:a"}, {"kind": 2, "document": "cell:b"}]
+    book = {
+        "uri": f"{wire.root.as_uri()}/a.ipynb",
+        "notebookType": "",
+        "version": 1,
+        "cells": cells,
+    }
+    texts = [{**item, "uri": cell["document"], "languageId": "python"} for cell in cells]
+    wire.send("notebookDocument/didOpen", {"notebookDocument": book, "cellTextDocuments": texts})
+    assert (
+        len(wire.ask("textDocument/diagnostic", {"textDocument": {"uri": "cell:b"}})["items"]) == 1
+    )
+
+
 def test_it_ends_when_its_input_does(wire):
     wire.initialize()
     wire.write(b"Content-Length: 50\r\n\r\n{")

@@ -16,8 +16,10 @@ from typing import Any, BinaryIO
 from lsprotocol import types
 from pygls import io_
 from pygls.exceptions import JsonRpcException
-from pygls.protocol import JsonRPCProtocol, default_converter
+from pygls.protocol import JsonRPCProtocol
 from pygls.server import JsonRPCServer
+
+from willraise.lsp.enumerations import open_converter
 
 _LENGTH_HEADER = re.compile(rb"content-length:[ \t]*(\d{1,9})[ \t]*\r?\n\Z", re.IGNORECASE)
 
@@ -30,7 +32,7 @@ class Connection(JsonRPCServer):
     protocol: _Protocol
 
     def __init__(self) -> None:
-        super().__init__(_Protocol, default_converter)
+        super().__init__(_Protocol, open_converter)
         self.initialized = False
         self.shutting_down = False
         self.closed = asyncio.Event()
