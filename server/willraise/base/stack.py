@@ -7,7 +7,8 @@ import threading
 from collections.abc import Callable
 from typing import TypeVar
 
-_STACK_BYTES = 256 * 1024 * 1024
+_STACK_BYTES = 255 * 1024 * 1024
+"""Windows refuses 256 MiB or more."""
 _RECURSION_LIMIT = 20_000
 _FRAME_SLOTS = 1 << 19
 
