@@ -66,3 +66,19 @@ def test_skips_environments_loops_and_pipes(project: Path) -> None:
     os.mkfifo(project / "pipe")
     os.mkfifo(project / "pipe.py")
     assert found(project) == ["paints.py", ".github/ci.yml"]
+
+
+@pytest.mark.parametrize(
+    ("name", "is_left_out"),
+    [
+        ("app/a.py", False),
+        ("old/deep/a.py", True),
+        ("app/local.py", True),
+        ("build/a.py", True),
+        (".venv/a.py", True),
+    ],
+)
+def test_what_a_project_leaves_out(project: Path, name: str, is_left_out: bool) -> None:
+    files = {"willraise.toml": "exclude = ['old']", ".gitignore": "build/", name: ""}
+    write(project, {**files, "app/.gitignore": "local.py"})
+    assert Projects(project).of_folder(project).leaves_out(project / name) == is_left_out

@@ -16,6 +16,7 @@ from willraise.analysis.reuse.runner import Manner
 from willraise.base.documents import Document, Language
 from willraise.base.findings import Completion, Finding, Fix, Hover, Kind, Report, Span
 from willraise.catalog import Catalog
+from willraise.project.discovery import Project
 from willraise.project.settings import Settings
 from willraise.sources import Sources
 from willraise.suppressions import silencing
@@ -45,13 +46,16 @@ class Workspace:
     def __init__(self, root: Path, settings: Settings) -> None:
         self.root = root
         self.settings = settings
+        self.project = Project(root, settings)
         self.sources = Sources(root, settings.python, settings.extra_search_paths, settings.cache)
         self.catalog = Catalog.load(settings.catalog_paths)
         self.evaluator = Evaluator(self.sources, self.catalog)
-        self.python = PythonFiles(self.evaluator, self.catalog)
+        self.python = PythonFiles(self.project, self.evaluator, self.catalog)
         self.thorough_python = self.python
         if settings.infer_receivers:
-            self.thorough_python = PythonFiles(self.evaluator, self.catalog, [receivers.check_call])
+            self.thorough_python = PythonFiles(
+                self.project, self.evaluator, self.catalog, [receivers.check_call]
+            )
 
     @cached_property
     def launches(self) -> Launches:

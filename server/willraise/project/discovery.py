@@ -12,14 +12,14 @@ from willraise.base.errors import WillraiseError
 from willraise.project import patterns
 from willraise.project.settings import Settings, find_root, load_settings
 
-_SKIPPED_FOLDERS = frozenset(
+SKIPPED_FOLDERS = frozenset(
     {
         *(".git", ".hg", ".svn", ".jj", ".tox", ".nox", ".venv", ".direnv", ".pixi", ".eggs"),
         *(".mypy_cache", ".pytest_cache", ".ruff_cache", ".ipynb_checkpoints"),
         *("__pycache__", "__pypackages__", "__MACOSX", "node_modules", "site-packages"),
     }
 )
-_ENVIRONMENT_MARKERS = ("pyvenv.cfg", "conda-meta")
+ENVIRONMENT_MARKERS = ("pyvenv.cfg", "conda-meta")
 
 _IgnoreFiles = tuple[tuple[Path, tuple[str, ...]], ...]
 """The folder and the patterns of each .gitignore in force, innermost first."""
@@ -35,6 +35,22 @@ class Project:
     def excludes(self, path: Path, *, folder: bool = False) -> bool:
         """Whether the `exclude` setting covers a path."""
         return bool(patterns.match(self.settings.exclude, self.root, path, folder=folder))
+
+    def leaves_out(self, path: Path) -> bool:
+        """Whether checking the root would pass a file by, because of where it is."""
+        if not path.is_relative_to(self.root):
+            return False
+        ignore_files = _inherited_ignore_files(self.root)
+        current = self.root
+        for name in path.relative_to(self.root).parts:
+            ignore_files = _ignore_files(current) + ignore_files
+            current /= name
+            is_folder = current != path
+            if self.excludes(current, folder=is_folder) or (is_folder and name in SKIPPED_FOLDERS):
+                return True
+            if self.settings.respect_gitignore and _is_ignored(ignore_files, current, is_folder):
+                return True
+        return False
 
 
 class Projects:
@@ -74,14 +90,14 @@ class Projects:
                 on_error(str(error))
                 continue
             names = {entry.name for entry in entries}
-            if current != folder and names.intersection(_ENVIRONMENT_MARKERS):
+            if current != folder and names.intersection(ENVIRONMENT_MARKERS):
                 continue
             ignore_files = _ignore_files(current) + (() if ".git" in names else ignore_files)
             in_force = ignore_files if project.settings.respect_gitignore else ()
             folders = []
             for entry in entries:
                 path, is_folder = current / entry.name, entry.is_dir(follow_symlinks=False)
-                wanted = entry.name not in _SKIPPED_FOLDERS if is_folder else is_checkable(path)
+                wanted = entry.name not in SKIPPED_FOLDERS if is_folder else is_checkable(path)
                 if not wanted or project.excludes(path, folder=is_folder):
                     continue
                 if _is_ignored(in_force, path, is_folder):

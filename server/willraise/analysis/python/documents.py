@@ -19,6 +19,7 @@ from willraise.engine.checking import units
 from willraise.engine.values import module_files
 from willraise.engine.values.hooks import Observer
 from willraise.engine.values.kinds import Module
+from willraise.project.discovery import Project
 from willraise.sources.parsing.outline import body_of
 
 
@@ -26,8 +27,13 @@ class PythonFiles:
     """Finds the mistakes in Python text."""
 
     def __init__(
-        self, evaluator: Evaluator, catalog: Catalog, observers: Sequence[Observer] = ()
+        self,
+        project: Project,
+        evaluator: Evaluator,
+        catalog: Catalog,
+        observers: Sequence[Observer] = (),
     ) -> None:
+        self.project = project
         self.evaluator = evaluator
         self.catalog = catalog
         self.observers = observers
