@@ -98,7 +98,8 @@ def failing_calls(draw):
 def test_every_offered_fix_parses_and_changes_nothing_else(text):
     with opened(text) as project:
         (finding,) = project.workspace.check(project.document).findings
-    assert sum(fix.preferred for fix in finding.fixes) == 1
+    assert sum(fix.preferred for fix in finding.fixes) == ("sugar" not in text)
+    assert finding.fixes
     for fix in finding.fixes:
         after = Text(project.document.path, project.document.text).apply(fix.edits)
         after = after.removeprefix(HEADER)

@@ -44,6 +44,7 @@ def opened(source, files=None):
     with snippets.project("", {"tea.py": TEA, **(files or {})}) as project:
         project.document = Document(project.document.path, HEADER + source)
         project.document.path.write_bytes(project.document.text.encode())
+        project.workspace.refresh()
         logger.addHandler(handler)
         try:
             yield project
@@ -64,11 +65,12 @@ def titles(source, files=None):
     return [f"{f.title}{'*' * f.preferred}{'!' * f.safe}" for f in fixes_of(source, files)]
 
 
-def fixed(source, files=None, name="main.py"):
-    """One file after the preferred fix of the only finding. CPython must accept the result."""
+def fixed(source, files=None, name="main.py", *, preferred=True):
+    """One file after the first fix of the only finding. CPython must accept the result."""
     with opened(dedent(source), files) as project:
         (finding,) = project.workspace.check(project.document).findings
-        (fix,) = (fix for fix in finding.fixes if fix.preferred)
+        fix = finding.fixes[0]
+        assert [each.preferred for each in finding.fixes].count(True) == fix.preferred == preferred
         for path in {edit.span.path for edit in fix.edits}:
             edits = [edit for edit in fix.edits if edit.span.path == path]
             path.write_bytes(Text(path, path.read_bytes().decode()).apply(edits).encode())

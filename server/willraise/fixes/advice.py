@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from willraise.base.findings import Edit, Kind
 from willraise.fixes import guesses, options
@@ -26,12 +26,15 @@ def advised(scene: Scene) -> Iterator[Proposal]:
         return
     for name, value, rank in list(_settings(scene.failure.verdict.message))[:_MAX_SETTINGS]:
         title = f"Set {name} to {spell(value)}"
-        for edits in additions(scene, name, value):
+        for edits, _ in additions(scene, name, value):
             yield Proposal(title, edits, rank, fallback=rank is Rank.LAST_RESORT)
 
 
-def additions(scene: Scene, name: str, value: object) -> Iterator[list[Edit]]:
-    """Ways to set an option: beside the one to blame, or in the call into the library."""
+def additions(scene: Scene, name: str, value: object) -> Iterator[tuple[Sequence[Edit], bool]]:
+    """Ways to set an option: beside the one to blame, or in the call into the library.
+
+    With each comes whether it changes nothing but the failing operation.
+    """
     beside = [(s.option.source, s.option.holder) for s in scene.suspects[:1] if s.option]
     calls = list(scene.calls())[-1:]
     sections = [(source, each) for source, call in calls for each in _sections(source, call, name)]
@@ -40,7 +43,9 @@ def additions(scene: Scene, name: str, value: object) -> Iterator[list[Edit]]:
             text = spell(value, source.quote)
             present = options.find(source, holder, name)
             if present is None or source.of(present.value) != text:
-                yield options.assign(source, holder, name.split("."), text)
+                edits = options.assign(source, holder, name.split("."), text)
+                is_own = holder is scene.failure.node and scene.uses.is_private(source, holder)
+                yield edits, is_own and present is None and "." not in name
 
 
 def _sections(source: Source, call: ast.Call, name: str) -> Iterator[ast.Call | ast.Dict]:

@@ -1,9 +1,15 @@
-"""Adding to and removing from anything that is separated by commas, keeping its layout."""
+"""Structural edits to a call, a display or an import, which libcst makes on that node's text.
+
+libcst takes a third of a second to import, so an edit is worked out only when it is looked at.
+One that can't be written comes out empty.
+"""
 
 from __future__ import annotations
 
 import ast
-from typing import NamedTuple, TypeAlias
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from typing import Any, TypeAlias
 
 from willraise.base.findings import Edit
 from willraise.fixes.source import Source
@@ -11,91 +17,101 @@ from willraise.fixes.source import Source
 Holder: TypeAlias = ast.Call | ast.Dict | ast.List | ast.Set | ast.Tuple | ast.ImportFrom
 
 
-class Element(NamedTuple):
-    """One argument, entry or imported name, with any parentheses around it."""
+class _Rewrite(Sequence[Edit]):
+    """The edits that `change` makes, given libcst's node for a holder."""
 
-    nodes: tuple[ast.AST, ...]
-    start: int
-    end: int
-    comma: int | None
+    def __init__(self, source: Source, holder: Holder, change: Callable[[Any], Any]) -> None:
+        self._source, self._holder, self._change = source, holder, change
 
+    def __len__(self) -> int:
+        return len(self._edits)
 
-def elements_of(source: Source, holder: Holder) -> list[Element]:
-    """The elements in reading order. There are none in `f(x for x in y)`."""
-    groups = _groups(holder)
-    position, close = _inside(source, holder)
-    if not groups or source.end(groups[-1][-1]) > close:
-        return []
-    elements = []
-    limits = [*(source.start(group[0]) for group in groups[1:]), close]
-    for group, limit in zip(groups, limits, strict=True):
-        first, last = source.start(group[0]), source.end(group[-1])
-        start = min(source.marks(position, first), default=first)
-        after = source.marks(last, limit)
-        comma = next((mark for mark in after if source.text[mark] == ","), None)
-        end = max((mark + 1 for mark in after if comma is None or mark < comma), default=last)
-        elements.append(Element(group, start, end, comma))
-        position = end if comma is None else comma + 1
-    return elements
+    def __getitem__(self, index: Any) -> Any:
+        return self._edits[index]
 
+    @cached_property
+    def _edits(self) -> list[Edit]:
+        import libcst
 
-def element_of(source: Source, holder: Holder, node: ast.AST) -> Element | None:
-    """The element that has a node as its key or value."""
-    return next((each for each in elements_of(source, holder) if node in each.nodes), None)
-
-
-def remove(source: Source, holder: Holder, node: ast.AST) -> list[Edit]:
-    """Drops an element and one comma. Comments outside the element stay."""
-    elements = elements_of(source, holder)
-    index = next((i for i, each in enumerate(elements) if node in each.nodes), None)
-    if index is None:
-        return []
-    element = elements[index]
-    before = elements[index - 1] if index else None
-    after = elements[index + 1] if index + 1 < len(elements) else None
-    text = source.text
-    stop = element.end if element.comma is None else element.comma + 1
-    if "#" in text[element.end : stop]:
-        return [source.edit(element.start, element.end), source.edit(stop - 1, stop)]
-    rest = text[stop : source.line_end(stop)]
-    is_closed_later = source.line_end(stop) < source.end(holder)
-    if (
-        source.indent(element.start) is not None
-        and is_closed_later
-        and rest.strip()[:1] in ("", "#")
-    ):
-        if rest.strip():
-            edit = source.edit(element.start, stop + len(rest) - len(rest.lstrip()))
-        else:
-            edit = source.edit(source.line_start(element.start), source.next_line(stop))
-        if element.comma is None and before and before.comma is not None:
-            return [source.edit(before.comma, before.comma + 1), edit]
-        return [edit]
-    shares_line = after and after.start < source.line_end(stop)
-    if before and not shares_line and "#" not in text[before.end : element.start]:
-        return [source.edit(before.end, element.end)]
-    if after and "#" not in text[element.end : after.start]:
-        return [source.edit(element.start, after.start)]
-    return [source.edit(element.start, stop)]
+        source, holder = self._source, self._holder
+        is_import = isinstance(holder, ast.ImportFrom)
+        # The brackets let an expression run over several lines, as it may where it stands.
+        before = source.of(holder) if is_import else f"({source.of(holder)})"
+        config = libcst.PartialParserConfig(default_newline=source.newline)
+        try:
+            module: Any = libcst.parse_module(before, config)
+            statement = module.body[0].body[0]
+            node = statement if is_import else statement.value
+            after = module.deep_replace(node, self._change(node)).code
+        except (libcst.ParserSyntaxError, libcst.CSTValidationError, RecursionError):
+            return []
+        if module.code != before:
+            return []
+        return [source.rewrite(holder, after if is_import else after[1:-1])]
 
 
-def append(source: Source, holder: Holder, text: str) -> list[Edit]:
+def remove(source: Source, holder: Holder, *nodes: ast.AST) -> Sequence[Edit]:
+    """Drops the elements that have these nodes as key or value. Comments around them stay."""
+    indexes = [index for index, group in enumerate(_groups(holder)) if set(group) & set(nodes)]
+
+    def change(node: Any) -> Any:
+        from willraise.fixes.listings import Listing
+
+        listing = Listing.of(node)
+        for index in reversed(indexes):
+            listing.remove(index)
+        return listing.built()
+
+    return _Rewrite(source, holder, change) if indexes else []
+
+
+def append(source: Source, holder: Holder, text: str) -> Sequence[Edit]:
     """Adds an element at the end, on a line of its own if the last one has one."""
-    elements = elements_of(source, holder)
-    opening, close = _inside(source, holder)
-    if not elements:
-        return [] if _groups(holder) else [source.edit(opening, opening, text)]
-    last = elements[-1]
-    indent = source.indent(last.start)
-    end_of_line = source.line_end(last.end if last.comma is None else last.comma)
-    if indent is None:
-        return [source.edit(last.end, last.end, f", {text}")]
-    line = f"{source.newline}{indent}{text}"
-    if last.comma is not None and end_of_line < close:
-        return [source.edit(end_of_line, end_of_line, f"{line},")]
-    if last.end < end_of_line < close:
-        return [source.edit(last.end, last.end, ","), source.edit(end_of_line, end_of_line, line)]
-    return [source.edit(last.end, last.end, f",{line}")]
+    if isinstance(holder, ast.Call) and _has_bare_generator(source, holder):
+        return []
+    form = {ast.Call: "f({})", ast.Dict: "{{{}}}"}.get(type(holder), "[{}]")
+
+    def change(node: Any) -> Any:
+        import libcst
+
+        from willraise.fixes.listings import Listing
+
+        listing = Listing.of(node)
+        listing.append(*Listing.of(libcst.parse_expression(form.format(text))).items)
+        return listing.built()
+
+    return _Rewrite(source, holder, change)
+
+
+def name_argument(source: Source, call: ast.Call, argument: ast.expr, name: str) -> Sequence[Edit]:
+    """Passes a positional argument by keyword."""
+    index = _groups(call).index((argument,))
+
+    def change(node: Any) -> Any:
+        import libcst
+
+        tight = libcst.SimpleWhitespace("")
+        equal = libcst.AssignEqual(tight, tight)
+        return node.with_deep_changes(node.args[index], keyword=libcst.Name(name), equal=equal)
+
+    return [] if _has_bare_generator(source, call) else _Rewrite(source, call, change)
+
+
+def import_from(source: Source, statement: ast.ImportFrom, module: str) -> Sequence[Edit]:
+    """Makes a `from` statement name another module, by its absolute name."""
+
+    def change(node: Any) -> Any:
+        import libcst
+
+        space = libcst.SimpleWhitespace(" ")
+        return node.with_changes(
+            module=libcst.parse_expression(module),
+            relative=(),
+            whitespace_after_from=space,
+            whitespace_before_import=space,
+        )
+
+    return _Rewrite(source, statement, change)
 
 
 def remove_statement(source: Source, statement: ast.stmt) -> list[Edit]:
@@ -112,6 +128,7 @@ def remove_statement(source: Source, statement: ast.stmt) -> list[Edit]:
 
 
 def _groups(holder: Holder) -> list[tuple[ast.AST, ...]]:
+    """The nodes of each element, in reading order."""
     if isinstance(holder, ast.Dict):
         pairs = zip(holder.keys, holder.values, strict=True)
         return [(value,) if key is None else (key, value) for key, value in pairs]
@@ -123,12 +140,6 @@ def _groups(holder: Holder) -> list[tuple[ast.AST, ...]]:
     return [(item,) for item in holder.elts]
 
 
-def _inside(source: Source, holder: Holder) -> tuple[int, int]:
-    """The offsets after the opening bracket and of the closing one."""
-    end = source.end(holder)
-    if isinstance(holder, ast.ImportFrom):
-        return source.start(holder.names[0]), end - (source.text[end - 1] == ")")
-    if isinstance(holder, ast.Call):
-        marks = source.marks(source.end(holder.func), end)
-        return next(mark for mark in marks if source.text[mark] == "(") + 1, end - 1
-    return source.start(holder) + 1, end - 1
+def _has_bare_generator(source: Source, call: ast.Call) -> bool:
+    """Whether it is `f(x for x in y)`, whose argument borrows the call's brackets."""
+    return any(source.end(argument) == source.end(call) for argument in call.args)

@@ -5,9 +5,9 @@ from __future__ import annotations
 import ast
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
-from willraise.base.findings import Kind
+from willraise.base.findings import Edit, Kind
 from willraise.engine.objects import classes
 from willraise.engine.syntax.nodes import source_of
 from willraise.engine.values.builtin_classes import class_of
@@ -41,6 +41,7 @@ def unlisted_names(scene: Scene) -> Iterator[Proposal]:
         if suspect.is_name or not isinstance(node, ast.Constant) or not isinstance(node.value, str):
             continue
         holder = source.parents[node]
+        edits: Sequence[Edit]
         if node.value != name:
             text = _without_key(node.value, name)
             edits = [source.replace(node, spell(text, "'"))] if text else []
@@ -48,7 +49,7 @@ def unlisted_names(scene: Scene) -> Iterator[Proposal]:
             edits = elements.remove(source, holder, node)
         else:
             continue
-        yield Proposal(f"Remove {name}", edits, Rank.LAST_RESORT)
+        yield Proposal(f"Remove {name}", edits, Rank.LAST_RESORT, drops_a_setting=True)
 
 
 def _can_shrink(source: Source, holder: ast.List | ast.Set | ast.Tuple) -> bool:

@@ -88,16 +88,4 @@ def _split_line(source: Source, statement: ast.stmt, guard_text: str) -> list[Ed
             is_suite = isinstance(line, libcst.SimpleStatementSuite)
             return libcst.IndentedBlock(block) if is_suite else libcst.FlattenSentinel(block)
 
-    return [_difference(source, module.visit(Splitter()).code)]
-
-
-def _difference(source: Source, after: str) -> Edit:
-    before = source.text
-    start = _shared_length(before, after)
-    kept = _shared_length(before[start:][::-1], after[start:][::-1])
-    return source.edit(start, len(before) - kept, after[start : len(after) - kept])
-
-
-def _shared_length(first: str, second: str) -> int:
-    pairs = enumerate(zip(first, second, strict=False))
-    return next((i for i, (a, b) in pairs if a != b), min(len(first), len(second)))
+    return [source.rewrite(source.tree, module.visit(Splitter()).code)]

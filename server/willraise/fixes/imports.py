@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import re
+from collections.abc import Sequence
 
 from willraise.base.findings import Edit
 from willraise.engine.syntax.nodes import DEFINITIONS
@@ -14,12 +15,10 @@ from willraise.sources import ModuleFile, Sources
 _MAX_FILES_READ = 400
 
 
-def with_module(source: Source, node: ast.AST, module: str) -> list[Edit]:
+def with_module(source: Source, node: ast.AST, module: str) -> Sequence[Edit]:
     """Makes a `from` statement, or one name of an `import` statement, name another module."""
     if isinstance(node, ast.ImportFrom):
-        pattern = re.compile(r"from[\s\\]*(.+?)[\s\\]+import\b", re.DOTALL)
-        found = pattern.match(source.text, source.start(node), source.end(node))
-        return [source.edit(*found.span(1), module)] if found else []
+        return elements.import_from(source, node, module)
     if not isinstance(node, ast.alias):
         return []
     edits = [source.edit(source.start(node), source.start(node) + len(node.name), module)]
@@ -58,7 +57,7 @@ def with_name(source: Source, alias: ast.alias, module: str | None, name: str) -
     return [added, *elements.remove(source, statement, alias), *uses]
 
 
-def without_unused(source: Source, node: ast.AST) -> list[Edit]:
+def without_unused(source: Source, node: ast.AST) -> Sequence[Edit]:
     """Drops a `from` statement, or one of its names, if nothing else in the file has the word."""
     statement = source.parents.get(node) if isinstance(node, ast.alias) else node
     if not isinstance(statement, ast.ImportFrom) or source.path.name == "__init__.py":

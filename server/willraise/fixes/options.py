@@ -6,7 +6,6 @@ import ast
 import keyword
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
 
 from willraise.base.findings import Edit
 from willraise.fixes import elements
@@ -37,7 +36,7 @@ class NamedValue:
             return [source.edit(source.end(self.key) - len(self.name), source.end(self.key), name)]
         return [source.edit(source.start(self.key), source.start(self.key) + len(self.name), name)]
 
-    def remove(self) -> list[Edit]:
+    def remove(self) -> Sequence[Edit]:
         """Drops the name and its value."""
         source, holder = self.source, self.holder
         if isinstance(holder, ast.stmt):
@@ -74,12 +73,8 @@ class NamedValue:
             f"{spell(keys[o.name], source.quote)}: {source.of(o.value)}" for o in moved.values()
         )
         edits = [*first.rename(name), source.replace(first.value, f"{{{', '.join(pairs)}}}")]
-        for before, element in pairwise(elements.elements_of(source, holder)):
-            if any(each.key in element.nodes for each in rest):
-                if "#" in source.text[before.end : element.start]:
-                    return []
-                edits.append(source.edit(before.end, element.end))
-        return edits
+        removed = elements.remove(source, holder, *(each.key for each in rest))
+        return [*edits, *removed] if removed or not rest else []
 
 
 def option_at(source: Source, node: ast.AST) -> NamedValue | None:
@@ -132,7 +127,7 @@ def find(source: Source, holder: ast.AST, name: str) -> NamedValue | None:
 
 def assign(
     source: Source, holder: ast.Call | ast.Dict, path: Sequence[str], text: str
-) -> list[Edit]:
+) -> Sequence[Edit]:
     """Sets a path of names to an expression, adding what is not there yet."""
     name, *rest = path
     present = find(source, holder, name)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
 
@@ -41,11 +41,14 @@ class Proposal:
     """Edits with a title. With no edits it could not be written."""
 
     title: str
-    edits: list[Edit]
+    edits: Sequence[Edit]
     rank: Rank
     safe: bool = False
+    """Whether the intent is plain, and nothing changes but the failing operation."""
     fallback: bool = False
     """Whether it is tried only if nothing before it has mended the failure."""
+    drops_a_setting: bool = False
+    renames: bool = False
 
 
 def derive(scene: Scene) -> Iterator[Proposal]:
@@ -66,20 +69,21 @@ def derive(scene: Scene) -> Iterator[Proposal]:
     yield from _related_names(scene)
 
 
-def replacement(scene: Scene, suspect: Suspect, value: object, rank: Rank) -> Proposal:
-    """Gives a suspect another value. Only a change of letter case is safe."""
-    edits = scene.with_value(suspect, value)
-    shown = spell(value)
+def replacement(
+    scene: Scene, suspect: Suspect, value: object, rank: Rank, is_plain: bool = False
+) -> Proposal:
+    """Gives a suspect another value. The intent of a change of letter case is always plain."""
+    placed, shown = scene.with_value(suspect, value), spell(value)
     is_clear = suspect.name is None or (len(scene.suspects) == 1 and not isinstance(value, bool))
     title = f"Use {shown}" if is_clear else f"Set {suspect.name} to {shown}"
-    if not scene.is_local(edits, suspect.source, suspect.node):
-        return Proposal(f"{title} (other code uses this value too)", edits, rank)
-    return Proposal(title, edits, rank, guesses.differs_in_case(suspect.value, value))
+    title += " (other code may use this value too)" if placed.is_shared else ""
+    is_plain = is_plain or guesses.differs_in_case(suspect.value, value)
+    return Proposal(title, placed.edits, rank, is_plain and placed.is_safe)
 
 
 def removal(option: NamedValue, rank: Rank) -> Proposal:
     """Drops an option."""
-    return Proposal(f"Remove {option.name}", option.remove(), rank)
+    return Proposal(f"Remove {option.name}", option.remove(), rank, drops_a_setting=True)
 
 
 def _other_names(scene: Scene, option: NamedValue) -> Iterator[Proposal]:
@@ -87,12 +91,17 @@ def _other_names(scene: Scene, option: NamedValue) -> Iterator[Proposal]:
     names = verdict.root.candidates or _quoted(verdict.message)
     for name in guesses.nearest_names(option.name, names, _SIMILAR)[:2]:
         likeness, edits = guesses.likeness(option.name, name), option.rename(name)
-        is_plain = likeness == 1 and scene.is_local(edits, option.source, option.key)
+        is_plain = likeness == 1 and scene.is_private(option)
         rank = Rank.PLAIN if is_plain else Rank.CLOSE if likeness >= MISSPELT else Rank.OTHER
-        yield Proposal(f"Rename {option.name} to {name}", edits, rank, is_plain)
+        yield Proposal(f"Rename {option.name} to {name}", edits, rank, is_plain, renames=True)
     longer = [name for name in dict.fromkeys(names) if guesses.has_one_more_word(name, option.name)]
     if len(longer) == 1:
-        yield Proposal(f"Rename {option.name} to {longer[0]}", option.rename(longer[0]), Rank.CLOSE)
+        yield Proposal(
+            f"Rename {option.name} to {longer[0]}",
+            option.rename(longer[0]),
+            Rank.CLOSE,
+            renames=True,
+        )
 
 
 def _related_names(scene: Scene) -> Iterator[Proposal]:

@@ -12,7 +12,7 @@ from willraise.engine.syntax.nodes import last_name
 from willraise.engine.values import containers
 from willraise.engine.values.kinds import Const, Table, Value
 from willraise.fixes.imports import with_import
-from willraise.fixes.literals import spell, with_value
+from willraise.fixes.literals import spell
 from willraise.fixes.proposals import Proposal, Rank
 from willraise.fixes.suspects import Scene
 
@@ -32,9 +32,8 @@ def other_shapes(scene: Scene) -> Iterator[Proposal]:
     for suspect in scene.suspects[:1]:
         if isinstance(suspect.node, ast.Constant) and isinstance(suspect.value, str):
             for title, value in _reread(suspect.value, scene.failure.verdict.exception):
-                edits = [with_value(suspect.source, suspect.node, value)]
-                if scene.is_local(edits, suspect.source, suspect.node):
-                    yield Proposal(title, edits, Rank.CLOSE)
+                if not (placed := scene.with_value(suspect, value)).is_shared:
+                    yield Proposal(title, placed.edits, Rank.CLOSE)
 
 
 def _wrapped(scene: Scene, node: ast.AST, value: Value) -> Iterator[Proposal]:

@@ -11,8 +11,6 @@ from willraise.base.findings import Edit
 from willraise.sources import Parsed
 from willraise.sources.parsing.walking import Parents
 
-_TRIVIA = re.compile(r"#[^\r\n]*|[\s\\]+|(.)")
-
 
 class Source:
     """Offsets, parents and habits of one Python file."""
@@ -23,6 +21,7 @@ class Source:
         self.tree = parsed.tree
         self.lines = parsed.lines
         self._broken = parsed.broken
+        self.broken_names = parsed.broken_names
 
     @cached_property
     def parents(self) -> Parents:
@@ -93,10 +92,6 @@ class Source:
         before = self.text[self.line_start(offset) : offset]
         return None if before.strip() else before
 
-    def marks(self, start: int, end: int) -> list[int]:
-        """The offsets of what is neither blank nor comment, in a stretch that has no strings."""
-        return [found.start() for found in _TRIVIA.finditer(self.text, start, end) if found[1]]
-
     def edit(self, start: int, end: int, text: str = "") -> Edit:
         """Replaces the text between two offsets."""
         return Edit(self.lines.span(start, end), text)
@@ -104,3 +99,21 @@ class Source:
     def replace(self, node: ast.AST, text: str) -> Edit:
         """Replaces a node."""
         return Edit(self.lines.node_span(node), text)
+
+    def rewrite(self, node: ast.AST, text: str) -> Edit:
+        """Replaces as little of a node as gives this text. The tree stands for the whole file."""
+        start, end = (
+            (0, len(self.text)) if node is self.tree else (self.start(node), self.end(node))
+        )
+        before = self.text[start:end]
+        same = _shared_length(before, text)
+        # A line break of two characters is not to be cut in the middle.
+        same -= before[same - 1 : same] == "\r"
+        kept = _shared_length(before[same:][::-1], text[same:][::-1])
+        kept -= kept > 0 and before[len(before) - kept - 1 :].startswith("\r\n")
+        return self.edit(start + same, end - kept, text[same : len(text) - kept])
+
+
+def _shared_length(first: str, second: str) -> int:
+    pairs = enumerate(zip(first, second, strict=False))
+    return next((i for i, (a, b) in pairs if a != b), min(len(first), len(second)))

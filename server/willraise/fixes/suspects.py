@@ -4,24 +4,28 @@ from __future__ import annotations
 
 import ast
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from willraise.base.findings import Edit, Span
 from willraise.engine.checking.blame import Operand
 from willraise.engine.checking.checker import Failure
+from willraise.engine.values.containers import deep_deps
 from willraise.engine.values.kinds import Const
-from willraise.engine.values.origins import Written, written
+from willraise.engine.values.origins import NO_DEPS, Written, written
 from willraise.fixes import elements
+from willraise.fixes.flows import parameter_of, reads_of
+from willraise.fixes.importers import Importers
 from willraise.fixes.limits import Limits, limits_of, tested_value
 from willraise.fixes.literals import is_writable, spell, with_value
 from willraise.fixes.options import NamedValue, find, option_at, options_in
 from willraise.fixes.source import Source
-from willraise.fixes.uses import Uses, parameter_of, reads_of
-from willraise.sources import Parsed
+from willraise.fixes.uses import Uses
 
 _MAX_SUSPECTS = 4
 _OPERATIONS = (ast.UnaryOp, ast.BinOp, ast.JoinedStr, ast.FormattedValue)
+_ATOMS = (ast.Name, ast.Attribute, ast.Subscript, ast.Call, ast.Dict)
 _DISPLAYS = (ast.List, ast.Tuple, ast.Set)
 
 
@@ -50,17 +54,36 @@ class Suspect:
         return self.option.name if self.option else None
 
 
+class Placed(NamedTuple):
+    """The edits that give a suspect another value."""
+
+    edits: Sequence[Edit]
+    is_safe: bool = False
+    """Whether they are proved to change nothing but the failing operation."""
+    is_shared: bool = False
+    """Whether they change a value that other code may read."""
+
+
 class Scene:
     """A failure, with the text around it."""
 
-    def __init__(self, failure: Failure, is_read_elsewhere: Callable[[Source, str], bool]) -> None:
+    def __init__(self, failure: Failure, importers: Importers) -> None:
         parsed = failure.frame.module.parsed
         assert parsed is not None
-        self._sources: dict[int, Source] = {}
+        self._source = importers.source_of
         self.failure = failure
         self.source = self._source(parsed)
-        is_direct = any(type(operand.value) is Const for operand in failure.blame.operands)
-        self.uses = Uses(self.source, failure.node, is_read_elsewhere, not is_direct)
+        given = (operand.value_deps for operand in failure.blame.operands)
+        receiver = getattr(failure.callee, "receiver", None)
+        origins = written(NO_DEPS.union(*given, deep_deps(receiver) if receiver else ()))
+        self.uses = Uses(
+            self.source,
+            failure.node,
+            importers,
+            failure.on_every_pass,
+            inner_calls={place.node for place in failure.verdict.trace},
+            constructors={each.node for each in origins if isinstance(each.node, ast.Call)},
+        )
         found: dict[ast.AST, Suspect] = {}
         for culprit in failure.blame.culprits:
             if len(found) < _MAX_SUSPECTS and (suspect := self._suspect(culprit)):
@@ -68,29 +91,46 @@ class Scene:
         self.suspects = list(found.values())
         """The likeliest first."""
 
-    def with_value(self, suspect: Suspect, value: object) -> list[Edit]:
-        """Changes a value where it is written if nothing else uses it, and else at the call."""
-        source, call = suspect.source, self.failure.node
-        if self.uses.is_shared(source, suspect.node):
-            if suspect.use is not None:
-                return [with_value(self.source, suspect.use, value)]
-            text = spell(value, self.source.quote)
-            parameter = parameter_of(source, suspect.node)
-            if parameter and isinstance(call, ast.Call):
-                return elements.append(self.source, call, f"{parameter[0]}={text}")
-            spread = suspect.operand.node if suspect.operand else None
-            if isinstance(spread, ast.keyword) and suspect.operand and spread.arg is None:
-                key = spell(suspect.operand.key, self.source.quote)
-                if type(suspect.operand.value) is Const:
-                    merged = f"{{**{self.source.of(spread.value)}, {key}: {text}}}"
-                    return [self.source.replace(spread.value, merged)]
-        return [with_value(source, suspect.node, value)]
+    def with_value(self, suspect: Suspect, value: object) -> Placed:
+        """Changes a value where it is written if nothing else reads it, and else at the call."""
+        source, node, uses = suspect.source, suspect.node, self.uses
+        in_place = [with_value(source, node, value)]
+        may_edit = uses.may_edit(source)
+        if may_edit and uses.is_private(source, node):
+            return Placed(in_place, is_safe=uses.is_steady(source, node))
+        if source is self.source and source.is_inside(node, self.failure.node):
+            return Placed(in_place)
+        if may_edit and suspect.use and uses.is_read_only_by(source, node, suspect.use):
+            return Placed(in_place)
+        at_call = (
+            None if uses.is_assigned_elsewhere(source, node) else self._at_call(suspect, value)
+        )
+        return at_call or Placed(in_place, is_shared=True)
 
-    def is_local(self, edits: list[Edit], source: Source, node: ast.AST) -> bool:
-        """Whether edits that concern a node leave every other use of it as it is."""
-        place = source.lines.node_span(node)
-        touched = any(edit.span.overlaps(place) for edit in edits)
-        return not touched or not self.uses.is_shared(source, node)
+    def is_private(self, option: NamedValue) -> bool:
+        """Whether an option can be renamed or dropped without any other code's noticing."""
+        return self.uses.is_private(option.source, option.key)
+
+    def _at_call(self, suspect: Suspect, value: object) -> Placed | None:
+        source, call, uses, operand = self.source, self.failure.node, self.uses, suspect.operand
+        if suspect.use is not None:
+            if not uses.is_steady(source, suspect.use):
+                return None
+            edit = with_value(source, suspect.use, value)
+            return Placed([edit], is_safe=uses.is_private(source, suspect.use))
+        text = spell(value, source.quote)
+        if (parameter := parameter_of(suspect.source, suspect.node)) and isinstance(call, ast.Call):
+            edits = elements.append(source, call, f"{parameter[0]}={text}")
+            return Placed(edits, is_safe=uses.is_private(source, call))
+        spread = operand.node if operand else None
+        is_spread = isinstance(spread, ast.keyword) and spread.arg is None
+        if not is_spread or not operand or type(operand.value) is not Const or uses.is_in_a_loop():
+            return None
+        assert isinstance(spread, ast.keyword)
+        mapping = source.of(spread.value)
+        mapping = mapping if isinstance(spread.value, _ATOMS) else f"({mapping})"
+        merged = f"{{**{mapping}, {spell(operand.key, source.quote)}: {text}}}"
+        return Placed([source.replace(spread.value, merged)], is_safe=True)
 
     def option_named(self, name: str) -> NamedValue | None:
         """The option of this name in the call, beside a suspect, or in a wrapper on the way."""
@@ -119,9 +159,6 @@ class Scene:
             module = place.frame.module
             if module.users and module.parsed and isinstance(place.node, ast.Call):
                 yield self._source(module.parsed), place.node
-
-    def _source(self, parsed: Parsed) -> Source:
-        return self._sources.setdefault(id(parsed.tree), Source(parsed))
 
     def _suspect(self, culprit: Written) -> Suspect | None:
         if culprit.data or isinstance(culprit.place, Span):
@@ -178,7 +215,7 @@ class Scene:
             suspect.value, suspect.option = Ellipsis, None
         elif not is_copy:
             suspect.source, suspect.node = self.source, argument
-        elif not self._is_looped_over(source, node):
+        else:
             suspect.use = argument
 
     def _pass_inside(self, suspect: Suspect, operand: Operand | None) -> None:
@@ -199,11 +236,6 @@ class Scene:
         elif operand is not None:
             suspect.option = self._option_of(operand)
 
-    def _is_looped_over(self, source: Source, node: ast.AST) -> bool:
-        """Whether the call may get other values on other passes, which a literal would lose."""
-        is_one_of_many = any(isinstance(n, (*_DISPLAYS, ast.Dict)) for n in source.ancestors(node))
-        return is_one_of_many and any(map(_is_loop, self.source.ancestors(self.failure.node)))
-
     def _follows_a_loop(self, argument: ast.AST) -> bool:
         """Whether an argument is computed from a loop's variable, so that no literal can do."""
         around = list(self.source.ancestors(argument))
@@ -219,10 +251,6 @@ class Scene:
                 if name.place[1] in source.parents:
                     return option_at(source, name.place[1])
         return option_at(self.source, operand.node) if operand.node else None
-
-
-def _is_loop(node: ast.AST) -> bool:
-    return isinstance(node, ast.For | ast.While) or hasattr(node, "generators")
 
 
 def _literal(node: ast.AST) -> object:

@@ -1,129 +1,176 @@
-"""Whether a written value serves one operation only, so that it can be changed where it is."""
+"""Proves that an edit changes nothing but the operation that fails. In doubt, it doesn't."""
 
 from __future__ import annotations
 
 import ast
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
 
-from willraise.engine.syntax.nodes import DEFINITIONS, last_name
+from willraise.engine.syntax.nodes import DEFINITIONS, bound_names
+from willraise.fixes.flows import Flows, Held
+from willraise.fixes.importers import Importers
 from willraise.fixes.options import option_at
 from willraise.fixes.source import Source
 
-_MAX_HOPS = 8
-_WRITING_METHODS = frozenset({"update", "append", "extend", "insert", "add", "setdefault"})
+_MAX_STEPS = 200
+_INERT = (
+    *(ast.Constant, ast.Name, ast.Attribute, ast.Subscript, ast.List, ast.Tuple, ast.Set, ast.Dict),
+    *(ast.BinOp, ast.UnaryOp, ast.JoinedStr, ast.FormattedValue, ast.IfExp, ast.BoolOp),
+    *(ast.Compare, ast.Slice),
+)
+_READ_HOOKS = {
+    ast.Attribute: {"__getattr__", "__getattribute__", "__get__"},
+    ast.Subscript: {"__getitem__", "__missing__"},
+}
 
 
-@dataclass(frozen=True)
+@dataclass
 class Uses:
-    """Follows a value from where it is written, through the names that hold it."""
+    """Follows values to one operation."""
 
     source: Source
     operation: ast.AST
     """The call that fails, in `source`."""
-    is_read_elsewhere: Callable[[Source, str], bool]
-    """Whether a third file of the project may read a name that a file defines."""
-    is_about_objects: bool
-    """Whether the value gets to the operation inside an object, and not as an argument itself."""
+    importers: Importers
+    fails_on_every_pass: bool = False
+    """Whether the loops around the operation, if there are any, never get past it."""
+    inner_calls: Collection[ast.AST] = ()
+    """The calls in the user's own functions on the way from the operation to the raise."""
+    constructors: Collection[ast.AST] = ()
+    """The calls that made the objects which the operation is given."""
+    _answers: dict[ast.AST, bool] = field(default_factory=dict)
 
-    def is_shared(self, source: Source, node: ast.AST, hops: int = _MAX_HOPS) -> bool:
-        """Whether anything but the operation reads the value of a node."""
-        if source is self.source and source.is_inside(node, self.operation):
+    def is_private(self, source: Source, node: ast.AST) -> bool:
+        """Whether an expression, keyword or key serves only runs of the operation that fail."""
+        if node not in self._answers:
+            ends = self._ends(source, node, self._is_on_the_way)
+            self._answers[node] = ends is not None and len(ends) == 1 and self._fails(ends[0])
+        return self._answers[node]
+
+    def is_read_only_by(self, source: Source, node: ast.AST, reader: ast.AST) -> bool:
+        """Whether an expression's value gets to one other, and nowhere else."""
+        return self._ends(source, node, lambda held: held.node is reader) is not None
+
+    def may_edit(self, source: Source) -> bool:
+        """Whether a file is the one that is checked, or another that the project owns."""
+        return source is self.source or not self.importers.project.leaves_out(source.path)
+
+    def is_inert(self, expression: ast.AST) -> bool:
+        """Whether evaluating an expression does nothing but give a value."""
+        for node in ast.walk(expression):
+            if isinstance(node, ast.expr) and not isinstance(node, _INERT):
+                return False
+            hooks = {*_READ_HOOKS.get(type(node), ()), getattr(node, "attr", None)}
+            if not hooks.isdisjoint(self._methods()):
+                return False
+        return True
+
+    def is_steady(self, source: Source, expression: ast.AST) -> bool:
+        """Whether an inert expression has the same value each time that it is reached."""
+        if not self.is_inert(expression):
             return False
-        if self._is_taken_by_object(source, node):
+        nodes = list(ast.walk(expression))
+        names = {node.id for node in nodes if isinstance(node, ast.Name)}
+        declared = (n.names for n in source.parents if isinstance(n, ast.Global | ast.Nonlocal))
+        if any(not names.isdisjoint(each) for each in declared):
             return False
-        key = _key_of(source, node)
-        for name, scope in _holders(source, node):
-            reads = [(source, read) for read in _reads(source, scope, name, key)]
-            if scope is source.tree:
-                if self.is_read_elsewhere(source, name):
-                    return True
-                if source is not self.source:
-                    imported = _imported_as(self.source, name)
-                    reads += (
-                        (self.source, r)
-                        for r in _reads(self.source, self.source.tree, imported, key)
-                    )
-            if len(reads) > 1 or not hops or any(self.is_shared(*each, hops - 1) for each in reads):
+        loops = list(_loops_around(source, expression))
+        looks_inside = any(isinstance(node, ast.Attribute | ast.Subscript) for node in nodes)
+        return not loops or not (looks_inside or names.intersection(bound_names(loops)))
+
+    def is_assigned_elsewhere(self, source: Source, node: ast.AST) -> bool:
+        """Whether another file may give a new value to the variable that a node is assigned to."""
+        statement = source.statement_of(node)
+        if any(isinstance(each, DEFINITIONS) for each in source.ancestors(statement)):
+            return False
+        reads = (self.importers.reads(source, name) for name in bound_names([statement]))
+        contexts = (getattr(n, "ctx", None) for found in reads for _, n in found or ())
+        return any(isinstance(context, ast.Store | ast.Del) for context in contexts)
+
+    def is_in_a_loop(self) -> bool:
+        """Whether one run of the code around the operation can reach it several times."""
+        return any(_loops_around(self.source, self.operation))
+
+    @cached_property
+    def _flows(self) -> Flows:
+        return Flows(self.importers.reads, self._is_constructor)
+
+    def _methods(self) -> set[str]:
+        nodes = (node for source in self.importers.known for node in source.parents)
+        return {node.name for node in nodes if isinstance(node, DEFINITIONS)}
+
+    def _ends(
+        self, source: Source, node: ast.AST, is_end: Callable[[Held], bool]
+    ) -> list[Held] | None:
+        """The places where a value arrives; None if it may get anywhere else."""
+        option = option_at(source, node)
+        start = Held(source, option.value if option and option.key is node else node)
+        ends, waiting, seen = [], [start], set()
+        while waiting:
+            held = waiting.pop()
+            place = held.node.name if isinstance(held.node, ast.alias) else held.node
+            if (step := (held.source, place, held.key, held.is_element)) in seen:
+                continue
+            seen.add(step)
+            if isinstance(held.node, ast.alias):
+                onward = self._flows.imported(held, held.node)
+            elif is_end(held):
+                ends.append(held)
+                continue
+            else:
+                onward = self._flows.after(held)
+            if onward is None or len(seen) > _MAX_STEPS:
+                return None
+            waiting += onward
+        return ends
+
+    def _is_on_the_way(self, held: Held, depth: int = 8) -> bool:
+        """Whether it is part of the operation, or of a call that only the operation leads to."""
+        source = held.source
+        for node in (held.node, *source.ancestors(held.node)):
+            if isinstance(node, ast.NamedExpr | ast.Lambda):
+                return False
+            if node is self.operation:
                 return True
+            if node in self.inner_calls and depth and not any(_loops_around(source, node)):
+                functions = (n for n in source.ancestors(node) if isinstance(n, DEFINITIONS))
+                calls = self._flows.calls_of(source, next(functions, node))
+                return len(calls or ()) == 1 and all(
+                    self._is_on_the_way(call, depth - 1) for call in calls or ()
+                )
         return False
 
-    def _is_taken_by_object(self, source: Source, node: ast.AST) -> bool:
-        """Whether a value configures an object. Uses of that object all want it mended."""
-        calls = (each for each in source.ancestors(node) if isinstance(each, ast.Call))
-        return self.is_about_objects and any(last_name(call)[:1].isupper() for call in calls)
+    def _fails(self, end: Held) -> bool:
+        """Whether the operation fails each time that it gets this value."""
+        loops = list(_loops_around(self.source, self.operation))
+        if not loops or self.fails_on_every_pass:
+            return True
+        # With one loop, the pass that takes the value out is the one that fails.
+        is_variable = isinstance(end.node, ast.Name) and end.node.id in bound_names(
+            [getattr(loops[0], "target", ast.Pass())]
+        )
+        return len(loops) == 1 and end.is_element and is_variable
+
+    def _is_constructor(self, source: Source, call: ast.Call) -> bool:
+        """Whatever else it does with its arguments, it does it on the way to the failure."""
+        if source is not self.source or call not in self.constructors:
+            return False
+        made, used = source.statement_of(call), source.statement_of(self.operation)
+        blocks = (block for _, block in ast.iter_fields(source.parents[made]))
+        block = next(block for block in blocks if isinstance(block, list) and made in block)
+        between = block[block.index(made) : block.index(used)] if used in block else None
+        jumps = (ast.Return, ast.Raise, ast.Break, ast.Continue)
+        return between is not None and not any(
+            isinstance(node, jumps) for statement in between for node in ast.walk(statement)
+        )
 
 
-def reads_of(source: Source, node: ast.AST) -> list[ast.AST]:
-    """The reads of the variable or parameter that a node's value goes to, in its own file."""
-    name, scope = next(_holders(source, node), ("", node))
-    return list(_reads(source, scope, name, _key_of(source, node)))
-
-
-def parameter_of(source: Source, default: ast.AST) -> tuple[str, ast.AST] | None:
-    """The parameter that has a node as its default, and its function."""
-    args = source.parents.get(default)
-    if not isinstance(args, ast.arguments):
-        return None
-    pairs = [
-        *zip(reversed([*args.posonlyargs, *args.args]), reversed(args.defaults), strict=False),
-        *zip(args.kwonlyargs, args.kw_defaults, strict=True),
-    ]
-    return next(arg.arg for arg, node in pairs if node is default), source.parents[args]
-
-
-def _key_of(source: Source, node: ast.AST) -> str | None:
-    option = option_at(source, node)
-    return option.name if option else None
-
-
-def _holders(source: Source, node: ast.AST) -> Iterator[tuple[str, ast.AST]]:
-    """The names that lead to a node's value, each with the scope in which to look for reads."""
-    for inner in (node, *source.ancestors(node)):
-        if parameter := parameter_of(source, inner):
-            name, function = parameter
-            yield name, function
-            owner = source.parents[function]
-            is_constructor = getattr(function, "name", "") == "__init__"
-            yield getattr(owner if is_constructor else function, "name", ""), source.tree
+def _loops_around(source: Source, node: ast.AST) -> Iterator[ast.AST]:
+    """Those of the node's own function, with a comprehension as one for each of its clauses."""
+    for outer in source.ancestors(node):
+        if isinstance(outer, DEFINITIONS):
             return
-        if isinstance(inner, ast.stmt):
-            break
-    statement = source.statement_of(node)
-    functions = (each for each in source.ancestors(statement) if isinstance(each, DEFINITIONS))
-    scope = next(functions, source.tree)
-    targets: list[ast.expr] = []
-    match statement:
-        case ast.Assign():
-            targets = statement.targets
-        case ast.AnnAssign() | ast.AugAssign():
-            targets = [statement.target]
-        case ast.Expr(value=ast.Call(func=ast.Attribute(value=owner, attr=method))):
-            targets = [owner] if method in _WRITING_METHODS else []
-        case ast.Return() if isinstance(scope, DEFINITIONS):
-            yield scope.name, source.tree
-    for target in targets:
-        for part in target.elts if isinstance(target, ast.Tuple) else [target]:
-            while isinstance(part, ast.Subscript):
-                part = part.value
-            yield last_name(part), scope if isinstance(part, ast.Name) else source.tree
-
-
-def _reads(source: Source, scope: ast.AST, name: str, key: str | None) -> Iterator[ast.AST]:
-    for node in ast.walk(scope):
-        is_named = isinstance(node, ast.Name | ast.Attribute) and last_name(node) == name
-        if not is_named or not isinstance(getattr(node, "ctx", None), ast.Load):
-            continue
-        match source.parents[node]:
-            case ast.Subscript(ctx=ast.Store()):
-                continue
-            case ast.Subscript(slice=ast.Constant(value=other)) if key not in (None, other):
-                continue
-            case ast.Attribute(attr=method) if method in _WRITING_METHODS:
-                continue
-        yield node
-
-
-def _imported_as(source: Source, name: str) -> str:
-    aliases = (node for node in source.parents if isinstance(node, ast.alias) and node.name == name)
-    return next((alias.asname for alias in aliases if alias.asname), name)
+        if isinstance(outer, ast.For | ast.AsyncFor | ast.While):
+            yield outer
+        yield from getattr(outer, "generators", ())

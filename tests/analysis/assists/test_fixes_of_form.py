@@ -62,8 +62,8 @@ HEADER = "from pathlib import Path\nfrom shop import Pot, order, visit, fry\n"
         ('visit(url="a")', 'visit(base_url="a")'),
     ],
 )
-def test_the_preferred_fix(call, repaired):
-    assert fixed(HEADER + call, SHOP) == HEADER + repaired
+def test_the_first_fix(call, repaired):
+    assert fixed(HEADER + call, SHOP, preferred="sugar" not in call) == HEADER + repaired
 
 
 def test_advice_is_never_safe():

@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-
 from willraise.analysis.absent.mistakes import prediction_in
 from willraise.analysis.assists import remedies
 from willraise.analysis.assists.trials import Trials
 from willraise.analysis.python.reports import PythonMistake
 from willraise.analysis.reuse.runner import Meter
-from willraise.base.findings import Edit, Fix, Severity
+from willraise.base.findings import Edit, Fix, Kind, Severity
 from willraise.fixes.advice import advised
 from willraise.fixes.fallbacks import nearby_removals, other_attributes, unlisted_names
 from willraise.fixes.proposals import Proposal, Rank, derive
@@ -40,21 +38,39 @@ def checked_fixes(trials: Trials, mistake: PythonMistake, scene: Scene) -> tuple
     may_be_safe = mistake.finding.severity is not Severity.HINT
     if predicted := prediction_in(mistake.failure.verdict):
         may_be_safe = may_be_safe and not predicted.version_in_doubt
-    meter, tried = Meter(), 0
-    best: Proposal | None = None
-    fixes: dict[str, Fix] = {}
-    for proposal in _in_order(proposals):
-        if len(fixes) == MAX_FIXES or tried == MAX_TRIALS or meter.steps() > MAX_STEPS:
+    may_drop = _has_no_successor(trials, mistake, proposals)
+    meter, best = Meter(), None
+    tried: set[tuple[Edit, ...]] = set()
+    passed: dict[str, tuple[Proposal, Fix]] = {}
+    for proposal in sorted(proposals, key=lambda each: each.rank):
+        if len(passed) == MAX_FIXES or len(tried) == MAX_TRIALS or meter.steps() > MAX_STEPS:
             break
-        if proposal.title in fixes or (best and _is_needless(proposal, best, meter)):
+        if proposal.title in passed or (best and _is_needless(proposal, best, meter)):
             continue
-        tried += 1
-        if trials.mends(mistake, scene.source, proposal.edits, meter):
-            preferred = best is None and proposal.rank is not Rank.OTHER
+        edits = tuple(proposal.edits)
+        if not edits or edits in tried:
+            continue
+        tried.add(edits)
+        if trials.mends(mistake, scene.source, edits, meter):
+            is_guess = proposal.rank is Rank.OTHER or (proposal.drops_a_setting and not may_drop)
+            preferred = best is None and not is_guess
             safe = proposal.safe and preferred and may_be_safe
-            fixes[proposal.title] = Fix(proposal.title, tuple(proposal.edits), preferred, safe)
+            passed[proposal.title] = proposal, Fix(proposal.title, edits, preferred, safe)
             best = best or proposal
-    return tuple(fixes.values())
+    ordered = sorted(passed.values(), key=lambda each: each[0].drops_a_setting and not may_drop)
+    return tuple(fix for _, fix in ordered)
+
+
+def _has_no_successor(trials: Trials, mistake: PythonMistake, proposals: list[Proposal]) -> bool:
+    """Whether a setting that is dropped has no new name, under which the user would want it.
+
+    Only the catalog knows what a library has renamed, and then no name must look like this one.
+    """
+    if mistake.finding.kind is not Kind.UNKNOWN_ARGUMENT:
+        return True
+    site = mistake.failure.verdict.site
+    is_known = site is None or site.frame.module.package in trials.python.catalog.libraries
+    return is_known and not any(each.renames and each.rank <= Rank.CLOSE for each in proposals)
 
 
 def _is_needless(proposal: Proposal, best: Proposal, meter: Meter) -> bool:
@@ -65,11 +81,3 @@ def _is_needless(proposal: Proposal, best: Proposal, meter: Meter) -> bool:
         return True
     # A trial that finds nothing proves little, so guesses give way to remedies that were run.
     return best.rank is Rank.DOCUMENTED or meter.steps() > SPARE_STEPS
-
-
-def _in_order(proposals: Sequence[Proposal]) -> list[Proposal]:
-    distinct: dict[tuple[Edit, ...], Proposal] = {}
-    for proposal in sorted(proposals, key=lambda each: each.rank):
-        if proposal.edits:
-            distinct.setdefault(tuple(proposal.edits), proposal)
-    return list(distinct.values())

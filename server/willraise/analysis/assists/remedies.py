@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from willraise.analysis.absent.mistakes import prediction_in
 from willraise.analysis.assists.trials import Trials
@@ -45,12 +46,9 @@ def from_entry(mistake: PythonMistake, scene: Scene) -> Iterator[Proposal]:
         rank = Rank.DOCUMENTED if remedy.preferred or remedy.safe else Rank.LISTED
         is_own = suspect is not None and remedy.option == option
         if suspect and is_own and remedy.action is Action.REPLACE_VALUE and not suspect.is_name:
-            changed = replacement(scene, suspect, remedy.value, rank)
-            safe = remedy.safe and scene.is_local(changed.edits, suspect.source, suspect.node)
+            changed = replacement(scene, suspect, remedy.value, rank, remedy.safe)
             is_generated = remedy.title == f"Use {spell(remedy.value)}"
-            yield Proposal(
-                changed.title if is_generated else remedy.title, changed.edits, rank, safe
-            )
+            yield changed if is_generated else replace(changed, title=remedy.title)
         elif remedy.action is Action.RENAME_IMPORT:
             yield Proposal(remedy.title, _reimport(mistake, scene, remedy), rank, remedy.safe)
         else:
@@ -102,16 +100,15 @@ def for_surplus_argument(
     )
     if not is_surplus or not isinstance(call, ast.Call) or not call.args:
         return
-    element = elements.element_of(source, call, call.args[-1])
-    if element is None or isinstance(call.args[-1], ast.Starred):
+    if isinstance(call.args[-1], ast.Starred):
         return
     removal = elements.remove(source, call, call.args[-1])
     for other in trials.after(removal, call.lineno, Meter()) or ():
         is_here = getattr(other.failure.node, "lineno", 0) == call.lineno
         name = other.failure.verdict.root.subject
         if is_here and name and other.finding.kind is Kind.MISSING_ARGUMENT:
-            edit = source.edit(element.start, element.start, f"{name}=")
-            yield Proposal(f"Pass it as {name}", [edit], Rank.CLOSE)
+            edits = elements.name_argument(source, call, call.args[-1], name)
+            yield Proposal(f"Pass it as {name}", edits, Rank.CLOSE)
     yield Proposal("Remove the last positional argument", removal, Rank.OTHER)
 
 
@@ -147,10 +144,10 @@ def _on_option(
     option = (suspect.option if suspect else None) or scene.option_named(remedy.option)
     if option is None:
         if remedy.action is Action.REPLACE_VALUE:
-            for edits in additions(scene, remedy.option, remedy.value):
-                yield Proposal(remedy.title, edits, rank, remedy.safe)
+            for added, is_safe in additions(scene, remedy.option, remedy.value):
+                yield Proposal(remedy.title, added, rank, remedy.safe and is_safe)
         return
-    edits = []
+    edits: Sequence[Edit] = []
     match remedy.action:
         case Action.REPLACE_VALUE:
             edits = [with_value(option.source, option.value, remedy.value)]
@@ -163,11 +160,24 @@ def _on_option(
         case Action.MOVE if not isinstance(option.holder, ast.stmt):
             root = options.outermost(option.source, option.holder)
             edits = option.move(root, remedy.to.split("."))
-    safe = remedy.safe and not scene.uses.is_shared(option.source, option.key)
-    yield Proposal(remedy.title, edits, rank, safe)
+    yield Proposal(remedy.title, edits, rank, remedy.safe and _is_safe(scene, option, remedy))
 
 
-def _reimport(mistake: PythonMistake, scene: Scene, remedy: Remedy) -> list[Edit]:
+def _is_safe(scene: Scene, option: options.NamedValue, remedy: Remedy) -> bool:
+    """Only a rename leaves every value to be evaluated, and in the same order."""
+    source, uses = option.source, scene.uses
+    if remedy.action is Action.REPLACE_VALUE and not uses.is_steady(source, option.value):
+        return False
+    moved = [option]
+    if remedy.action is Action.GATHER:
+        moved = [
+            each for each in options.options_in(source, option.holder) if each.name in remedy.value
+        ]
+    is_inert = remedy.action is Action.RENAME or all(uses.is_inert(each.value) for each in moved)
+    return is_inert and all(map(scene.is_private, moved))
+
+
+def _reimport(mistake: PythonMistake, scene: Scene, remedy: Remedy) -> Sequence[Edit]:
     node, source = mistake.failure.node, scene.source
     statement = source.parents.get(node)
     if isinstance(node, ast.alias) and isinstance(statement, ast.ImportFrom):

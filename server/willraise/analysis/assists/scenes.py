@@ -2,26 +2,21 @@
 
 from __future__ import annotations
 
-import re
 from dataclasses import replace
-from functools import partial
-from pathlib import Path
 
 from willraise.analysis.absent.mistakes import prediction_in
 from willraise.analysis.python.documents import PythonFiles
 from willraise.analysis.python.reports import PythonMistake
 from willraise.base.findings import Finding, Kind
+from willraise.fixes.importers import Importers
 from willraise.fixes.literals import is_writable, spell
-from willraise.fixes.source import Source
 from willraise.fixes.suspects import Scene
 from willraise.models.stdlib.machine.disk import CHECKPOINT
-from willraise.sources import Sources
 
 
 def scene_of(python: PythonFiles, mistake: PythonMistake) -> Scene:
     """The values to blame for a mistake, and where they are written."""
-    reader = partial(_is_read_elsewhere, python.evaluator.sources, mistake.finding.span.path)
-    scene = Scene(mistake.failure, reader)
+    scene = Scene(mistake.failure, Importers(python.project, python.evaluator.sources))
     if CHECKPOINT in mistake.failure.verdict.assumed:
         sources = python.evaluator.sources
         for suspect in scene.suspects:
@@ -44,18 +39,3 @@ def accepted_values(mistake: PythonMistake, scene: Scene) -> list[object]:
 def with_accepted(mistake: PythonMistake, scene: Scene) -> Finding:
     """A mistake's finding with its accepted values."""
     return replace(mistake.finding, accepted=tuple(map(spell, accepted_values(mistake, scene))))
-
-
-def _is_read_elsewhere(sources: Sources, failing: Path, source: Source, name: str) -> bool:
-    """Whether a third file, in the same package or folder, mentions both a module and its name."""
-    module = sources.identify(source.path)
-    paths = {file.path for file in sources.mentions(module, name) if file.path}
-    for folder in {failing.parent, source.path.parent}:
-        paths |= {
-            folder / each for each in sources.files.list(folder) or () if each.endswith(".py")
-        }
-    stem = re.escape(module.name.rpartition(".")[2])
-    imports = re.compile(rf"^[ \t]*(?:from|import)\b.*\b{stem}\b", re.MULTILINE)
-    word = re.compile(rf"\b{re.escape(name)}\b")
-    texts = (sources.files.read_text(path) or "" for path in sorted(paths - {failing, source.path}))
-    return any(word.search(text) and imports.search(text) for text in texts)

@@ -58,13 +58,17 @@ class Trials:
         for path in {edit.span.path for edit in edits}:
             is_own = path == self.document.path
             before = self.document.text if is_own else sources.files.read_text(path)
-            if before is None or not (is_own or sources.identify(path).first_party):
+            if before is None or not (is_own or self._is_the_projects(path)):
                 return None
             texts[path] = Text(path, before).apply(each for each in edits if each.span.path == path)
             broken = len(sources.parse_text(path, before).broken)
             if len(sources.parse_text(path, texts[path]).broken) > broken:
                 return None
         return texts
+
+    def _is_the_projects(self, path: Path) -> bool:
+        is_first_party = self.python.evaluator.sources.identify(path).first_party
+        return is_first_party and not self.python.project.leaves_out(path)
 
 
 def _focus(source: Source, mistake: PythonMistake, edits: Sequence[Edit]) -> int | None:

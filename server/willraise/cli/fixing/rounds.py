@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -88,17 +89,27 @@ class Fixer:
             statement = (span.cell, 0) if span.cell else layout.statement(span.line)
             taken = [edit.span for other in chosen.values() for edit in other.edits]
             if statement not in chosen and all(
-                self._may_edit(workspace, edit.span.path) and not _touches(edit.span, taken)
+                self._may_edit(workspace, edit.span.path, path) and not _touches(edit.span, taken)
                 for edit in fix.edits
             ):
                 chosen[statement] = fix
         return tuple(chosen.values())
 
-    def _may_edit(self, workspace: Workspace, path: Path) -> bool:
-        if path in self.drafts:
+    def _may_edit(self, workspace: Workspace, path: Path, checked: Path) -> bool:
+        """A file that the user has named may be excluded, but not one that a fix leads to."""
+        project, target = workspace.project, Path(os.path.realpath(path))
+        root = Path(os.path.realpath(project.root))
+        if os.path.islink(path) and target.is_relative_to(root):
+            target = project.root / target.relative_to(root)
+            if project.leaves_out(target) and not project.leaves_out(path):
+                return False
+        if path == checked:
             return True
-        is_installed = not {"site-packages", "dist-packages"}.isdisjoint(path.parts)
-        return self._may_read and path.is_relative_to(workspace.root) and not is_installed
+        is_installed = not {"site-packages", "dist-packages"}.isdisjoint(target.parts)
+        is_own = path.is_relative_to(project.root) and not (
+            is_installed or project.leaves_out(path)
+        )
+        return self._may_read and is_own
 
     def _pin(self, workspace: Workspace, paths: Iterable[Path]) -> bool:
         """Reads the files that have no draft yet, and tells whether there were any."""

@@ -24,6 +24,9 @@ def _replace(target: Path, old: bytes, new: bytes) -> None:
     # Renaming over a file needs no permission on it, but whoever made it read-only meant that.
     if not status.st_mode & 0o222 or not os.access(target, os.W_OK):
         raise WillraiseError("it is read-only")
+    if status.st_nlink > 1:
+        # A new file would leave the other names behind, and writing in place would change them.
+        raise WillraiseError("it has other hard links; apply `--diff` by hand, or copy it first")
     descriptor, temporary = tempfile.mkstemp(dir=target.parent, prefix=".willraise-", suffix=".tmp")
     try:
         with os.fdopen(descriptor, "wb") as file:

@@ -60,6 +60,8 @@ class Failure:
     uses_objects = True
     on_some_passes = False
     """Whether it is in a loop, under a condition that may pick the passes that work."""
+    on_every_pass = False
+    """Whether the operation failed each time that its unit reached it."""
 
 
 @dataclass(slots=True)
@@ -85,6 +87,7 @@ class Checker(Watcher):
         self.failures: list[Failure] = []
         self.loops = 0
         self.succeeded: set[ast.AST] = set()
+        self.given_up: set[ast.AST] = set()
         self.call_sites: dict[ast.AST, list[list[tuple[Value, bool]]]] = {}
         """For each call that was reached, the clauses of the handlers around it."""
         self.patched = False
@@ -307,6 +310,7 @@ class Checker(Watcher):
             run.limit, run.speculation = run.steps + start.room, start.speculation
             self.busy = False
         self._undo(start, frame)
+        self.given_up.add(node)
         return None
 
     def _failure(

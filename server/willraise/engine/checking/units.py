@@ -150,6 +150,10 @@ def _check(run: Run, block: list[ast.stmt], options: Options) -> UnitResult:
         for failure in checker.failures
         if not (failure.on_some_passes and failure.node in checker.succeeded)
     ]
+    for failure in failures:
+        failure.on_every_pass = not (
+            failure.node in checker.succeeded or failure.node in checker.given_up
+        )
     patches = {
         (box, name): None
         for box, name in run.state.originals

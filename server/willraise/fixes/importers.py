@@ -1,0 +1,129 @@
+"""The project's other files, as readers of a module's variable."""
+
+from __future__ import annotations
+
+import ast
+import os
+from collections.abc import Iterator
+from functools import cached_property
+from pathlib import Path
+
+from willraise.fixes.source import Source
+from willraise.project.discovery import ENVIRONMENT_MARKERS, SKIPPED_FOLDERS, Project
+from willraise.sources import Parsed, Sources
+from willraise.sources.parsing.outline import fill_in
+
+MAX_PATHS = 20_000
+"""In a project with more files and folders, any variable may have a reader that wasn't seen."""
+
+_PYTHON = (".py", ".pyw")
+_MAY_HOLD_PYTHON = (".ipynb", ".sh", ".bash", ".sbatch", ".slurm", ".yaml", ".yml", ".toml")
+
+
+class Importers:
+    """Excluded and ignored files count too: they aren't checked, but they still run."""
+
+    def __init__(self, project: Project, sources: Sources) -> None:
+        self.project = project
+        self._sources = sources
+        self._known: dict[Path, Source] = {}
+
+    @property
+    def known(self) -> list[Source]:
+        """The files that have been parsed so far."""
+        return list(self._known.values())
+
+    def source_of(self, parsed: Parsed) -> Source:
+        """A file that the engine has read, with every function's body."""
+        known = self._known.get(parsed.path)
+        if known is None or known.tree is not parsed.tree:
+            fill_in(parsed)
+            known = self._known[parsed.path] = Source(parsed)
+        return known
+
+    def reads(self, home: Source, name: str) -> list[tuple[Source, ast.AST]] | None:
+        """The imported names and the attributes that may be a module's variable.
+
+        None if there may be others, as when the module itself is passed around.
+        """
+        if self._texts is None or self._is_in_a_shell_line(home, name):
+            return None
+        is_package = home.path.stem == "__init__"
+        stem = home.path.parent.name if is_package else home.path.stem
+        found: list[tuple[Source, ast.AST]] = []
+        attributes: list[tuple[Source, ast.AST]] = []
+        is_module_held = False
+        for path, text in self._texts.items():
+            is_inside = is_package and path.is_relative_to(home.path.parent)
+            if path == home.path or not (stem in text or name in text or is_inside):
+                continue
+            if path.suffix not in _PYTHON:
+                is_named = f"{stem}.{name}" in text or f"{stem}:{name}" in text
+                if is_named or (stem in text and name in text and "import" in text):
+                    return None
+                continue
+            source = self._known.get(path) or self.source_of(self._sources.parse_text(path, text))
+            held = set(_names_for_module(source, stem))
+            if source.broken_names & {stem, name} or _uses_whole_module(source, stem, held):
+                return None
+            is_module_held |= bool(held)
+            found += ((source, each) for each in _imports_of(source, stem, name, is_inside))
+            attributes += ((source, n) for n in source.parents if getattr(n, "attr", "") == name)
+        return found + attributes if is_module_held else found
+
+    def _is_in_a_shell_line(self, home: Source, name: str) -> bool:
+        """Whether it is a notebook's variable that a line such as `!run {name}` reads."""
+        if home.path.suffix != ".ipynb":
+            return False
+        text = self._sources.files.read_text(home.path)
+        return text is None or f"{{{name}" in text or f"${name}" in text
+
+    @cached_property
+    def _texts(self) -> dict[Path, str] | None:
+        files, texts = self._sources.files, {}
+        waiting, count = [self.project.root], 0
+        while waiting:
+            folder = waiting.pop()
+            names = files.list(folder) or ()
+            if folder != self.project.root and not set(ENVIRONMENT_MARKERS).isdisjoint(names):
+                continue
+            count += len(names)
+            if count > MAX_PATHS:
+                return None
+            for path in (folder / name for name in names if name not in SKIPPED_FOLDERS):
+                if path.suffix in (*_PYTHON, *_MAY_HOLD_PYTHON):
+                    text = files.read_text(path)
+                    if text is None and path.suffix in (*_PYTHON, ".ipynb") and files.kind(path):
+                        return None
+                    texts[path] = text or ""
+                elif os.path.isdir(path) and not os.path.islink(path):
+                    waiting.append(path)
+        return texts
+
+
+def _imports_of(source: Source, stem: str, name: str, is_inside: bool) -> Iterator[ast.alias]:
+    for node in source.parents:
+        if isinstance(node, ast.ImportFrom):
+            is_home = node.module.rpartition(".")[2] == stem if node.module else is_inside
+            yield from (alias for alias in node.names if is_home and alias.name in (name, "*"))
+
+
+def _names_for_module(source: Source, stem: str) -> Iterator[str]:
+    for node in source.parents:
+        if isinstance(node, ast.alias) and stem in node.name.split("."):
+            yield node.asname or stem
+
+
+def _uses_whole_module(source: Source, stem: str, held: set[str]) -> bool:
+    """Whether a module is used other than to get one attribute, or is named in a string."""
+    for node in source.parents:
+        parent = source.parents[node]
+        match node:
+            case ast.Name(id=name) | ast.Attribute(attr=name) if name in held:
+                if not isinstance(parent, ast.Attribute) or parent.attr == "__dict__":
+                    return True
+            case ast.Constant(value=str(text)) if stem in text.replace(":", ".").split("."):
+                # A path is more often run than loaded, and a bare word is more often a key.
+                if isinstance(parent, ast.Call) or (text != stem and not text.endswith(".py")):
+                    return True
+    return False
