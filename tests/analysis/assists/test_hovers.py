@@ -1,5 +1,7 @@
 """Hovers, completion and guards."""
 
+import re
+
 import pytest
 
 from support.fixing import HEADER, at_cursor, dedent, opened
@@ -36,16 +38,15 @@ def guarded(source, files=None):
     return [lines.apply(fix.edits).removeprefix(HEADER) for fix in found]
 
 
-def test_a_finding_shows_its_guard_and_accepted_values_first():
+def test_a_finding_shows_its_meaning_and_accepted_values_before_the_librarys_code():
     shown = hover('brew("Gr|een")')
-    assert shown.markdown.startswith(
-        "```python\n"
-        "if kind not in KINDS:\n"
-        '    raise ValueError(f"no such tea: {kind}")\n'
-        "```\n\n"
-        '**Accepted:** `"green"`, `"black"`, `"oolong"`\n\n'
-        "ValueError from tea.py, line 5."
+    meaning, accepted, guard, *_, frames = shown.markdown.split("\n\n")
+    assert meaning.startswith("The callee checks this value and raises.")
+    assert accepted == '**Accepted:** `"green"`, `"black"`, `"oolong"`'
+    assert guard == (
+        '```python\nif kind not in KINDS:\n    raise ValueError(f"no such tea: {kind}")\n```'
     )
+    assert re.fullmatch(r"- \[tea.py:5\]\(file://.*/tea.py#L5\) raises ValueError", frames)
     assert "How to fix it" in shown.markdown
     assert '- Use "green"' in shown.plain
     assert "`" not in shown.plain
@@ -59,7 +60,7 @@ def test_a_librarys_text_stays_text():
                 raise ValueError("``` <img>")
     """
     shown = hover('from pot import pick\npick("|z")', {"pot.py": library}).markdown
-    assert shown.startswith("````python\n")
+    assert "\n\n````python\n" in shown
     assert '`` "`a`" ``, `"[b](command:c)"`' in shown
     assert r'- Use "\[b\](command\:c)"' in shown
 
@@ -140,6 +141,75 @@ def test_completion_before_a_required_argument_is_typed():
     library = "def pick(x, y):\n    assert x in ('a', 'b')"
     found = completed('from pot import pick\npick("|', {"pot.py": library})
     assert [text[-2:] for text in found] == ['"a', '"b']
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        'pick(x="|")',
+        'pick(x="|",)',
+        'pick(\n    x=("|")  # a, b\n)',
+        'print([pick(x="|")], end="")',
+        'keep(pick(x="|"))',
+    ],
+)
+def test_completion_in_a_closed_call_that_lacks_a_required_argument(call):
+    library = "def pick(y, x):\n    assert x in ('a', 'b')\ndef keep(a, b): pass"
+    found = completed(f"from pot import *\n{call}", {"pot.py": library})
+    assert found == [f"from pot import *\n{call.replace('|', word)}" for word in "ab"]
+
+
+DECLARING = """
+    from dataclasses import dataclass, field
+    from typing import TYPE_CHECKING, Annotated as A, Literal, Optional
+
+    if TYPE_CHECKING:
+        from kinds import Format as Formats
+    else:
+        Formats = str
+    SIZES = ["s", *["m"]] + ["l"]
+    Loop = Optional["Loop"]
+
+    def Arg(**settings): ...
+
+    @dataclass
+    class Options:
+        format: str | Formats = "auto"
+        size: A[str, Arg(help="how big", choices=SIZES)] = "s"
+        log: str = field(default="off", metadata={"help": "x", "choices": ("on", "off")})
+        name: A[str, "a name"] = "name"
+        loop: Loop = None
+
+        def build(self): ...
+
+    class Engine:
+        def __init__(self, model, mode: "Literal['fast', 'slow'] | str" = "fast", **rest):
+            Options(**rest).build()
+"""
+
+
+@pytest.mark.parametrize(
+    ("call", "values"),
+    [
+        ('Engine("m", format="|")', "auto pt"),
+        ('Engine(format="|")', "auto pt"),
+        ('Engine(format="|', "auto pt"),
+        ('Options(format="|")', "auto pt"),
+        ('Engine("m", "|")', "fast slow"),
+        ('Engine("m", size="|")', "s m l"),
+        ('Engine("m", log="|")', "on off"),
+        ('Engine("m", name="|")', ""),
+        ('Engine("m", loop="|")', ""),
+        ('Engine("|", size="s")', ""),
+    ],
+)
+def test_completion_of_values_that_are_declared_and_not_checked(call, values):
+    files = {
+        "pot.py": DECLARING,
+        "kinds.py": "import typing\nFormat = typing.Literal['auto', 'pt']",
+    }
+    found = completed(f"from pot import *\n{call}", files)
+    assert found == [f"from pot import *\n{call.replace('|', word)}" for word in values.split()]
 
 
 @pytest.mark.parametrize("source", ['print("|")', "brew(|)", '# brew("|', '"""brew("|")"""'])

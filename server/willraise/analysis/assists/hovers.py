@@ -4,12 +4,18 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
+from itertools import groupby
+from typing import NamedTuple
 
 from willraise.base import fences
-from willraise.base.findings import Finding, Hover, Span
+from willraise.base.findings import Finding, Hover, Related, Span
 from willraise.catalog import Catalog, Entry
 
 MAX_VALUES = 30
+
+_MEANING = "## What it means"
+_ITEM = re.compile(r"(?P<indent>\s*)(?:[-*+•]|(?P<number>\d{1,2})[.)])\s+")
+_SPECIAL = re.compile(r"[\\`*_\[\]<>&#|~$!:@]")
 
 
 class Page:
@@ -46,6 +52,29 @@ class Page:
         plain = "\n".join(f"- {item}" for item in items)
         self._add(f"**{_escaped(label)}**\n\n{markdown}", f"{label}:\n{plain}")
 
+    def help(self, text: str) -> None:
+        """Adds a program's own help. Its paragraphs, lists and code spans keep their form."""
+        for is_list, blocks in groupby(_blocks(text), key=lambda block: bool(block.bullet)):
+            markdown, plain = [], []
+            for block in blocks:
+                start = "    " * block.depth + block.bullet
+                markdown.append(start + _with_code(block.text))
+                plain.append(start + " ".join(block.text.split()))
+            between = "\n" if is_list else "\n\n"
+            self._add(between.join(markdown), between.join(plain))
+
+    def places(self, label: str, places: Sequence[Related]) -> None:
+        """Adds a list of places in files, each a link."""
+        markdown, plain = [f"**{_escaped(label)}**\n"], [f"{label}:"]
+        for place in places:
+            path, line = place.span.path, place.span.line
+            address = f"{path.absolute().as_uri()}#L{line}"
+            markdown.append(
+                f"- [{_escaped(path.name)}:{line}]({address}) {_escaped(place.message)}"
+            )
+            plain.append(f"- {path.name}:{line} {place.message}")
+        self._add("\n".join(markdown), "\n".join(plain))
+
     def prose(self, markdown: str) -> None:
         """Adds a catalog's own Markdown. Its headings become bold lines, to save room."""
         plain = "\n".join(
@@ -65,18 +94,59 @@ class Page:
 
 
 def finding_hover(finding: Finding, entry: Entry | None, catalog: Catalog) -> Hover:
-    """Explains a finding. Editors show its message just above, so the check comes first."""
+    """Explains a finding: what it means and what would do first, the library's code after that."""
     page = Page()
-    if finding.guard and finding.site:
-        page.code(finding.guard)
+    explanation = entry.explanation if entry else _meaning_of(finding, catalog)
+    meaning, heading, rest = explanation.removeprefix(_MEANING).partition("\n## ")
+    page.prose(meaning.strip())
     if finding.accepted:
         page.values("Accepted", finding.accepted)
-    if finding.site:
-        page.text(f"{finding.exception} from {finding.site.path.name}, line {finding.site.line}.")
-    page.prose(entry.explanation if entry else _meaning_of(finding, catalog))
+    if finding.guard and finding.site:
+        page.code(finding.guard)
+    if rest:
+        page.prose((heading + rest).strip())
     if finding.fixes:
         page.items("Quick fixes", [fix.title for fix in finding.fixes])
+    if finding.site:
+        raised = Related(finding.site, f"raises {finding.exception}")
+        page.places("The way to the raise", [*finding.trace, raised])
     return page.hover(finding.span)
+
+
+class _Block(NamedTuple):
+    """A paragraph, or with a bullet an item of a list."""
+
+    text: str
+    bullet: str = ""
+    depth: int = 0
+
+
+def _blocks(text: str) -> list[_Block]:
+    blocks: list[_Block] = []
+    indents: list[int] = []
+    is_open = False
+    for line in text.splitlines():
+        if item := _ITEM.match(line):
+            indent = len(item["indent"])
+            indents = [*(outer for outer in indents if outer < indent), indent]
+            bullet = f"{item['number']}. " if item["number"] else "- "
+            blocks.append(_Block(line[item.end() :], bullet, len(indents) - 1))
+        elif line.strip() and is_open:
+            blocks[-1] = blocks[-1]._replace(text=f"{blocks[-1].text} {line}")
+        elif line.strip():
+            blocks.append(_Block(line))
+            indents = []
+        is_open = bool(line.strip())
+    return blocks
+
+
+def _with_code(text: str) -> str:
+    """Text in which only what stands between backticks is marked up."""
+    parts = re.split(r"(?<!`)(?:`([^`]+)`|``([^`]+)``)(?!`)", " ".join(text.split()))
+    marked = (
+        _code_span(p) if n % 3 else _SPECIAL.sub(r"\\\g<0>", p) for n, p in enumerate(parts) if p
+    )
+    return "".join(marked)
 
 
 def _meaning_of(finding: Finding, catalog: Catalog) -> str:
@@ -89,7 +159,7 @@ def _unmarked(prose: str) -> str:
 
 
 def _escaped(text: str) -> str:
-    return re.sub(r"[\\`*_\[\]<>&#|~$!:@]", r"\\\g<0>", " ".join(text.split()))
+    return _SPECIAL.sub(r"\\\g<0>", " ".join(text.split()))
 
 
 def _code_span(text: str) -> str:

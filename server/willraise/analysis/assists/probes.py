@@ -8,6 +8,7 @@ from collections.abc import Hashable
 from dataclasses import dataclass, replace
 from typing import TypeVar, cast
 
+from willraise.analysis.assists.declarations import DeclarationFinder
 from willraise.analysis.assists.scenes import accepted_values, scene_of
 from willraise.analysis.python.documents import PythonFiles
 from willraise.analysis.python.reports import PythonMistake
@@ -15,8 +16,11 @@ from willraise.analysis.reuse.observations import CachedObserver
 from willraise.analysis.reuse.runner import Manner, Meter
 from willraise.base.documents import Document
 from willraise.base.text import Text
+from willraise.engine.checking.verdicts import Verdict
 from willraise.engine.values.hooks import Observer
-from willraise.fixes.limits import Limits
+from willraise.engine.values.kinds import Const, Seq, Table, Value
+from willraise.engine.values.origins import written
+from willraise.fixes.limits import Limits, limits_of
 from willraise.fixes.literals import spell
 from willraise.fixes.source import Source
 from willraise.sources.parsing.walking import nodes_on
@@ -45,6 +49,8 @@ class Prober:
         self.python = python
         self.document = document
         self.meter = Meter()
+        self.latest: list[PythonMistake] = []
+        """The mistakes in the text that was last probed."""
         self.source = Source(python.evaluator.sources.parse_text(document.path, document.text))
 
     def evaluate(self, text: str) -> list[PythonMistake]:
@@ -74,7 +80,8 @@ class Prober:
     def with_text(self, text: str, start: int) -> Refusal | None:
         """The refusal of the literal that starts at an offset of another text."""
         position = Text(self.document.path, text).position(start)
-        for mistake in self.evaluate(text):
+        self.latest = self.evaluate(text)
+        for mistake in self.latest:
             scene = scene_of(self.python, mistake)
             for suspect in scene.suspects:
                 span = suspect.source.lines.node_span(suspect.node)
@@ -88,6 +95,12 @@ class Prober:
                 return Refusal(mistake, accepted, suspect.limits)
         return None
 
+    def declared_in(self, text: str) -> list[str]:
+        """The values that are declared for the place of the probe in another text."""
+        finder = DeclarationFinder(PROBE)
+        self.python.observe(replace(self.document, text=text), finder, [self.line])
+        return finder.values
+
     def calls_at(self, line: int, column: int) -> list[ast.Call]:
         """The calls around a position, innermost first."""
         lines = self.source.lines
@@ -99,3 +112,24 @@ class Prober:
             and lines.node_span(node).contains(line, column)
         ]
         return sorted(calls, key=lambda call: self.source.end(call) - self.source.start(call))
+
+
+def accepted_instead(verdict: Verdict) -> list[str]:
+    """The strings that a refused probe was looked for among. An empty registry hides no other."""
+    tests = [test for test in verdict.comparisons if not _is_empty(test.other)]
+    origins = (origin for test in tests for origin in written(test.subject.deps))
+    culprit = next((origin for origin in origins if origin.value == PROBE), None)
+    if culprit is None:
+        return []
+    limits = limits_of(replace(verdict, comparisons=tests), culprit, PROBE)
+    # A caller may have done the looking. Then the message shows which of its tests counted.
+    words = set(re.findall(r"[\w+/-]+(?:\.[\w+/-]+)*", verdict.message))
+    listed = [value for value in limits.seen if value in words]
+    accepted = limits.accepted or (listed if len(listed) > 1 else [])
+    return [value for value in accepted if isinstance(value, str) and value]
+
+
+def _is_empty(value: Value) -> bool:
+    if type(value) is Table:
+        return not any(type(entry.key) is Const for entry in value.entries.values())
+    return type(value) is Seq and not value.items

@@ -9,7 +9,7 @@ from dataclasses import replace
 from itertools import islice
 
 from willraise.analysis.assists.hovers import finding_hover
-from willraise.analysis.commands import hover
+from willraise.analysis.commands import hover, values
 from willraise.analysis.commands.findings import CommandChecker, Found
 from willraise.analysis.commands.fixes import candidate_fixes
 from willraise.analysis.commands.runs import Line
@@ -113,7 +113,7 @@ class Launches:
                     and (after_flag or inside)
                     and (argument := self._argument(target, option))
                 ):
-                    return tuple(hover.completions(option, argument, cursor))
+                    return tuple(values.completions(self.checker, target, option, argument, cursor))
         return ()
 
     def missing_libraries(self, document: Document) -> list[str]:
