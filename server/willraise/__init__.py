@@ -11,7 +11,17 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from willraise.api import check_path, check_text
     from willraise.base.errors import WillraiseError
-    from willraise.base.findings import Edit, Finding, Fix, Kind, Related, Report, Severity, Span
+    from willraise.base.findings import (
+        Edit,
+        Finding,
+        Fix,
+        Kind,
+        MissingSource,
+        Related,
+        Report,
+        Severity,
+        Span,
+    )
 
 __version__ = "0.1.0"
 
@@ -20,6 +30,7 @@ __all__ = [
     "Finding",
     "Fix",
     "Kind",
+    "MissingSource",
     "Related",
     "Report",
     "Severity",

@@ -4,9 +4,17 @@ from __future__ import annotations
 
 import os
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 
-from willraise.analysis.files import about, check_source, open_workspace, read_source
+from willraise.analysis.files import (
+    about,
+    check_source,
+    merged,
+    open_workspace,
+    placed_notices,
+    read_source,
+)
 from willraise.base.errors import WillraiseError
 from willraise.base.findings import Report
 from willraise.base.stack import run_with_deep_stack
@@ -81,10 +89,5 @@ def _check_folder(folder: Path, projects: Projects, fixes: bool) -> Report:
         except WillraiseError as error:
             notices.append(about(file, str(error)))
             continue
-        reports.append(report)
-        notices += (about(file, notice) for notice in report.notices)
-    return Report(
-        tuple(finding for report in reports for finding in report.findings),
-        tuple(sorted({name for report in reports for name in report.missing_libraries})),
-        tuple(notices),
-    )
+        reports.append(replace(report, notices=placed_notices(file, report)))
+    return merged([*reports, Report(notices=tuple(notices))])

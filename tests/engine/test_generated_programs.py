@@ -92,7 +92,7 @@ class Watching(ast.NodeTransformer):
 def confirm(source):
     """Returns how many errors were confirmed, and the lines of those that are false."""
     with project(source) as opened, no_internal_failure():
-        mistakes = opened.workspace.python.mistakes(opened.document)
+        mistakes = opened.workspace.checkers_for(opened.document).python.mistakes(opened.document)
     places = [place_of(mistake.failure.node) for mistake in mistakes]
     watching = Watching(places)
     code = compile(ast.fix_missing_locations(watching.visit(ast.parse(source))), "main", "exec")
@@ -117,7 +117,9 @@ def compare(source):
 
     with project(source) as opened, no_internal_failure():
         lines = range(1, source.count("\n") + 2)
-        opened.workspace.python.observe(opened.document, observe, lines)
+        opened.workspace.checkers_for(opened.document).python.observe(
+            opened.document, observe, lines
+        )
     known = {
         line: [option.value for option in options]
         for line, options in possible.items()

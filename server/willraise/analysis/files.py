@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import sys
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -53,6 +54,22 @@ def check_source(workspace: Workspace, path: Path, text: str, *, fixes: bool) ->
     return replace(report, findings=tuple(sorted(report.findings, key=_place)))
 
 
+def merged(reports: Sequence[Report]) -> Report:
+    """One report for several documents, which says each thing once."""
+    return Report(
+        tuple(finding for report in reports for finding in report.findings),
+        tuple(sorted({name for report in reports for name in report.missing_libraries})),
+        tuple(dict.fromkeys(notice for report in reports for notice in report.notices)),
+        tuple(dict.fromkeys(each for report in reports for each in report.missing_sources)),
+    )
+
+
+def placed_notices(path: Path, report: Report) -> tuple[str, ...]:
+    """A file's notices, for a list of many. One about a release is the same in every file."""
+    shared = {each.notice for each in report.missing_sources}
+    return tuple(each if each in shared else about(path, each) for each in report.notices)
+
+
 def about(path: Path, message: str) -> str:
     """A message that names its file, once."""
     return message if str(path) in message else f"{path}: {message}"
@@ -65,11 +82,9 @@ def _check_notebook(workspace: Workspace, path: Path, text: str, fixes: bool) ->
     reports = [workspace.check(document, fixes=fixes) for document in notebook.documents]
     cells = map(notebook.to_cell, _unparsed_lines(workspace, notebook.python))
     unread = [f"line {line} of cell {cell}" for cell, line in cells]
-    return Report(
-        tuple(notebook.cell_finding(f) for report in reports for f in report.findings),
-        tuple(dict.fromkeys(name for report in reports for name in report.missing_libraries)),
-        (*(notice for report in reports for notice in report.notices), *_syntax_notice(unread)),
-    )
+    report = merged(reports)
+    findings = tuple(map(notebook.cell_finding, report.findings))
+    return replace(report, findings=findings, notices=(*report.notices, *_syntax_notice(unread)))
 
 
 def _unparsed_lines(workspace: Workspace, document: Document) -> list[int]:
@@ -77,7 +92,7 @@ def _unparsed_lines(workspace: Workspace, document: Document) -> list[int]:
     if document.language is not Language.PYTHON:
         return []
     # This gives the tree that the check has just used, so nothing is parsed twice.
-    with workspace.evaluator.module_of(document) as module:
+    with workspace.evaluator.for_file(document.path, document.text).module_of(document) as module:
         return sorted(first for first, _ in module.parsed.broken) if module.parsed else []
 
 

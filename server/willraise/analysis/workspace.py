@@ -5,13 +5,11 @@ from __future__ import annotations
 import re
 from collections.abc import Callable
 from dataclasses import replace
-from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
 
+from willraise.analysis.checkers import Checkers
 from willraise.analysis.environment.evaluator import Evaluator
-from willraise.analysis.python import receivers
-from willraise.analysis.python.documents import PythonFiles
+from willraise.analysis.environment.missing_sources import missing_sources
 from willraise.analysis.reuse.runner import Manner
 from willraise.base.documents import Document, Language
 from willraise.base.findings import Completion, Finding, Fix, Hover, Kind, Report, Span
@@ -20,9 +18,6 @@ from willraise.project.discovery import Project
 from willraise.project.settings import Settings
 from willraise.sources import Sources
 from willraise.suppressions import silencing
-
-if TYPE_CHECKING:
-    from willraise.analysis.commands.documents import Launches
 
 IsCancelled = Callable[[], bool]
 
@@ -50,19 +45,7 @@ class Workspace:
         self.sources = Sources(root, settings.python, settings.extra_search_paths, settings.cache)
         self.catalog = Catalog.load(settings.catalog_paths)
         self.evaluator = Evaluator(self.sources, self.catalog)
-        self.python = PythonFiles(self.project, self.evaluator, self.catalog)
-        self.thorough_python = self.python
-        if settings.infer_receivers:
-            self.thorough_python = PythonFiles(
-                self.project, self.evaluator, self.catalog, [receivers.check_call]
-            )
-
-    @cached_property
-    def launches(self) -> Launches:
-        """The checker of launch commands, which most Python files never need."""
-        from willraise.analysis.commands.documents import Launches
-
-        return Launches(self.evaluator, self.catalog, self.python)
+        self._checkers: dict[Evaluator, Checkers] = {}
 
     def may_launch(self, document: Document) -> bool:
         """Whether a document is worth searching for commands."""
@@ -80,38 +63,42 @@ class Workspace:
             return
         generation = files.generation
         files.set_text(path, text)
-        self.evaluator.start_editing()
-        if path.suffix == ".py":
-            self._forget_units(path)
-        elif files.was_seen(path) or files.generation != generation:
-            self._forget_units(path)
-            self.evaluator.forget_calls()
-        if "launches" in vars(self) and path.suffix in (".py", ".json", ".yaml", ".yml"):
-            self.launches.forget()
-        if path.suffix != ".py" or self.sources.identify(path).first_party:
-            self.evaluator.forget_project()
-        elif text != self._library_text(path):
-            self.evaluator.forget_everything()
+        is_read = path.suffix == ".py" or files.was_seen(path) or files.generation != generation
+        for evaluator in self.evaluator.with_views():
+            evaluator.start_editing()
+            if is_read:
+                _forget_units(evaluator, path)
+            if is_read and path.suffix != ".py":
+                evaluator.forget_calls()
+            if path.suffix != ".py" or self.sources.identify(path).first_party:
+                evaluator.forget_project()
+            elif text != _library_text(evaluator, path):
+                evaluator.forget_everything()
+        if path.suffix in (".py", ".json", ".yaml", ".yml"):
+            for checkers in self._checkers.values():
+                checkers.forget_commands()
 
     def refresh(self) -> bool:
         """Drops what has changed on disk since it was read. True if anything has."""
+        releases = {each: each.sources.fetched_in_use() for each in self.evaluator.with_views()}
         changed = self.sources.refresh()
         if not changed:
             return False
-        vars(self).pop("launches", None)
-        if any(path != self.root and path.suffix != ".py" for path in changed):
-            self.evaluator.forget_calls()
-        for path in changed:
-            self._forget_units(path)
+        self._checkers.clear()
         libraries = (*self.sources.environment.search_paths, *self.settings.extra_search_paths)
-        own = (
+        is_own = all(
             path.is_relative_to(self.root) and not any(map(path.is_relative_to, libraries))
             for path in changed
         )
-        if all(own):
-            self.evaluator.forget_project()
-        else:
-            self.evaluator.forget_everything()
+        for evaluator, before in releases.items():
+            if any(path != self.root and path.suffix != ".py" for path in changed):
+                evaluator.forget_calls()
+            for path in changed:
+                _forget_units(evaluator, path)
+            if is_own and before == evaluator.sources.fetched_in_use():
+                evaluator.forget_project()
+            else:
+                evaluator.forget_everything()
         return True
 
     def check(
@@ -130,15 +117,16 @@ class Workspace:
         manner = Manner(for_fixes=fixes, hurried=hurried if self.evaluator.editing else None)
         findings: list[Finding] = []
         notices: list[str] = []
-        with self.evaluator.cancellable(cancelled):
-            python = self.thorough_python if thorough else self.python
+        checkers = self.checkers_for(document)
+        with checkers.evaluator.cancellable(cancelled):
+            python = checkers.thorough_python if thorough else checkers.python
             mistakes = python.mistakes(document, manner) if _is_python(document) else []
             findings += (mistake.finding for mistake in mistakes)
-            missing = list(self._missing_libraries(document))
+            launched: list[str] = []
             if self.may_launch(document):
-                findings += self.launches.findings(document, fixes)
-                missing += self.launches.missing_libraries(document)
-                notices += self.launches.notices(document)
+                findings += checkers.launches.findings(document, fixes)
+                launched += checkers.launches.missing_libraries(document)
+                notices += checkers.launches.notices(document)
             kept = silencing.apply(document, findings, self.settings, self.root)
             if manner.skipped:
                 kept = tuple(each for each in kept if each.kind is not Kind.UNUSED_SUPPRESSION)
@@ -148,7 +136,10 @@ class Workspace:
                 kept = help.complete_all(python, document, kept, mistakes, fixes)
         page_of = self.catalog.page_of
         kept = tuple(replace(each, url=each.url or page_of(each.kind).as_uri()) for each in kept)
-        return Report(kept, tuple(dict.fromkeys(missing)), tuple(notices))
+        missing = missing_sources(document, launched, checkers.evaluator.sources, self.catalog)
+        names = [e.library for e in missing if e.library in self.catalog.libraries or not e.reason]
+        notices += (each.notice for each in missing if each.reason)
+        return Report(kept, tuple(names), tuple(notices), missing)
 
     def fixes(
         self, document: Document, finding: Finding, cancelled: IsCancelled | None = None
@@ -156,11 +147,12 @@ class Workspace:
         """The fixes for a finding that was made without them."""
         from willraise.analysis.assists import help
 
-        with self.evaluator.cancellable(cancelled):
-            on_command = self.may_launch(document) and self.launches.fixes(document, finding)
+        checkers = self.checkers_for(document)
+        with checkers.evaluator.cancellable(cancelled):
+            on_command = self.may_launch(document) and checkers.launches.fixes(document, finding)
             if on_command or finding.fixes or not _is_python(document):
                 return on_command or finding.fixes
-            return help.fixes_for(self.thorough_python, document, finding)
+            return help.fixes_for(checkers.thorough_python, document, finding)
 
     def hover(
         self, document: Document, line: int, column: int, cancelled: IsCancelled | None = None
@@ -168,26 +160,30 @@ class Workspace:
         """An explanation of the finding, call or flag at a position."""
         from willraise.analysis.assists import help
 
-        with self.evaluator.cancellable(cancelled):
-            if self.may_launch(document) and (shown := self.launches.hover(document, line, column)):
+        checkers = self.checkers_for(document)
+        with checkers.evaluator.cancellable(cancelled):
+            if self.may_launch(document) and (
+                shown := checkers.launches.hover(document, line, column)
+            ):
                 return shown
             if _is_python(document):
-                return help.hover(self.thorough_python, document, line, column)
+                return help.hover(checkers.thorough_python, document, line, column)
         return None
 
     def complete(
         self, document: Document, line: int, column: int, cancelled: IsCancelled | None = None
     ) -> tuple[Completion, ...]:
         """The accepted values for the argument or flag at a position."""
-        with self.evaluator.cancellable(cancelled):
+        checkers = self.checkers_for(document)
+        with checkers.evaluator.cancellable(cancelled):
             if self.may_launch(document) and (
-                values := self.launches.complete(document, line, column)
+                values := checkers.launches.complete(document, line, column)
             ):
                 return values
             if _is_python(document):
                 from willraise.analysis.assists.completion import completions
 
-                return completions(self.thorough_python, document, line, column)
+                return completions(checkers.thorough_python, document, line, column)
         return ()
 
     def refactorings(
@@ -198,8 +194,9 @@ class Workspace:
             return ()
         from willraise.analysis.assists.guards import guard_fixes
 
-        with self.evaluator.cancellable(cancelled):
-            return guard_fixes(self.thorough_python, document, span)
+        checkers = self.checkers_for(document)
+        with checkers.evaluator.cancellable(cancelled):
+            return guard_fixes(checkers.thorough_python, document, span)
 
     def libraries(self) -> dict[str, str | None]:
         """The version found of each catalogued library, or None."""
@@ -216,30 +213,29 @@ class Workspace:
         file = self.sources.find(package)
         return file is not None and file.path is not None
 
-    def _forget_units(self, path: Path) -> None:
-        file = self.sources.identify(path) if path.suffix == ".py" else None
-        if file is not None and file.first_party:
-            self.evaluator.memory.forget_readers(path, file.name.partition(".")[0])
-        else:
-            self.evaluator.memory.forget()
+    def checkers_for(self, document: Document) -> Checkers:
+        """Those that read the releases which a document runs with."""
+        text = document.text if _is_python(document) else ""
+        evaluator = self.evaluator.for_file(document.path, text)
+        if evaluator not in self._checkers:
+            kept = self.evaluator.with_views()
+            self._checkers = {key: each for key, each in self._checkers.items() if key in kept}
+            self._checkers[evaluator] = Checkers(self.project, evaluator, self.catalog)
+        return self._checkers[evaluator]
 
-    def _missing_libraries(self, document: Document) -> tuple[str, ...]:
-        if document.language is not Language.PYTHON:
-            return ()
-        importer = self.sources.identify(document.path)
-        missing = []
-        for name in self.catalog.libraries:
-            if re.search(rf"^[ \t]*(?:from|import)[ \t]+{name}\b", document.text, re.MULTILINE):
-                file = self.sources.find(name, importer)
-                if file is None or file.path is None:
-                    missing.append(name)
-        return tuple(missing)
 
-    def _library_text(self, path: Path) -> str | None:
-        module = self.evaluator.program.modules.get(self.sources.identify(path))
-        return (
-            module.parsed.text if module and module.parsed else self.sources.files.read_text(path)
-        )
+def _forget_units(evaluator: Evaluator, path: Path) -> None:
+    file = evaluator.sources.identify(path) if path.suffix == ".py" else None
+    if file is not None and file.first_party:
+        evaluator.memory.forget_readers(path, file.name.partition(".")[0])
+    else:
+        evaluator.memory.forget()
+
+
+def _library_text(evaluator: Evaluator, path: Path) -> str | None:
+    sources = evaluator.sources
+    module = evaluator.program.modules.get(sources.identify(path))
+    return module.parsed.text if module and module.parsed else sources.files.read_text(path)
 
 
 def _is_python(document: Document) -> bool:

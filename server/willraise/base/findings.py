@@ -116,6 +116,35 @@ class Finding:
 
 
 @dataclass(frozen=True, slots=True)
+class MissingSource:
+    """A library that a document uses, and whose source was not read."""
+
+    library: str
+    requirement: str | None
+    """What to fetch, such as "name==1.0". None if no published release will do."""
+    reason: str | None = None
+    """Why a release that is installed or fetched is not used."""
+
+    @property
+    def remedy(self) -> str:
+        """What to do about it on the command line."""
+        if self.requirement is None:
+            return "name its checkout with --extra-search-path"
+        quote = '"' if set(self.requirement) & set("<>*!~") else ""
+        return f"run `willraise sources add {quote}{self.requirement}{quote}`"
+
+    @property
+    def notice(self) -> str:
+        """The cause and the remedy in a line."""
+        if self.reason:
+            return f"{self.reason}; {self.remedy}"
+        return (
+            f"{self.library} is not installed in the environment, so only the catalog was used "
+            f"for it; pass --python, or {self.remedy}"
+        )
+
+
+@dataclass(frozen=True, slots=True)
 class Report:
     """What checking one document gave."""
 
@@ -124,6 +153,8 @@ class Report:
     """Catalogued libraries that the document uses and the environment lacks."""
     notices: tuple[str, ...] = ()
     """Parts of the document that could not be checked, a line each."""
+    missing_sources: tuple[MissingSource, ...] = ()
+    """What to fetch for `missing_libraries`, and for any other library whose release is wrong."""
 
 
 @dataclass(frozen=True, slots=True)

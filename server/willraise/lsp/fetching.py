@@ -82,7 +82,7 @@ class FetchOffers:
             [known[library].distribution if library in known else library],
             root=workspace.root,
             libraries={each.distribution: each.source_dependencies for each in known.values()},
-            prefix=workspace.sources.environment.prefix,
+            environment=workspace.sources.environment,
         )
 
     async def _ask(self, library: str, project: Path) -> None:

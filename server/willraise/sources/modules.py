@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 import sys
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -13,6 +13,7 @@ from willraise.sources.environments.releases import FetchedReleases
 from willraise.sources.environments.search_path import Ownership, SearchFolder, SearchPath
 
 _COMPILED_FILE = re.compile(r"([^.]+)(?:\.[^.]+)?\.(?:so|pyd)")
+_NOT_LIBRARIES = (Ownership.PROJECT, Ownership.STDLIB)
 
 # The standard library puts these into `sys.modules` under a second name.
 _ALIASES = {"os.path": "posixpath", "collections.abc": "_collections_abc"}
@@ -37,8 +38,15 @@ class Finder:
     """Finds modules on one search path. Its answers hold until a folder's listing changes."""
 
     def __init__(
-        self, root: Path, search_path: SearchPath, fetched: FetchedReleases, files: Files
+        self,
+        root: Path,
+        search_path: SearchPath,
+        fetched: FetchedReleases,
+        files: Files,
+        hidden: Collection[str] = (),
     ) -> None:
+        """`hidden` are top-level modules whose copies in the environment are not to be found."""
+        self._hidden = hidden
         self.search_path = search_path
         self._root = root
         self._fetched = fetched
@@ -120,10 +128,12 @@ class Finder:
         if name in sys.builtin_module_names:
             return builtin
         entries = self.search_path.shared if folder is None else self._entries_for(folder)
+        if name in self._hidden:
+            entries = tuple(each for each in entries if each.origin in _NOT_LIBRARIES)
         found = self._search(name, name, entries)
         if _is_regular(found):
             return found
-        if placed := self._placed(name):
+        if name not in self._hidden and (placed := self._placed(name)):
             return placed
         # Each build of Python chooses which modules it compiles into the interpreter.
         if name in sys.stdlib_module_names:

@@ -8,15 +8,18 @@ import os
 from collections import Counter
 from collections.abc import Callable, Iterable
 from pathlib import Path
+from typing import NamedTuple
+from weakref import WeakValueDictionary
 
 from willraise.base.errors import WillraiseError
 from willraise.sources import text_index
 from willraise.sources.disk.files import Files
-from willraise.sources.environments.distributions import canonical_name, locate, packages_of
+from willraise.sources.environments.choosing import PassedOver, ProjectRequirements, ruled_out
+from willraise.sources.environments.distributions import Copy, canonical_name, locate, packages_of
 from willraise.sources.environments.interpreters import discover
-from willraise.sources.environments.pins import read_pins
-from willraise.sources.environments.releases import FetchedReleases
+from willraise.sources.environments.releases import FetchedReleases, Release
 from willraise.sources.environments.search_path import SearchPath
+from willraise.sources.environments.wanted import Wanted
 from willraise.sources.modules import Finder, ModuleFile
 from willraise.sources.parsing.outline import parse_outline
 from willraise.sources.parsing.tolerant import Parsed, parse_tolerantly
@@ -25,6 +28,16 @@ from willraise.sources.text_index import Scanning, TextIndex
 
 # A check that has read this many of a package's modules will probably search the package too.
 _MODULES_BEFORE_SCANNING = 6
+
+
+class _View(NamedTuple):
+    """How a file or a command sees other releases than the project does."""
+
+    first: tuple[Path, ...] = ()
+    """Fetched releases that come before the environment."""
+    wanted: tuple[Wanted, ...] = ()
+    """What takes the place of the project's requirements."""
+    ruled_out: tuple[PassedOver, ...] = ()
 
 
 class Sources:
@@ -45,12 +58,11 @@ class Sources:
         self._python = python
         self._extra = tuple(Path(os.path.abspath(path)) for path in extra_search_paths)
         self._cache = cache
-        self._release_sites: tuple[Path, ...] = ()
+        self._view = _View()
         self._trees = Trees(self.files, parse_tolerantly)
         self._outlines = Trees(self.files, parse_outline)
         self._indexes: dict[Path, TextIndex] = {}
-        self._views: dict[Path, Sources] = {}
-        self._pins: dict[str, str] | None = None
+        self._views = WeakValueDictionary({self._view: self})
         self._forget_lookups()
 
     def find(self, name: str, importer: ModuleFile | None = None) -> ModuleFile | None:
@@ -83,41 +95,60 @@ class Sources:
 
     def version(self, distribution: str) -> str | None:
         """The version of the copy that imports lead to: installed, in a checkout or fetched."""
-        entries = self._current_finder().search_path.of_project()
-        if distribution not in self._versions:
-            present, version = locate(distribution, entries, self.files)
-            if not present and (release := self._fetched.chosen(distribution)):
-                version = release.version
-            self._versions[distribution] = version
-        return self._versions[distribution]
+        found = self._copy_of(distribution) or self._fetched.chosen(distribution)
+        return found.version if found else None
 
     def is_fetched(self, distribution: str) -> bool:
         """Whether imports lead to a fetched release, and not to one that is installed."""
-        entries = self._current_finder().search_path.of_project()
-        present, _ = locate(distribution, entries, self.files)
-        return not present and self._fetched.chosen(distribution) is not None
+        return not self._copy_of(distribution) and self._fetched.chosen(distribution) is not None
+
+    def wanted(self, distribution: str) -> Wanted | None:
+        """The releases that the requirements leave open; None if they don't name it."""
+        own = (each for each in self._view.wanted if each.name == canonical_name(distribution))
+        return next(own, None) or self._requirements.wanted(distribution)
 
     def pinned(self, distribution: str) -> str | None:
-        """The exact version that the project's lock or requirements files ask for."""
-        if self._pins is None:
-            self._pins = read_pins(self.root, self.files)
-        return self._pins.get(canonical_name(distribution))
+        """The exact version that the requirements ask for."""
+        wanted = self.wanted(distribution)
+        return wanted.pin if wanted else None
+
+    def passed_over(self) -> list[PassedOver]:
+        """The releases that the requirements rule out, where no other takes their place."""
+        found = {each.wanted.name: each for each in self._view.ruled_out}
+        for release in self._fetched.all():
+            if not self._copy_of(release.name) and (wanted := self.wanted(release.name)):
+                modules = self._fetched.modules_of(release)
+                found.setdefault(release.name, PassedOver(wanted, release.version, False, modules))
+        return [each for name, each in found.items() if not self._fetched.chosen(name)]
+
+    def fetched_in_use(self) -> list[Release]:
+        """The fetched releases that imports fall back on."""
+        return [each for each in self._fetched.all() if each is self._fetched.chosen(each.name)]
+
+    def for_file(self, path: Path, python_text: str, libraries: Iterable[str]) -> Sources:
+        """The view of a file whose inline metadata, or whose folder, asks for other releases.
+
+        Of the distributions that are neither installed nor fetched, only `libraries` matter.
+        """
+        script = self._requirements.of_script(path, python_text)
+        if script is None and not self._requirements.around(path):
+            return self
+        entries = self._current_finder().search_path.of_project()
+        hidden = tuple(ruled_out(script, entries, self.files)) if script else ()
+        own = [each.wanted for each in hidden]
+        for name in sorted({*libraries, *(release.name for release in self._fetched.all())}):
+            if not self._copy_of(name):
+                wanted = (script and script.wanted(name)) or self._requirements.wanted(name, path)
+                own += [wanted] if wanted and wanted != self.wanted(name) else []
+        return self._viewed(_View((), tuple(own), hidden)) if own else self
 
     def with_release(self, distribution: str, version: str) -> Sources | None:
-        """A view in which a fetched release and its dependencies come first, if it is there.
-
-        The view shares this object's files and trees, and is refreshed with it.
-        """
+        """A view in which a fetched release and its dependencies come first, if it is there."""
         release = self._fetched.exactly(distribution, version)
         if release is None:
             return None
-        if release.folder not in self._views:
-            needed = (self._fetched.exactly(*each) for each in release.dependencies.items())
-            view = self._views[release.folder] = copy.copy(self)
-            view._release_sites = (release.site, *(each.site for each in needed if each))
-            view._views = {}
-            view._forget_lookups()
-        return self._views[release.folder]
+        needed = (self._fetched.exactly(*each) for each in release.dependencies.items())
+        return self._viewed(_View((release.site, *(each.site for each in needed if each))))
 
     def definitions(
         self, module: ModuleFile, name: str, most: int | None = None
@@ -156,7 +187,7 @@ class Sources:
         # An environment that was deleted keeps its place, with nothing in it.
         with contextlib.suppress(WillraiseError):
             self.environment = discover(self.root, self._python, self.files)
-        for sources in (self, *self._views.values()):
+        for sources in tuple(self._views.values()):
             sources.environment = self.environment
             sources._forget_lookups()
         return changed
@@ -164,18 +195,38 @@ class Sources:
     def _forget_lookups(self) -> None:
         self._generation = self.files.generation
         self._finder: Finder | None = None
-        self._fetched = FetchedReleases(self.files, self.pinned)
-        self._pins = None
-        self._versions: dict[str, str | None] = {}
+        self._fetched = FetchedReleases(self.files, self.wanted)
+        python = self.environment.python_version
+        self._requirements = ProjectRequirements(self.root, self.files, python)
+        self._copies: dict[str, Copy | None] = {}
+
+    def _viewed(self, view: _View) -> Sources:
+        """A view shares this object's files and trees, and is refreshed with it."""
+        sources = self._views.get(view)
+        if sources is None:
+            sources = self._views[view] = copy.copy(self)
+            sources._view = view
+            sources._forget_lookups()
+        return sources
+
+    def _copy_of(self, distribution: str) -> Copy | None:
+        """The copy in the environment that imports lead to."""
+        name = canonical_name(distribution)
+        entries = self._current_finder().search_path.of_project()
+        if name not in self._copies:
+            is_hidden = any(each.wanted.name == name for each in self._view.ruled_out)
+            self._copies[name] = None if is_hidden else locate(name, entries, self.files)
+        return self._copies[name]
 
     def _current_finder(self) -> Finder:
         if self._generation != self.files.generation:
             self._forget_lookups()
         if self._finder is None:
             search_path = SearchPath(
-                self.root, self.environment, self._extra, self._release_sites, self.files
+                self.root, self.environment, self._extra, self._view.first, self.files
             )
-            self._finder = Finder(self.root, search_path, self._fetched, self.files)
+            hidden = {module for each in self._view.ruled_out for module in each.modules}
+            self._finder = Finder(self.root, search_path, self._fetched, self.files, hidden)
         return self._finder
 
     def _scan_ahead(self, module: ModuleFile, scanner: Scanning) -> None:

@@ -70,6 +70,15 @@ def test_the_order_is_virtual_env_conda_project_path(tmp_path, monkeypatch):
     assert Sources(tmp_path, "python3").environment.prefix == base
 
 
+def test_condas_base_gives_way_to_the_projects_environment(tmp_path, monkeypatch):
+    base = installation(tmp_path / "conda")
+    (base / "condabin").mkdir()
+    monkeypatch.setenv("CONDA_PREFIX", str(base))
+    assert Sources(tmp_path).environment.prefix == base
+    venv(tmp_path / ".venv", base)
+    assert Sources(tmp_path).environment.prefix == tmp_path / ".venv"
+
+
 def test_with_no_python_at_all_the_standard_library_is_still_read(tmp_path, monkeypatch):
     monkeypatch.setenv("PATH", str(tmp_path))
     sources = Sources(tmp_path)

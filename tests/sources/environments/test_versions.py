@@ -60,3 +60,104 @@ def test_a_checkout_never_takes_the_version_of_the_copy_that_it_hides(tmp_path, 
 )
 def test_the_pinned_version(tmp_path, files, version):
     assert project(tmp_path, files).pinned("my.lib") == version
+
+
+def uv_lock(*entries):
+    return "".join(
+        f'[[package]]\nname = "my-lib"\nversion = "{v}"\n{rest}\n\n' for v, rest in entries
+    )
+
+
+def poetry(value):
+    return {"pyproject.toml": f"[tool.poetry.dependencies]\nmy-lib = {value}"}
+
+
+def required(*lines):
+    return {"requirements.txt": "\n".join(lines)}
+
+
+VERSIONS = ("0.8.4", "0.8.5", "0.9", "1.0", "2.0")
+ANY = " ".join(VERSIONS)
+
+
+@pytest.mark.parametrize(
+    ("files", "allowed"),
+    [
+        (required("my-lib"), ANY),
+        (required("my-lib<0.9"), "0.8.4 0.8.5"),
+        (required("my-lib ~= 0.8.5"), "0.8.5"),
+        (required("my-lib (>=0.8, !=0.8.5, \\", "  <1)"), "0.8.4 0.9"),
+        (required("my-lib==0.8.*"), "0.8.4 0.8.5"),
+        (required("my-lib==0.9+cpu"), "0.9"),
+        (required("my-lib==${VERSION}"), ANY),
+        (required("my-lib>=0.9", "-c c.txt") | {"c.txt": "my-lib<2"}, "0.9 1.0"),
+        (required("my-lib==1.0") | {"requirements-old.txt": "my-lib==0.9"}, "1.0"),
+        ({"requirements-a.txt": "my-lib==1.0", "requirements-b.txt": "my-lib==0.9"}, "0.9 1.0"),
+        ({"requirements-a.txt": "my-lib==1.0", "requirements-b.txt": "my-lib>=0.9"}, "1.0"),
+        (
+            required("my-lib==1.0; python_version<'3.12'", "my-lib==2.0; python_version>='3.12'"),
+            "2.0",
+        ),
+        (
+            required("my-lib==1.0; sys_platform=='darwin'", "my-lib<0.9; os_name=='posix'"),
+            "0.8.4 0.8.5",
+        ),
+        (required("my-lib==1.0; sys_platform=='darwin'", "my-lib"), ANY),
+        (required("my-lib[a] @ git+https://example.org/a/b@v1.0"), ""),
+        (required("-e git+https://example.org/a/b#egg=my_lib"), ""),
+        (required("git+ssh://git@example.org/a/my-lib.git@fix/one"), ""),
+        (required("https://example.org/w/my_lib-1.0-py3-none-any.whl"), ""),
+        (required("my_lib-1.0-py3-none-any.whl"), ""),
+        (required("my-lib==1.0", "-e ./third_party/my-lib/python[all]"), ""),
+        (required("my-lib==1.0", "-e .", "--index-url https://example.org/a/my-lib"), "1.0"),
+        (poetry("'^0.8.4'"), "0.8.4 0.8.5"),
+        (required("my-lib=0.9=pypi_0"), "0.9"),
+        (required("https://example.org/a/my-lib/archive/refs/tags/v1.0.zip"), ""),
+        (poetry("'~1'"), "1.0"),
+        (poetry("'>= 0.8.5 < 1 || 2.*'"), "0.8.5 0.9 2.0"),
+        (poetry("'*'"), ANY),
+        (
+            poetry("[{version = '1.0', python = '<3.12'}, {version = '2.0', python = '^3.12'}]"),
+            "2.0",
+        ),
+        (poetry("{git = 'https://example.org/a/b'}"), ""),
+        ({"pyproject.toml": "[tool.poetry.group.gpu.dependencies]\nmy-lib = '^1'"}, "1.0"),
+        (required("my-lib==1.0") | {"pyproject.toml": "tool.uv.sources.my-lib.path = 'a'"}, ""),
+        (required("my-lib==1.0") | {"pyproject.toml": "tool.uv.sources.my-lib.index = 'a'"}, "1.0"),
+        ({"Pipfile": "[packages]\nmy-lib = '<0.9'"}, "0.8.4 0.8.5"),
+        ({"setup.cfg": "[options]\ninstall_requires =\n  a\n  my-lib>1"}, "2.0"),
+        ({"setup.py": "NEEDS = ['my-lib>1']\nsetup(install_requires=NEEDS)"}, "2.0"),
+        ({"environment.yml": "dependencies:\n- conda-forge::my-lib=0.8"}, "0.8.4 0.8.5"),
+        ({"environment.yml": "dependencies:\n- my-lib >=1,<2"}, "1.0"),
+        ({"uv.lock": uv_lock(("1.0", ""), ("2.0", ""))}, "1.0 2.0"),
+        (
+            {
+                "uv.lock": uv_lock(
+                    ("0.9", "resolution-markers = [\n\"sys_platform != 'linux'\",\n]"),
+                    ("1.0", "resolution-markers = [\"python_full_version < '3.12'\"]"),
+                    ("2.0", "resolution-markers = [\"python_full_version >= '3.12'\"]"),
+                )
+            },
+            "2.0",
+        ),
+        ({"uv.lock": uv_lock(("1.0", 'source = { git = "https://example.org/a/b" }'))}, ""),
+        ({"uv.lock": uv_lock(("1.0", 'source = { editable = "a" }'))}, ""),
+        ({"poetry.lock": uv_lock(("1.0", '[package.source]\ntype = "legacy"\nurl = "a"'))}, "1.0"),
+        ({"poetry.lock": uv_lock(("1.0", '[package.source]\ntype = "git"\nurl = "a"'))}, ""),
+        ({"pylock.toml": '[[packages]]\nname = "my-lib"\ndirectory = { path = "a" }'}, ""),
+    ],
+)
+def test_the_releases_that_are_left_open(tmp_path, files, allowed):
+    wanted = project(tmp_path, files).wanted("my-lib")
+    assert " ".join(filter(wanted.allows, VERSIONS)) == allowed
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        required("my-lib==1.0; sys_platform == 'win32'"),
+        {"uv.lock": uv_lock(("1.0", ""), ("2.0", ""))},
+    ],
+)
+def test_a_version_that_only_some_installs_get_is_no_pin(tmp_path, files):
+    assert project(tmp_path, files).pinned("my-lib") is None

@@ -200,14 +200,26 @@ def test_installed_beats_pinned_beats_newest_and_a_view_beats_all(tmp_path, inde
     assert sources.with_release("lib", "1.10") is None
 
 
-def test_with_no_argument_the_projects_pins_are_fetched(tmp_path, index, add):
-    with pytest.raises(WillraiseError, match="pins a version of lib; name one as NAME==VERSION"):
-        add()
-    for name, version in (("lib", "1"), ("lib", "2"), ("dep", "1"), ("dep", "2"), ("other", "1")):
-        index.publish(name, version)
-    lay_out(tmp_path, {"requirements.txt": "lib==1\ndep==1\nother==1\n"})
-    add(needs=["dep"])
-    assert fetched() == ["dep 1", "lib 1"]
+def test_with_no_argument_what_the_project_and_its_scripts_ask_for_is_fetched(
+    tmp_path, index, monkeypatch
+):
+    monkeypatch.chdir(project(tmp_path, {"pyproject.toml": ""}).root)
+    assert "asks for sglang or vllm; name one" in willraise("sources", "add").stderr
+    lay_out(tmp_path, {"requirements.txt": "vllm @ git+https://me:secret@example.org/a/b"})
+    assert willraise("sources", "add").stderr.startswith(
+        "willraise: requirements.txt asks for vllm from a URL or a folder, which is not fetched"
+    )
+    for version in ("0.7", "0.8.4", "0.8.5", "0.9"):
+        for name in ("vllm", "transformers", "other"):
+            index.publish(name, version)
+    script = '# /// script\n# dependencies = ["vllm==0.7"]\n# ///\n'
+    wanted = "vllm<0.9\ntransformers==0.8.4\nother==0.7\n"
+    lay_out(tmp_path, {"requirements.txt": wanted, "tools/old.py": script})
+    assert willraise("sources", "add").status == 0
+    assert fetched() == ["transformers 0.8.4", "vllm 0.8.5", "vllm 0.7"]
+    assert (
+        "asks for vllm<0.9, so vllm 0.9 is only" in willraise("sources", "add", "vllm==0.9").stderr
+    )
 
 
 def test_credentials_are_used_and_never_shown(index, add, monkeypatch):

@@ -25,6 +25,7 @@ from willraise.engine.values import containers
 from willraise.engine.values.kinds import Const, Unknown, is_none
 from willraise.engine.values.run import Program, Run
 from willraise.launch.commands import Command, Word
+from willraise.sources.environments.wanted import Wanted
 
 
 @dataclass(frozen=True, slots=True)
@@ -65,7 +66,8 @@ def check_command(
     If the library is installed its source has the last word, so only the hints and the entries
     that are `beyond-source` count.
     """
-    releases = Releases(catalog, library, version)
+    wanted = None if version or installed else _wanted(program, catalog, library, command)
+    releases = Releases(catalog, library, version, wanted)
     server = releases.library.server if releases.library else None
     server = server if server and command_name in server.commands else None
     names = set(server.commands) if server else {command_name}
@@ -90,6 +92,16 @@ def check_command(
         }
         mistakes = releases.judge(lambda release: judge.find(release, readings[release.version]))
     return [_placed(mistake, list(readings.values()), releases) for mistake in mistakes]
+
+
+def _wanted(program: Program, catalog: Catalog, name: str, command: Command) -> Wanted | None:
+    """The project's requirements may hold, unless the command brings its own release."""
+    library = catalog.libraries.get(name)
+    distribution = library.distribution if library else name
+    image = command.container.image if command.container else None
+    if distribution in command.pins or catalog.routes.image_libraries.get(image or "") == name:
+        return None
+    return program.sources.wanted(distribution)
 
 
 @dataclass(frozen=True)

@@ -14,6 +14,7 @@ from willraise.catalog.facts import Call, Facts, Keyword
 from willraise.engine.checking.verdicts import Verdict
 from willraise.engine.values.kinds import Const, Value
 from willraise.engine.values.run import Run
+from willraise.sources.environments.wanted import UNPUBLISHED, Wanted, exact_version, fits, samples
 
 _SHOWN_LIMIT = 80
 _RELATIONS = {
@@ -46,37 +47,43 @@ class CandidateRelease:
     """One release that the code may run with."""
 
     version: str | None
+    """Or a specifier, for a range that holds no supported release."""
     facts: Facts
     """Its own facts, or those of the nearest supported release."""
     is_supported: bool
+    samples: tuple[str, ...] = ()
+    """The versions that an entry must cover."""
 
     def has(self, entry: Entry) -> bool:
         """Whether the release has an entry's error."""
-        return self.version is None or entry.covers(self.version)
+        return self.version != UNPUBLISHED and all(map(entry.covers, self.samples))
 
 
 class Releases:
-    """The release that is known to be used, or else every supported one."""
+    """The release that is known to be used, or else those that the requirements leave open."""
 
-    def __init__(self, catalog: Catalog, name: str, version: str | None) -> None:
+    def __init__(
+        self, catalog: Catalog, name: str, version: str | None, wanted: Wanted | None = None
+    ) -> None:
         self.name = name
         self.library = library = catalog.libraries.get(name)
         self.title = library.title if library else name
         self.is_known = version is not None
-        supported = library.releases if library else ()
-        self.each: list[CandidateRelease] = []
-        for candidate in [version] if version else supported:
-            earlier = [each for each in supported if version_fits(candidate, f">={each}")]
-            nearest = [*supported[:1], *earlier][-1:]
-            facts = catalog.facts(library, nearest[0]) if library and nearest else Facts()
-            is_supported = any(version_fits(candidate, f"=={each}") for each in nearest)
-            self.each.append(CandidateRelease(candidate, facts, is_supported))
-        self.each = self.each or [CandidateRelease(None, Facts(), False)]
+        self._catalog = catalog
+        self._wanted = wanted
+        self._supported = library.releases if library else ()
+        if version:
+            self.each = [self._candidate(version, [version])]
+        else:
+            choices = wanted.choices if wanted else ("",)
+            found = (each for choice in choices for each in self._candidates(choice))
+            self.each = list({each.version: each for each in found}.values())
 
     @property
     def assumption(self) -> str:
         """A clause that follows "assuming that"."""
-        versions = " or ".join(release.version for release in self.each if release.version)
+        named = (each.version for each in self.each if each.version != UNPUBLISHED)
+        versions = " or ".join(filter(None, named))
         return f"the catalog is right about {f'{self.title} {versions}'.strip()}"
 
     def judge(
@@ -100,8 +107,32 @@ class Releases:
         for entry in entries:
             if release.has(entry):
                 yield entry, False
-            elif not self.is_known and not any(each.has(entry) for each in self.each):
+            elif self._may_have(entry) and not any(each.has(entry) for each in self.each):
                 yield entry, True
+
+    def _may_have(self, entry: Entry) -> bool:
+        wanted = self._wanted
+        return not self.is_known and (not wanted or bool(wanted.within(entry.versions).choices))
+
+    def _candidates(self, choice: str) -> list[CandidateRelease]:
+        if version := exact_version(choice):
+            return [self._candidate(version, [version])]
+        if supported := [each for each in self._supported if fits(each, choice)]:
+            return [self._candidate(each, [each]) for each in supported]
+        if choice == UNPUBLISHED and self._supported:
+            return [CandidateRelease(UNPUBLISHED, Facts(), False)]
+        if choice in ("", UNPUBLISHED):
+            return [CandidateRelease(None, Facts(), False)]
+        return [replace(self._candidate(choice, samples(choice)), is_supported=False)]
+
+    def _candidate(self, label: str, versions: Sequence[str]) -> CandidateRelease:
+        earlier = [each for each in self._supported if version_fits(versions[0], f">={each}")]
+        nearest = [*self._supported[:1], *earlier][-1:]
+        facts = (
+            self._catalog.facts(self.library, nearest[0]) if self.library and nearest else Facts()
+        )
+        is_supported = any(version_fits(versions[0], f"=={each}") for each in nearest)
+        return CandidateRelease(label, facts, is_supported, tuple(versions))
 
     def _combined(self, by_release: dict[str | None, CatalogMistake]) -> CatalogMistake:
         mistakes = list(by_release.values())

@@ -73,6 +73,14 @@ class MissingLibraries:
         """Looks again for the libraries and their pinned versions."""
         self._libraries = {}
 
+    def distributions(self) -> Iterator[str]:
+        """Those that the catalog can stand in for."""
+        yield from map(self._distribution_of, self._names)
+
+    def _distribution_of(self, name: str) -> str:
+        library = self._catalog.libraries.get(name)
+        return library.distribution if library else name
+
     @cached_property
     def _names(self) -> set[str]:
         return {*self._catalog.libraries, *(each.library for each in self._catalog.own_entries)}
@@ -93,9 +101,8 @@ class MissingLibraries:
         if module is not None and (module.path is not None or module.compiled):
             return None
         if name not in self._libraries:
-            library = self._catalog.libraries.get(name)
-            pinned = self._sources.pinned(library.distribution if library else name)
-            releases = Releases(self._catalog, name, pinned)
+            wanted = self._sources.wanted(self._distribution_of(name))
+            releases = Releases(self._catalog, name, wanted.pin if wanted else None, wanted)
             self._libraries[name] = _Library(self._catalog, name, releases)
         return self._libraries[name]
 

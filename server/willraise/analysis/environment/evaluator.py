@@ -31,6 +31,7 @@ from willraise.sources.parsing.outline import fill_in, hollow_out
 
 RECURSION_LIMIT = 20_000
 _MOST_RELEASED = 2
+_MOST_VIEWS = 3
 
 
 class Evaluator:
@@ -40,6 +41,8 @@ class Evaluator:
         models.register()
         sys.setrecursionlimit(max(sys.getrecursionlimit(), RECURSION_LIMIT))
         self.sources = sources
+        self._catalog = catalog
+        self._views: LRUCache[Sources, Evaluator] = LRUCache(_MOST_VIEWS)
         self.memory = Memory()
         self._checked: deque[Module] = deque(maxlen=_MOST_RELEASED)
         self.editing = False
@@ -50,6 +53,21 @@ class Evaluator:
         self.routes = catalog.routes
         self.program.intercepts.update(hooks_for(self.routes))
         self.program.missing = self.missing = MissingLibraries(sources, catalog)
+
+    def for_file(self, path: Path, python_text: str = "") -> Evaluator:
+        """The engine for a file, which may ask for other releases than the project does."""
+        sources = self.sources.for_file(path, python_text, self.missing.distributions())
+        if sources is self.sources:
+            return self
+        if sources not in self._views:
+            self._views[sources] = Evaluator(sources, self._catalog)
+            if self.editing:
+                self._views[sources].start_editing()
+        return self._views[sources]
+
+    def with_views(self) -> list[Evaluator]:
+        """This engine, and those that `for_file` keeps. A change of a file concerns them all."""
+        return [self, *(each for view in self._views.values() for each in view.with_views())]
 
     def options(self, path: Path, observers: Sequence[Observer] = ()) -> units.Options:
         """How the code in a file is run."""

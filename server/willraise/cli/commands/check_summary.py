@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Sequence
 
-from willraise.analysis.files import about
+from willraise.analysis.files import placed_notices
 from willraise.base.findings import Finding, Severity
 from willraise.cli.places import Places
 from willraise.cli.running.results import FileResult
@@ -15,9 +15,9 @@ from willraise.cli.terminal import counted, say
 def print_problems(outcomes: Sequence[FileResult], failures: Sequence[str], places: Places) -> None:
     """Says what was not checked, each thing once, so that silence can't pass for a clean result."""
     reports = [(outcome.path, outcome.report) for outcome in outcomes if outcome.report]
-    notices = [about(path, notice) for path, report in reports for notice in report.notices]
-    missing = sorted({name for _, report in reports for name in report.missing_libraries})
-    for line in dict.fromkeys([*notices, *map(_missing_library, missing), *failures]):
+    missing = sorted({each.notice for _, report in reports for each in report.missing_sources})
+    notices = [notice for each in reports for notice in placed_notices(*each)]
+    for line in dict.fromkeys([*notices, *missing, *failures]):
         say(f"willraise: {places.shortened(line)}")
 
 
@@ -47,10 +47,3 @@ def print_totals(
         say(f"--fix repairs {safe}, and {guesses} more with --unsafe-fixes.")
     elif (safe or guesses) and not diff:
         say(f"--fix{'' if safe else ' --unsafe-fixes'} repairs {safe or guesses}.")
-
-
-def _missing_library(name: str) -> str:
-    return (
-        f"{name} is not installed in the environment, so only the catalog was used for it; "
-        f"pass --python, or run `willraise sources add {name}==VERSION`"
-    )

@@ -8,8 +8,11 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from willraise.base.documents import Language, language_of
+from willraise.base.errors import WillraiseError
 from willraise.catalog import Catalog
 from willraise.cli.terminal import counted, printable, say
+from willraise.project.discovery import Projects
 from willraise.project.settings import find_root, load_settings
 from willraise.sources import Sources
 from willraise.sources.environments.releases import Release
@@ -24,7 +27,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "requirements",
         nargs="*",
         metavar="NAME==VERSION",
-        help="by default, the catalogued libraries that the project's lock or requirements pin",
+        help="by default, the catalogued libraries that the project or its scripts ask for",
     )
     add.add_argument(
         "--no-deps", action="store_true", help="leave out the dependencies that the analysis reads"
@@ -49,21 +52,46 @@ def _add(arguments: argparse.Namespace) -> int:
         library.distribution: () if arguments.no_deps else library.source_dependencies
         for library in Catalog.load(settings.catalog_paths).libraries.values()
     }
+    requirements = arguments.requirements or _asked_for(sources, sorted(libraries))
     with _progress_display() as show:
         outcome = add_sources(
-            arguments.requirements,
+            requirements,
             root=root,
             libraries=libraries,
-            prefix=sources.environment.prefix,
+            environment=sources.environment,
             progress=show,
         )
     for release in outcome.added:
         print(f"Added {_described(release)}")
     for release in outcome.present:
         print(f"Already have {_described(release)}")
+    for release in (*outcome.added, *outcome.present) if arguments.requirements else ():
+        if (wanted := sources.wanted(release.name)) and not wanted.allows(release.version):
+            unused = f"{release.name} {release.version} is only for files and commands that name it"
+            say(f"willraise: {wanted.origin} asks for {wanted}, so {unused}")
     for problem in outcome.problems:
         say(f"willraise: {problem}")
     return 2 if outcome.problems else 0
+
+
+def _asked_for(sources: Sources, libraries: list[str]) -> list[str]:
+    """The releases of the libraries that the project, its folders and its scripts ask for."""
+    views = {sources: None}
+    for path in Projects(sources.root).files(sources.root, lambda problem: None):
+        text = sources.files.read_text(path) if language_of(path) is Language.PYTHON else None
+        views[sources.for_file(path, text or "", libraries)] = None
+    asked = [wanted for view in views for name in libraries if (wanted := view.wanted(name))]
+    if requirements := [wanted.requirement for wanted in asked if wanted.requirement]:
+        return list(dict.fromkeys(requirements))
+    if asked:
+        raise WillraiseError(
+            f"{asked[0].origin} asks for {asked[0]}, which is not fetched; "
+            "name its checkout with --extra-search-path"
+        )
+    raise WillraiseError(
+        f"no lock or requirements file in {sources.root} asks for "
+        f"{' or '.join(libraries) or 'a catalogued library'}; name one as NAME==VERSION"
+    )
 
 
 def _list(arguments: argparse.Namespace) -> int:

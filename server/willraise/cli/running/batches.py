@@ -81,7 +81,8 @@ class BatchChecker:
                 is_whole = outcome.report is not None and not outcome.failures
                 report = serial.encode(outcome.report) if outcome.report and is_whole else None
                 steps.append(self._recorder.step(path, stamp, report))
-            workspace.evaluator.release()
+            for evaluator in workspace.evaluator.with_views():
+                evaluator.release()
             # What survives is mostly library code, and going through it costs more than the rest.
             gc.freeze()
             on_file()

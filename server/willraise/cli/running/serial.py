@@ -8,10 +8,21 @@ from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
-from willraise.base.findings import Edit, Finding, Fix, Kind, Related, Report, Severity, Span
+from willraise.base.findings import (
+    Edit,
+    Finding,
+    Fix,
+    Kind,
+    MissingSource,
+    Related,
+    Report,
+    Severity,
+    Span,
+)
 
 _BUILDERS: dict[str, Callable[..., Any]] = {
-    cls.__name__: cls for cls in (Report, Finding, Fix, Edit, Related, Span, Kind, Severity, Path)
+    cls.__name__: cls
+    for cls in (Report, MissingSource, Finding, Fix, Edit, Related, Span, Kind, Severity, Path)
 }
 _EMPTY = Report()
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable
 from pathlib import Path
+from typing import NamedTuple
 
 from willraise.sources.disk.files import Files
 from willraise.sources.environments.search_path import Ownership, SearchFolder
@@ -16,25 +17,30 @@ _ASSIGNED_VERSION = re.compile(
 )
 
 
+class Copy(NamedTuple):
+    """Where a distribution is, and its version if that is known."""
+
+    entry: SearchFolder
+    version: str | None
+
+
 def canonical_name(distribution: str) -> str:
     """The form in which package indexes compare names."""
     return re.sub(r"[-_.]+", "-", distribution).lower()
 
 
-def locate(
-    distribution: str, entries: Iterable[SearchFolder], files: Files
-) -> tuple[bool, str | None]:
-    """Whether a distribution is on a search path, and the version of the copy that wins."""
+def locate(distribution: str, entries: Iterable[SearchFolder], files: Files) -> Copy | None:
+    """The copy of a distribution that wins on a search path."""
     name = canonical_name(distribution)
-    for folder, origin in entries:
-        if origin is Ownership.STDLIB:
+    for entry in entries:
+        if entry.origin is Ownership.STDLIB:
             continue
-        if metadata := metadata_in(folder, name, files):
-            return True, _recorded_version(metadata, files)
-        package = folder / name.replace("-", "_")
+        if metadata := metadata_in(entry.folder, name, files):
+            return Copy(entry, _recorded_version(metadata, files))
+        package = entry.folder / name.replace("-", "_")
         if files.kind(package / "__init__.py") == "file":
-            return True, _checkout_version(package, name, files)
-    return False, None
+            return Copy(entry, _checkout_version(package, name, files))
+    return None
 
 
 def metadata_in(folder: Path, distribution: str, files: Files) -> Path | None:
@@ -53,6 +59,14 @@ def packages_of(folder: Path, distribution: str, files: Files) -> list[str]:
     metadata = metadata_in(folder, distribution, files)
     record = files.read_text(metadata / "RECORD") if metadata else None
     return sorted(set(re.findall(r"(?m)^(\w+)/.*\.py,", record or "")))
+
+
+def modules_of(folder: Path, distribution: str, files: Files) -> tuple[str, ...]:
+    """The top-level names under which a distribution in a folder may be imported."""
+    metadata = metadata_in(folder, distribution, files)
+    record = files.read_text(metadata / "RECORD") if metadata else None
+    names = re.findall(r"(?m)^(\w+)(?:/.*)?\.py,", record or "")
+    return tuple(sorted({*names, canonical_name(distribution).replace("-", "_")}))
 
 
 def _recorded_version(metadata: Path, files: Files) -> str | None:
@@ -81,7 +95,11 @@ def _checkout_version(package: Path, name: str, files: Files) -> str | None:
 
 def read_toml(path: Path, files: Files) -> dict[str, object]:
     """A TOML file's table, which is empty if the file is missing or malformed."""
-    text = files.read_text(path)
+    return parse_toml(files.read_text(path) or "")
+
+
+def parse_toml(text: str) -> dict[str, object]:
+    """A text's table, which is empty if it is malformed."""
     if not text:
         return {}
     import tomllib
@@ -90,3 +108,10 @@ def read_toml(path: Path, files: Files) -> dict[str, object]:
         return tomllib.loads(text.replace("\r\n", "\n").replace("\r", "\n"))
     except (ValueError, RecursionError):
         return {}
+
+
+def table_at(value: object, *keys: str) -> dict[str, object]:
+    """The table that some keys lead to, or an empty one."""
+    for key in keys:
+        value = value.get(key) if isinstance(value, dict) else None
+    return value if isinstance(value, dict) else {}

@@ -48,10 +48,13 @@ def discover(root: Path, python: str | None, files: Files) -> Environment:
     reader = _Reader(root, files)
     if python:
         return reader.named(python)
+    conda = os.environ.get("CONDA_PREFIX")
+    is_base = bool(conda) and _is_conda_base(Path(conda or ""), files)
     candidates = (
         (os.environ.get("VIRTUAL_ENV"), "VIRTUAL_ENV"),
-        (os.environ.get("CONDA_PREFIX"), "CONDA_PREFIX"),
+        (None if is_base else conda, "CONDA_PREFIX"),
         (root / ".venv", "the project's .venv"),
+        (conda, "CONDA_PREFIX"),
     )
     for folder, origin in candidates:
         if folder and (found := reader.in_folder(_absolute(folder), origin)):
@@ -235,6 +238,12 @@ class _Reader:
             if words := re.sub(r"#.*", "", self._files.read_text(path) or "").split():
                 return words
         return []
+
+
+def _is_conda_base(prefix: Path, files: Files) -> bool:
+    """conda activates its base in every shell, so that says nothing of the project."""
+    name = os.environ.get("CONDA_DEFAULT_ENV")
+    return name in ("base", "root") or files.kind(prefix / "condabin") == "dir"
 
 
 def _user_site(installation: _Installation) -> Path:

@@ -16,6 +16,7 @@ from typing import TYPE_CHECKING
 from willraise.sources.disk.cache import cache_folder
 from willraise.sources.disk.files import Files
 from willraise.sources.environments.distributions import canonical_name
+from willraise.sources.environments.wanted import Wanted
 
 if TYPE_CHECKING:
     from packaging.version import Version
@@ -45,9 +46,9 @@ class Release:
 class FetchedReleases:
     """Chooses among the fetched releases for one project."""
 
-    def __init__(self, files: Files, pinned: Callable[[str], str | None]) -> None:
+    def __init__(self, files: Files, wanted: Callable[[str], Wanted | None]) -> None:
         self._files = files
-        self._pinned = pinned
+        self._wanted = wanted
 
     def all(self) -> list[Release]:
         """Every complete release, by name and then newest first."""
@@ -60,15 +61,19 @@ class FetchedReleases:
         return next(matches, None)
 
     def chosen(self, distribution: str) -> Release | None:
-        """The pinned release, else the one fetched for a chosen library, else the newest."""
+        """Of those that the code can run with: one fetched for a library, else the newest."""
         name = canonical_name(distribution)
-        releases = self._by_name.get(name, [])
-        if len(releases) > 1 and self._pinned_release(name) is None:
-            for other in self._by_name:
-                version = self._pinned_or_newest(other).dependencies.get(name)
-                if version and (release := self.exactly(name, version)):
+        releases = self._fitting(name)
+        for other in self._by_name if len(releases) > 1 else ():
+            for library in self._fitting(other)[:1]:
+                version = library.dependencies.get(name)
+                if version and (release := self.exactly(name, version)) in releases:
                     return release
-        return self._pinned_or_newest(name) if releases else None
+        return releases[0] if releases else None
+
+    def modules_of(self, release: Release) -> tuple[str, ...]:
+        """The top-level modules that a release may hold."""
+        return tuple(entry.partition(".")[0] for entry in self._files.list(release.site) or ())
 
     def providing(self, module: str) -> list[Path]:
         """The folders of chosen releases that may hold a top-level module."""
@@ -79,20 +84,17 @@ class FetchedReleases:
         """Whether a folder is the search path entry of a release."""
         return folder.name == SITE_NAME and folder.parent.parent.parent.name == STORE_NAME
 
-    def _pinned_or_newest(self, name: str) -> Release:
-        releases = self._by_name[name]
-        return (self._pinned_release(name) if len(releases) > 1 else None) or releases[0]
-
-    def _pinned_release(self, name: str) -> Release | None:
-        version = self._pinned(name)
-        return self.exactly(name, version) if version else None
+    def _fitting(self, name: str) -> list[Release]:
+        releases = self._by_name.get(name, [])
+        wanted = self._wanted(name) if releases else None
+        return [each for each in releases if wanted is None or wanted.allows(each.version)]
 
     @cached_property
     def _providers(self) -> dict[str, dict[str, None]]:
         providers: dict[str, dict[str, None]] = {}
         for release in self.all():
-            for entry in self._files.list(release.site) or ():
-                providers.setdefault(entry.partition(".")[0], {})[release.name] = None
+            for module in self.modules_of(release):
+                providers.setdefault(module, {})[release.name] = None
         return providers
 
     @cached_property

@@ -11,15 +11,9 @@ from willraise.base.errors import WillraiseError
 from willraise.sources.disk.files import Files
 from willraise.sources.environments.distributions import canonical_name, metadata_in
 from willraise.sources.environments.releases import Release
+from willraise.sources.environments.wanted import applies
 
 _REQUIRES = re.compile(r"^Requires-Dist:[ \t]*(.*)", re.M | re.I)
-_LINUX = {
-    "sys_platform": "linux",
-    "platform_system": "Linux",
-    "os_name": "posix",
-    "platform_machine": "x86_64",
-    "extra": "",
-}
 
 
 def parse_requirement(text: str) -> Requirement:
@@ -39,7 +33,7 @@ def required_by(release: Release, name: str) -> Requirement | None:
     mentions = [each for each in _requirements(release) if canonical_name(each.name) == name]
     if not mentions:
         return None
-    chosen = next(filter(_applies, mentions), mentions[0])
+    chosen = next((each for each in mentions if applies(str(each.marker or ""))), mentions[0])
     return parse_requirement(f"{name}{chosen.specifier}")
 
 
@@ -53,10 +47,3 @@ def _requirements(release: Release) -> Iterator[Requirement]:
             yield Requirement(line)
         except InvalidRequirement:
             continue
-
-
-def _applies(requirement: Requirement) -> bool:
-    try:
-        return requirement.marker is None or requirement.marker.evaluate(_LINUX)
-    except (ValueError, KeyError):
-        return False

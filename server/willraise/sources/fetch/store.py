@@ -19,8 +19,9 @@ from packaging.requirements import Requirement
 from willraise.base.errors import Cancelled, WillraiseError
 from willraise.sources.disk.cache import write_atomically
 from willraise.sources.disk.files import Files
+from willraise.sources.environments.choosing import ProjectRequirements
 from willraise.sources.environments.distributions import canonical_name
-from willraise.sources.environments.pins import read_pins
+from willraise.sources.environments.interpreters import Environment, discover
 from willraise.sources.environments.releases import (
     MANIFEST_NAME,
     SITE_NAME,
@@ -28,6 +29,7 @@ from willraise.sources.environments.releases import (
     Release,
     store_folder,
 )
+from willraise.sources.environments.wanted import Wanted
 from willraise.sources.fetch.requirements import parse_requirement, required_by
 from willraise.sources.fetch.unpacking import measure
 
@@ -61,27 +63,24 @@ def add_sources(
     *,
     root: Path,
     libraries: Mapping[str, Sequence[str]],
-    prefix: Path | None = None,
+    environment: Environment | None = None,
     progress: Callable[[Progress], None] | None = None,
     cancelled: Callable[[], bool] | None = None,
 ) -> FetchResult:
     """Fetches the Python files of releases such as "name==1.0", and of their dependencies.
 
     `libraries` maps each catalogued distribution to the dependencies that its analysis reads.
-    With no requirements, the ones that the project at `root` pins are fetched. A bare name means
-    the pinned version, else the newest. `prefix` is the environment whose pip settings count.
-    The callbacks may be called from other threads. Bad arguments raise WillraiseError; a release
-    that can't be had is a line in the outcome's problems, and the rest are still fetched.
+    The newest release is taken that also fits the project at `root`, if any does. `environment`
+    gives pip's settings and the Python version. The callbacks may be called from other threads.
+    Bad arguments raise WillraiseError; a release that can't be had is a line in the outcome's
+    problems, and the rest are still fetched.
     """
-    pins = read_pins(root, Files())
+    environment = environment or discover(root, None, Files())
+    project = ProjectRequirements(root, Files(), environment.python_version)
     needs = {canonical_name(name): needed for name, needed in libraries.items()}
-    wanted = [parse_requirement(text) for text in requirements or sorted(needs.keys() & pins)]
-    if not wanted:
-        raise WillraiseError(
-            f"no lock or requirements file in {root} pins a version of "
-            f"{' or '.join(sorted(needs)) or 'a catalogued library'}; name one as NAME==VERSION"
-        )
-    with contextlib.closing(_Session(pins, prefix, progress, cancelled)) as session:
+    wanted = [parse_requirement(text) for text in requirements]
+    session = _Session(project.wanted, environment.prefix, progress, cancelled)
+    with contextlib.closing(session):
         for requirement in wanted:
             if release := session.obtain(requirement):
                 session.obtain_dependencies(release, needs.get(release.name, ()))
@@ -110,13 +109,13 @@ def remove_sources(requirement: str) -> list[Release]:
 class _Session:
     def __init__(
         self,
-        pins: dict[str, str],
+        wanted: Callable[[str], Wanted | None],
         prefix: Path | None,
         progress: Callable[[Progress], None] | None,
         cancelled: Callable[[], bool] | None,
     ) -> None:
         self.outcome = FetchResult()
-        self._pins = pins
+        self._wanted = wanted
         self._prefix = prefix
         self._progress = progress
         self._cancelled = cancelled
@@ -129,7 +128,7 @@ class _Session:
 
     def obtain(self, requirement: Requirement, any_will_do: bool = False) -> Release | None:
         """Fetches a release unless it is there. With `any_will_do`, it need not be the newest."""
-        requirement = self._narrowed_to_pin(requirement)
+        requirement = self._narrowed(requirement)
         is_exact = any(
             each.operator == "==" and "*" not in each.version for each in requirement.specifier
         )
@@ -155,12 +154,10 @@ class _Session:
             with _writing():
                 _write_manifest(replace(release, dependencies=versions), release.folder)
 
-    def _narrowed_to_pin(self, requirement: Requirement) -> Requirement:
-        pin = self._pins.get(requirement.name, "").partition("+")[0]
-        with contextlib.suppress(ValueError):
-            if pin and requirement.specifier.contains(pin, prereleases=True):
-                return Requirement(f"{requirement.name}=={pin}")
-        return requirement
+    def _narrowed(self, requirement: Requirement) -> Requirement:
+        wanted = self._wanted(requirement.name)
+        fitting = wanted.within(str(requirement.specifier)).requirement if wanted else None
+        return parse_requirement(fitting) if fitting else requirement
 
     def _present(self, requirement: Requirement) -> Release | None:
         for release in list_sources():

@@ -1,0 +1,39 @@
+"""The checkers that share one evaluator."""
+
+from __future__ import annotations
+
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from willraise.analysis.environment.evaluator import Evaluator
+from willraise.analysis.python import receivers
+from willraise.analysis.python.documents import PythonFiles
+from willraise.catalog import Catalog
+from willraise.project.discovery import Project
+
+if TYPE_CHECKING:
+    from willraise.analysis.commands.documents import Launches
+
+
+class Checkers:
+    """For Python and for commands, against one choice of releases."""
+
+    def __init__(self, project: Project, evaluator: Evaluator, catalog: Catalog) -> None:
+        self.evaluator = evaluator
+        self._project = project
+        self._catalog = catalog
+        self.python = self.thorough_python = PythonFiles(project, evaluator, catalog)
+        if project.settings.infer_receivers:
+            self.thorough_python = PythonFiles(project, evaluator, catalog, [receivers.check_call])
+
+    @cached_property
+    def launches(self) -> Launches:
+        """The checker of launch commands, which most Python files never need."""
+        from willraise.analysis.commands.documents import Launches
+
+        return Launches(self.evaluator, self._catalog, self.python)
+
+    def forget_commands(self) -> None:
+        """Drops how commands came out, after a file that they may read was edited."""
+        if "launches" in vars(self):
+            self.launches.forget()
