@@ -13,6 +13,7 @@ from typing import Any, NoReturn
 
 from willraise import __version__
 from willraise.base.errors import WillraiseError
+from willraise.cli import windows
 from willraise.cli.garbage import rare_collections
 from willraise.cli.terminal import say
 
@@ -35,6 +36,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
+            if sys.platform == "win32":
+                windows.prepare(stream)
     status = _run(sys.argv[1:])
     with suppress(OSError):
         sys.stderr.flush()
@@ -54,6 +57,8 @@ def _run(argv: Sequence[str]) -> int:
     except BrokenPipeError:
         return _PIPE_CLOSED
     except OSError as error:
+        if windows.is_closed_pipe(error):
+            return _PIPE_CLOSED
         where = f"{error.filename}: " if error.filename else ""
         say(f"willraise: {where}{error.strerror or error}")
         return _FAILED

@@ -17,3 +17,8 @@ def processors() -> int:
 def can_fork() -> bool:
     """A fork starts at once, but is only safe on Linux and while there is one thread."""
     return sys.platform == "linux" and threading.active_count() == 1
+
+
+def most_children() -> int:
+    """How many processes can be waited for at once. Windows takes a little under 64."""
+    return 61 if sys.platform == "win32" else sys.maxsize

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from willraise.base.errors import WillraiseError
 from willraise.cli.running.batches import Batch, BatchChecker, Checked
-from willraise.cli.running.processors import can_fork, processors
+from willraise.cli.running.processors import can_fork, most_children, processors
 from willraise.cli.running.progress import ProgressBar
 from willraise.cli.running.result_cache import ResultCache
 from willraise.cli.running.results import FileResult
@@ -85,7 +85,7 @@ class CheckRun:
                 return
             from willraise.cli.running.workers import check_in_workers
 
-            jobs = min(jobs, len(batches))
+            jobs = min(jobs, len(batches), most_children())
             for batch, checked in check_in_workers(batches, jobs, fixes=self.fixes):
                 bar.advance(len(checked.outcomes))
                 yield batch, checked
