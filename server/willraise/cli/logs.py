@@ -6,6 +6,7 @@ import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from willraise.base.redaction import LogFormatter, summary_of
 from willraise.cli.terminal import say
 
 
@@ -27,13 +28,14 @@ class _Handler(logging.Handler):
     def __init__(self, verbose: bool) -> None:
         super().__init__()
         self._verbose = verbose
+        self.setFormatter(LogFormatter())
 
     def emit(self, record: logging.LogRecord) -> None:
         if self._verbose:
             for line in f"willraise: {self.format(record)}".split("\n"):
                 say(line)
         elif record.exc_info:
-            cause = f"{record.exc_info[1]!r:.200}"
+            cause = summary_of(record.exc_info[1] or Exception())
             say(f"willraise: {record.getMessage()}: {cause} (--verbose shows where)")
         else:
             say(f"willraise: {record.getMessage()}")

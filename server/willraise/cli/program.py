@@ -62,11 +62,11 @@ def _run(argv: Sequence[str]) -> int:
         where = f"{error.filename}: " if error.filename else ""
         say(f"willraise: {where}{error.strerror or error}")
         return _FAILED
-    except Exception:
-        import traceback
+    except Exception as error:
+        from willraise.base.redaction import traceback_of
 
         # Python's own status for a crash is 1, which would read as "there are findings".
-        for line in ("willraise: internal error", *traceback.format_exc().splitlines()):
+        for line in ("willraise: internal error", *traceback_of(error).splitlines()):
             say(line)
         return _FAILED
     return status

@@ -12,6 +12,7 @@ from typing import Any, BinaryIO
 from lsprotocol import types
 from pygls.exceptions import JsonRpcInvalidParams
 
+from willraise.base.redaction import LogFormatter
 from willraise.lsp import cursor, diagnostics
 from willraise.lsp.abilities import APPLY_COMMAND, FETCH_COMMAND
 from willraise.lsp.actions import Actions
@@ -28,7 +29,9 @@ _CLIENT_POLL_SECONDS = 1
 
 def run() -> int:
     """Serves on the standard streams until the client says to exit, or goes away."""
-    logging.basicConfig(format="%(levelname)s %(name)s: %(message)s", level=logging.INFO)
+    handler = logging.StreamHandler()
+    handler.setFormatter(LogFormatter("%(levelname)s %(name)s: %(message)s"))
+    logging.basicConfig(handlers=[handler], level=logging.INFO)
     # pygls logs every message, and a traceback for every error that it has answered.
     logging.getLogger("pygls").setLevel(logging.CRITICAL)
     # A message waits for the analysis thread to let go of the interpreter, several times over.

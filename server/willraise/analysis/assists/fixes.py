@@ -48,7 +48,7 @@ def checked_fixes(trials: Trials, mistake: PythonMistake, scene: Scene) -> tuple
         if proposal.title in passed or (best and _is_needless(proposal, best, meter)):
             continue
         edits = tuple(proposal.edits)
-        if not edits or edits in tried:
+        if not edits or edits in tried or not mistake.secrets.allows(Fix(proposal.title, edits)):
             continue
         tried.add(edits)
         if trials.mends(mistake, scene.source, edits, meter):

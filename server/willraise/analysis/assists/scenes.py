@@ -17,6 +17,10 @@ from willraise.models.stdlib.machine.disk import CHECKPOINT
 def scene_of(python: PythonFiles, mistake: PythonMistake) -> Scene:
     """The values to blame for a mistake, and where they are written."""
     scene = Scene(mistake.failure, Importers(python.project, python.evaluator.sources))
+    for limits in (suspect.limits for suspect in scene.suspects):
+        limits.accepted = [
+            each for each in limits.accepted if not mistake.secrets.are_in(str(each))
+        ]
     if CHECKPOINT in mistake.failure.verdict.assumed:
         sources = python.evaluator.sources
         for suspect in scene.suspects:

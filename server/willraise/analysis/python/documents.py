@@ -58,7 +58,9 @@ class PythonFiles:
             if manner.skipped:
                 # With no argument to blame, the mistake may be in a function that was left out.
                 confirmed = [each for each in confirmed if each.failure.blame.node is not None]
-            mistakes = [mistake_of(each, self.catalog) for each in confirmed]
+            mistakes = [
+                mistake_of(each, self.catalog, evaluator.sources.files) for each in confirmed
+            ]
         distinct = {(m.finding.span, m.finding.message): m for m in mistakes}
         return [distinct[key] for key in sorted(distinct)]
 

@@ -11,6 +11,8 @@ from dataclasses import dataclass
 from willraise.analysis import grading
 from willraise.analysis.absent.mistakes import as_predicted, prediction_in
 from willraise.analysis.python.checks import Confirmed
+from willraise.analysis.python.secrets import secrets_of
+from willraise.analysis.secrets import Secrets
 from willraise.base.findings import Finding, Kind, Related, Severity, Span
 from willraise.base.text import Text
 from willraise.catalog import Catalog, Entry, Evidence
@@ -19,6 +21,7 @@ from willraise.engine.checking.verdicts import Place, Verdict
 from willraise.engine.syntax.nodes import DEFINITIONS
 from willraise.engine.values.kinds import Bound, Class, Function, Unknown, Value
 from willraise.engine.values.origins import Assumption, Written
+from willraise.sources import Files
 
 MAX_MESSAGE = 600
 MAX_GUARD_LINES = 14
@@ -34,9 +37,10 @@ class PythonMistake:
     entry: Entry | None
     option: str | None
     """The keyword, dict key or dotted import to blame."""
+    secrets: Secrets
 
 
-def mistake_of(confirmed: Confirmed, catalog: Catalog) -> PythonMistake:
+def mistake_of(confirmed: Confirmed, catalog: Catalog, files: Files) -> PythonMistake:
     """The finding for a failure in a Python file."""
     failure = confirmed.failure
     parsed = failure.frame.module.parsed
@@ -53,7 +57,8 @@ def mistake_of(confirmed: Confirmed, catalog: Catalog) -> PythonMistake:
     )
     if predicted:
         finding = as_predicted(finding, predicted)
-    return PythonMistake(finding, failure, entry, option)
+    secrets = secrets_of(failure, span, files)
+    return PythonMistake(secrets.hidden_from(finding), failure, entry, option, secrets)
 
 
 def finding_of(

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 
 from willraise.base.findings import Edit, Span
 from willraise.base.text import Text
+from willraise.cli.formats.masking import Masks
 from willraise.cli.places import Places
 from willraise.cli.terminal import Style, printable, width
 
@@ -18,7 +19,8 @@ _MOST_LINES = 8
 class Excerpts:
     """Draws the excerpts of one finding, which share a gutter wide enough for `last_line`."""
 
-    def __init__(self, places: Places, style: Style, last_line: int) -> None:
+    def __init__(self, places: Places, style: Style, masks: Masks, last_line: int) -> None:
+        self._masks = masks
         self._places = places
         self._style = style
         self.margin = " " * len(str(last_line))
@@ -35,7 +37,9 @@ class Excerpts:
         """A line such as `= accepted: 2, 4`, whose text is already printable."""
         return self._row("", "=", f"{self._style(topic + ':', 'bold')} {text}")
 
-    def marked(self, span: Span, first: int, mark: str, colour: str, label: str) -> Iterator[str]:
+    def marked(
+        self, span: Span, first: int, mark: str, colour: str, label: str, *, is_context: bool = True
+    ) -> Iterator[str]:
         """The lines from `first` to the end of the span, with the span underlined."""
         text = self._places.text(span)
         if not text.line(span.line):
@@ -49,7 +53,7 @@ class Excerpts:
             if number is None:
                 yield self._style("...", "bold blue")
                 continue
-            line = text.line(number)
+            line = self._masks.line(text, number, is_context=is_context)
             start = span.column - 1 if number == span.line else len(line) - len(line.lstrip())
             end = span.end_column - 1 if number == span.end_line else len(line)
             before, inside, after = _clipped(line[indent:], start - indent, end - indent)
@@ -80,10 +84,11 @@ class Excerpts:
         for tag, *bounds in SequenceMatcher(None, removed, added, autojunk=False).get_opcodes():
             if tag == "equal":
                 continue
-            sides = (("-", "red", removed, bounds[:2]), ("+", "green", added, bounds[2:]))
-            for sign, colour, lines, (start, stop) in sides:
+            sides = (("-", "red", old, bounds[:2]), ("+", "green", new, bounds[2:]))
+            for sign, colour, text, (start, stop) in sides:
                 for index in range(start, stop):
-                    content = "".join(_clipped(lines[index], column, column))
+                    line = self._masks.line(text, first + index, is_context=False)
+                    content = "".join(_clipped(line, column, column))
                     number = self._style(f"{first + index:>{len(self.margin)}}", "bold blue")
                     yield f"{number} {self._style(f'{sign} {content}'.rstrip(), colour)}"
 

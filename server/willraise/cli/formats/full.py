@@ -8,6 +8,7 @@ from itertools import groupby
 from willraise.base.findings import Finding, Fix, Severity, Span
 from willraise.base.text import Text
 from willraise.cli.formats.excerpts import Excerpts
+from willraise.cli.formats.masking import Masks
 from willraise.cli.formats.wording import COLOURS, headline
 from willraise.cli.places import Places
 from willraise.cli.terminal import Style, one_line, printable
@@ -38,13 +39,16 @@ class _Paragraph:
             *(related.span for related in finding.written),
             *(edit.span for fix in self._fixes[:1] for edit in fix.edits),
         ]
-        self._excerpts = Excerpts(places, style, max(span.end_line for span in spans))
+        masks = Masks(finding, places.text(finding.span))
+        self._excerpts = Excerpts(places, style, masks, max(span.end_line for span in spans))
 
     def lines(self) -> Iterator[str]:
         yield from self._headline()
         yield from self._blamed()
         for related in self._finding.written:
-            yield from self._aside(related.span, related.span.line, one_line(related.message))
+            yield from self._aside(
+                related.span, related.span.line, one_line(related.message), is_context=False
+            )
         yield from self._site()
         yield from self._remarks()
         yield from self._help()
@@ -72,16 +76,20 @@ class _Paragraph:
     def _site(self) -> Iterator[str]:
         if site := self._finding.site:
             first = _guard_line(self._places.text(site), site.line)
-            yield from self._aside(site, first, "raised here" if self._is_raise(site) else "")
+            yield from self._aside(
+                site, first, "raised here" if self._is_raise(site) else "", is_context=True
+            )
 
     def _is_raise(self, site: Span) -> bool:
         source = self._places.text(site).line(site.line)[site.column - 1 :]
         return source.lstrip().startswith(("raise", "assert"))
 
-    def _aside(self, span: Span, first: int, label: str) -> Iterator[str]:
+    def _aside(self, span: Span, first: int, label: str, *, is_context: bool) -> Iterator[str]:
         yield self._excerpts.heading(span)
         yield self._excerpts.rule()
-        yield from self._excerpts.marked(span, first, "-", "bold blue", label or "decided here")
+        yield from self._excerpts.marked(
+            span, first, "-", "bold blue", label or "decided here", is_context=is_context
+        )
         yield self._excerpts.rule()
 
     def _remarks(self) -> Iterator[str]:

@@ -12,6 +12,7 @@ from dataclasses import dataclass
 
 from willraise.base.findings import Kind
 from willraise.engine.checking import blame, verdicts
+from willraise.engine.checking.blame import Operand
 from willraise.engine.checking.declared_results import DeclaredResults
 from willraise.engine.effects import forgetting, skipping
 from willraise.engine.interpreter import budgets, calls, handlers, names, statements
@@ -55,6 +56,8 @@ class Failure:
     verdict: verdicts.Verdict
     blame: blame.Blame
     callee: Value | None = None
+    operands: Sequence[Operand] = ()
+    """All of them, to blame or not."""
     steps: int = 0
     """What it took to get to the raise."""
     uses_objects = True
@@ -269,7 +272,7 @@ class Checker(Watcher):
         node: ast.AST,
         frame: Frame,
         action: Callable[[], Value],
-        operands: Callable[[], list[blame.Operand]],
+        operands: Callable[[], list[Operand]],
         callee: Value | None,
     ) -> Value | Failure | None:
         """The operation's value, or its failure, or None if it was given up."""
@@ -318,13 +321,13 @@ class Checker(Watcher):
         node: ast.AST,
         frame: Frame,
         verdict: verdicts.Verdict,
-        operands: list[blame.Operand],
+        operands: list[Operand],
         callee: Value | None,
     ) -> Failure | None:
         found = blame.assign_blame(verdict, operands, callee)
         if self.is_muted(found.culprits):
             return None
-        failure = Failure(node, frame, verdict, found, callee)
+        failure = Failure(node, frame, verdict, found, callee, operands)
         given = [callee, *(operand.value for operand in operands)]
         failure.uses_objects = None in given or bool(
             forgetting.reachable(self.run, [*filter(None, given)])
@@ -391,12 +394,12 @@ def _is_patch(call: ast.Call) -> bool:
     return re.search(r"patch|reload", ast.unparse(call.func)) is not None
 
 
-def _operands(node: ast.AST, values: Sequence[Value]) -> list[blame.Operand]:
+def _operands(node: ast.AST, values: Sequence[Value]) -> list[Operand]:
     parts: list[ast.AST | None] = [None] * len(values)
     if isinstance(node, ast.Subscript) and len(values) > 1:
         parts[1] = node.slice
     return [
-        blame.Operand(index, part, containers.deep_deps(value))
+        Operand(index, part, containers.deep_deps(value))
         for index, (part, value) in enumerate(zip(parts, values, strict=True))
         if part is not None
     ]

@@ -7,6 +7,7 @@ import re
 
 import yaml
 
+from willraise.base.redaction import without_quoted
 from willraise.base.text import Text
 from willraise.models.toolkit import (
     MAX_ITEMS,
@@ -54,7 +55,9 @@ def _safe_load(run: Run, arguments: Arguments) -> Value:
         reader = _Reader(run, loader, file, text.deps - {files[0]})
         return NONE if root is None else reader.value(root)
     except (yaml.YAMLError, ValueError, LookupError, AttributeError, RecursionError) as problem:
-        log.info("%s is taken as unknown: %s", file.path, problem)
+        # The whole message quotes the file's lines.
+        reason = without_quoted(str(getattr(problem, "problem", None) or problem))
+        log.info("%s is taken as unknown: %s", file.path, reason)
         run.doubts += 1
         return Unknown(why=f"{file.path.name} is not YAML that can be read")
 

@@ -1,0 +1,126 @@
+"""A value that the flagged line doesn't spell out is shown only if it is to blame and no secret."""
+
+import os
+import sys
+from pathlib import Path
+
+import pytest
+
+from support.command_line import willraise, write
+from willraise.analysis.workspace import Workspace
+from willraise.base import redaction
+from willraise.base.documents import Document
+from willraise.cli.formats import NAMES
+from willraise.project.settings import Settings
+
+SECRET = "swordfish"
+"""It has no secret's shape, so only its place can tell."""
+LIBRARY = """
+def connect(mode, login=None, api_key=None, **more):
+    if mode not in ("fast", "slow"):
+        raise ValueError(f"bad mode {mode!r} for {login!r}, {api_key} and {more}")
+    if api_key is not None and not api_key.startswith("k-"):
+        raise ValueError(f"bad key {api_key!r}, or {api_key.upper()}")
+
+def sign(password):
+    if len(password) < 20:
+        raise ValueError(f"{password} is too short")
+"""
+HEADER = "import json, os\nfrom net import connect, sign\n"
+LOAD = 'with open("settings.json") as file:\n    saved = json.load(file)\n'
+
+
+def everything_written(project):
+    """The output of every format, and the cache."""
+    results = [willraise("check", "-v", "--output-format", name) for name in NAMES]
+    assert {result.status for result in results} == {1}
+    cache = Path(os.environ["WILLRAISE_CACHE_DIR"]).rglob("*")
+    kept = [path.read_bytes().decode("latin-1") for path in cache if path.is_file()]
+    assert kept
+    return "\n".join([*(result.stdout + result.stderr for result in results), *kept])
+
+
+def everything_hovered(project, name):
+    path = project / name
+    workspace = Workspace(project, Settings(python=sys.executable))
+    document = Document(path, path.read_text())
+    spans = [finding.span for finding in workspace.check(document).findings]
+    hovers = [workspace.hover(document, span.line, span.column) for span in spans]
+    return "\n".join(hover.plain for hover in hovers)
+
+
+@pytest.mark.parametrize(
+    ("main", "data"),
+    [
+        ('WHO = "S"\nconnect("quick", WHO)', ""),
+        ('WHO = "S"\nconnect("quick", extra={"a": [WHO]})', ""),
+        ('X = "S"\nconnect("fast", api_key=X)', ""),
+        ('X = "S"\nsign(X)', ""),
+        ('DB_PASSWORD = "S"\nX = DB_PASSWORD\nint(X)', ""),
+        ('os.environ["HF_TOKEN"] = "S"\nint(os.environ["HF_TOKEN"])', ""),
+        ('MODE, WHO = "FAST", "S"\nconnect(MODE)', ""),
+        ('o = {"mode": "FAST", "login": "S"}  # was S\nconnect(**o)', ""),
+        ('connect(\n    api_key="k-S",\n    mode="quick",\n)', ""),
+        ('URL = "pg://me:S@db/x"\nconnect(URL)', ""),
+        ('def f(pwd):\n    if pwd != "S":\n        raise ValueError("no")\nf("guess")', ""),
+        ('ALL = ["S"]\ndef f(token):\n    assert token in ALL\nX = "Swordfis"\nf(X)', ""),
+        (LOAD + 'int(saved["token"])', '{"token": "S"}'),
+        (LOAD + "connect(**saved)", '{"mode": "quick", "login": "S", "other": "S"}'),
+        (LOAD + 'connect(saved["mode"])', '{"note": "S", "mode": "quick"}'),
+        ('int(open("settings.json").read())', "S"),
+    ],
+)
+def test_a_value_stays_out(project, main, data):
+    main, data = (text.replace('"S"', f'"{SECRET}"') for text in (main, data))
+    main = main.replace("was S", f"was {SECRET}").replace("-S", f"-{SECRET}")
+    files = {"main.py": HEADER + main.replace(":S@", f":{SECRET}@"), "net.py": LIBRARY}
+    write(project, {**files, "settings.json": SECRET if data == "S" else data})
+    assert SECRET not in everything_written(project).lower()
+    assert SECRET not in everything_hovered(project, "main.py").lower()
+
+
+def test_the_value_to_blame_and_the_flagged_line_are_shown(project):
+    main = 'MODE = "quickest"\nWHO = "somebody"\nconnect(MODE, WHO, extra="spelt-out")\n'
+    write(project, {"main.py": HEADER + main, "net.py": LIBRARY})
+    shown = willraise("check").stdout
+    assert "bad mode 'quickest' for '***', None and {'extra': 'spelt-out'}" in shown
+    assert 'MODE = "quickest"' in shown
+
+
+def test_yaml_that_cannot_be_read_is_not_quoted(project):
+    main = 'import yaml\nwith open("local.yaml") as file:\n    yaml.safe_load(file)\nint("x")'
+    write(project, {"main.py": main, "local.yaml": f"a: {SECRET}: b"})
+    shown = everything_written(project)
+    assert "local.yaml is taken as unknown" in shown
+    assert SECRET not in shown
+
+
+def test_a_failure_of_our_own_quotes_no_value(project, monkeypatch):
+    def fail(run, target, index):
+        raise KeyError(index.value)
+
+    monkeypatch.setattr("willraise.engine.objects.subscripts.get_item", fail)
+    write(project, {"main.py": f'X = "{SECRET}"\n{{}}[X]\nint("x")'})
+    for options in ((), ("-v",)):
+        shown = willraise("check", "--no-cache", *options).stderr
+        assert "KeyError: ***" in shown
+        assert SECRET not in shown
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("export HF_TOKEN=abc MODE=fast", {"abc"}),
+        ("serve --api-key abc --port 80", {"abc"}),
+        ('["--api-key", "abc", "--max-tokens", "def"]', {"abc"}),
+        ("- name: DB_PASSWORD\n  value: abc\n- name: MODE\n  value: def", {"abc"}),
+        ("ENV WANDB_API_KEY abc", {"abc"}),
+        ('{"Authorization": "Bearer abc", "tokenizer": "def"}', {"Bearer", "abc"}),
+        ("clientSecret: abc", {"abc"}),
+        ("https://me:abc@host/path", {"me:abc"}),
+        ("hf_AbCd1234 hf_overrides", {"hf_AbCd1234"}),
+        ('--hf-token "$HF_TOKEN" --dtype half', set()),
+    ],
+)
+def test_what_looks_like_a_secret(text, expected):
+    assert redaction.secrets_in(text) == expected
