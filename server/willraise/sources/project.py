@@ -16,7 +16,7 @@ from willraise.sources import text_index
 from willraise.sources.disk.files import Files
 from willraise.sources.environments.choosing import PassedOver, ProjectRequirements, ruled_out
 from willraise.sources.environments.distributions import Copy, canonical_name, locate, packages_of
-from willraise.sources.environments.interpreters import discover
+from willraise.sources.environments.interpreters import Environment, discover
 from willraise.sources.environments.releases import FetchedReleases, Release
 from willraise.sources.environments.search_path import SearchPath
 from willraise.sources.environments.wanted import Wanted
@@ -38,6 +38,8 @@ class _View(NamedTuple):
     wanted: tuple[Wanted, ...] = ()
     """What takes the place of the project's requirements."""
     ruled_out: tuple[PassedOver, ...] = ()
+    environment: Environment | None = None
+    """What takes the place of the project's environment and its extra search paths."""
 
 
 class Sources:
@@ -150,6 +152,15 @@ class Sources:
         needed = (self._fetched.exactly(*each) for each in release.dependencies.items())
         return self._viewed(_View((release.site, *(each.site for each in needed if each))))
 
+    def with_environment(self, prefix: Path) -> Sources | None:
+        """A view of the environment in a folder, if that is one."""
+        if os.path.realpath(prefix) == os.path.realpath(self.environment.prefix):
+            return self
+        try:
+            return self._viewed(_View(environment=discover(self.root, str(prefix), self.files)))
+        except WillraiseError:
+            return None
+
     def definitions(
         self, module: ModuleFile, name: str, most: int | None = None
     ) -> tuple[ModuleFile, ...]:
@@ -188,7 +199,7 @@ class Sources:
         with contextlib.suppress(WillraiseError):
             self.environment = discover(self.root, self._python, self.files)
         for sources in tuple(self._views.values()):
-            sources.environment = self.environment
+            sources.environment = sources._view.environment or self.environment
             sources._forget_lookups()
         return changed
 
@@ -206,6 +217,8 @@ class Sources:
         if sources is None:
             sources = self._views[view] = copy.copy(self)
             sources._view = view
+            if view.environment:
+                sources.environment, sources._extra = view.environment, ()
             sources._forget_lookups()
         return sources
 
