@@ -64,7 +64,7 @@ def _first_characters(path: Path) -> str:
 
 _SUFFIXES = {
     **dict.fromkeys((".py", ".pyw"), Language.PYTHON),
-    **dict.fromkeys((".sh", ".bash", ".sbatch", ".slurm"), Language.SHELL),
+    **dict.fromkeys((".sh", ".bash", ".zsh", ".sbatch", ".slurm"), Language.SHELL),
     **dict.fromkeys((".yaml", ".yml"), Language.YAML),
     **dict.fromkeys((".md", ".markdown", ".mdx"), Language.MARKDOWN),
 }
