@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from support.fixing import HEADER, opened
 from willraise.base.text import Text
-from willraise.fixes import guesses, options
+from willraise.fixes import elements, guesses, options
 from willraise.fixes.guards import insert_guard
 from willraise.fixes.literals import spell, with_value
 from willraise.fixes.source import Source
@@ -168,3 +168,43 @@ def test_a_name_is_never_taken_for_its_opposite():
 def test_a_divisor_is_the_nearest_smaller_one():
     assert guesses.fitting(8, [12])[0] == 6
     assert guesses.fitting(8, [4]) == [4]
+
+
+@st.composite
+def displays(draw):
+    """A list, a tuple, a set or an import of several names, and the index of one."""
+    names = ["a", "b", "c", "d"][: draw(st.integers(2, 4))]
+    form = draw(st.sampled_from(["x = [{}]", "x = (({}))", "x = {{{}}}", "from m import ({})"]))
+    items = names if "import" in form else [draw(st.sampled_from([n, f"({n})"])) for n in names]
+    text = f"if 1:\n\t{form.format(listing(draw, items))}  # end\ny = 0\n"
+    return text.replace("\n", draw(NEWLINES)), draw(st.integers(0, len(names) - 1))
+
+
+def holder_and_items(tree):
+    statement = tree.body[0].body[0]
+    holder = getattr(statement, "value", statement)
+    return holder, getattr(holder, "elts", None) or holder.names
+
+
+@settings(derandomize=True, max_examples=200, deadline=None, database=None)
+@given(displays())
+def test_removing_an_element_leaves_the_others_and_the_type(case):
+    text, index = case
+    source, expected = source_of(text), ast.parse(text)
+    holder, items = holder_and_items(source.tree)
+    after = source.lines.apply(elements.remove(source, holder, items[index]))
+    del holder_and_items(expected)[1][index]
+    assert ast.dump(ast.parse(after)) == ast.dump(expected)
+    keeps_the_rest(text, after)
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("from .a import b", "from p.q import b"),
+        ("from . import(b,\n  c)  # d", "from p.q import(b,\n  c)  # d"),
+    ],
+)
+def test_an_import_names_another_module(text, expected):
+    source = source_of(text)
+    assert source.lines.apply(elements.import_from(source, source.tree.body[0], "p.q")) == expected

@@ -26,6 +26,8 @@ def after_fix(project, main, files=None, *options):
         'A = "RED"\nprint(A)\nshade = "blue"\nfor _ in "ab":\n    paint(shade)\n    shade = A',
         'queue = ["blue", "RED"]\npaint(queue.pop())\nprint(queue)',
         'def pick():\n    print("asked")\n    return S\nS = "RED"\nprint(S)\npaint(pick())',
+        'def f(c):\n    x = "RED" if c else "BLUE"\n    print(x)\n    paint(colour=x)',
+        'def f(c):\n    x = "ED" if c else "ed"\n    print(x)\n    paint(colour="R" + x)',
         'paint(shade := "RED")\nprint(shade)',
         "class C:\n    @property\n    def s(self):\n        print()\n        return S\n"
         'S = "RED"\nprint(S)\npaint(C().s)',

@@ -11,8 +11,8 @@ from typing import NamedTuple
 from willraise.base.findings import Edit, Span
 from willraise.engine.checking.blame import Operand
 from willraise.engine.checking.checker import Failure
-from willraise.engine.values.containers import deep_deps
-from willraise.engine.values.kinds import Const
+from willraise.engine.values.containers import children_of, deep_deps
+from willraise.engine.values.kinds import Const, Union, Value
 from willraise.engine.values.origins import NO_DEPS, Written, written
 from willraise.fixes import elements
 from willraise.fixes.flows import parameter_of, reads_of
@@ -46,6 +46,8 @@ class Suspect:
     is_name: bool = False
     is_folder: bool = False
     """Whether it names a folder whose files are at fault, so that no other value will do."""
+    varies: bool = False
+    """Whether it is one of several values that the operation gets, each on some path."""
     limits: Limits = field(default_factory=Limits)
 
     @property
@@ -97,14 +99,14 @@ class Scene:
         in_place = [with_value(source, node, value)]
         may_edit = uses.may_edit(source)
         if may_edit and uses.is_private(source, node):
-            return Placed(in_place, is_safe=uses.is_steady(source, node))
+            is_one_value = _literal(node) is not Ellipsis or not suspect.varies
+            return Placed(in_place, is_safe=is_one_value and uses.is_steady(source, node))
         if source is self.source and source.is_inside(node, self.failure.node):
             return Placed(in_place)
         if may_edit and suspect.use and uses.is_read_only_by(source, node, suspect.use):
             return Placed(in_place)
-        at_call = (
-            None if uses.is_assigned_elsewhere(source, node) else self._at_call(suspect, value)
-        )
+        is_one_value = not (suspect.varies or uses.is_assigned_elsewhere(source, node))
+        at_call = self._at_call(suspect, value) if is_one_value else None
         return at_call or Placed(in_place, is_shared=True)
 
     def is_private(self, option: NamedValue) -> bool:
@@ -181,6 +183,9 @@ class Scene:
                 tested = tested_value(self.failure.verdict, [culprit])
                 suspect.value = tested.value if tested else Ellipsis
             self._pass_inside(suspect, operand)
+        given = (each.value for each in self.failure.operands)
+        receiver = getattr(self.failure.callee, "receiver", None)
+        suspect.varies = any(_is_an_option(culprit, each) for each in (*given, receiver) if each)
         if not is_writable(suspect.value):
             suspect.value = Ellipsis
         suspect.limits = limits_of(self.failure.verdict, culprit, suspect.value)
@@ -251,6 +256,13 @@ class Scene:
                 if name.place[1] in source.parents:
                     return option_at(source, name.place[1])
         return option_at(self.source, operand.node) if operand.node else None
+
+
+def _is_an_option(culprit: Written, value: Value, depth: int = 4) -> bool:
+    if type(value) is Union:
+        return culprit in deep_deps(value)
+    children = children_of(value) if depth else ()
+    return any(_is_an_option(culprit, child, depth - 1) for child in children)
 
 
 def _literal(node: ast.AST) -> object:
