@@ -11,11 +11,11 @@ from pathlib import Path
 from typing import Any
 
 import jedi  # type: ignore[import-untyped]
+import parso.cache
 from jedi.inference import imports  # type: ignore[import-untyped]
 
 from willraise.base.findings import Span
 from willraise.sources import Parsed, Sources
-from willraise.sources.disk.cache import cache_folder
 
 log = logging.getLogger("willraise")
 
@@ -64,19 +64,27 @@ def _reading_only() -> Iterator[None]:
         is_built_in = ".".join(import_names) in sys.builtin_module_names
         return load(state, import_names, []) if is_built_in else None
 
-    wanted = {
-        "auto_import_modules": [],
-        "dynamic_params": False,
-        "cache_directory": str(cache_folder() / "jedi"),
-    }
-    before = {name: getattr(jedi.settings, name) for name in wanted}
-    vars(jedi.settings).update(wanted)
-    imports._load_builtin_module = load_if_built_in
+    replaced = [
+        (jedi.settings, "auto_import_modules", []),
+        (jedi.settings, "dynamic_params", False),
+        (imports, "_load_builtin_module", load_if_built_in),
+        # Its cache on disk would hold the whole text of the user's modules.
+        (parso.cache, "_load_from_file_system", _do_nothing),
+        (parso.cache, "_save_to_file_system", _do_nothing),
+        (parso.cache, "_remove_cache_and_update_lock", _do_nothing),
+    ]
+    before = [(owner, name, getattr(owner, name)) for owner, name, _ in replaced]
+    for change in replaced:
+        setattr(*change)
     try:
         yield
     finally:
-        imports._load_builtin_module = load
-        vars(jedi.settings).update(before)
+        for change in before:
+            setattr(*change)
+
+
+def _do_nothing(*arguments: object, **keywords: object) -> None:
+    pass
 
 
 def _watch_what_was_read(sources: Sources, script: Any) -> None:
