@@ -73,7 +73,7 @@ def test_an_installed_package_is_read_once_until_it_is_installed_again(tmp_path,
 )
 def test_a_damaged_cache_costs_only_time(tmp_path, damage):
     expected = ask(project(tmp_path, INSTALLED), "definitions", "run")
-    (entry,) = (path for path in cache_folder().rglob("*") if path.is_file())
+    (entry,) = (path for path in cache_folder().glob("*/*/*") if b" run " in path.read_bytes())
     entry.write_bytes(damage(entry.read_bytes()))
     assert ask(Sources(tmp_path), "definitions", "run") == expected
 

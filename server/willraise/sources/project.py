@@ -193,7 +193,7 @@ class Sources:
         self._trees.forget(changed)
         self._outlines.forget(changed)
         for folder in tuple(self._indexes):
-            if any(_concerns_package(path, folder) for path in changed):
+            if any(path.is_relative_to(folder) for path in changed):
                 del self._indexes[folder]
         # An environment that was deleted keeps its place, with nothing in it.
         with contextlib.suppress(WillraiseError):
@@ -266,9 +266,10 @@ class Sources:
             return (module,) if text and in_text(text, word) else ()
         found = []
         for folder in folders:
-            answer = in_index(self._index_of(folder), word)
+            index = self._index_of(folder)
+            answer = in_index(index, word)
             if self.files.journal:
-                self.files.journal.searches[folder, in_text.__name__, word] = answer
+                index.record(self.files.journal, in_text.__name__, word, answer)
             for file in answer[:most]:
                 path = folder / file
                 name = f"{top_name}/{file}".removesuffix(".py").removesuffix("/__init__")
@@ -299,8 +300,3 @@ class Sources:
             installed = self._current_finder().is_installed(folder)
             self._indexes[folder] = TextIndex(folder, self.files, installed, self._cache)
         return self._indexes[folder]
-
-
-def _concerns_package(path: Path, package: Path) -> bool:
-    is_record = path.name == "RECORD" and path.parent.parent == package.parent
-    return is_record or path.is_relative_to(package)

@@ -4,22 +4,20 @@ from __future__ import annotations
 
 import os
 import re
-import zlib
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
 from willraise.base.errors import WillraiseError
 from willraise.base.text import lines_with
-from willraise.sources.disk.cache import cache_folder, load_entry, store_entry
+from willraise.sources.disk import packages
+from willraise.sources.disk.cache import checksum, load_entry, store_entry
 from willraise.sources.disk.decoding import MAX_FILE_BYTES, read_regular_file
-from willraise.sources.disk.files import Files, stamp_of
-from willraise.sources.environments.distributions import metadata_in
+from willraise.sources.disk.files import Files
+from willraise.sources.disk.journal import Journal
+from willraise.sources.disk.packages import Survey, is_package_name, is_source_name
 
-_FOLDER_NAME = "index-v1"
-_SKIPPED_FOLDERS = frozenset({"tests", "test", "__pycache__"})
 _TABLE = "functions and bases"
-_MAX_FILES = 50_000
 
 # Searching a package's text costs about a fiftieth of listing every word in it.
 _SEARCHES_BEFORE_LISTING_WORDS = 50
@@ -41,6 +39,7 @@ class Digest(NamedTuple):
 
     definitions: bytes
     register_lines: list[tuple[str, bytes]]
+    survey: Survey
 
 
 class Scanning(Protocol):
@@ -66,8 +65,9 @@ class TextIndex:
         self._files = files
         self._installed = installed
         self._scanned = Files()
-        self._key = self._installation_key() if installed else ""
         self._cached = installed and cache
+        self._stored = packages.stored_survey(folder) if self._cached else None
+        self._survey: Survey | None = None
         self._texts: dict[str, bytes] | None = None
         self._definitions: bytes | None = None
         self._words: dict[bytes, list[str]] | None = None
@@ -87,6 +87,18 @@ class TextIndex:
                 self._scanner = scanner
                 scanner.begin(self.folder)
 
+    def survey(self) -> Survey:
+        """An installed package as it was before it was first read."""
+        self._survey = self._survey or packages.survey(self.folder, self._stored)
+        return self._survey
+
+    def record(self, journal: Journal, question: str, word: str, answer: list[str]) -> None:
+        """Notes what a result rests on, now that it has asked something."""
+        if self._installed:
+            journal.packages[self.folder] = self.survey().stamp
+        else:
+            journal.searches[self.folder, question, word] = answer
+
     def digest(self) -> Digest:
         """Reads the package once."""
         table, registering = [], []
@@ -94,7 +106,7 @@ class TextIndex:
             table.append(_table_line(file, text))
             if lines := lines_with(text, _REGISTERS, b"\n"):
                 registering.append((file, lines))
-        return Digest(b"".join(table), registering)
+        return Digest(b"".join(table), registering, self.survey())
 
     def definitions(self, name: str) -> list[str]:
         """The files that hold `def name`."""
@@ -110,7 +122,10 @@ class TextIndex:
     def _collect(self) -> None:
         scanner, self._scanner = self._scanner, None
         if scanner is not None and (digest := scanner.digest(self.folder)):
-            self._definitions, self._register_lines = digest
+            self._definitions, self._register_lines, survey = digest
+            # Of two surveys that differ, one is out of date, and then the index must seem so.
+            if self._survey is None or survey.stamp != self._survey.stamp:
+                self._survey = survey if self._survey is None else survey._replace(stamp=-1)
             self._store(_TABLE, digest.definitions)
 
     def _list_definitions(self) -> None:
@@ -146,7 +161,13 @@ class TextIndex:
 
     def changed(self) -> set[Path]:
         """The scanned files and folders that have changed, which make this index out of date."""
-        return self._scanned.changed()
+        if self._survey is None:
+            return self._scanned.changed()
+        now = packages.survey(self.folder, self._survey)
+        if now.stamp != self._survey.stamp:
+            return {self.folder}
+        self._survey = now
+        return set()
 
     def rest(self) -> None:
         """Lets go of the package's text if the disk cache will answer most later questions."""
@@ -198,7 +219,7 @@ class TextIndex:
     def _each_text(self) -> Iterable[tuple[str, bytes]]:
         if self._texts is None:
             self._readings += 1
-            self._names = self._names or sorted(self._source_files())
+            self._names = self._names or self._source_files()
             texts = ((file, self._read(file)) for file in self._names)
             if self._readings <= _READINGS_BEFORE_KEEPING_TEXT:
                 return texts
@@ -216,59 +237,39 @@ class TextIndex:
             return b""
 
     def _source_files(self) -> list[str]:
-        found: list[str] = []
-        pending = [""]
-        # Links are followed, but each folder is entered once.
-        entered = set()
-        while pending and len(found) < _MAX_FILES:
-            prefix = pending.pop()
-            folder = f"{self.folder}/{prefix}"
-            if not self._installed:
-                self._scanned.list(Path(folder))
-                if self._files.journal:
-                    self._files.list(Path(folder))
-            try:
-                status = os.stat(folder)
-                if (status.st_dev, status.st_ino) in entered:
-                    continue
-                entered.add((status.st_dev, status.st_ino))
-                entries = sorted(os.scandir(folder), key=lambda entry: entry.name)
-            except OSError:
-                continue
-            for entry in entries:
-                if _is_source_name(entry.name):
-                    found.append(prefix + entry.name)
-                elif _is_package_name(entry.name) and os.path.isdir(entry.path):
-                    pending.append(f"{prefix}{entry.name}/")
-        return found
+        if self._installed:
+            return self.survey().files
+
+        def watch(name: str) -> None:
+            self._scanned.list(self.folder / name)
+            if self._files.journal:
+                self._files.list(self.folder / name)
+
+        return packages.source_files(self.folder, watch)
 
     def _unsaved(self) -> Iterator[tuple[str, bytes]]:
         for path, text in self._files.buffers.items():
-            if path.is_relative_to(self.folder) and _is_source_name(path.name):
+            if path.is_relative_to(self.folder) and is_source_name(path.name):
                 parts = path.relative_to(self.folder).parts
-                if all(map(_is_package_name, parts[:-1])):
+                if all(map(is_package_name, parts[:-1])):
                     yield "/".join(parts), text.encode("utf-8", "replace")
 
-    def _installation_key(self) -> str:
-        """An installer rewrites these, whichever of the package's files it changes."""
-        witnesses = [self.folder / "__init__.py"]
-        if metadata := metadata_in(self.folder.parent, self.folder.name, self._files):
-            witnesses.append(metadata / "RECORD")
-        self._files.list(self.folder)
-        stamps = [stamp_of(self.folder), *map(self._files.watch, witnesses)]
-        return f"{self.folder} {stamps}"
-
     def _load(self, entry: str) -> bytes | None:
-        return load_entry(self._place(entry), f"{self._key} {entry}") if self._cached else None
+        # With nothing in the cache, the survey can be left to the scanner.
+        if self._stored is None:
+            return None
+        return load_entry(packages.entry_path(self.folder, entry), self._key(entry))
 
     def _store(self, entry: str, data: bytes) -> None:
-        if self._cached:
-            store_entry(self._place(entry), f"{self._key} {entry}", data)
+        if not self._cached:
+            return
+        if self._stored != self.survey():
+            self._stored = self.survey()
+            packages.store_survey(self.folder, self._stored)
+        store_entry(packages.entry_path(self.folder, entry), self._key(entry), data)
 
-    def _place(self, entry: str) -> Path:
-        # Two entries that share a place are told apart by the key that is stored with them.
-        package = f"{self.folder.name}-{zlib.crc32(os.fsencode(self.folder)):08x}"
-        return cache_folder() / _FOLDER_NAME / package / f"{zlib.crc32(entry.encode()):08x}"
+    def _key(self, entry: str) -> str:
+        return f"{self.folder} {self.survey().stamp} {entry}"
 
 
 def digest_of(folder: Path) -> Digest:
@@ -284,6 +285,13 @@ def defines(text: str, name: str) -> bool:
 def mentions(text: str, name: str) -> bool:
     """Whether one text holds an identifier."""
     return _holds_word(text.encode("utf-8", "replace"), name.encode("utf-8", "replace"))
+
+
+def checksums(text: str, question: str) -> set[int]:
+    """Those of the names for which `defines`, or else `mentions`, is true of one text."""
+    data = text.encode("utf-8", "replace")
+    words = _defined(data) if question == defines.__name__ else data.translate(_WORD_BYTES).split()
+    return set(map(checksum, set(words)))
 
 
 def _table_line(file: str, text: bytes) -> bytes:
@@ -310,11 +318,3 @@ def _overlaid(saved: list[str], unsaved: dict[str, bool]) -> list[str]:
     if not unsaved:
         return saved
     return sorted(file for file, holds in (dict.fromkeys(saved, True) | unsaved).items() if holds)
-
-
-def _is_source_name(name: str) -> bool:
-    return name.endswith(".py") and name.count(".") == 1 and name.isprintable() and " " not in name
-
-
-def _is_package_name(name: str) -> bool:
-    return name.isidentifier() and name not in _SKIPPED_FOLDERS

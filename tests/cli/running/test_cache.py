@@ -11,8 +11,11 @@ from pathlib import Path
 import pytest
 
 from support.command_line import LIBRARY, places, willraise, write
+from support.layouts import SITE
+from support.layouts import project as lay_out_project
 from willraise.cli.running.trails import Recorder, Verifier
 from willraise.sources import Sources
+from willraise.sources.disk.cache import RESULTS, cache_folder
 from willraise.sources.disk.files import stamp_of
 
 
@@ -86,11 +89,56 @@ def test_an_edit_matters_to_a_search_only_if_it_changes_the_answer(project: Path
     assert list(Verifier().sound_steps(trail)) == []
 
 
+@pytest.mark.parametrize("edited", ["deep/er/a.py", "deep/er/new.py", "deep/new/a.py"])
+def test_an_edit_deep_in_an_installed_package_is_seen(project: Path, edited: str) -> None:
+    files = {f"{SITE}/kit/__init__.py": "", f"{SITE}/kit/deep/er/a.py": "x = 1", "main.py": ""}
+    lay_out_project(project, files)
+
+    def search(sources: Sources) -> list[Path | None]:
+        return [each.path for each in sources.mentions(sources.find("kit"), "REGISTRY")]
+
+    sources = Sources(project, ".venv")
+    recorder = Recorder(sources.files)
+    assert search(sources) == []
+    trail = [recorder.step(project / "main.py", stamp_of(project / "main.py"), "")]
+    write(project / SITE, {"kit/deep/er/__pycache__/a.pyc": ""})
+    assert list(Verifier().sound_steps(trail)) == trail
+    assert not sources.refresh()
+    write(project / SITE / "kit", {edited: "REGISTRY.clear()"})
+    assert list(Verifier().sound_steps(trail)) == []
+    assert sources.refresh()
+    assert search(Sources(project, ".venv")) == search(sources) == [project / SITE / "kit" / edited]
+
+
+def test_a_file_that_was_missing_is_noticed_and_never_named(project: Path) -> None:
+    write(project, {"kit/__init__.py": "", "main.py": ""})
+    sources = Sources(project)
+    recorder = Recorder(sources.files)
+    sources.files.kind(project / "s3cret/config.json")
+    sources.mentions(sources.identify(project / "kit/__init__.py"), "s3cret")
+    trail = [recorder.step(project / "main.py", stamp_of(project / "main.py"), "")]
+    assert "s3cret" not in repr(trail)
+    assert list(Verifier().sound_steps(trail)) == trail
+    write(project, {"s3cret/config.json": ""})
+    assert list(Verifier().sound_steps(trail)) == []
+
+
+def test_inferring_a_type_leaves_no_source_in_the_cache(project: Path) -> None:
+    maker = "import paints, native\nKEY = 's3cret'\nclass Pot:\n    def dip(self, colour):\n"
+    maker += "        paints.paint(colour)\ndef make():\n    return Pot() if native.a() else native.b()\n"
+    main = "import maker\nclass A:\n    def __init__(self):\n        self.pot = maker.make()\n"
+    main += "    def f(self):\n        self.pot.dip('green')\n"
+    write(project, {"maker.py": maker, "main.py": main})
+    assert len(places()) == 1
+    stored = [path.read_bytes() for path in cache_folder().rglob("*") if path.is_file()]
+    assert stored and not any(b"s3cret" in data for data in stored)
+
+
 def test_a_damaged_or_unwritable_cache_costs_only_time(
     scripts: Path, monkeypatch: pytest.MonkeyPatch
 ) -> None:
     expected = places()
-    [entry] = (scripts.parent / "cache" / "results").iterdir()
+    [entry] = (scripts.parent / "cache" / RESULTS).iterdir()
     whole = entry.read_bytes()
     for damaged in (b"", whole[:-9], whole.replace(b"s03", b"s04")):
         entry.write_bytes(damaged)
@@ -101,7 +149,7 @@ def test_a_damaged_or_unwritable_cache_costs_only_time(
 
 def test_no_cache_writes_nothing(scripts: Path) -> None:
     assert len(places("--no-cache")) == 10
-    assert not (scripts.parent / "cache" / "results").exists()
+    assert not (scripts.parent / "cache").exists()
 
 
 def test_workers_agree_with_one_process_and_share_the_cache(scripts: Path) -> None:

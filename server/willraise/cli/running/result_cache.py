@@ -18,7 +18,7 @@ from willraise.cli.running import serial
 from willraise.cli.running.trails import Step, Verifier
 from willraise.project.discovery import Project
 from willraise.sources import Environment
-from willraise.sources.disk.cache import cache_folder, load_entry, store_entry
+from willraise.sources.disk.cache import RESULTS, cache_folder, load_entry, store_entry
 from willraise.sources.disk.files import stamp_of
 
 # These decide where a model's files are looked for.
@@ -35,7 +35,7 @@ class ResultCache:
         catalogs = _fingerprint(project.settings.catalog_paths)
         model_folders = [os.environ.get(name) for name in _MODEL_CACHE_VARIABLES]
         self._key = f"{identity} {_own_fingerprint()} {catalogs} {model_folders}"
-        self._file = cache_folder() / "results" / f"{zlib.crc32(identity.encode()):08x}"
+        self._file = cache_folder() / RESULTS / f"{zlib.crc32(identity.encode()):08x}"
         self._trails = self._load()
 
     def reports(self, paths: Collection[Path]) -> dict[Path, Report]:

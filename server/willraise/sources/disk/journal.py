@@ -18,5 +18,7 @@ class Journal:
     """What was read, listed or tested for."""
     searched: dict[Path, Stamp] = field(default_factory=dict)
     """Files that the text index went through. Only `searches` depend on their content."""
+    packages: dict[Path, int] = field(default_factory=dict)
+    """Installed packages that were searched, each with one stamp for all its files."""
     searches: dict[tuple[Path, str, str], list[str]] = field(default_factory=dict)
     """By package folder, "defines" or "mentions", and word: the files below it that were found."""

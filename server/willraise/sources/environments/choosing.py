@@ -4,14 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from willraise.sources.disk.files import Files
-from willraise.sources.environments import requirements
 from willraise.sources.environments.distributions import locate, metadata_in, modules_of
-from willraise.sources.environments.requirements import Requirements
 from willraise.sources.environments.search_path import Ownership, SearchFolder
 from willraise.sources.environments.wanted import UNPUBLISHED, Demand, Wanted, combine
+
+if TYPE_CHECKING:
+    from willraise.sources.environments.requirements import Requirements
 
 
 class PassedOver(NamedTuple):
@@ -49,10 +50,16 @@ class ProjectRequirements:
 
     def of_script(self, path: Path, text: str) -> Requirements | None:
         """What a Python file's own metadata asks for."""
+        if "# /// script" not in text:
+            return None
+        from willraise.sources.environments import requirements
+
         return requirements.of_script(path, text, self._files, self._python)
 
     def _of(self, folder: Path) -> Requirements:
         if folder not in self._by_folder:
+            from willraise.sources.environments import requirements
+
             found = requirements.of_folder(folder, self._root, self._files, self._python)
             self._by_folder[folder] = found
         return self._by_folder[folder]

@@ -13,7 +13,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from willraise.sources.disk.cache import cache_folder
+from willraise.sources.disk.cache import SOURCES, cache_folder
 from willraise.sources.disk.files import Files
 from willraise.sources.environments.distributions import canonical_name
 from willraise.sources.environments.wanted import Wanted
@@ -21,7 +21,6 @@ from willraise.sources.environments.wanted import Wanted
 if TYPE_CHECKING:
     from packaging.version import Version
 
-STORE_NAME = "sources-v1"
 MANIFEST_NAME = "release.json"
 SITE_NAME = "site"
 
@@ -82,7 +81,7 @@ class FetchedReleases:
 
     def is_site(self, folder: Path) -> bool:
         """Whether a folder is the search path entry of a release."""
-        return folder.name == SITE_NAME and folder.parent.parent.parent.name == STORE_NAME
+        return folder.name == SITE_NAME and folder.parent.parent.parent.name == SOURCES
 
     def _fitting(self, name: str) -> list[Release]:
         releases = self._by_name.get(name, [])
@@ -126,7 +125,7 @@ class FetchedReleases:
 
 def store_folder() -> Path:
     """Where fetched releases are kept."""
-    return cache_folder() / STORE_NAME
+    return cache_folder() / SOURCES
 
 
 def same_version(release: str, wanted: str) -> bool:

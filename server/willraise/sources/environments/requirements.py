@@ -26,7 +26,6 @@ _MAX_REQUIREMENTS_FILES = 200
 _MAX_DEMANDS = 50
 _INCLUDE = re.compile(r"\s*(?:-[rc]|--requirement|--constraint)[\s=]*([^\s#]+)")
 _COMMENT = re.compile(r"(?:^|\s)#.*")
-_SCRIPT_START = "# /// script"
 _SCRIPT_BLOCK = re.compile(r"^# /// script\n((?:#(?: .*)?\n)+)# ///$", re.M)
 
 
@@ -65,7 +64,7 @@ def of_folder(folder: Path, root: Path, files: Files, python: tuple[int, int]) -
 
 def of_script(path: Path, text: str, files: Files, python: tuple[int, int]) -> Requirements | None:
     """Reads a script's inline metadata (PEP 723), and the lock file that uv keeps beside it."""
-    block = _SCRIPT_BLOCK.search(re.sub(r"\r\n?", "\n", text)) if _SCRIPT_START in text else None
+    block = _SCRIPT_BLOCK.search(re.sub(r"\r\n?", "\n", text))
     if block is None:
         return None
     metadata = parse_toml(re.sub(r"(?m)^# ?", "", block[1]).partition("\n///\n")[0])

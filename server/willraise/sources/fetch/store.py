@@ -17,7 +17,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from packaging.requirements import Requirement
 
 from willraise.base.errors import Cancelled, WillraiseError
-from willraise.sources.disk.cache import write_atomically
+from willraise.sources.disk.cache import claim_cache, make_private_folder, write_atomically
 from willraise.sources.disk.files import Files
 from willraise.sources.environments.choosing import ProjectRequirements
 from willraise.sources.environments.distributions import canonical_name
@@ -196,7 +196,7 @@ class _Session:
         folder = store_folder() / wheel.name / version
         with _work_folder() as work:
             staged = work / "new"
-            staged.mkdir()
+            make_private_folder(staged)
             files, size = fetcher.fetch(wheel, staged / SITE_NAME, report, self._poll)
             release = Release(wheel.name, version, folder, files, size, {})
             _write_manifest(release, staged)
@@ -224,7 +224,7 @@ def _write_manifest(release: Release, folder: Path) -> None:
 
 
 def _move_into_place(staged: Path, folder: Path, discarded: Path) -> None:
-    folder.parent.mkdir(exist_ok=True)
+    make_private_folder(folder.parent)
     with contextlib.suppress(FileNotFoundError):
         folder.rename(discarded)
     try:
@@ -240,7 +240,8 @@ def _work_folder() -> Iterator[Path]:
     """A hidden folder in the store, deleted afterwards or, after a kill, by a later run."""
     store = store_folder()
     with _writing():
-        store.mkdir(parents=True, exist_ok=True)
+        claim_cache()
+        make_private_folder(store)
         for abandoned in store.glob(_WORK_PREFIX + "*"):
             with contextlib.suppress(OSError):
                 if time.time() - os.path.getmtime(abandoned) > _ABANDONED_AFTER_SECONDS:

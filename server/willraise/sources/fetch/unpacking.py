@@ -10,6 +10,7 @@ from typing import NamedTuple
 from zipfile import ZIP_DEFLATED, ZIP_STORED, ZipFile, ZipInfo
 
 from willraise.base.errors import WillraiseError
+from willraise.sources.disk.cache import make_private_folder, open_privately
 from willraise.sources.disk.decoding import MAX_FILE_BYTES
 
 MAX_FILES = 100_000
@@ -68,7 +69,7 @@ def unpack(
     archive: ZipFile, members: list[Member], site: Path, poll: Callable[[], None]
 ) -> tuple[int, int]:
     """Writes the members as plain files, never as links, and gives their count and size."""
-    site.mkdir(exist_ok=True)
+    make_private_folder(site)
     made = {""}
     for path, entry in members:
         poll()
@@ -76,9 +77,9 @@ def unpack(
             continue
         folder = path.rpartition("/")[0]
         if folder not in made:
-            (site / folder).mkdir(parents=True, exist_ok=True)
+            make_private_folder(site / folder)
             made.add(folder)
-        with open(f"{site}/{path}", "wb") as file:
+        with open(f"{site}/{path}", "wb", opener=open_privately) as file:
             if entry is not None:
                 with archive.open(entry) as content:
                     # Reading to the end checks the CRC. The size bounds a member that lies.
