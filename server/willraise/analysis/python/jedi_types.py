@@ -41,7 +41,11 @@ def infer_class(sources: Sources, parsed: Parsed, span: Span) -> tuple[Path, str
     if len(found) != 1:
         return None
     kind, path, name, line = found.pop()
-    return (path, name, line) if kind == "instance" and path and path.suffix == ".py" else None
+    if kind != "instance" or not path or path.suffix != ".py":
+        return None
+    # jedi also sees an installed release that the script rules out.
+    home = sources.identify(path)
+    return (path, name, line) if home.first_party or sources.find(home.name) == home else None
 
 
 def _search_path(sources: Sources, parsed: Parsed) -> Iterator[Path]:
