@@ -26,7 +26,7 @@ def test_check_path_takes_a_file_or_a_folder(project: Path) -> None:
     write(project, {"a.py": b"\xff", "sub/b.py": BAD})
     report = willraise.check_path(".")
     assert report.findings == willraise.check_path(project / "sub/b.py").findings != ()
-    assert report.notices == (f"{project / 'a.py'}: line 1 is not valid utf-8",)
+    assert report.notices == (f"{project / 'a.py'}: line 1 is not valid utf-8, so it was skipped",)
 
 
 def test_wrong_input_raises(project: Path) -> None:

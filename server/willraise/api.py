@@ -14,6 +14,7 @@ from willraise.analysis.files import (
     open_workspace,
     placed_notices,
     read_source,
+    skipped,
 )
 from willraise.base.errors import WillraiseError
 from willraise.base.findings import Report
@@ -87,7 +88,7 @@ def _check_folder(folder: Path, projects: Projects, fixes: bool) -> Report:
         try:
             report = check_source(workspace, file, read_source(file).text, fixes=fixes)
         except WillraiseError as error:
-            notices.append(about(file, str(error)))
+            notices.append(skipped(about(file, str(error))))
             continue
         reports.append(replace(report, notices=placed_notices(file, report)))
     return merged([*reports, Report(notices=tuple(notices))])

@@ -19,6 +19,10 @@ if TYPE_CHECKING:
     from willraise.analysis.workspace import Workspace
     from willraise.project.discovery import Project
 
+_MAX_NOTEBOOK_BYTES = 256 * 1024 * 1024
+_OF_BYTES = (Language.SHELL, Language.DOCKERFILE)
+"""The languages whose files run in any encoding."""
+
 
 def open_workspace(project: Project) -> Workspace:
     """Raises WillraiseError for a wrong environment, or an ignored code that doesn't exist."""
@@ -35,7 +39,20 @@ def open_workspace(project: Project) -> Workspace:
 
 def read_source(path: Path) -> decoding.Decoded:
     """A file's text, and how to write it back."""
-    return decoding.read_file(path, language_of(path) is Language.PYTHON)
+    language = language_of(path)
+    return decoding.read_file(
+        path, language is Language.PYTHON, any_bytes=language in _OF_BYTES, limit=size_limit(path)
+    )
+
+
+def decode_source(data: bytes, language: Language | None) -> decoding.Decoded:
+    """What `read_source` gives for a file of these bytes."""
+    return decoding.decode(data, language is Language.PYTHON, any_bytes=language in _OF_BYTES)
+
+
+def size_limit(path: Path) -> int:
+    """The most bytes that a file may have. Nearly all of a large notebook is its outputs."""
+    return _MAX_NOTEBOOK_BYTES if is_notebook(path) else decoding.MAX_FILE_BYTES
 
 
 def check_source(workspace: Workspace, path: Path, text: str, *, fixes: bool) -> Report:
@@ -51,7 +68,7 @@ def check_source(workspace: Workspace, path: Path, text: str, *, fixes: bool) ->
         raise WillraiseError(
             "not Python, a notebook, shell, a Dockerfile, YAML or Markdown, going by its name"
         )
-    return replace(report, findings=tuple(sorted(report.findings, key=_place)))
+    return replace(report, findings=tuple(sorted(map(_as_unicode, report.findings), key=_place)))
 
 
 def merged(reports: Sequence[Report]) -> Report:
@@ -75,10 +92,18 @@ def about(path: Path, message: str) -> str:
     return message if str(path) in message else f"{path}: {message}"
 
 
+def skipped(problem: str) -> str:
+    """The notice for a file or folder that was only met on the way, and can't be read."""
+    return f"{problem}, so it was skipped"
+
+
 def _check_notebook(workspace: Workspace, path: Path, text: str, fixes: bool) -> Report:
     from willraise.notebooks.joining import Notebook
 
-    notebook = Notebook(path, ipynb.read_cells(text))
+    sources = ipynb.read_cells(text)
+    if sum(len(source or "") for source in sources) > decoding.MAX_FILE_BYTES:
+        raise WillraiseError(f"its code is over the limit of {decoding.MAX_FILE_BYTES:,} bytes")
+    notebook = Notebook(path, sources)
     reports = [workspace.check(document, fixes=fixes) for document in notebook.documents]
     cells = map(notebook.to_cell, _unparsed_lines(workspace, notebook.python))
     unread = [f"line {line} of cell {cell}" for cell, line in cells]
@@ -102,6 +127,20 @@ def _syntax_notice(places: list[str]) -> list[str]:
     where = places[0] + (f" and {len(places) - 1} more" if len(places) > 1 else "")
     version = "{}.{}".format(*sys.version_info)
     return [f"skipped {where}: not valid syntax in Python {version}, which willraise runs on"]
+
+
+def _as_unicode(finding: Finding) -> Finding:
+    """Spells out the bytes of a script that aren't UTF-8, which JSON readers would refuse."""
+
+    def spelt(text: str) -> str:
+        return text.encode("utf-8", "backslashreplace").decode()
+
+    return replace(
+        finding,
+        message=spelt(finding.message),
+        written=tuple(replace(each, message=spelt(each.message)) for each in finding.written),
+        fixes=tuple(replace(fix, title=spelt(fix.title)) for fix in finding.fixes),
+    )
 
 
 def _place(finding: Finding) -> tuple[int, int, int, str, str]:

@@ -71,10 +71,16 @@ class Projects:
             self._by_folder[folder] = self._by_root[root]
         return self._by_folder[folder]
 
-    def files(self, folder: Path, on_error: Callable[[str], object]) -> Iterator[Path]:
+    def files(
+        self,
+        folder: Path,
+        on_error: Callable[[str], object],
+        on_unlisted: Callable[[str], object] | None = None,
+    ) -> Iterator[Path]:
         """The files to check under a folder, in a fixed order. Links to folders are not followed.
 
         A folder that can't be listed, or whose settings are wrong, is described to `on_error`.
+        `on_unlisted` takes over the first kind, below the folder itself.
         """
         pending = [(folder, _inherited_ignore_files(folder))]
         while pending:
@@ -84,7 +90,8 @@ class Projects:
                 with os.scandir(current) as listing:
                     entries = sorted(listing, key=lambda entry: entry.name)
             except OSError as error:
-                on_error(f"{current}: {error.strerror}")
+                tell = on_unlisted if on_unlisted and current != folder else on_error
+                tell(f"{current}: {(error.strerror or str(error)).lower()}")
                 continue
             except WillraiseError as error:
                 on_error(str(error))

@@ -79,7 +79,7 @@ def test_a_failure_is_one_line(project: Path, options: list[str], cause: str) ->
 
 def test_the_other_files_are_still_reported(project: Path) -> None:
     write(project, {"a.py": b"\xff", "b.py": BAD})
-    result = willraise("check", "--output-format", "json")
+    result = willraise("check", "--output-format", "json", ".", "a.py")
     assert (result.status, [finding["path"] for finding in result.json]) == (2, ["b.py"])
 
 

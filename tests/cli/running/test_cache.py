@@ -124,8 +124,16 @@ def test_a_file_that_was_missing_is_noticed_and_never_named(project: Path) -> No
 
 
 def test_inferring_a_type_leaves_no_source_in_the_cache(project: Path) -> None:
-    maker = "import paints, native\nKEY = 's3cret'\nclass Pot:\n    def dip(self, colour):\n"
-    maker += "        paints.paint(colour)\ndef make():\n    return Pot() if native.a() else native.b()\n"
+    maker = """\
+import native
+KEY = "s3cret"
+class Pot:
+    def dip(self, colour):
+        if colour not in ("red", "blue"):
+            raise ValueError("no such colour")
+def make():
+    return Pot() if native.ready() else native.a() or native.b()
+"""
     main = "import maker\nclass A:\n    def __init__(self):\n        self.pot = maker.make()\n"
     main += "    def f(self):\n        self.pot.dip('green')\n"
     write(project, {"maker.py": maker, "main.py": main})

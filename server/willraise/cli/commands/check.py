@@ -8,6 +8,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from willraise.analysis.files import skipped
 from willraise.base.errors import WillraiseError
 from willraise.base.findings import Finding, Severity
 from willraise.cli import formats
@@ -53,7 +54,10 @@ def _check(arguments: argparse.Namespace) -> int:
             how = replace(how, unsaved=result.piped)
             outcomes = how.check(selection.files)
     failures = [*failures, *(failure for outcome in outcomes for failure in outcome.failures)]
-    _print(outcomes, failures, fixed, Places(folder, how.unsaved), arguments, how.unsaved)
+    refusals = {each.path: each.refusal for each in outcomes if each.refusal}
+    failures += (refusals.pop(path) for path in sorted(selection.named) if path in refusals)
+    unread = [*selection.unlisted, *refusals.values()]
+    _print(outcomes, unread, failures, fixed, Places(folder, how.unsaved), arguments, how.unsaved)
     if failures:
         return 2
     return int(not arguments.exit_zero and any(_fails(f, arguments) for f in _findings(outcomes)))
@@ -70,6 +74,7 @@ def _select(arguments: argparse.Namespace, projects: Projects) -> Selection:
 
 def _print(
     outcomes: Sequence[FileResult],
+    unread: Sequence[str],
     failures: Sequence[str],
     fixed: int,
     places: Places,
@@ -81,7 +86,7 @@ def _print(
         # When standard input is fixed, standard output is the fixed text.
         stream = sys.stderr if piped and arguments.fix else sys.stdout
         formats.write(arguments.output_format, findings, places, stream)
-    check_summary.print_problems(outcomes, failures, places)
+    check_summary.print_problems(outcomes, [*map(skipped, unread), *failures], places)
     if not arguments.quiet and (arguments.diff or arguments.output_format in formats.FOR_PEOPLE):
         check_summary.print_totals(
             outcomes, findings, fixed, failed=bool(failures), diff=arguments.diff

@@ -12,12 +12,12 @@ from willraise.cli.running.results import FileResult
 from willraise.cli.terminal import counted, say
 
 
-def print_problems(outcomes: Sequence[FileResult], failures: Sequence[str], places: Places) -> None:
+def print_problems(outcomes: Sequence[FileResult], problems: Sequence[str], places: Places) -> None:
     """Says what was not checked, each thing once, so that silence can't pass for a clean result."""
     reports = [(outcome.path, outcome.report) for outcome in outcomes if outcome.report]
     missing = sorted({each.notice for _, report in reports for each in report.missing_sources})
     notices = [notice for each in reports for notice in placed_notices(*each)]
-    for line in dict.fromkeys([*notices, *missing, *failures]):
+    for line in dict.fromkeys([*notices, *missing, *problems]):
         say(f"willraise: {places.shortened(line)}")
 
 

@@ -93,7 +93,7 @@ class BatchChecker:
             text = self._unsaved[path] if path in self._unsaved else read_source(path).text
             report = check_source(workspace, path, text, fixes=self._fixes)
         except WillraiseError as error:
-            return FileResult(path, None, (about(path, str(error)),))
+            return FileResult(path, refusal=about(path, str(error)))
         except Exception as error:
             logging.getLogger("willraise").debug("checking %s failed", path, exc_info=True)
             return FileResult(path, None, (f"{path}: internal error: {error!r:.200}",))

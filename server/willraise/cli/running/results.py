@@ -17,3 +17,5 @@ class FileResult:
     """None if the file could not be checked."""
     failures: tuple[str, ...] = ()
     """What kept willraise from doing its job, a line each."""
+    refusal: str | None = None
+    """What is wrong with the file itself, such as its encoding or its size."""

@@ -8,10 +8,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from willraise.analysis.files import decode_source, size_limit
 from willraise.base.documents import Language, is_notebook, language_of
 from willraise.base.errors import WillraiseError
 from willraise.project.discovery import Project, Projects, is_checkable
-from willraise.sources.disk.decoding import MAX_FILE_BYTES, Decoded, decode
+from willraise.sources.disk.decoding import Decoded
 
 
 @dataclass
@@ -21,7 +22,11 @@ class Selection:
     files: dict[Project, list[Path]] = field(default_factory=dict)
     piped: dict[Path, Decoded] = field(default_factory=dict)
     """Standard input, under the name that it was given."""
+    named: set[Path] = field(default_factory=set)
+    """The files that the user asked for one by one. Any other may have nothing to do with us."""
     failures: list[str] = field(default_factory=list)
+    unlisted: list[str] = field(default_factory=list)
+    """What is wrong with each folder that was met and could not be entered."""
 
 
 def select_paths(paths: Sequence[str], projects: Projects, *, force_exclude: bool) -> Selection:
@@ -32,8 +37,10 @@ def select_paths(paths: Sequence[str], projects: Projects, *, force_exclude: boo
         if force_exclude and projects.of_folder(path.parent).excludes(path, folder=path.is_dir()):
             return
         if os.path.isdir(path):
-            yield from projects.files(path, selection.failures.append)
+            yield from projects.files(path, selection.failures.append, selection.unlisted.append)
         elif path.suffix != ".pyi" and (not force_exclude or is_checkable(path)):
+            # Hooks pass --force-exclude, with whatever files a commit holds.
+            selection.named.update(() if force_exclude else [path])
             yield path
 
     seen: set[Path] = set()
@@ -54,18 +61,19 @@ def select_paths(paths: Sequence[str], projects: Projects, *, force_exclude: boo
 
 def select_stdin(name: str | None, projects: Projects, *, force_exclude: bool) -> Selection:
     """Standard input, as if it were the named file."""
-    data = sys.stdin.buffer.read(MAX_FILE_BYTES + 1) if sys.stdin else b""
+    limit = size_limit(Path(name or "stdin"))
+    data = sys.stdin.buffer.read(limit + 1) if sys.stdin else b""
     path = Path(os.path.abspath(name or _unnamed(data)))
     try:
-        if len(data) > MAX_FILE_BYTES:
-            raise WillraiseError(f"is larger than the limit of {MAX_FILE_BYTES:,} bytes")
+        if len(data) > limit:
+            raise WillraiseError(f"is larger than the limit of {limit:,} bytes")
         language = None if is_notebook(path) else language_of(path, _head(data))
-        decoded = decode(data, language is Language.PYTHON)
+        decoded = decode_source(data, language)
     except WillraiseError as error:
         raise WillraiseError(f"standard input: {error}") from None
     project = projects.of_folder(path.parent)
     is_skipped = force_exclude and project.excludes(path)
-    return Selection({} if is_skipped else {project: [path]}, {path: decoded})
+    return Selection({} if is_skipped else {project: [path]}, {path: decoded}, {path})
 
 
 def _unnamed(data: bytes) -> str:

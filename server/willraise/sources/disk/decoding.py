@@ -35,26 +35,31 @@ class Decoded:
     text: str
     encoding: str = "utf-8"
     bom: bytes = b""
+    errors: str = "strict"
 
     def encode(self, text: str) -> bytes:
         """The bytes of an edited text, in this file's encoding."""
         try:
-            return self.bom + text.encode(self.encoding)
+            return self.bom + text.encode(self.encoding, self.errors)
         except UnicodeEncodeError as error:
             character = text[error.start]
             raise WillraiseError(f"{character!r} can't be written in {self.encoding}") from None
 
 
-def decode(data: bytes, python: bool) -> Decoded:
-    """Decodes by the byte order mark, else a Python file's `coding:` line, else as UTF-8."""
+def decode(data: bytes, python: bool, *, any_bytes: bool = False) -> Decoded:
+    """Decodes by the byte order mark, else a Python file's `coding:` line, else as UTF-8.
+
+    With `any_bytes`, one that isn't UTF-8 becomes a lone surrogate, as it does in `sys.argv`.
+    """
     bom, encoding = next(
         (entry for entry in _BYTE_ORDER_MARKS if data.startswith(entry[0])), (b"", "utf-8")
     )
     if python and not bom:
         encoding = _declared_encoding(data)
     content = data[len(bom) :]
+    errors = "surrogateescape" if any_bytes and encoding == "utf-8" else "strict"
     try:
-        return Decoded(content.decode(encoding), encoding, bom)
+        return Decoded(content.decode(encoding, errors), encoding, bom, errors)
     except UnicodeDecodeError as error:
         line = len((content[: error.start] + b".").splitlines())
         raise WillraiseError(f"line {line} is not valid {encoding}") from None
@@ -62,10 +67,12 @@ def decode(data: bytes, python: bool) -> Decoded:
         raise WillraiseError(f"the coding line names an unknown encoding, {encoding}") from None
 
 
-def read_file(path: Path, python: bool) -> Decoded:
+def read_file(
+    path: Path, python: bool, *, any_bytes: bool = False, limit: int = MAX_FILE_BYTES
+) -> Decoded:
     """Reads and decodes a regular file. The message of an error starts with the path."""
     try:
-        return decode(read_regular_file(path, MAX_FILE_BYTES), python)
+        return decode(read_regular_file(path, limit), python, any_bytes=any_bytes)
     except WillraiseError as error:
         raise WillraiseError(f"{path}: {error}") from None
 

@@ -18,6 +18,9 @@ Kind = Literal["file", "dir"]
 # content was used too. It holds only strings and integers, so it can be stored as JSON.
 Stamp = tuple[str | int, ...]
 
+_PYTHON = (".py", ".pyi", ".pyw")
+_UNICODE_ONLY = (*_PYTHON, ".json", ".yaml", ".yml", ".ipynb")
+
 
 class Files:
     """Reads files and folders, and later tells which of them have changed."""
@@ -57,7 +60,8 @@ class Files:
         if data is None:
             return None
         try:
-            return decode(data, python=path.suffix in (".py", ".pyi", ".pyw")).text
+            is_python = path.suffix in _PYTHON
+            return decode(data, is_python, any_bytes=path.suffix not in _UNICODE_ONLY).text
         except WillraiseError:
             return None
 

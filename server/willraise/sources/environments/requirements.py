@@ -8,6 +8,8 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
+from willraise.base.errors import WillraiseError
+from willraise.sources.disk.decoding import MAX_FILE_BYTES, decode
 from willraise.sources.disk.files import Files
 from willraise.sources.environments import demands
 from willraise.sources.environments.distributions import (
@@ -158,10 +160,11 @@ class _Reader:
 
         from willraise.sources.disk.yaml_loader import BoundedLoader
 
-        text = (self._files.read_text(path) or "").encode("utf-8", "replace")
+        data = self._files.read_bytes(path, MAX_FILE_BYTES) or b""
         try:
+            text = decode(data, python=False, any_bytes=True).text.encode("utf-8", "replace")
             packages = table_at(yaml.load(text, BoundedLoader)).get("dependencies")
-        except (yaml.YAMLError, ValueError, RecursionError):
+        except (WillraiseError, yaml.YAMLError, ValueError, RecursionError):
             return
         for package in packages if isinstance(packages, list) else ():
             if isinstance(package, str):
