@@ -161,6 +161,52 @@ def test_a_model_id_is_found_in_the_cache(check):
     assert "Hugging Face cache" in finding.message
 
 
+NEEDY = """
+    import os
+    from huggingface_hub import try_to_load_from_cache
+    from transformers import GenerationConfig
+    NAME = "generation_config.json"
+    def exists(model, _):
+        assert os.path.isfile(os.path.join(model, NAME))
+    def cached(model, _):
+        assert isinstance(try_to_load_from_cache(model, NAME), str)
+    def loads(model, beams):
+        try:
+            most = GenerationConfig.from_pretrained(model).num_beams
+        except OSError:
+            most = 1
+        assert beams <= most
+    def listed(model, _):
+        assert NAME in os.listdir(model)
+"""
+
+
+@pytest.mark.parametrize("call", ["exists", "cached", "loads", "listed"])
+@pytest.mark.parametrize(
+    ("record", "is_absent"),
+    [
+        ({}, False),
+        ({".no_exist/{}/generation_config.json": ""}, True),
+        ({".no_exist/other/generation_config.json": ""}, False),
+        ({"trees/{}.json": '{"format_version": 1, "files": {"config.json": {}}}'}, True),
+        (
+            {"trees/{}.json": '{"format_version": 1, "files": {"generation_config.json": {}}}'},
+            False,
+        ),
+        ({"trees/{}.json": "["}, False),
+    ],
+)
+def test_a_file_is_absent_from_a_cached_model_only_if_the_cache_says_so(
+    check, call, record, is_absent
+):
+    commit = "a1" * 20
+    cached = {"refs/main": commit, "snapshots/{}/config.json": TINY, **record}
+    files = {f"../hub/models--acme--tiny/{k.format(commit)}": text for k, text in cached.items()}
+    files["../site/needy.py"] = textwrap.dedent(NEEDY)
+    found = check(f'import needy; needy.{call}("acme/tiny", 2)', files)
+    assert len(found) == (is_absent and call != "listed")
+
+
 def test_the_generation_settings(check):
     files = {"model/config.json": TINY, "model/generation_config.json": '{"top_k": 20}'}
     (finding,) = check('sample("./model", 20)\nsample("./model", 21)', files)

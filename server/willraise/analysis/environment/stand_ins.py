@@ -113,10 +113,18 @@ def _on_disk(run: Run, arguments: Arguments) -> Value:
     return Const(type(exists) is Const and exists.value is True)
 
 
+def _partly_on_disk(run: Run, arguments: Arguments) -> Value:
+    from willraise.models.stdlib.machine import disk
+
+    place = disk.locate(run, arguments.get(0))
+    return Const(place is not None and place.kind == "dir" and disk.names_in(run, place) is None)
+
+
 _HELPERS: dict[str, Value] = {
     "on_disk": Builtin("on_disk", _on_disk),
+    "partly_on_disk": Builtin("partly_on_disk", _partly_on_disk),
     "unknown": Builtin("unknown", _unknown),
     "inert": Builtin("inert", _external),
 }
-"""What a stand-in can call: whether a model's files can be read, any value, and an unknown
-object that writes nothing."""
+"""What a stand-in can call: whether a model's files can be read, whether it may have more than
+those, any value, and an unknown object that writes nothing."""

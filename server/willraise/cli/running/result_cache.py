@@ -22,7 +22,13 @@ from willraise.sources.disk.cache import RESULTS, cache_folder, load_entry, stor
 from willraise.sources.disk.files import stamp_of
 
 # These decide where a model's files are looked for.
-_MODEL_CACHE_VARIABLES = ("HF_HUB_CACHE", "HF_HOME", "XDG_CACHE_HOME", "HOME")
+_MODEL_CACHE_VARIABLES = (
+    "HF_HUB_CACHE",
+    "HUGGINGFACE_HUB_CACHE",
+    "HF_HOME",
+    "XDG_CACHE_HOME",
+    "HOME",
+)
 _MOST_TRAILS = 64
 _KEPT_SECONDS = 14 * 24 * 3600
 

@@ -39,8 +39,8 @@ def _file(run: Run, arguments: Arguments) -> Value | None:
     revision = optional(arguments, None, "revision")
     if not is_none(revision) and string_of(revision) != "main":
         return None
-    path = place.path / name
-    return Const(str(path) if run.program.sources.files.kind(path) else None, place.deps)
+    file = disk.at(run, place.path / name, place.deps)
+    return None if file is None else Const(str(file.path) if file.kind else None, file.deps)
 
 
 @model_table.function(*(f"{module}.try_to_load_from_cache" for module in _MODULES))

@@ -94,10 +94,9 @@ def _place(run: Run, arguments: Arguments, name: str) -> disk.KnownPath | None:
     revision = optional(arguments, None, "revision")
     if hub_cache.CACHED in place.deps and not is_none(revision) and string_of(revision) != "main":
         return None
-    path = place.path / name
     # The name of the folder is not to blame for what the file holds.
     assumed = frozenset(dep for dep in place.deps if dep not in folder.deps)
-    return disk.KnownPath(path, run.program.sources.files.kind(path), assumed)
+    return disk.at(run, place.path / name, assumed)
 
 
 def _settings(run: Run, place: disk.KnownPath | None) -> Table | None:

@@ -72,16 +72,27 @@ def locate(run: Run, value: Value | None, by_id: bool = False) -> KnownPath | No
         kind = files.kind(path)
         assumption = _assumption(run, path, kind)
         if assumption is not None:
-            return KnownPath(path, kind, value.deps | (run.assume(assumption) or NO_DEPS))
+            return at(run, path, value.deps | (run.assume(assumption) or NO_DEPS))
         if kind is not None:
             return None
     by_id = by_id or not (run.frame.checked or run.frame.module.users)
     cached = hub_cache.cached_path(run, text) if by_id else None
     if cached is None or _assumption(run, cached, files.kind(cached)) is not CHECKPOINT:
         return None
-    return KnownPath(
-        cached, files.kind(cached), value.deps | (run.assume(hub_cache.CACHED) or NO_DEPS)
-    )
+    return at(run, cached, value.deps | (run.assume(hub_cache.CACHED) or NO_DEPS))
+
+
+def at(run: Run, path: Path, deps: Deps) -> KnownPath | None:
+    """What is at a path in a known folder; None if it may only be waiting for its download."""
+    kind = run.program.sources.files.kind(path)
+    is_open = kind is None and hub_cache.may_be_downloaded(run, path)
+    return None if is_open else KnownPath(path, kind, deps)
+
+
+def names_in(run: Run, place: KnownPath) -> tuple[str, ...] | None:
+    """The names in a folder; None if there may be more."""
+    is_whole = place.kind == "dir" and not hub_cache.is_in_snapshot(place.path)
+    return run.program.sources.files.list(place.path) if is_whole else None
 
 
 def note_written(run: Run, value: Value | None) -> None:

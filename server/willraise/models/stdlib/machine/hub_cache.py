@@ -4,15 +4,22 @@ from __future__ import annotations
 
 import os
 import re
+from collections.abc import Collection
 from pathlib import Path
 
 from willraise.models.toolkit import OTHER_KEYS, Assumption, Run, string_of
 
-CACHED = Assumption("the model's copy in the Hugging Face cache is complete and is the one used")
+CACHED = Assumption("the model's copy in the Hugging Face cache is the one used")
 
 _MODEL_ID = re.compile(r"(\w[\w.-]{0,95}/)?\w[\w.-]{0,95}", re.ASCII)
 _COMMIT = re.compile(rb"[0-9a-f]{40}")
-_ROOTS = {"HF_HUB_CACHE": "", "HF_HOME": "hub", "XDG_CACHE_HOME": "huggingface/hub"}
+_MAX_TREE_BYTES = 4 << 20
+_ROOTS = {
+    "HF_HUB_CACHE": "",
+    "HUGGINGFACE_HUB_CACHE": "",
+    "HF_HOME": "hub",
+    "XDG_CACHE_HOME": "huggingface/hub",
+}
 
 
 def is_model_id(text: str) -> bool:
@@ -34,6 +41,46 @@ def cached_path(run: Run, text: str) -> Path | None:
         if _COMMIT.fullmatch(commit):
             return folder.joinpath("snapshots", commit.decode(), *parts[count:])
     return None
+
+
+def is_in_snapshot(path: Path) -> bool:
+    """Whether a path is a cached revision or in one, which holds only what has been downloaded."""
+    return _snapshot_of(path) is not None
+
+
+def may_be_downloaded(run: Run, path: Path) -> bool:
+    """Whether a file that isn't on the disk may be in the model all the same."""
+    snapshot = _snapshot_of(path)
+    if snapshot is None:
+        return False
+    name = path.relative_to(snapshot).as_posix()
+    # The hub was asked for such a file, and had none.
+    if (
+        run.program.sources.files.kind(snapshot.parents[1] / ".no_exist" / snapshot.name / name)
+        == "file"
+    ):
+        return False
+    listed = _repository_files(run, snapshot)
+    return listed is None or any(each == name or each.startswith(f"{name}/") for each in listed)
+
+
+def _snapshot_of(path: Path) -> Path | None:
+    for folder in (path, *path.parents) if "snapshots" in path.parts else ():
+        if folder.parent.name == "snapshots" and folder.parent.parent.name.startswith("models--"):
+            return folder
+    return None
+
+
+def _repository_files(run: Run, snapshot: Path) -> Collection[str] | None:
+    """Every file of a revision, if a download has left the list."""
+    import json
+
+    path = snapshot.parents[1] / "trees" / f"{snapshot.name}.json"
+    try:
+        tree = json.loads(run.program.sources.files.read_bytes(path, _MAX_TREE_BYTES) or b"")
+        return tree["files"].keys() if tree["format_version"] == 1 else None
+    except (ValueError, TypeError, KeyError, AttributeError, RecursionError):
+        return None
 
 
 def _root(run: Run) -> Path | None:

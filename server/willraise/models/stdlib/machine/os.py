@@ -56,7 +56,7 @@ def changing(run: Run, arguments: Arguments) -> Value:
 def listing(run: Run, folder: Value | None, entry: Callable[[str], object]) -> Value | None:
     """A list with an entry for each name in a known folder, in no certain order."""
     place = disk.locate(run, folder)
-    names = run.program.sources.files.list(place.path) if place and place.kind == "dir" else None
+    names = disk.names_in(run, place) if place else None
     if place is None or names is None:
         return None
     result = containers.make_list(run, (Const(entry(n), place.deps) for n in names), place.deps)
