@@ -53,6 +53,22 @@ async def test_an_error_appears_without_saving_and_points_at_the_raise(session):
     assert site.range.start == types.Position(2, 8)
 
 
+async def test_the_frames_between_a_call_and_the_raise_come_last_in_the_hover(session):
+    session.open("steps.py", "import kettle\n\ndef make(kind):\n    kettle.brew(kind)\n")
+    uri = session.open("frames.py", 'from steps import make\nmake("Green")\n')
+    (found,) = await session.diagnostics(uri, 1)
+    assert [each.message for each in found.related_information] == ["ValueError is raised here"]
+    hover = (await session.at("textDocument/hover", uri, "Green")).contents.value
+    parts = [
+        "The callee checks",
+        "**Accepted:**",
+        "if kind not in",
+        "[steps.py:4]",
+        "[kettle.py:3]",
+    ]
+    assert sorted(parts, key=hover.index) == parts
+
+
 async def test_closing_a_file_clears_its_diagnostics(session):
     uri = session.open("closed.py", BAD)
     await session.diagnostics(uri, 1)

@@ -8,6 +8,7 @@ import pytest
 from lsprotocol import types
 
 from support.lsp import BAD, FULL, LIBRARY, editor, make_environment, merged, until
+from willraise.lsp.uris import path_of
 
 pytestmark = pytest.mark.asyncio
 
@@ -47,7 +48,9 @@ async def test_settings_take_effect_without_a_restart(tmp_path):
     def prepare(session):
         registrations.append(session.record("client/registerCapability"))
 
-    options = {"python": str(tmp_path / "strict" / "bin" / "python")}
+    options = {
+        "python": str(next(tmp_path.glob("strict/*/python*.exe"), tmp_path / "strict/bin/python"))
+    }
     async with editor(tmp_path, capabilities, options=options, prepare=prepare) as session:
 
         def configure(**settings):
@@ -100,7 +103,9 @@ async def test_a_missing_library_is_said_once_and_the_catalog_still_warns(tmp_pa
         for name in ("first.py", "second.py"):
             (found,) = await session.diagnostics(session.open(name, text), 1)
         assert found.severity == types.DiagnosticSeverity.Warning
-        assert found.code_description.href.endswith("weight-prefix.md")
+        page = path_of(found.code_description.href).read_text(encoding="utf-8")
+        assert page.startswith("# sglang-weight-prefix\n\nA ModelSlim MoE scheme's weight_prefix")
+        assert "## What it means" in page and "+++" not in page
         await until(lambda: session.statuses and session.statuses[-1].projects[0].missing)
         assert session.statuses[-1].projects[0].missing == ["sglang"]
         (message,) = session.client.messages

@@ -11,7 +11,9 @@ from typing import NoReturn
 
 import pytest
 
+from support.command_line import write
 from support.lsp import server_variables
+from support.package_index import PackageIndex
 
 EDITORS = Path(__file__).parents[2] / "editors"
 SCRIPTS = sysconfig.get_path("scripts")
@@ -31,24 +33,51 @@ class ModelSlimW4A4MXFP4MoE:
         if weight_prefix not in ("w13", "w2"):
             raise ValueError(f"weight_prefix must be 'w13' or 'w2', got '{weight_prefix}'")
 """
+_PACKAGES = ("sglang", "srt", "layers", "quantization", "modelslim", "schemes")
+_SCHEMES = "/".join(_PACKAGES)
+SGLANG = {
+    **{"/".join([*_PACKAGES[:count], "__init__.py"]): "" for count in range(1, len(_PACKAGES))},
+    f"{_SCHEMES}/__init__.py": "from .modelslim_w4a4_mxfp4_moe import *\n",
+    f"{_SCHEMES}/modelslim_w4a4_mxfp4_moe.py": _MOCK,
+}
+
+
+def make_environment(folder: Path, version: str = "0.5.19") -> None:
+    """A virtual environment with a mock of one SGLang class."""
+    venv.create(folder, symlinks=os.name != "nt")
+    metadata = {f"sglang-{version}.dist-info/METADATA": f"Name: sglang\nVersion: {version}\n"}
+    write(next(folder.glob("[Ll]ib/**/site-packages")), SGLANG | metadata)
 
 
 def make_project(folder: Path) -> Path:
-    """A project with `serve.py`, and a mock of one SGLang class in its `.venv`."""
-    venv.create(folder / ".venv", symlinks=True)
-    site = next(folder.glob(".venv/lib/*/site-packages"))
-    package = site
-    for name in ("sglang", "srt", "layers", "quantization", "modelslim", "schemes"):
-        package /= name
-        package.mkdir()
-        (package / "__init__.py").touch()
-    (package / "__init__.py").write_text("from .modelslim_w4a4_mxfp4_moe import *\n")
-    (package / "modelslim_w4a4_mxfp4_moe.py").write_text(_MOCK)
-    (site / "sglang-0.5.19.dist-info").mkdir()
-    (site / "sglang-0.5.19.dist-info" / "METADATA").write_text("Name: sglang\nVersion: 0.5.19\n")
+    """A project with `serve.py`, and such an environment as its `.venv`."""
+    make_environment(folder / ".venv")
     (folder / "pyproject.toml").touch()
     (folder / "serve.py").write_text(BAD)
     return folder
+
+
+class HeldIndex(PackageIndex):
+    """An index with SGLang's mock. While the file `hold` exists, it answers nothing."""
+
+    def __init__(self, hold: Path) -> None:
+        super().__init__()
+        self.hold = hold
+        for version in ("0.5.19", "0.5.20"):
+            self.publish("sglang", version, SGLANG)
+        self.variables = {"PIP_CONFIG_FILE": os.devnull, "PIP_INDEX_URL": self.url}
+        self.variables |= {"PIP_EXTRA_INDEX_URL": "", "PIP_FIND_LINKS": ""}
+
+    def finish_request(self, *arguments) -> None:
+        if self.hold.exists():
+            self.hold.with_suffix(".asked").touch()
+        wait_for(lambda: not self.hold.exists(), lambda: "the index was never let go")
+        super().finish_request(*arguments)
+
+    def __exit__(self, *_: object) -> None:
+        self.hold.unlink(missing_ok=True)
+        self.shutdown()
+        self.server_close()
 
 
 def editor_variables(home: Path) -> dict[str, str]:

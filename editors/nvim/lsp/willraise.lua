@@ -6,7 +6,7 @@ return {
   capabilities = { experimental = { willraiseStatus = true } },
   handlers = {
     ["willraise/status"] = function(_, status, context)
-      require("willraise").record(context.client_id, status.projects)
+      require("willraise").record(context.client_id, status)
     end,
   },
 }

@@ -34,6 +34,8 @@ class Abilities:
     progress: bool
     questions: bool
     status: bool
+    raise_in_hover: bool
+    """Whether the link to a `raise` is left to the hover, and is not in the diagnostic too."""
 
     @classmethod
     def of(cls, params: types.InitializeParams) -> Abilities:
@@ -69,6 +71,7 @@ class Abilities:
             progress=bool(has("window.work_done_progress")),
             questions=has("window.show_message") is not None,
             status=bool(has("experimental.willraiseStatus")),
+            raise_in_hover=bool(has("experimental.willraiseRaiseInHover")),
         )
 
     def offer(self) -> types.InitializeResult:

@@ -95,7 +95,7 @@ class Actions:
         fixes = list(await self._fixes_of(result, item))
         if item[1].kind is not Kind.UNUSED_SUPPRESSION:
             fixes += await self._find(result.snapshot, lambda *_: [suppress_fix(*item)])
-        about = [diagnostics.diagnostic(self._session.buffers, result.snapshot, item[1])]
+        about = [diagnostics.diagnostic(self._session, result.snapshot, item[1])]
         return [
             (types.CodeAction(fix.title, _QUICK_FIX, about, fix.preferred or None), fix)
             for fix in fixes

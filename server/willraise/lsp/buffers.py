@@ -15,7 +15,7 @@ from willraise.base.documents import Language, language_of
 from willraise.base.errors import WillraiseError
 from willraise.base.findings import Span
 from willraise.lsp.snapshots import Buffer, NotebookSnapshot, Snapshot
-from willraise.lsp.uris import identity, path_of, uri_of
+from willraise.lsp.uris import identity, key_of, path_of, uri_of
 from willraise.sources.disk.decoding import read_file
 
 _LANGUAGES = {
@@ -62,7 +62,7 @@ class Buffers:
         if span.path == snapshot.path:
             return snapshot.place(span)
         if span.path in self.texts:
-            return self.snapshots[str(span.path)].place(span)
+            return self.snapshots[key_of(span.path)].place(span)
         buffer = _closed_buffer(span.path, stamp(span.path), self.encoding)
         return buffer, buffer.positions.range(span)
 

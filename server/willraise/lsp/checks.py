@@ -149,7 +149,7 @@ class Checks:
     def _show(self, entry: _OpenDocument, result: Result) -> None:
         is_awaited, entry.is_awaited = entry.is_awaited, False
         entry.shown.set()
-        found = diagnostics.by_buffer(self._session.buffers, result)
+        found = diagnostics.by_buffer(self._session, result)
         latest = {b.uri: (found[b.uri], b.version) for b in result.snapshot.buffers}
         if self._pushes(result.snapshot):
             for uri in entry.sent.keys() - latest.keys():

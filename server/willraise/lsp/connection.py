@@ -10,7 +10,7 @@ import asyncio
 import logging
 import re
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, BinaryIO
 
 from lsprotocol import types
@@ -56,9 +56,16 @@ class Connection(JsonRPCServer):
 
     def show(self, message: str, kind: types.MessageType = types.MessageType.Error) -> None:
         """Puts a message before the user."""
-        # Some editors make a link of `[text](target)`, and messages quote the project's files.
-        text = f"willraise: {message}".replace("](", "] (")
-        self.notify(types.WINDOW_SHOW_MESSAGE, types.ShowMessageParams(kind, text))
+        self.notify(types.WINDOW_SHOW_MESSAGE, types.ShowMessageParams(kind, _signed(message)))
+
+    async def ask(self, question: str, answers: Sequence[str]) -> str | None:
+        """The answer that the user chooses, however long that takes."""
+        actions = [types.MessageActionItem(answer) for answer in answers]
+        params = types.ShowMessageRequestParams(
+            types.MessageType.Warning, _signed(question), actions
+        )
+        chosen = await self.request(types.WINDOW_SHOW_MESSAGE_REQUEST, params, None)
+        return getattr(chosen, "title", None)
 
     def listen(self, reader: BinaryIO, writer: BinaryIO) -> None:
         """Starts reading messages. `closed` is set when either stream ends."""
@@ -134,6 +141,11 @@ class _Protocol(JsonRPCProtocol):
 
     def send(self, message: dict[str, object]) -> None:
         self._send_data(message)
+
+
+def _signed(message: str) -> str:
+    # Some editors make a link of `[text](target)`, and messages quote the project's files.
+    return f"willraise: {message}".replace("](", "] (")
 
 
 def _with_usable_params(data: dict[str, Any]) -> dict[str, Any]:

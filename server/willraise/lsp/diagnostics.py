@@ -8,8 +8,9 @@ from collections.abc import Sequence
 from lsprotocol import types
 
 from willraise.base.findings import Finding, Kind, Related, Severity
-from willraise.lsp.buffers import Buffers
+from willraise.lsp.explanations import address_of
 from willraise.lsp.results import Result
+from willraise.lsp.session import Session
 from willraise.lsp.snapshots import Snapshot
 
 _SEVERITIES = {
@@ -19,23 +20,26 @@ _SEVERITIES = {
 }
 
 
-def by_buffer(buffers: Buffers, result: Result) -> dict[str, list[types.Diagnostic]]:
+def by_buffer(session: Session, result: Result) -> dict[str, list[types.Diagnostic]]:
     """The diagnostics of each buffer in the result's snapshot, by URI."""
     snapshot = result.snapshot
     found: dict[str, list[types.Diagnostic]] = {buffer.uri: [] for buffer in snapshot.buffers}
     for _, finding in sorted(result.found, key=lambda item: item[1].span):
-        found[snapshot.place(finding.span)[0].uri].append(diagnostic(buffers, snapshot, finding))
+        found[snapshot.place(finding.span)[0].uri].append(diagnostic(session, snapshot, finding))
     return found
 
 
-def diagnostic(buffers: Buffers, snapshot: Snapshot, finding: Finding) -> types.Diagnostic:
-    """One finding, with where the value was written and the way down to the `raise`."""
-    places = [*finding.written, *finding.trace]
-    if finding.site:
+def diagnostic(session: Session, snapshot: Snapshot, finding: Finding) -> types.Diagnostic:
+    """One finding, with where the value was written and the `raise`.
+
+    The calls in between are left to the hover, since editors show these places above it.
+    """
+    places = list(finding.written)
+    if finding.site and not session.abilities.raise_in_hover:
         places.append(Related(finding.site, f"{finding.exception} is raised here"))
     related = []
     for place in places:
-        buffer, where = buffers.place(snapshot, place.span)
+        buffer, where = session.buffers.place(snapshot, place.span)
         location = types.Location(buffer.uri, where)
         related.append(types.DiagnosticRelatedInformation(location, place.message))
     is_unused = finding.kind is Kind.UNUSED_SUPPRESSION
@@ -44,7 +48,7 @@ def diagnostic(buffers: Buffers, snapshot: Snapshot, finding: Finding) -> types.
         message=_message(finding),
         severity=_SEVERITIES[finding.severity],
         code=str(finding.code),
-        code_description=types.CodeDescription(finding.url) if finding.url else None,
+        code_description=types.CodeDescription(address_of(finding.url)) if finding.url else None,
         source="willraise",
         tags=[types.DiagnosticTag.Unnecessary] if is_unused else None,
         related_information=related or None,

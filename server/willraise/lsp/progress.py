@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import uuid
+from collections.abc import Callable
 
 from lsprotocol import types
 
@@ -27,8 +28,11 @@ class ClientProgress:
     def __exit__(self, *_: object) -> None:
         self._send(types.WorkDoneProgressEnd())
         self._shown = False
+        self._session.cancellers.pop(self._token, None)
 
-    async def begin(self, percentage: int | None = None) -> None:
+    async def begin(
+        self, percentage: int | None = None, on_cancel: Callable[[], object] | None = None
+    ) -> None:
         """Shows the bar, unless it was asked for before. With no percentage it only spins."""
         if self._tried:
             return
@@ -39,7 +43,12 @@ class ClientProgress:
             if not isinstance(await self._session.connection.request(method, params), Unanswered):
                 self._token = params.token
         self._shown = True
-        self._send(types.WorkDoneProgressBegin(self._title, percentage=percentage))
+        if on_cancel and self._token is not None:
+            self._session.cancellers[self._token] = on_cancel
+        cancellable = on_cancel is not None
+        self._send(
+            types.WorkDoneProgressBegin(self._title, cancellable=cancellable, percentage=percentage)
+        )
 
     def report(self, message: str, percentage: int | None = None) -> None:
         """Says how far the work is."""

@@ -8,10 +8,12 @@ import time
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import NamedTuple
 
+from willraise.analysis.workspace import Workspace
 from willraise.base.documents import Document
 from willraise.base.errors import WillraiseError
-from willraise.base.findings import Finding, Related, Span
+from willraise.base.findings import Finding, MissingSource, Related, Span
 from willraise.base.text import Text
 from willraise.lsp.snapshots import Snapshot
 from willraise.lsp.worker import IsCancelled
@@ -20,6 +22,14 @@ from willraise.lsp.workspaces import Workspaces
 logger = logging.getLogger(__name__)
 
 Found = tuple[Document, Finding]
+
+
+class Release(NamedTuple):
+    """The release of a catalogued library that a document names, and is checked against."""
+
+    library: str
+    version: str
+    is_fetched: bool
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,7 +41,8 @@ class Result:
     found: tuple[Found, ...] = ()
     thorough_only: tuple[Found, ...] = ()
     """Those of `found` that the quick pass doesn't see."""
-    missing: tuple[str, ...] = ()
+    releases: tuple[Release, ...] = ()
+    missing: tuple[MissingSource, ...] = ()
     notices: tuple[str, ...] = ()
     refusal: str | None = None
     """Why the document could not be checked, so that silence doesn't pass for a clean result."""
@@ -79,7 +90,8 @@ def check(
                 snapshot,
                 workspaces.project_of(snapshot.path),
                 found=result.found + tuple((document, finding) for finding in report.findings),
-                missing=result.missing + report.missing_libraries,
+                missing=result.missing + report.missing_sources,
+                releases=(*result.releases, *_releases(workspace, document)),
                 notices=result.notices + report.notices,
                 is_partial=timer.has_rung,
             )
@@ -90,6 +102,13 @@ def check(
         refusal = f"an internal failure stopped the check of {snapshot.path.name}; see the log"
         return replace(result, refusal=refusal)
     return result
+
+
+def _releases(workspace: Workspace, document: Document) -> Iterator[Release]:
+    sources = workspace.checkers_for(document).evaluator.sources
+    for name, library in workspace.catalog.libraries.items():
+        if name in document.text and (version := sources.version(library.distribution)):
+            yield Release(name, version, sources.is_fetched(library.distribution))
 
 
 class _Timer:

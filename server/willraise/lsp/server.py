@@ -18,7 +18,7 @@ from willraise.lsp.abilities import APPLY_COMMAND, FETCH_COMMAND
 from willraise.lsp.actions import Actions
 from willraise.lsp.checks import Checks
 from willraise.lsp.connection import Connection
-from willraise.lsp.environments import Environments
+from willraise.lsp.environments.watching import Environments
 from willraise.lsp.session import Session
 from willraise.lsp.snapshots import Snapshot
 from willraise.lsp.sweeps import Sweeps
@@ -33,12 +33,17 @@ def run() -> int:
     handler.setFormatter(LogFormatter("%(levelname)s %(name)s: %(message)s"))
     logging.basicConfig(handlers=[handler], level=logging.INFO)
     # pygls logs every message, and a traceback for every error that it has answered.
-    logging.getLogger("pygls").setLevel(logging.CRITICAL)
+    # The others log the addresses that they fetch, which may hold an index's password.
+    for name in ("pygls", "httpx2", "unearth"):
+        logging.getLogger(name).setLevel(logging.CRITICAL)
     # A message waits for the analysis thread to let go of the interpreter, several times over.
     sys.setswitchinterval(_SWITCH_SECONDS)
     # With streams of its own, the protocol is safe from a stray print in a dependency.
     reader, writer = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)
+    # On Windows, a library that looks at standard input as it loads would wait for our read.
+    with open(os.devnull, "rb") as nothing:
+        os.dup2(nothing.fileno(), 0)
     return asyncio.run(_serve(reader, writer))
 
 
@@ -55,9 +60,7 @@ class _Server:
     def __init__(self, connection: Connection, params: types.InitializeParams) -> None:
         self._session = session = Session(connection, params)
         self._checks = Checks(session, lambda: self._environments.announce())
-        self._environments: Environments = Environments(
-            session, self._checks.results, self._checks.recheck
-        )
+        self._environments: Environments = Environments(session, self._checks)
         self._sweeps = Sweeps(session, self._checks)
         self._actions = Actions(session, self._checks)
         self._configuring: asyncio.Task[object] | None = None
@@ -88,6 +91,7 @@ class _Server:
             types.TEXT_DOCUMENT_COMPLETION: self._complete,
             types.TEXT_DOCUMENT_CODE_ACTION: self._actions.at,
             types.CODE_ACTION_RESOLVE: self._actions.resolve,
+            types.WINDOW_WORK_DONE_PROGRESS_CANCEL: self._cancel,
             types.WORKSPACE_DIAGNOSTIC: self._sweeps.pull,
             types.WORKSPACE_EXECUTE_COMMAND: self._execute,
             types.WORKSPACE_DID_CHANGE_CONFIGURATION: self._settings_changed,
@@ -147,11 +151,15 @@ class _Server:
 
     async def _execute(self, params: types.ExecuteCommandParams) -> None:
         if params.command == FETCH_COMMAND:
-            await self._environments.fetch_missing()
+            await self._environments.fetch_missing(params.arguments or ())
         elif params.command == APPLY_COMMAND and params.arguments:
             await self._actions.apply(params.arguments[0])
         else:
             raise JsonRpcInvalidParams(f"unknown command {params.command!r:.80}")
+
+    def _cancel(self, params: types.WorkDoneProgressCancelParams) -> None:
+        if cancel := self._session.cancellers.get(params.token):
+            cancel()
 
     def _settings_changed(self, params: types.DidChangeConfigurationParams) -> None:
         self._session.folders.push(params.settings)

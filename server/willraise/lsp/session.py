@@ -35,6 +35,8 @@ class Session:
         self.folders = Folders(connection, params, self.abilities.configuration)
         self.buffers = Buffers(self.abilities.encoding, self.folders.home)
         self.workspaces = Workspaces(lambda: self.folders.layout, lambda: self.buffers.texts)
+        self.cancellers: dict[types.ProgressToken | None, Callable[[], object]] = {}
+        """What the Cancel button of each progress bar does."""
         self._worker = Worker(Collector())
         self._tasks: set[asyncio.Task[Any]] = set()
 

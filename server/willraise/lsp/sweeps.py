@@ -23,7 +23,7 @@ from willraise.lsp.progress import ClientProgress
 from willraise.lsp.results import Result, check
 from willraise.lsp.session import Session
 from willraise.lsp.snapshots import Buffer, Snapshot
-from willraise.lsp.uris import path_of, uri_of
+from willraise.lsp.uris import key_of, path_of, uri_of
 from willraise.lsp.worker import IsCancelled, Priority
 from willraise.project.discovery import Projects
 from willraise.sources.disk.decoding import read_file
@@ -135,14 +135,14 @@ class Sweeps:
 
     async def _diagnostics(self, path: Path) -> list[types.Diagnostic]:
         session = self._session
-        if snapshot := session.buffers.snapshots.get(str(path)):
+        if snapshot := session.buffers.snapshots.get(key_of(path)):
             result = await self._checks.result(snapshot)
-            return diagnostics.by_buffer(session.buffers, result)[snapshot.uri] if result else []
+            return diagnostics.by_buffer(session, result)[snapshot.uri] if result else []
         state = self._checks.generation, stamp(path)
         checked = self._checked.get(path)
         if checked is None or checked.state != state:
             result = await session.analyse(Priority.IDLE, partial(self._check, path))
-            found = diagnostics.by_buffer(session.buffers, result)[result.snapshot.uri]
+            found = diagnostics.by_buffer(session, result)[result.snapshot.uri]
             checked = self._checked[path] = _Checked(state, found)
         return checked.diagnostics
 
@@ -159,7 +159,7 @@ class Sweeps:
     def _item(
         self, path: Path, found: list[types.Diagnostic], known: types.PreviousResultId | None
     ) -> types.WorkspaceDocumentDiagnosticReport:
-        snapshot = self._session.buffers.snapshots.get(str(path))
+        snapshot = self._session.buffers.snapshots.get(key_of(path))
         uri = snapshot.uri if snapshot else known.uri if known else uri_of(path)
         version = snapshot.buffers[0].version if snapshot else None
         name = diagnostics.result_id(found)

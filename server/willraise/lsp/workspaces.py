@@ -33,6 +33,8 @@ class ProjectStatus:
     python: str | None
     libraries: Mapping[str, str | None]
     problems: tuple[str, ...]
+    fetched: frozenset[str] = frozenset()
+    """The libraries whose release is fetched, and not installed."""
 
 
 class Workspaces:
@@ -185,4 +187,7 @@ class _OpenProject:
         python = ".".join(map(str, environment.python_version))
         libraries = self.workspace.libraries()
         problems = (*self._problems, *map(str, self.workspace.catalog.problems))
-        return ProjectStatus(self.home, environment.description, python, libraries, problems)
+        fetched = self.workspace.fetched_libraries()
+        return ProjectStatus(
+            self.home, environment.description, python, libraries, problems, fetched
+        )

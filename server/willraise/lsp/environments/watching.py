@@ -5,18 +5,20 @@ from __future__ import annotations
 import asyncio
 import contextlib
 import logging
-from collections.abc import Callable
+from collections.abc import Iterable, Sequence
+from pathlib import Path
 
 from lsprotocol import types
 
-from willraise.lsp.fetching import FetchOffers
+from willraise.base.findings import MissingSource
+from willraise.lsp.checks import Checks
+from willraise.lsp.environments.fetching import FetchOffers
+from willraise.lsp.environments.statuses import STATUS, status_of
 from willraise.lsp.results import Result
 from willraise.lsp.session import Session
-from willraise.lsp.uris import uri_of
+from willraise.lsp.uris import identity
 from willraise.lsp.worker import IsCancelled, Priority
 from willraise.lsp.workspaces import ProjectStatus
-
-STATUS = "willraise/status"
 
 _POLL_SECONDS = 2
 _SETTLE_SECONDS = 0.02
@@ -31,12 +33,9 @@ class Environments:
     Polling goes on even where the client watches files, since it watches only its own folders.
     """
 
-    def __init__(
-        self, session: Session, results: Callable[[], list[Result]], recheck: Callable[[], None]
-    ) -> None:
+    def __init__(self, session: Session, checks: Checks) -> None:
         self._session = session
-        self._results = results
-        self._recheck = recheck
+        self._checks = checks
         self._fetcher = FetchOffers(session, self.wake)
         self._woken = asyncio.Event()
         self._statuses: list[ProjectStatus] = []
@@ -69,38 +68,28 @@ class Environments:
 
     def announce(self) -> None:
         """Says what is new after a check: missing libraries once, and the status if it differs."""
-        results = self._results()
-        for result in results:
-            if result.project:
-                for name in result.missing:
-                    self._fetcher.offer(name, result.project)
+        results = self._checks.results()
+        for missing, project in _lacking(results):
+            self._fetcher.offer(missing, project)
         if not (self._session.abilities.status and self._statuses):
             return
-        projects = [
-            {
-                "uri": uri_of(status.folder),
-                "environment": status.environment,
-                "python": status.python,
-                "libraries": dict(status.libraries),
-                "missing": sorted(
-                    {n for r in results if r.project == status.folder for n in r.missing}
-                ),
-                "problems": list(status.problems),
-            }
-            for status in self._statuses
-        ]
-        if projects != self._sent:
-            self._sent = projects
-            self._session.connection.notify(STATUS, {"projects": projects})
+        status = status_of(self._statuses, results)
+        if status != self._sent:
+            self._sent = status
+            self._session.connection.notify(STATUS, status)
 
-    async def fetch_missing(self) -> None:
-        """Fetches the sources of every library that an open document lacks."""
-        missing = {(name, r.project) for r in self._results() if r.project for name in r.missing}
-        if not missing:
+    async def fetch_missing(self, uris: Sequence[object]) -> None:
+        """Fetches what the documents with these URIs lack, or with none what any open one does."""
+        named = {identity(uri) for uri in uris if isinstance(uri, str)}
+        snapshots = self._session.buffers.snapshots
+        chosen = [each for key, each in snapshots.items() if key in named or not named]
+        lacking = _lacking(filter(None, [await self._checks.result(each) for each in chosen]))
+        if not lacking:
             message = "no open document uses a library that is missing."
             self._session.connection.show(message, types.MessageType.Info)
-        for name, project in sorted(missing):
-            await self._fetcher.fetch(name, project)
+        for missing, project in lacking:
+            if not await self._fetcher.fetch(missing, project):
+                return
 
     async def _look(self, priority: Priority) -> None:
         session = self._session
@@ -111,10 +100,15 @@ class Environments:
 
         changed, statuses = await session.analyse(priority, look)
         if changed:
-            self._recheck()
+            self._checks.recheck()
         shown = {problem for status in self._statuses for problem in status.problems}
         for problem in dict.fromkeys(p for s in statuses for p in s.problems if p not in shown):
             logger.error("%s", problem)
             session.connection.show(problem)
         self._statuses = statuses
         self.announce()
+
+
+def _lacking(results: Iterable[Result]) -> list[tuple[MissingSource, Path]]:
+    pairs = ((each, r.project) for r in results if r.project for each in r.missing)
+    return list(dict.fromkeys(pairs))
