@@ -17,6 +17,7 @@ import venv
 from pathlib import Path
 
 from support import editors
+from support.command_line import write
 from support.editors import BAD, GOOD, MESSAGE, built, program
 
 HERE = Path(__file__).parent
@@ -30,6 +31,8 @@ SETTINGS = {
     "editor.lightbulb.enabled": "off",
     "editor.hover.above": False,
     "files.autoSave": "off",
+    "files.enableTrash": False,
+    "explorer.confirmDelete": False,
     "git.enabled": False,
     "extensions.ignoreRecommendations": True,
 }
@@ -38,7 +41,9 @@ import argparse
 
 parser = argparse.ArgumentParser()
 parser.add_argument("--mode", choices=["fast", "slow"])
-parser.parse_args()
+parser.add_argument("--method", help="One of:\\n- awq, the first\\n- fp8, the second")
+if parser.parse_args().method not in (None, "awq", "fp8"):
+    raise ValueError("unknown method")
 """
 
 
@@ -48,32 +53,63 @@ def test_vscode_installs_the_server_then_shows_explains_and_fixes_errors(tmp_pat
         "playwright": built("node_modules/playwright-core"),
     }
     marker = tmp_path / "the workspace's server ran"
-    project = make_project(tmp_path / "project", marker)
-    with code_server(tmp_path, project) as url:
+    with (
+        editors.HeldIndex(tmp_path / "hold") as index,
+        code_server(tmp_path, project := make_project(tmp_path / "project", marker, index)) as url,
+    ):
         request |= {
             "url": url,
             "project": project,
             "marker": marker,
+            "hold": index.hold,
+            "storage": tmp_path / "user" / "User" / "globalStorage" / "willraise.willraise",
             "screenshot": os.environ.get("WILLRAISE_SCREENSHOT", tmp_path / "hover.png"),
             "failure": tmp_path / "failure.png",
         }
         command = [program("node"), HERE / "vscode.mjs", json.dumps(request, default=str)]
         seen = json.loads(subprocess.check_output(command, timeout=600))
-    assert seen["status"] == "willraise: Python {}.{}, sglang 0.5.19".format(*sys.version_info)
+    python = "willraise: Python {}.{}".format(*sys.version_info)
+    assert seen["promptsForAReadme"] == 0
+    assert seen["copies"] == {"cancelled": 0, "installed": 1, "repairCancelled": 1}
+    assert seen["status"] == f"{python}, sglang 0.5.19"
+    assert seen["statusOfAScript"] == python
+    assert seen["statusAfterCancelling"] == "willraise: sglang not found"
+    assert seen["statusAfterFetching"] == f"{python}, sglang 0.5.19 (fetched, not installed)"
     assert not seen["ranWithoutTrust"] and marker.exists()
-    assert "Fetch sources" in seen["offer"]
-    assert MESSAGE in seen["hover"]
-    assert 'if weight_prefix not in ("w13", "w2")' in seen["hover"]
+    assert "Fetch the Python files of sglang==0.5.19" in seen["offer"]
+    parts = [MESSAGE, "two weight groups", "Accepted", "if weight_prefix not in", "mxfp4_moe.py"]
+    assert sorted(parts, key=seen["hover"].index) == parts
+    assert "What it means" in seen["page"] and "format = 1" not in seen["page"]
     assert (project / "serve.py").read_text() == GOOD
     assert seen["cell"] == GOOD.splitlines()[-1]
     assert seen["script"] == "python train.py --mode fast"
+    assert seen["completions"] == ["awq", "fp8"]
+    assert seen["helpItems"] == ["awq, the first", "fp8, the second"]
+    manifest = json.loads((editors.EDITORS / "vscode" / "package.json").read_text())
+    declared = {f"willraise: {each['title']}" for each in manifest["contributes"]["commands"]}
+    assert declared <= set(seen["commands"])
+
+
+def test_variables_in_settings_are_filled_in(tmp_path):
+    scope = {"folder": "/a/b", "named": {"b": "/a/b", "c": "/c$&"}, "environment": {"ENV": "e"}}
+    values = {
+        "${workspaceFolder}/x:${workspaceFolder}": "/a/b/x:/a/b",
+        "${workspaceFolder:c}${/}${workspaceFolderBasename}": "/c$&/b",
+        "${userHome}/${env:ENV}": f"{Path.home()}/e",
+        "${env:UNSET}/${workspaceFolder:d}/${other}": "${env:UNSET}/${workspaceFolder:d}/${other}",
+    }
+    code = (
+        "const [module, values, scope] = process.argv.slice(1);"
+        "for (const v of JSON.parse(values))"
+        "  console.log(require(module).substitute(v, JSON.parse(scope)))"
+    )
+    arguments = [compiled("variables", tmp_path), json.dumps([*values]), json.dumps(scope)]
+    filled = subprocess.check_output([program("node"), "-e", code, *arguments], text=True)
+    assert filled.splitlines() == [*values.values()]
 
 
 def test_the_server_is_looked_for_in_order_and_never_in_an_untrusted_workspace(tmp_path):
-    module = tmp_path / "programs.cjs"
-    source = editors.EDITORS / "vscode" / "src" / "programs.ts"
-    esbuild = built("node_modules/.bin/esbuild")
-    subprocess.run([esbuild, source, "--format=cjs", f"--outfile={module}"], check=True)
+    module = compiled("programs", tmp_path)
     inside, outside = tmp_path / "project" / ".venv" / "bin", tmp_path / "bin"
     for file in inside / "willraise", inside / "python", outside / "willraise":
         file.parent.mkdir(parents=True, exist_ok=True)
@@ -105,11 +141,29 @@ def test_the_server_is_looked_for_in_order_and_never_in_an_untrusted_workspace(t
     assert "isn't trusted" in find(trusted=False, configured=".venv/bin/willraise")
 
 
-def make_project(folder, marker):
-    """Its environment has a server that leaves a mark when it is run."""
+def compiled(name, folder):
+    """One of the extension's files, as a module that plain Node can load."""
+    source, module = editors.EDITORS / "vscode" / "src" / f"{name}.ts", folder / f"{name}.cjs"
+    esbuild = built("node_modules/.bin/esbuild")
+    subprocess.run([esbuild, source, "--format=cjs", f"--outfile={module}"], check=True)
+    return module
+
+
+def make_project(folder, marker, index):
+    """Its environment has a server that leaves a mark when it is run, and uses the index."""
     editors.make_project(folder)
+    editors.make_environment(folder / "newer", "0.5.19+newer")
+    texts = {"README.md": "Run `vllm serve m`.\n", "requirements.txt": "sglang==0.5.19\n"}
+    texts |= {
+        "closed.py": BAD,
+        "discarded.py": GOOD,
+        "moved.py": BAD,
+        ".vscode/settings.json": "{}",
+    }
+    write(folder, texts)
     server = folder / ".venv" / "bin" / "willraise"
-    real = shlex.quote(os.path.join(editors.SCRIPTS, "willraise"))
+    variables = (f"{name}={value}" for name, value in index.variables.items())
+    real = shlex.join(["env", *variables, os.path.join(editors.SCRIPTS, "willraise")])
     server.write_text(f'#!/bin/sh\ntouch {shlex.quote(str(marker))}\nexec {real} "$@"\n')
     server.chmod(0o755)
     (folder / "train.py").write_text(TRAIN)

@@ -1,68 +1,65 @@
-// The language client: which documents it sends, and the settings that it hands to the server.
+// The language client: what it tells the server, and how it shows what the server says.
 import { homedir } from "node:os";
 import * as vscode from "vscode";
-import { type ClientCapabilities, LanguageClient, RevealOutputChannelOn } from "vscode-languageclient/node";
+import {
+  type ClientCapabilities,
+  LanguageClient,
+  RevealOutputChannelOn,
+  State,
+  WorkDoneProgressCancelNotification,
+} from "vscode-languageclient/node";
+import { SELECTOR } from "./documents";
 import type { Interpreters } from "./interpreters";
-
-const LANGUAGES = [
-  "python",
-  "shellscript",
-  "dockerfile",
-  "dockercompose",
-  "yaml",
-  "github-actions-workflow",
-  "markdown",
-];
+import type { Problems } from "./problems";
+import { CancellableWork } from "./progress";
+import { settingsFor } from "./settings";
 
 export function createClient(
   program: string,
   interpreters: Interpreters,
+  problems: Problems,
   log: vscode.LogOutputChannel,
 ): LanguageClient {
-  const client = new LanguageClient(
+  const work = new CancellableWork(
+    (token) => void client.sendNotification(WorkDoneProgressCancelNotification.type, { token }),
+  );
+  const client: LanguageClient = new LanguageClient(
     "willraise",
     "willraise",
     { command: program, args: ["server"], options: { cwd: homedir() } },
     {
-      documentSelector: [
-        ...LANGUAGES.flatMap((language) => [
-          { scheme: "file", language },
-          { scheme: "untitled", language },
-        ]),
-        { scheme: "vscode-notebook-cell", language: "python" },
-      ],
+      documentSelector: SELECTOR,
       outputChannel: log,
       revealOutputChannelOn: RevealOutputChannelOn.Never,
       middleware: {
+        handleDiagnostics: (uri, diagnostics, next) => problems.receive(uri, diagnostics, next),
+        handleWorkDoneProgress: (token, step, next) => work.follow(token, step) || next(token, step),
         workspace: {
           configuration: ({ items }) =>
-            items.map(({ scopeUri }) =>
-              settingsFor(scopeUri ? vscode.Uri.parse(scopeUri) : undefined, interpreters),
-            ),
+            items.map(({ scopeUri }) => {
+              const resource = scopeUri ? vscode.Uri.parse(scopeUri) : undefined;
+              return { ...settingsFor(resource), fallbackPython: interpreters.selected(resource) };
+            }),
         },
       },
     },
   );
   client.registerFeature({
     fillClientCapabilities(capabilities: ClientCapabilities) {
-      capabilities.experimental = { ...capabilities.experimental, willraiseStatus: true };
+      // When it pulls, the client discards the answer about a closed tab, and keeps the old findings.
+      delete capabilities.textDocument?.diagnostic;
+      // VS Code puts a diagnostic's related places above the hover, which has the same links.
+      capabilities.experimental = { ...capabilities.experimental, willraiseStatus: true, willraiseRaiseInHover: true };
     },
     initialize() {},
     getState: () => ({ kind: "static" }),
     clear() {},
   });
+  client.onDidChangeState(({ newState }) => {
+    if (newState !== State.Running) {
+      problems.forget();
+      work.endAll();
+    }
+  });
   return client;
-}
-
-function settingsFor(resource: vscode.Uri | undefined, interpreters: Interpreters) {
-  const settings = vscode.workspace.getConfiguration("willraise", resource);
-  return {
-    python: settings.get<string>("python"),
-    fallbackPython: interpreters.selected(resource),
-    extraSearchPaths: settings.get<string[]>("extraSearchPaths"),
-    catalogPaths: settings.get<string[]>("catalogPaths"),
-    ignore: settings.get<string[]>("ignore"),
-    inferReceivers: settings.get<boolean | null>("inferReceivers"),
-    diagnosticMode: settings.get<string>("diagnosticMode"),
-  };
 }

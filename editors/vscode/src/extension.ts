@@ -1,10 +1,18 @@
 // Starts the server, and starts it again when the choice of program changes.
 import * as vscode from "vscode";
-import { DidChangeConfigurationNotification, type LanguageClient, State } from "vscode-languageclient/node";
+import {
+  DidChangeConfigurationNotification,
+  ExecuteCommandRequest,
+  type LanguageClient,
+  State,
+} from "vscode-languageclient/node";
 import { createClient } from "./client";
+import { activeDocument, needsServer, onDidChangeActiveDocument } from "./documents";
 import { Interpreters } from "./interpreters";
+import { Problems } from "./problems";
 import { expand, findPythons, findServer, type Search } from "./programs";
-import { type ProjectStatus, StatusItem } from "./status";
+import { settingsFor } from "./settings";
+import { type Status, StatusItem } from "./status";
 import { Storage } from "./storage";
 
 let session: Session | undefined;
@@ -13,7 +21,8 @@ export async function activate(context: vscode.ExtensionContext): Promise<void> 
   const log = vscode.window.createOutputChannel("willraise", { log: true });
   const interpreters = new Interpreters(log);
   const status = new StatusItem();
-  const current = new Session(interpreters, new Storage(context, log), status, log);
+  const problems = new Problems();
+  const current = new Session(interpreters, new Storage(context, log), status, problems, log);
   session = current;
   status.starting();
   await interpreters.connect();
@@ -21,9 +30,12 @@ export async function activate(context: vscode.ExtensionContext): Promise<void> 
     log,
     interpreters,
     status,
+    problems,
     vscode.commands.registerCommand("willraise.restart", () => current.restart()),
     vscode.commands.registerCommand("willraise.showLog", () => log.show()),
     vscode.commands.registerCommand("willraise.install", () => current.install()),
+    vscode.commands.registerCommand("willraise.fetchSources", (uri?: unknown) => current.fetchSources(uri)),
+    onDidChangeActiveDocument(() => void current.offerToInstall()),
     interpreters.onDidChange(() => current.update()),
     vscode.extensions.onDidChange(() => interpreters.connect()),
     vscode.workspace.onDidGrantWorkspaceTrust(() => current.update()),
@@ -43,13 +55,16 @@ export async function deactivate(): Promise<void> {
 class Session {
   private client: LanguageClient | undefined;
   private program: string | undefined;
+  private isMissing = false;
   private offered = false;
+  private installing: Promise<void> | undefined;
   private queue: Promise<void> = Promise.resolve();
 
   constructor(
     private readonly interpreters: Interpreters,
     private readonly storage: Storage,
     private readonly status: StatusItem,
+    private readonly problems: Problems,
     private readonly log: vscode.LogOutputChannel,
   ) {}
 
@@ -74,60 +89,14 @@ class Session {
   }
 
   install(): Promise<void> {
-    return this.inTurn(async () => {
-      await this.stop();
-      this.status.starting();
-      const abort = new AbortController();
-      try {
-        await vscode.window.withProgress(
-          { location: vscode.ProgressLocation.Notification, title: "Installing willraise", cancellable: true },
-          (_progress, token) => {
-            token.onCancellationRequested(() => abort.abort());
-            return this.storage.install(findPythons(this.search()), abort.signal);
-          },
-        );
-      } catch (error) {
-        if (!abort.signal.aborted) {
-          void this.report("willraise could not be installed", error);
-        }
-      }
-      await this.start(findServer(this.search()));
-    });
+    this.offered = true;
+    this.installing ??= this.replaceCopy().finally(() => (this.installing = undefined));
+    return this.installing;
   }
 
-  async stop(): Promise<void> {
-    const client = this.client;
-    this.client = undefined;
-    await client?.dispose().catch((error) => this.log.warn(`The server did not stop cleanly: ${error}`));
-  }
-
-  private async start(program: string | undefined): Promise<void> {
-    this.program = program;
-    if (program === undefined) {
-      this.status.failed("not installed", "Click to install the server.", "willraise.install");
-      void this.offerToInstall();
-      return;
-    }
-    this.log.info(`Starting ${program}`);
-    const client = createClient(program, this.interpreters, this.log);
-    this.client = client;
-    client.onNotification("willraise/status", ({ projects }: { projects: ProjectStatus[] }) =>
-      this.status.running(projects),
-    );
-    client.onDidChangeState(({ newState }) => {
-      if (newState === State.Starting) {
-        this.status.starting();
-      } else if (newState === State.Running) {
-        this.status.running([]);
-      } else if (this.client === client) {
-        this.status.failed("stopped", "Click to restart the server.", "willraise.restart");
-      }
-    });
-    await client.start();
-  }
-
-  private async offerToInstall(): Promise<void> {
-    if (this.offered) {
+  /** Asks once, and only when the user is looking at a file that the server is needed for. */
+  async offerToInstall(): Promise<void> {
+    if (this.offered || !this.isMissing || !needsServer(activeDocument())) {
       return;
     }
     this.offered = true;
@@ -139,10 +108,76 @@ class Session {
     }
   }
 
+  /** Fetches what the document with a URI lacks, or else what any open one does. */
+  async fetchSources(uri: unknown): Promise<void> {
+    await this.queue;
+    const client = this.client;
+    if (!client?.isRunning()) {
+      const [action, command] = this.isMissing ? ["Install", "willraise.install"] : ["Restart", "willraise.restart"];
+      if (await vscode.window.showWarningMessage("The willraise server fetches sources, and isn't running.", action)) {
+        await vscode.commands.executeCommand(command);
+      }
+      return;
+    }
+    const request = { command: "willraise.server.fetchSources", arguments: typeof uri === "string" ? [uri] : [] };
+    await client.sendRequest(ExecuteCommandRequest.type, request);
+  }
+
+  async stop(): Promise<void> {
+    const client = this.client;
+    this.client = undefined;
+    await client?.dispose().catch((error) => this.log.warn(`The server did not stop cleanly: ${error}`));
+  }
+
+  private async start(program: string | undefined): Promise<void> {
+    this.program = program;
+    this.isMissing = program === undefined;
+    if (program === undefined) {
+      this.status.failed("not installed", "Click to install the server.", "willraise.install");
+      void this.offerToInstall();
+      return;
+    }
+    this.log.info(`Starting ${program}`);
+    const client = createClient(program, this.interpreters, this.problems, this.log);
+    this.client = client;
+    client.onNotification("willraise/status", (status: Status) => this.status.running(status));
+    client.onDidChangeState(({ newState }) => {
+      if (newState === State.Starting) {
+        this.status.starting();
+      } else if (newState === State.Running) {
+        this.status.running({ projects: [], documents: [] });
+      } else if (this.client === client) {
+        this.status.failed("stopped", "Click to restart the server.", "willraise.restart");
+      }
+    });
+    await client.start();
+  }
+
+  /** The server that is running goes on until the new copy is whole. */
+  private async replaceCopy(): Promise<void> {
+    const abort = new AbortController();
+    try {
+      await vscode.window.withProgress(
+        { location: vscode.ProgressLocation.Notification, title: "Installing willraise", cancellable: true },
+        (_progress, token) => {
+          token.onCancellationRequested(() => abort.abort());
+          return this.storage.install(findPythons(this.search()), abort.signal);
+        },
+      );
+    } catch (error) {
+      if (!abort.signal.aborted) {
+        void this.report("willraise could not be installed", error);
+      }
+      return;
+    }
+    await this.restart();
+    await this.storage.tidy();
+  }
+
   private search(): Search {
     const folders = vscode.workspace.workspaceFolders?.map((folder) => folder.uri) ?? [];
     const interpreters = (folders.length > 0 ? folders : [undefined]).flatMap((folder) => {
-      const configured = vscode.workspace.getConfiguration("willraise", folder).get<string>("python");
+      const configured = String(settingsFor(folder).python ?? "");
       return [
         configured && expand(configured, folder?.fsPath),
         this.interpreters.selected(folder),
@@ -150,7 +185,7 @@ class Session {
       ];
     });
     return {
-      configured: vscode.workspace.getConfiguration("willraise").get("path", ""),
+      configured: String(settingsFor(undefined).path ?? ""),
       interpreters: interpreters.filter((interpreter): interpreter is string => Boolean(interpreter)),
       searchPath: process.env.PATH ?? "",
       installed: this.storage.server(),

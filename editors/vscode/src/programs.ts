@@ -3,7 +3,7 @@ import { accessSync, constants, realpathSync, statSync } from "node:fs";
 import { homedir } from "node:os";
 import * as path from "node:path";
 
-const WINDOWS = process.platform === "win32";
+export const WINDOWS = process.platform === "win32";
 
 export interface Search {
   /** The `willraise.path` setting. */
@@ -40,9 +40,7 @@ export function programIn(environment: string, name: string): string {
 
 /** A path from a setting, which may start with `~` or be relative to the folder. */
 export function expand(value: string, folder: string | undefined): string {
-  const base = folder ?? homedir();
-  const expanded = value.replace(/^~(?=$|[\\/])/, homedir).replace("${workspaceFolder}", () => base);
-  return path.resolve(base, expanded);
+  return path.resolve(folder ?? homedir(), value.replace(/^~(?=$|[\\/])/, homedir));
 }
 
 function configuredServer(search: Search): string {

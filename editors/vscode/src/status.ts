@@ -1,36 +1,57 @@
-// The status bar item: the active file's environment and library versions, or what is missing.
-import * as path from "node:path";
+// The status bar item: what the active file is checked against, or what is missing.
 import * as vscode from "vscode";
+import { activeDocument, needsServer, onDidChangeActiveDocument } from "./documents";
 
-/** One project in the server's `willraise/status` notification. */
-export interface ProjectStatus {
+/** The server's `willraise/status` notification. */
+export interface Status {
+  projects: ProjectStatus[];
+  documents: DocumentStatus[];
+}
+
+interface Releases {
+  libraries: Record<string, string | null>;
+  fetched: string[];
+  missing: string[];
+}
+
+interface ProjectStatus extends Releases {
   uri: string;
   environment: string | null;
   python: string | null;
-  libraries: Record<string, string | null>;
-  missing: string[];
   problems: string[];
 }
 
+interface DocumentStatus extends Releases {
+  uri: string;
+  project: string | null;
+  notes: string[];
+}
+
+interface Look {
+  text: string;
+  details: string[];
+  command: string | vscode.Command;
+  warn?: boolean;
+}
+
+const LOG = "willraise.showLog";
+
 export class StatusItem implements vscode.Disposable {
   private readonly item = vscode.window.createStatusBarItem("status", vscode.StatusBarAlignment.Right);
-  private readonly subscription = vscode.window.onDidChangeActiveTextEditor(() => this.showActive());
-  private projects: ProjectStatus[] = [];
+  private readonly subscription = onDidChangeActiveDocument(() => this.show(this.describe));
+  private describe: (document: vscode.TextDocument) => Look = () => ({ text: "", details: [], command: LOG });
 
   starting(): void {
-    this.projects = [];
-    this.show("$(sync~spin) willraise", ["Starting"], "willraise.showLog", false);
+    this.show(() => ({ text: "$(sync~spin) willraise", details: ["Starting"], command: LOG }));
   }
 
   failed(summary: string, detail: string, command: string): void {
-    this.projects = [];
-    this.show(`$(error) willraise: ${summary}`, [detail], command, true);
+    const text = `$(error) willraise: ${summary}`;
+    this.show((document) => ({ text, details: [detail], command, warn: needsServer(document) }));
   }
 
-  running(projects: ProjectStatus[]): void {
-    this.projects = projects;
-    this.show("willraise", [], "willraise.showLog", false);
-    this.showActive();
+  running(status: Status): void {
+    this.show((document) => lookOf(document, status));
   }
 
   dispose(): void {
@@ -38,37 +59,14 @@ export class StatusItem implements vscode.Disposable {
     this.item.dispose();
   }
 
-  private showActive(): void {
-    const project = this.activeProject();
-    if (project === undefined) {
+  private show(describe: (document: vscode.TextDocument) => Look): void {
+    this.describe = describe;
+    const document = activeDocument();
+    if (document === undefined) {
+      this.item.hide();
       return;
     }
-    const found = Object.entries(project.libraries)
-      .filter(([, version]) => version !== null)
-      .map(([name, version]) => `${name} ${version}`);
-    const missing = project.missing.map((name) => `${name} not found`);
-    const details = [project.environment ?? "No environment", ...found, ...missing, ...project.problems];
-    if (project.problems.length > 0) {
-      this.show("$(warning) willraise: check settings", details, "willraise.showLog", true);
-    } else if (missing.length > 0) {
-      details.push("Click to fetch the missing sources.");
-      this.show(`$(warning) willraise: ${missing.join(", ")}`, details, "willraise.fetchSources", true);
-    } else {
-      const summary = [`Python ${project.python}`, ...found].join(", ");
-      this.show(`$(check) willraise: ${summary}`, details, "willraise.showLog", false);
-    }
-  }
-
-  private activeProject(): ProjectStatus | undefined {
-    const file = vscode.window.activeTextEditor?.document.uri.fsPath ?? "";
-    const root = (project: ProjectStatus) => vscode.Uri.parse(project.uri).fsPath;
-    const around = this.projects
-      .filter((project) => file.startsWith(root(project) + path.sep))
-      .sort((first, second) => root(second).length - root(first).length);
-    return around[0] ?? this.projects[0];
-  }
-
-  private show(text: string, details: string[], command: string, warn: boolean): void {
+    const { text, details, command, warn } = describe(document);
     this.item.name = "willraise";
     this.item.text = text;
     this.item.tooltip = details.join("\n");
@@ -76,4 +74,35 @@ export class StatusItem implements vscode.Disposable {
     this.item.backgroundColor = warn ? new vscode.ThemeColor("statusBarItem.warningBackground") : undefined;
     this.item.show();
   }
+}
+
+function lookOf(document: vscode.TextDocument, status: Status): Look {
+  // A notebook is listed as a whole, and its cells have its path.
+  const file = status.documents?.find((each) => vscode.Uri.parse(each.uri).path === document.uri.path);
+  const project = status.projects.find((each) => each.uri === file?.project);
+  const problems = (project ? [project] : status.projects).flatMap((each) => each.problems);
+  if (problems.length > 0) {
+    return { text: "$(warning) willraise: check settings", details: problems, command: LOG, warn: true };
+  }
+  if (file?.project === null) {
+    return { text: "$(circle-slash) willraise: not checked", details: file.notes, command: LOG };
+  }
+  if (file === undefined || project === undefined) {
+    return { text: "willraise", details: [], command: LOG };
+  }
+  const found = releases(file);
+  const details = [project.environment ?? "No environment", ...found, ...file.notes];
+  if (file.missing.length > 0) {
+    const command = { title: "Fetch Sources", command: "willraise.fetchSources", arguments: [file.uri] };
+    const missing = file.missing.map((name) => `${name} not found`).join(", ");
+    details.push("Click to fetch the missing sources.");
+    return { text: `$(warning) willraise: ${missing}`, details, command, warn: true };
+  }
+  return { text: `$(check) willraise: ${[`Python ${project.python}`, ...found].join(", ")}`, details, command: LOG };
+}
+
+function releases({ libraries, fetched }: Releases): string[] {
+  return Object.entries(libraries)
+    .filter(([, version]) => version !== null)
+    .map(([name, version]) => `${name} ${version}${fetched.includes(name) ? " (fetched, not installed)" : ""}`);
 }

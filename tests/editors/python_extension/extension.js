@@ -7,6 +7,12 @@ exports.activate = () => {
     interpreters.push(interpreters.shift());
     changed.fire({ path: interpreters[0] });
   });
+  // As many extensions do. It keeps a document open after its tab has gone.
+  vscode.window.onDidChangeActiveTextEditor((editor) => {
+    if (editor?.document.uri.scheme === "file") {
+      vscode.workspace.openTextDocument(editor.document.uri).then(undefined, () => {});
+    }
+  });
   return {
     environments: {
       getActiveEnvironmentPath: () => ({ path: interpreters[0] }),
