@@ -45,7 +45,7 @@ def write(root: Path, files: Mapping[str, str | bytes]) -> None:
 
 
 def willraise(*arguments: str, stdin: bytes = b"") -> Result:
-    stdout, stderr = io.TextIOWrapper(output := io.BytesIO(), "utf-8"), io.StringIO()
+    stdout, stderr = io.TextIOWrapper(output := io.BytesIO(), "utf-8", newline="\n"), io.StringIO()
     with (
         redirect_stdout(stdout),
         redirect_stderr(stderr),

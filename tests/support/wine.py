@@ -1,0 +1,23 @@
+"""A pytest plugin for `.ci/windows`. It skips a test whose setup needs what isn't there."""
+
+import os
+import shutil
+import subprocess
+
+import pytest
+
+
+@pytest.fixture(autouse=True, scope="session")
+def without_unix():
+    start = subprocess.Popen.__init__
+
+    def start_if_present(process, command, *arguments, **options):
+        if isinstance(command, list | tuple) and command[0] in ("git", "bash", "sh"):
+            shutil.which(command[0]) or pytest.skip(f"needs {command[0]}")
+        start(process, command, *arguments, **options)
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(os, "mkfifo", lambda *_: pytest.skip("needs a FIFO"), raising=False)
+        patch.setattr(os, "symlink", lambda *_, **__: pytest.skip("Wine makes no symbolic links"))
+        patch.setattr(subprocess.Popen, "__init__", start_if_present)
+        yield
