@@ -270,6 +270,11 @@ async def test_a_notebook_is_one_program_in_cell_order(session):
     await session.diagnostics(cells[2], 1)
     rearrange(0, 3, layout)
     await session.diagnostics(cells[2], 2)
+    session.replace(cells[2], "x = 1", "!echo {tea}")
+    (action,) = await session.actions(cells[2], "tea", ["source.fixAll"])
+    edit = (await session.client.code_action_resolve_async(action)).edit
+    assert [change.text_document.uri for change in edit.document_changes] == [cells[2]]
+    session.replace(cells[2], "!echo {tea}", "x = 1")
     await session.take((await session.actions(cells[2], "tea", ["source.fixAll"]))[0])
     assert session.texts[cells[0]] == sources[0].replace("Green", "green")
     await session.diagnostics(cells[2], 1)

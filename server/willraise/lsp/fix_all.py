@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from difflib import SequenceMatcher
 
 from lsprotocol import types
@@ -10,7 +11,7 @@ from willraise.analysis.workspace import Workspace
 from willraise.base.documents import Document
 from willraise.base.findings import Edit, Finding, Span
 from willraise.base.text import Text
-from willraise.lsp.snapshots import Buffer, Snapshot
+from willraise.lsp.snapshots import Buffer, NotebookSnapshot, Snapshot
 from willraise.lsp.worker import IsCancelled
 from willraise.suppressions.layout import StatementLayout
 
@@ -21,6 +22,25 @@ def fix_all(
     workspace: Workspace, snapshot: Snapshot, cancelled: IsCancelled
 ) -> dict[Buffer, list[types.TextEdit]]:
     """The edits to the snapshot's buffers. This runs on saving, so no other file changes."""
+    is_notebook = isinstance(snapshot, NotebookSnapshot)
+    if is_notebook:
+        # Whether an edit is safe depends on what else reads the value, in unsaved cells too.
+        workspace.set_text(snapshot.path, _as_saved(snapshot))
+    try:
+        fixed = _fixed(workspace, snapshot, cancelled)
+    finally:
+        if is_notebook:
+            workspace.set_text(snapshot.path, None)
+    pairs = zip(snapshot.buffers, fixed.buffers, strict=True)
+    return {old: _differences(old, new) for old, new in pairs if old.text != new.text}
+
+
+def _as_saved(notebook: Snapshot) -> str:
+    cells = [{"cell_type": "code", "source": cell.content} for cell in notebook.buffers]
+    return json.dumps({"cells": cells, "nbformat": 4}, ensure_ascii=False)
+
+
+def _fixed(workspace: Workspace, snapshot: Snapshot, cancelled: IsCancelled) -> Snapshot:
     fixed = snapshot
     for _ in range(_MOST_ROUNDS):
         edits: list[Edit] = []
@@ -30,8 +50,7 @@ def fix_all(
         if not edits:
             break
         fixed = fixed.applying(edits)
-    pairs = zip(snapshot.buffers, fixed.buffers, strict=True)
-    return {old: _differences(old, new) for old, new in pairs if old.text != new.text}
+    return fixed
 
 
 def _choose(
