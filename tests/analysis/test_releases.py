@@ -73,7 +73,7 @@ def test_a_scripts_metadata_counts_for_that_file_alone(bare_project):
         (script("acme"), ["read 2.0"]),
         (script("acme>=2"), ["read 2.0"]),
         (script("acme<2"), ["read 1.0"]),
-        (script("acme<2").replace("\n", "\r\n"), ["read 1.0"]),
+        (script("acme<2").replace("\n", " \r\n"), ["read 1.0"]),
         (script("acme==1.5"), []),
         (script("acme @ git+https://example.org/a/b"), []),
         (script("acme==1.5; python_version < '3'", "acme"), ["read 2.0"]),

@@ -41,7 +41,7 @@ def missing_sources(
 def _imports(document: Document, name: str) -> bool:
     if document.language is not Language.PYTHON or name not in document.text:
         return False
-    statement = rf"^[ \t]*(?:from|import)[ \t]+(?:[\w. ]+, *)*{re.escape(name)}\b"
+    statement = rf"(?:^|\r)[ \t]*(?:from|import)[ \t]+(?:[\w. ]+, *)*{re.escape(name)}\b"
     return re.search(statement, document.text, re.MULTILINE) is not None
 
 

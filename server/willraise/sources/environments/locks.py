@@ -27,7 +27,7 @@ class Lock:
         self._origin = origin
         self._entries: dict[str, list[str]] = {}
         self._of_pipenv: list[Demand] = []
-        text = files.read_text(path) or ""
+        text = (files.read_text(path) or "").replace("\r\n", "\n").replace("\r", "\n")
         if path.name == "Pipfile.lock":
             self._of_pipenv = list(_pipenv_demands(text, origin))
             return

@@ -66,7 +66,7 @@ def of_folder(folder: Path, root: Path, files: Files, python: tuple[int, int]) -
 
 def of_script(path: Path, text: str, files: Files, python: tuple[int, int]) -> Requirements | None:
     """Reads a script's inline metadata (PEP 723), and the lock file that uv keeps beside it."""
-    block = _SCRIPT_BLOCK.search(re.sub(r"\r\n?", "\n", text))
+    block = _SCRIPT_BLOCK.search("\n".join(line.rstrip() for line in text.splitlines()))
     if block is None:
         return None
     metadata = parse_toml(re.sub(r"(?m)^# ?", "", block[1]).partition("\n///\n")[0])
