@@ -86,6 +86,13 @@ def test_a_script_can_rule_out_the_installed_release(bare_project, header, expec
     assert read(bare_project, header + WHICH) == expected
 
 
+@pytest.mark.parametrize(("pythons", "lines"), [(">=3.11.4", [5, 7]), (">=3.99", [7])])
+def test_a_script_for_another_python_is_not_held_to_this_ones_library(bare_project, pythons, lines):
+    text = f'# /// script\n# requires-python = "{pythons}"\n# ///\nimport copy\n'
+    text += "def a(): copy.newer(1)\n\ndef b(): int('x')\n"
+    assert [finding["line"] for finding in check(bare_project, text)] == lines
+
+
 def test_a_scripts_lock_and_a_module_of_another_name(bare_project):
     record = {"acme_tools-2.0.dist-info/RECORD": "acme.py,,\n", "acme.py": telling("2.0")}
     write(bare_project / SITE, record)

@@ -44,8 +44,13 @@ class Finder:
         fetched: FetchedReleases,
         files: Files,
         hidden: Collection[str] = (),
+        has_other_python: bool = False,
     ) -> None:
-        """`hidden` are top-level modules whose copies in the environment are not to be found."""
+        """`hidden` are top-level modules whose copies in the environment are not to be found.
+
+        With `has_other_python`, the project's files get no source for the standard library.
+        """
+        self._has_other_python = has_other_python
         self._hidden = hidden
         self.search_path = search_path
         self._root = root
@@ -131,6 +136,8 @@ class Finder:
         if name in self._hidden:
             entries = tuple(each for each in entries if each.origin in _NOT_LIBRARIES)
         found = self._search(name, name, entries)
+        if found and found.stdlib and folder is not None and self._has_other_python:
+            return builtin
         if _is_regular(found):
             return found
         if name not in self._hidden and (placed := self._placed(name)):

@@ -38,6 +38,7 @@ class _View(NamedTuple):
     wanted: tuple[Wanted, ...] = ()
     """What takes the place of the project's requirements."""
     ruled_out: tuple[PassedOver, ...] = ()
+    has_other_python: bool = False
     environment: Environment | None = None
     """What takes the place of the project's environment and its extra search paths."""
 
@@ -142,7 +143,9 @@ class Sources:
             if not self._copy_of(name):
                 wanted = (script and script.wanted(name)) or self._requirements.wanted(name, path)
                 own += [wanted] if wanted and wanted != self.wanted(name) else []
-        return self._viewed(_View((), tuple(own), hidden)) if own else self
+        has_other_python = script is not None and self._requirements.needs_another_python(script)
+        view = _View((), tuple(own), hidden, has_other_python)
+        return self._viewed(view) if own or has_other_python else self
 
     def with_release(self, distribution: str, version: str) -> Sources | None:
         """A view in which a fetched release and its dependencies come first, if it is there."""
@@ -239,7 +242,14 @@ class Sources:
                 self.root, self.environment, self._extra, self._view.first, self.files
             )
             hidden = {module for each in self._view.ruled_out for module in each.modules}
-            self._finder = Finder(self.root, search_path, self._fetched, self.files, hidden)
+            self._finder = Finder(
+                self.root,
+                search_path,
+                self._fetched,
+                self.files,
+                hidden,
+                self._view.has_other_python,
+            )
         return self._finder
 
     def _scan_ahead(self, module: ModuleFile, scanner: Scanning) -> None:

@@ -56,6 +56,11 @@ class ProjectRequirements:
 
         return requirements.of_script(path, text, self._files, self._python)
 
+    def needs_another_python(self, script: Requirements) -> bool:
+        """Whether a script's `requires-python` rules out the environment's."""
+        wanted = script.wanted("python")
+        return wanted is not None and not wanted.within("=={}.{}.*".format(*self._python)).choices
+
     def _of(self, folder: Path) -> Requirements:
         if folder not in self._by_folder:
             from willraise.sources.environments import requirements

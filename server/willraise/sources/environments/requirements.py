@@ -72,6 +72,8 @@ def of_script(path: Path, text: str, files: Files, python: tuple[int, int]) -> R
     metadata = parse_toml(re.sub(r"(?m)^# ?", "", block[1]).partition("\n///\n")[0])
     origin = f"the metadata of {path.name}"
     declared = [*_of_uv(metadata, origin), *_listed(metadata.get("dependencies"), origin)]
+    if isinstance(pythons := metadata.get("requires-python"), str):
+        declared += demands.of_line(f"python{pythons}", origin)
     lock = path.with_name(path.name + ".lock")
     return Requirements([Lock(lock, lock.name, files)], declared, python)
 
