@@ -7,7 +7,8 @@ from willraise.base.documents import Language
 from willraise.base.findings import Edit
 from willraise.base.text import Text
 from willraise.launch.commands import Word
-from willraise.launch.edits import insert_words, remove_words, replace_text
+from willraise.launch.edits import replace_text, spellings
+from willraise.launch.steps import Insert, Remove
 
 SHELL, DOCKERFILE, YAML = Language.SHELL, Language.DOCKERFILE, Language.YAML
 SERVICE = "services:\n  a:\n    image: acme/server\n    command:"
@@ -29,7 +30,6 @@ def apply(text: str, *edits: Edit | None) -> str:
         (SHELL, "acme old", '{"a": 1}', "acme '{\"a\": 1}'"),
         (SHELL, 'acme "old"', '"$', 'acme "\\"\\$"'),
         (SHELL, 'X=old; acme "$X"', "new", 'X=new; acme "$X"'),
-        (SHELL, 'X=old; acme "$X"; echo $X', "new", "X=old; acme new; echo $X"),
         (SHELL, 'f() { acme "$1"; }; f old', "new", 'f() { acme "$1"; }; f new'),
         (SHELL, "bash -c \"acme 'old'\"", 'a"b', 'bash -c "acme \'a\\"b\'"'),
         (DOCKERFILE, 'FROM a\nCMD ["acme", "old"]', 'a"', 'FROM a\nCMD ["acme", "a\\""]'),
@@ -57,13 +57,8 @@ def test_replace(language: Language, before: str, new: str, after: str) -> None:
     ],
 )
 def test_remove(language: Language, before: str, after: str) -> None:
-    edits = remove_words(words(before, language, "--x", "1"))
-    assert edits is not None
-    assert apply(before, *edits) == after
-
-
-def test_words_of_a_shared_variable_are_not_removed() -> None:
-    assert remove_words(words('X="--x 1"; acme $X; other $X', SHELL, "--x", "1")) is None
+    spelling = next(spellings(Remove(tuple(words(before, language, "--x", "1")))))
+    assert apply(before, *spelling.edits) == after
 
 
 @pytest.mark.parametrize(
@@ -75,4 +70,5 @@ def test_words_of_a_shared_variable_are_not_removed() -> None:
     ],
 )
 def test_insert(language: Language, before: str, after: str) -> None:
-    assert apply(before, insert_words(words(before, language, "a")[0], ["--x", "y z"])) == after
+    (spelling,) = spellings(Insert(words(before, language, "a")[0], ("--x", "y z")))
+    assert apply(before, *spelling.edits) == after

@@ -4,19 +4,21 @@ from pathlib import Path
 
 from willraise.base.documents import Document, Language
 from willraise.launch.commands import Command
-from willraise.launch.search import find_commands
+from willraise.launch.search import read_commands
+from willraise.sources import Files
 
 IMAGES = {"acme/server": ("acme", "serve")}
+PATH = Path("/project/file")
 
 
-def commands(text: str, language: Language = Language.SHELL) -> list[Command]:
-    found = find_commands(Document(Path("/project/file"), text, language), IMAGES)
+def commands(text: str, language: Language = Language.SHELL, path: Path = PATH) -> list[Command]:
+    found = read_commands(Document(path, text, language), IMAGES, Files()).commands
     return [command for command in found if command.words[0].text == "acme"]
 
 
-def argvs(text: str, language: Language = Language.SHELL) -> list[list[str]]:
+def argvs(text: str, language: Language = Language.SHELL, path: Path = PATH) -> list[list[str]]:
     """The arguments of each `acme` command: `?` is an unknown part, `*` any number of words."""
     return [
         ["*" if word.many else word.text.replace("\0", "?") for word in command.words[1:]]
-        for command in commands(text, language)
+        for command in commands(text, language, path)
     ]

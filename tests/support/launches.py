@@ -9,7 +9,9 @@ from willraise.analysis.workspace import Workspace
 from willraise.base.documents import Document, language_of
 from willraise.base.findings import Finding
 from willraise.base.text import Text
+from willraise.cli.fixing.rounds import Fixer
 from willraise.project.settings import Settings
+from willraise.sources.disk.decoding import decode
 
 LIBRARY = '''\
 import argparse
@@ -72,16 +74,58 @@ function = "serve"
 names = ["acme/server"]
 entry-point = ["acme", "serve"]
 """
+REMOVED = """\
++++
+format = 1
+code = "acme-old"
+title = "The flags were removed"
+library = "acme"
+kind = "unknown-argument"
+exception = "SystemExit"
+commands = ["acme serve"]
+unknown = ["--old", "--swap"]
+
+[[fixes]]
+action = "remove"
+safe = true
+preferred = true
++++
+
+## What it means
+
+They do nothing.
+
+## When it happens
+
+After an upgrade.
+
+## How to fix it
+
+Remove them.
+
+## Examples
+
+```bash fails
+acme serve m --old
+```
+
+```bash passes
+acme serve m
+```
+"""
 FILES = {
     "site/acme/__init__.py": LIBRARY,
     "site/acme-1.2.0.dist-info/METADATA": "Name: acme\nVersion: 1.2.0\n",
     "catalog/routes.toml": ROUTES,
+    "catalog/old.md": REMOVED,
     "catalog/routes.py": "import acme\n\ndef serve(argv):\n    acme.main(argv)\n",
 }
 
 
 class Project:
-    def __init__(self, folder: Path, files: dict[str, str] | None = None) -> None:
+    def __init__(
+        self, folder: Path, files: dict[str, str] | None = None, exclude: tuple[str, ...] = ()
+    ) -> None:
         self.root = folder / "project"
         self.root.mkdir()
         for name, text in {**FILES, **(files or {})}.items():
@@ -92,6 +136,7 @@ class Project:
             extra_search_paths=(folder / "site",),
             catalog_paths=(folder / "catalog",),
             cache=False,
+            exclude=exclude,
         )
         self.workspace = Workspace(self.root, settings)
 
@@ -112,3 +157,12 @@ class Project:
         """The text after the first finding's preferred fix."""
         (fix,) = [fix for fix in self.check(text, name, fixes=True)[0].fixes if fix.preferred]
         return Text(self.root / name, text).apply(fix.edits)
+
+    def after_fixes(self, text: str, name: str = "run.sh", *, unsafe: bool = False) -> str:
+        """The text that `--fix` leaves."""
+        path = self.root / name
+        fixer = Fixer(unsafe=unsafe, given={path: decode(text.encode(), python=False)})
+        fixer.fix(self.workspace, [path])
+        self.workspace.set_text(path, None)
+        assert not fixer.failures
+        return fixer.drafts[path].text

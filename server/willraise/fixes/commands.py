@@ -6,13 +6,16 @@ import json
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import takewhile
 
-from willraise.base.findings import Edit, Fix, Kind
+from willraise.base.findings import Edit, Kind
 from willraise.fixes.guesses import differs_in_case, likeness, nearest_names
 from willraise.launch import json_text
-from willraise.launch.edits import continue_line, insert_words, remove_words, replace_text
+from willraise.launch.commands import Word
+from willraise.launch.edits import continued_line, spellings
 from willraise.launch.mistakes import SuspectOption, WordMistake
 from willraise.launch.options import Option, Part
+from willraise.launch.steps import Insert, Remove, Replace, Rewrite, Step
 
 MAX_ALTERNATIVES = 4
 
@@ -20,41 +23,41 @@ _NUMBER = re.compile(r"(?<![\w.])-?\d{1,15}(?:\.\d{1,15})?(?![\w.]*\w)")
 _QUOTED = re.compile(r"""(['"`])([\w.+/-]{1,60})\1""")
 _LIST = re.compile(r"(?<![\w.-])[\w.-]+(?:, ?[\w.-]+){3,}")
 _FLAG = re.compile(r"(?<![\w-])--[a-z][\w-]*")
+_STUCK_FLAG = re.compile(r"(?<=[^\s=-])--[a-z][\w.-]*(?:=.*)?\Z")
 _TRUE, _FALSE = ("true", "1", "yes", "on"), ("false", "0", "no", "off")
 
 
 @dataclass(frozen=True, slots=True)
 class Change:
-    """Edits with a title. An edit is None if it can't be written, which rules the change out."""
+    """Steps with a title. A step is None if there is no such step, which rules the change out."""
 
     title: str
-    edits: Sequence[Edit | None]
+    steps: Sequence[Step | None]
     preferred: bool = True
     safe: bool = False
+    """Whether the intent is plain. That is not yet a proof that nothing else changes."""
     close: bool = False
     """Whether it only mends a slip of the keyboard, which beats any general advice."""
-
-    def as_fix(self) -> Fix | None:
-        edits = tuple(edit for edit in self.edits if edit is not None)
-        if not edits or len(edits) < len(self.edits):
-            return None
-        return Fix(self.title, edits, self.preferred, self.safe)
 
 
 def guess_changes(mistake: WordMistake) -> Iterator[Change]:
     """What the words, the parser and the message suggest."""
     if stray := mistake.command.stray_blanks:
-        yield Change("Remove the blanks after the backslash", [Edit(stray.span, "")], safe=True)
-    yield Change("Add the missing backslash", [continue_line(mistake.command)], close=True)
-    if escaped := list(_needless_backslashes(mistake)):
-        yield Change("Remove the backslashes, which no shell reads here", escaped, close=True)
+        blanks = Rewrite((Edit(stray.span, ""),))
+        yield Change("Remove the blanks after the backslash", [blanks], safe=True)
+    yield Change("Add the missing backslash", [continued_line(mistake.command)], close=True)
+    escaped = Rewrite(tuple(_needless_backslashes(mistake)))
+    yield Change("Remove the backslashes, which no shell reads here", [escaped], close=True)
     first, *others = mistake.suspects or (None,)
     if first is None or mistake.kind is Kind.MISSING_ARGUMENT:
         yield from _missing(mistake)
     if first is None:
         return
+    repairs = list(_lost_blanks(mistake, first.option))
+    yield from repairs
     if mistake.kind is Kind.UNKNOWN_ARGUMENT and first.key is None:
-        yield from _unknown_word(mistake, first)
+        guesses = _unknown_word(mistake, first)
+        yield from (replace(each, preferred=each.preferred and not repairs) for each in guesses)
     elif first.is_name and first.key is not None:
         yield from _unknown_key(mistake, first)
     elif not first.is_name:
@@ -63,34 +66,54 @@ def guess_changes(mistake: WordMistake) -> Iterator[Change]:
     for suspect in (first, *others[:2]):
         if suspect is not None and (suspect.option.flag or mistake.kind is Kind.UNKNOWN_ARGUMENT):
             # A variable that nothing expands still says that the option is wanted.
-            yield replace(removal(suspect), preferred=not suspect.part.text.startswith("$"))
+            is_wanted = suspect.part.text.startswith("$") or bool(repairs)
+            # A key that the library doesn't know has more often been renamed than dropped.
+            is_wanted |= suspect.is_name and suspect.key is not None
+            for change in removals(mistake, suspect):
+                yield replace(change, preferred=not is_wanted, safe=False)
 
 
-def replacement(part: Part, text: str) -> Edit | None:
-    return replace_text(part.word, part.start, part.end, text)
+def replacement(part: Part, text: str) -> Replace:
+    return Replace(part.word, part.start, part.end, text)
 
 
-def renaming(option: Option, flag: str) -> Edit | None:
+def renaming(option: Option, flag: str) -> Replace | None:
     """A key of a configuration file has no dashes in front."""
     if option.flag is None:
         return None
     return replacement(option.flag, flag if option.name.startswith("-") else flag.lstrip("-"))
 
 
-def removal(suspect: SuspectOption) -> Change:
+def removals(mistake: WordMistake, suspect: SuspectOption) -> Iterator[Change]:
+    """A removal is safe only if it is plain which of the words after a flag are its values."""
     option = suspect.option
     if suspect.key is not None and "." not in option.name:
         value = next(value for value in option.values if value.word is suspect.part.word)
         rest = json_text.without_key(value.text, suspect.key)
         if rest != "{}":
-            return Change(f'Remove "{suspect.key}"', [replacement(value, rest) if rest else None])
-    return Change(f"Remove {option.name or suspect.part.text}", remove_words(option.words) or ())
+            step = replacement(value, rest) if rest else None
+            yield Change(f'Remove "{suspect.key}"', [step], safe=True)
+            return
+    title = f"Remove {option.name or suspect.part.text}"
+    words = (option.words[0], *takewhile(_may_be_a_value, option.words[1:]))
+    has_operand = any(other.is_model for other in mistake.options if other is not option)
+    may_be_operand = len(words) > 1 and not has_operand and not _NUMBER.fullmatch(words[-1].text)
+    if may_be_operand and mistake.kind is Kind.UNKNOWN_ARGUMENT:
+        yield Change(title, [Remove(words[:-1])])
+    is_plain = len(words) <= 2 or all(_NUMBER.fullmatch(word.text) for word in words[1:])
+    is_plain = is_plain and not may_be_operand and not any(word.many for word in option.words)
+    yield Change(title, [Remove(words)], safe=is_plain)
 
 
-def addition(mistake: WordMistake, texts: Sequence[str]) -> Edit | None:
+def _may_be_a_value(word: Word) -> bool:
+    """A blank is what a backslash with a blank after it leaves."""
+    return not word.many and not word.text.isspace()
+
+
+def addition(mistake: WordMistake, texts: Sequence[str]) -> Insert | None:
     """Adds words at the end of the command."""
-    edits = (insert_words(option.words[-1], texts) for option in reversed(mistake.options))
-    return next((edit for edit in edits if edit), None)
+    steps = (Insert(option.words[-1], tuple(texts)) for option in reversed(mistake.options))
+    return next((step for step in steps if any(spellings(step))), None)
 
 
 def spelled(value: object) -> str:
@@ -99,12 +122,23 @@ def spelled(value: object) -> str:
 
 
 def _needless_backslashes(mistake: WordMistake) -> Iterator[Edit]:
-    """In folded YAML, a backslash that ends a line escapes the blank that the line break became."""
+    """Where no shell reads it, a backslash that ends a line escapes the blank after it."""
     for word in mistake.command.words:
-        for origin in word.content.origins[:1] if word.text.startswith(" ") else ():
+        for origin in word.content.origins[:1] if word.text.startswith((" ", "\n")) else ():
             text, start = origin.file.text, origin.start
             if text.startswith(("\\\n", "\\\r"), start):
                 yield Edit(origin.file.span(start - (text[start - 1] == " "), start + 1), "")
+
+
+def _lost_blanks(mistake: WordMistake, option: Option) -> Iterator[Change]:
+    """A flag that is stuck to the word before it, as in `--host x--port 1`."""
+    position = mistake.options.index(option) if option in mistake.options else 0
+    before = mistake.options[position - 1].words[-1:] if position and mistake.names else ()
+    for word in (*option.words, *before):
+        stuck = _STUCK_FLAG.search(word.text)
+        if stuck and (not mistake.names or stuck[0].partition("=")[0] in mistake.names):
+            steps = (Replace(word, stuck.start(), stuck.end(), ""), Insert(word, (stuck[0],)))
+            yield Change(f"Put a blank before {stuck[0].partition('=')[0]}", steps, close=True)
 
 
 def _missing(mistake: WordMistake) -> Iterator[Change]:
@@ -112,7 +146,7 @@ def _missing(mistake: WordMistake) -> Iterator[Change]:
     for position, option in enumerate(mistake.options):
         if flags and option.flag is None and position == 0:
             before = mistake.command.words[-sum(len(o.words) for o in mistake.options) - 1]
-            yield Change(f"Put {flags[0]} before it", [insert_words(before, flags[:1])])
+            yield Change(f"Put {flags[0]} before it", [Insert(before, (flags[0],))])
 
 
 def _unknown_word(mistake: WordMistake, suspect: SuspectOption) -> Iterator[Change]:
@@ -141,6 +175,8 @@ def _other_flags(mistake: WordMistake, option: Option) -> Iterator[Change]:
     close = nearest_names(wanted, mistake.names, 0.8)[:2]
     for flag in dict.fromkeys([*longer[:MAX_ALTERNATIVES], *close]):
         likely = flag in longer or likeness(wanted, flag) >= 0.87 or _is_one_slip(wanted, flag)
+        # One letter is the start of too many names.
+        likely = likely and len(wanted) > 3
         yield Change(f"Use {flag}", [renaming(option, flag + dot + keys)], likely)
 
 
@@ -157,15 +193,14 @@ def _surplus_value(mistake: WordMistake, suspect: SuspectOption) -> Iterator[Cha
                 flag = replacement(Part.whole(earlier.words[0]), "--model")
                 yield Change(f"Replace {earlier.words[0].text} with --model", [flag])
             if earlier.flag is None:
-                yield Change(f"Remove {earlier.words[0].text}", remove_words(earlier.words) or ())
+                yield Change(f"Remove {earlier.words[0].text}", [Remove(earlier.words)])
     elif word.text.lower() in _FALSE and len(option.values) == 1:
         negative = f"--no-{option.name.lstrip('-')}"
         if negative in mistake.names:
-            edits = [renaming(option, negative), *(remove_words([word]) or [None])]
-            yield Change(f"Use {negative}", edits)
+            yield Change(f"Use {negative}", [renaming(option, negative), Remove((word,))])
     else:
         plain = word.text.lower() in _TRUE and len(option.values) == 1
-        yield Change(f"Remove {word.text}", remove_words([word]) or (), safe=plain)
+        yield Change(f"Remove {word.text}", [Remove((word,))], safe=plain)
 
 
 def _unknown_key(mistake: WordMistake, suspect: SuspectOption) -> Iterator[Change]:
@@ -183,7 +218,7 @@ def _other_values(mistake: WordMistake, suspect: SuspectOption) -> Iterator[Chan
         flag = suspect.option.name if whole.text.lower() in _TRUE else None
         yield Change(f"Use {flag}", [replacement(Part.whole(part.word), flag) if flag else None])
     for text in json_text.repairs(whole.text):
-        yield Change("Write it as JSON", [_respelled(whole, text)])
+        yield Change("Write it as JSON", [replacement(whole, text)])
     if json_text.looks_like_json(part.text) or json_text.syntax_error(whole.text):
         return
     for text, likely in _alternatives(mistake, part.text):
@@ -195,16 +230,6 @@ def _other_values(mistake: WordMistake, suspect: SuspectOption) -> Iterator[Chan
         if _NUMBER.fullmatch(text):
             title = f"Set {suspect.key or suspect.option.name or 'it'} to {text}"
         yield Change(title, [replacement(part, text)], likely, same, close)
-
-
-def _respelled(part: Part, text: str) -> Edit | None:
-    """Quotes the whole word anew if its own quotes are what went wrong."""
-    word, place = part.word, part.word.place
-    quotings = {origin.quoting for origin in word.content.origins}
-    if len(quotings) > 1 and place and word.value is not None and word.written() is None:
-        fresh = insert_words(word, [word.text[: part.start] + text])
-        return Edit(place.span, fresh.text.lstrip(", ")) if fresh else None
-    return replacement(part, text)
 
 
 def _alternatives(mistake: WordMistake, text: str) -> Iterator[tuple[str, bool]]:
@@ -273,10 +298,10 @@ def _named_flags(mistake: WordMistake, suspect: SuspectOption) -> Iterator[Chang
     if not flags or option.flag is None or suspect.through or "could match" in mistake.message:
         return
     if re.search(r"\b[Uu]se --", mistake.message):
-        more = [insert_words(option.words[-1], flags[1:])] if flags[1:] else []
+        more = [Insert(option.words[-1], tuple(flags[1:]))] if flags[1:] else []
         yield Change(f"Use {' '.join(flags)}", [renaming(option, flags[0]), *more])
     elif mistake.kind is not Kind.UNKNOWN_ARGUMENT:
-        yield Change(f"Add {flags[0]}", [insert_words(option.words[-1], flags[:1])])
+        yield Change(f"Add {flags[0]}", [Insert(option.words[-1], (flags[0],))])
 
 
 def _quoted(message: str) -> list[str]:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 
 from willraise.base.findings import Span
-from willraise.launch.mapped import UNKNOWN, Mapped, Stretch
+from willraise.launch.mapped import UNKNOWN, Mapped, Read, Stretch
 
 Images = Mapping[str, Sequence[str]]
 """The entry point of each known image, by the image's name without a tag."""
@@ -21,7 +21,9 @@ class Spacing(Enum):
     SPLIT = auto()
     """Blanks inside a variable's value."""
     COMMAS = auto()
-    """A list in JSON, YAML or Python."""
+    """A list in JSON or YAML."""
+    PYTHON = auto()
+    """A list or the arguments of a call in Python."""
     ITEMS = auto()
     """A YAML list with one item on each line."""
 
@@ -74,6 +76,11 @@ class Word:
         span = self.content.extent(start, end).span
         return None if span.overlaps(self.span) else span
 
+    def through(self, read: Read) -> Word:
+        """The same word, as a variable gives it."""
+        place = self.place and self.place._replace(read=replace(read, earlier=self.place.read))
+        return replace(self, content=self.content.through(read), place=place)
+
     def tail(self, start: int) -> Word:
         """The value from an offset on, such as what follows the sign in `--name=value`."""
         return replace(self, content=self.content[start:], place=None)
@@ -85,6 +92,8 @@ class Container:
 
     image: str | None = None
     tag: str | None = None
+    is_default: bool = False
+    """Whether the image is a variable's default, which whoever starts it can override."""
 
     @classmethod
     def of(cls, reference: str) -> Container:
@@ -105,12 +114,37 @@ class Container:
 
 
 @dataclass(frozen=True, slots=True)
+class Venv:
+    """The Python environment that a file names for a command. It is unknown with neither field."""
+
+    prefix: str | None = None
+    """Its folder, from where the file starts."""
+    name: str | None = None
+    """Its name in conda."""
+
+
+@dataclass(frozen=True, slots=True)
+class EntryPoint:
+    """The first words of a command, which its image adds unasked, and how to override them."""
+
+    length: int
+    image: Word | None = None
+    """In `docker run`, the word that an option has to go before."""
+    key: Stretch | None = None
+    """In a file, the key or instruction that gives the arguments."""
+    overriding_key: str = ""
+
+
+@dataclass(frozen=True, slots=True)
 class Command:
     """A program and its arguments, with wrappers such as `nohup` taken off."""
 
     words: tuple[Word, ...]
     environment: Mapping[str, Word | None] = field(default_factory=dict)
-    """The variables that the file sets for it. None is for one that the file unsets."""
+    """The variables that the file sets for it. None is for one that the file unsets.
+
+    The name `UNKNOWN` says that any other may be set too.
+    """
     directory: str | None = "."
     """Where it runs, from where the file starts; None if that is not known."""
     container: Container | None = None
@@ -122,6 +156,16 @@ class Command:
     """A flag that starts a later line, which the shell takes for a command of its own."""
     pins: Mapping[str, str | None] = field(default_factory=dict)
     """The versions that the file has installed by then, by distribution. None is for unknown."""
+    venv: Venv | None = None
+    entry_point: EntryPoint | None = None
+    redirections: tuple[str, ...] = ()
+    """As they are written."""
+    call: Span | None = None
+    """In Python, the call that starts it."""
+
+    @property
+    def texts(self) -> tuple[str, ...]:
+        return tuple(word.text for word in self.words)
 
     @property
     def span(self) -> Span:

@@ -1,6 +1,6 @@
-"""Changes to a command's words that keep the quoting and the continuations around them.
+"""Ways of writing a change to a command's words that keep the quoting and the layout around them.
 
-Each function returns None when the change can't be written at that place.
+None is trusted: the edited text has to be read again.
 """
 
 from __future__ import annotations
@@ -8,13 +8,15 @@ from __future__ import annotations
 import json
 import re
 import shlex
-from collections.abc import Sequence
-from itertools import pairwise
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import groupby, pairwise
 
 from willraise.base.findings import Edit
 from willraise.launch.commands import Command, Spacing, Word
-from willraise.launch.mapped import Stretch, common_length
+from willraise.launch.mapped import Read, Stretch, common_length
 from willraise.launch.quoting import Quoting, escape
+from willraise.launch.steps import Insert, Remove, Replace, Rewrite, Step
 
 _BREAK = r"(?:\r\n|\r|\n)"
 _SHELL_GAP = re.compile(rf"(?:\s|\\{_BREAK})*")
@@ -25,82 +27,153 @@ _GAPS = {
     Spacing.ITEMS: re.compile(r"\s*-\s+"),
 }
 _WORD_ON_SAME_LINE = re.compile(r"[ \t]+(?=[^\s\\;&|)#])")
+_COMMA_BEFORE = re.compile(rf",(?=(?:\s|\\{_BREAK}|#[^\r\n]*+)*+\Z)")
 _CONTINUATION_BEFORE = re.compile(rf"[ \t]*\\{_BREAK}[ \t]*\Z")
 _LINE_START_BEFORE = re.compile(rf"{_BREAK}[ \t]*(?:- +)?\Z")
 _LOOK_BACK = 400
 
 
+@dataclass(frozen=True, slots=True)
+class Spelling:
+    """One way of writing a step."""
+
+    edits: tuple[Edit, ...]
+    sites: tuple[Stretch, ...] = ()
+    """The text that is changed, with the variables that take it to the command."""
+    overwritten: tuple[Word, ...] = ()
+    """The words that go whole, with whatever they expand."""
+    removes: bool = False
+
+    def __add__(self, other: Spelling) -> Spelling:
+        return Spelling(
+            self.edits + other.edits, self.sites + other.sites, self.overwritten + other.overwritten
+        )
+
+
+def spellings(step: Step) -> Iterator[Spelling]:
+    """Where the value is written comes first, and then at the command."""
+    match step:
+        case Replace():
+            yield from _replacements(step)
+        case Remove(words=words) if words:
+            if expansions(words[0]) and words[0].layout is not Spacing.PYTHON:
+                yield from _removal([_where_written(words[0]), *words[1:]])
+            yield from _removal(words)
+        case Insert():
+            yield from _insertion(step)
+        case Rewrite(edits=edits) if edits:
+            yield Spelling(edits)
+
+
 def replace_text(word: Word, start: int, end: int, text: str) -> Edit | None:
-    """Replaces part of a word's value, where it was written if nothing else uses it there."""
-    if edit := _replace_in_place(word, start, end, text):
-        return edit
+    """The first way of replacing part of a word's value."""
+    found = next(spellings(Replace(word, start, end, text)), None)
+    return found.edits[0] if found else None
+
+
+def expansions(word: Word) -> list[Read]:
+    """The variables that a word's own text reads, and those that gave them their values."""
+    return [read for origin in _distinct(word) for read in _inner_reads(word, origin)]
+
+
+def continued_line(command: Command) -> Rewrite:
+    """Adds the backslash that is missing between a command and the flag on the next line."""
+    last, flag = command.words[-1].place, command.cut_off
+    if last is None or flag is None or last.file is not flag.file or last.quoting:
+        return Rewrite(())
+    gap = re.compile(rf"([ \t]*){_BREAK}[ \t]*").fullmatch(last.file.text, last.end, flag.start)
+    return Rewrite((Edit(last.file.span(*gap.span(1)), " \\"),) if gap else ())
+
+
+def _distinct(word: Word) -> list[Stretch]:
+    return list({origin.read: origin for origin in word.content.origins}.values())
+
+
+def _inner_reads(word: Word, origin: Stretch) -> list[Read]:
+    outer = {read.origin.start for read in word.place.reads} if word.place else set()
+    return [read for read in origin.reads if read.origin.start not in outer]
+
+
+def _replacements(step: Replace) -> Iterator[Spelling]:
+    word, start, end, text = step.word, step.start, step.end, step.text
     old = word.text[start:end]
     head = common_length(old, text)
     tail = common_length(old[head:][::-1], text[head:][::-1])
-    if edit := _replace_in_place(word, start + head, end - tail, text[head : len(text) - tail]):
-        return edit
-    if word.value is None or word.place is None or not word.place.editable:
-        return None
-    spelled = _spell(word.text[:start] + text + word.text[end:], word)
-    return None if spelled is None else Edit(word.place.span, spelled)
+    yield from _in_place(word, start, end, text)
+    if word.place and word.place.editable and word.value is not None and not _spells_out(step):
+        spelled = _spell(step.result, word)
+        if spelled is not None:
+            yield Spelling((Edit(word.place.span, spelled),), (word.place,), (word,))
+    if head or tail:
+        yield from _in_place(word, start + head, end - tail, text[head : len(text) - tail])
 
 
-def remove_words(words: Sequence[Word]) -> tuple[Edit, ...] | None:
+def _spells_out(step: Replace) -> bool:
+    """Whether writing the word anew would put a variable's value, unchanged, in its place."""
+    word, position = step.word, 0
+    for _, run in groupby(word.content.origins, key=lambda origin: origin.read):
+        origins = list(run)
+        start, position = position, position + len(origins)
+        is_kept = position <= step.start or step.end <= start
+        is_part = start < step.start or step.end < position
+        is_repeated = position - start > 3 and word.text[start:position] in step.text
+        if _inner_reads(word, origins[0]) and (is_kept or is_part or is_repeated):
+            return True
+    return False
+
+
+def _where_written(word: Word) -> Word:
+    return replace(word, place=word.content.extent(), layout=Spacing.SPLIT)
+
+
+def _removal(words: Sequence[Word]) -> Iterator[Spelling]:
     """Removes words, each with the separator on one side of it."""
     runs: list[tuple[Stretch, Spacing]] = []
     for word in words:
         place = word.place
-        if place is None or not place.editable:
-            return None
+        if place is None or not place.editable or word.layout is Spacing.PYTHON:
+            return
         if runs and runs[-1][0].file is place.file and runs[-1][0].end <= place.start:
             previous = runs[-1][0]
             if _GAPS[word.layout].fullmatch(place.file.text, previous.end, place.start):
                 runs[-1] = (previous._replace(end=place.end), word.layout)
                 continue
         runs.append((place, word.layout))
-    return tuple(Edit(_with_separator(place, layout).span, "") for place, layout in runs)
+    edits = (Edit(cut.span, "") for place, layout in runs for cut in _with_separator(place, layout))
+    places = tuple(word.place for word in words if word.place)
+    yield Spelling(tuple(edits), places, tuple(words), removes=True)
 
 
-def insert_words(after: Word, texts: Sequence[str]) -> Edit | None:
+def _insertion(step: Insert) -> Iterator[Spelling]:
     """Adds words after another one, in the same style."""
-    place = after.place
-    spelled = [_spell(text, after) for text in texts]
+    after, place = step.after, step.after.place
+    spelled = [_spell(text, after) for text in step.texts]
     if place is None or not place.editable or None in spelled:
-        return None
-    separator = ", " if after.layout is Spacing.COMMAS else " "
+        return
+    separator = " " if after.layout in (Spacing.SHELL, Spacing.SPLIT) else ", "
     if after.layout is Spacing.ITEMS:
         line_start = _search_before(_LINE_START_BEFORE, place)
         if line_start is None:
-            return None
+            return
         separator = line_start[0]
     text = "".join(f"{separator}{word}" for word in spelled)
-    return Edit(place.file.span(place.end, place.end), text)
+    yield Spelling((Edit(place.file.span(place.end, place.end), text),), (place,))
 
 
-def continue_line(command: Command) -> Edit | None:
-    """Adds the backslash that is missing between a command and the flag on the next line."""
-    last, flag = command.words[-1].place, command.cut_off
-    if last is None or flag is None or last.file is not flag.file or last.quoting:
-        return None
-    gap = re.compile(rf"([ \t]*){_BREAK}[ \t]*").fullmatch(last.file.text, last.end, flag.start)
-    return Edit(last.file.span(*gap.span(1)), " \\") if gap else None
-
-
-def _replace_in_place(word: Word, start: int, end: int, text: str) -> Edit | None:
+def _in_place(word: Word, start: int, end: int, text: str) -> Iterator[Spelling]:
     origins = word.content.origins[start:end]
     if not origins and word.content:
         neighbour = word.content.origins[max(start - 1, 0)]
         position = neighbour.end if start else neighbour.start
         origins = (neighbour._replace(start=position, end=position),)
     if not origins or not all(origin.editable for origin in origins):
-        return None
+        return
     for left, right in pairwise(origins):
         if left.file is not right.file or left.end != right.start or left.quoting != right.quoting:
-            return None
-    escaped = escape(text, origins[0].quoting)
-    if escaped is None:
-        return None
-    return Edit(origins[0]._replace(end=origins[-1].end).span, escaped)
+            return
+    site, escaped = origins[0]._replace(end=origins[-1].end), escape(text, origins[0].quoting)
+    if escaped is not None:
+        yield Spelling((Edit(site.span, escaped),), (site,))
 
 
 def _spell(text: str, neighbour: Word) -> str | None:
@@ -120,17 +193,32 @@ def _spell(text: str, neighbour: Word) -> str | None:
     return json.dumps(text, ensure_ascii=False)
 
 
-def _with_separator(place: Stretch, layout: Spacing) -> Stretch:
-    text = place.file.text
-    line_start = _search_before(_LINE_START_BEFORE, place)
+def _with_separator(place: Stretch, layout: Spacing) -> list[Stretch]:
     if layout is Spacing.ITEMS:
-        return place._replace(start=line_start.start()) if line_start else place
-    if layout is Spacing.COMMAS:
-        after = re.compile(rf"[ \t]*,(?:\s|\\{_BREAK})*").match(text, place.end)
-        if after and not text.startswith(("]", ")", "#"), after.end()):
-            return place._replace(end=after.end())
-        before = _search_before(re.compile(rf",(?:\s|\\{_BREAK})*\Z"), place)
-        return place._replace(start=before.start()) if before else place
+        line_start = _search_before(_LINE_START_BEFORE, place)
+        return [place._replace(start=line_start.start()) if line_start else place]
+    return _with_comma(place) if layout is Spacing.COMMAS else [_with_blanks(place)]
+
+
+def _with_comma(place: Stretch) -> list[Stretch]:
+    text = place.file.text
+    after = re.compile(rf"[ \t]*,(?:\s|\\{_BREAK})*").match(text, place.end)
+    if after and not text.startswith("]", after.end()):
+        return [place._replace(end=after.end())]
+    comma = _search_before(_COMMA_BEFORE, place)
+    if comma is None:
+        return [place]
+    if "#" in text[comma.end() : place.start]:
+        return [place._replace(start=comma.start(), end=comma.end()), place]
+    return [place._replace(start=comma.start())]
+
+
+def _with_blanks(place: Stretch) -> Stretch:
+    text = place.file.text
+    if text.startswith(("<", ">"), place.end):
+        # A number before the sign would become part of the redirection.
+        return place
+    line_start = _search_before(_LINE_START_BEFORE, place)
     continuation = _search_before(_CONTINUATION_BEFORE, place)
     blanks = _search_before(re.compile(r"[ \t]+\Z"), place)
     after = _WORD_ON_SAME_LINE.match(text, place.end)

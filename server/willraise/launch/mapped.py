@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -35,11 +35,34 @@ class Stretch(NamedTuple):
     quoting: tuple[Quoting, ...] = ()
     """The quotes around it, innermost first."""
     editable: bool = True
-    """False when it is not the text itself, or when something else uses it too."""
+    """False when it is not the text itself."""
+    read: Read | None = None
+    """The last of the variables that took the text from here to where it is now."""
 
     @property
     def span(self) -> Span:
         return self.file.span(self.start, self.end)
+
+    @property
+    def reads(self) -> Iterator[Read]:
+        """Every read on the text's way, the last one first."""
+        read = self.read
+        while read is not None:
+            yield read
+            yield from read.origin.reads
+            read = read.earlier
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Read:
+    """One evaluation of a variable, such as `$NAME`."""
+
+    name: str
+    origin: Stretch
+    """Where the variable is named."""
+    plain: bool
+    """Whether it just gives what the file's own code assigned, with no default or override."""
+    earlier: Read | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -112,27 +135,34 @@ class Mapped:
         first, last = self.origins[start], self.origins[(len(self) if end is None else end) - 1]
         if last.file is not first.file or last.end < first.start:
             return first._replace(editable=False)
-        return first._replace(end=last.end, editable=first.editable and last.editable)
+        editable = first.editable and last.editable and first.read is last.read
+        return first._replace(end=last.end, editable=editable)
 
     def quoted(self, quoting: Quoting) -> Mapped:
         """The same text, known to sit inside one more kind of quotes."""
         origins = (
-            Stretch(file, start, end, (quoting, *outer), editable)
-            for file, start, end, outer, editable in self.origins
+            Stretch(file, start, end, (quoting, *outer), editable, read)
+            for file, start, end, outer, editable, read in self.origins
         )
         return Mapped(self.text, tuple(origins))
 
-    def frozen(self) -> Mapped:
-        """The same text, which no fix may change where it was written."""
-        return Mapped(self.text, tuple(origin._replace(editable=False) for origin in self.origins))
+    def through(self, read: Read) -> Mapped:
+        """The same text, as a variable gives it."""
+        earlier = {origin.read for origin in self.origins}
+        reads = {each: Read(read.name, read.origin, read.plain, each) for each in earlier}
+        origins = (Stretch(*origin[:5], reads[origin.read]) for origin in self.origins)
+        return Mapped(self.text, tuple(origins))
 
     def substitute(self, pattern: re.Pattern[str], text: str) -> Mapped:
         """Replaces every match with text that stands for it."""
+        return self.expand(pattern, lambda match, origin: self.derived(text, origin))
+
+    def expand(
+        self, pattern: re.Pattern[str], value: Callable[[re.Match[str], Stretch], Mapped]
+    ) -> Mapped:
+        """Replaces every match with its value, which may depend on where it is."""
         pieces, position = [], 0
         for match in pattern.finditer(self.text):
-            pieces += [
-                self[position : match.start()],
-                self.derived(text, self.extent(*match.span())),
-            ]
+            pieces += [self[position : match.start()], value(match, self.extent(*match.span()))]
             position = match.end()
         return self.join([*pieces, self[position:]]) if pieces else self

@@ -28,7 +28,7 @@ class SuspectOption:
     @property
     def is_model(self) -> bool:
         """A command's main operand takes part in most decisions, and is seldom what is wrong."""
-        return self.option.flag is None or self.option.keyword.removesuffix("_path") == "model"
+        return self.option.is_model
 
 
 @dataclass(frozen=True, slots=True)

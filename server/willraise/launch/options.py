@@ -48,6 +48,11 @@ class Option:
         """`max_model_len` for `--max-model-len`."""
         return self.name.lstrip("-").replace("-", "_")
 
+    @property
+    def is_model(self) -> bool:
+        """Whether it is the command's main operand."""
+        return self.flag is None or self.keyword.removesuffix("_path") == "model"
+
     def holds(self, word: Word) -> bool:
         return any(own is word for own in self.words)
 

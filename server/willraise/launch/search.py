@@ -2,25 +2,36 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
 from willraise.base.documents import Document, Language
 from willraise.base.errors import WillraiseError
 from willraise.base.text import Text
 from willraise.launch.commands import Command, Images
 from willraise.launch.formats.dockerfile import read_dockerfile
 from willraise.launch.formats.markdown import read_markdown
-from willraise.launch.mapped import Mapped
+from willraise.launch.mapped import Mapped, Stretch
 from willraise.launch.shell.scripts import Shell
+from willraise.sources import Files
 
 MAX_DOCUMENT_LENGTH = 1_000_000
 
 
-def find_commands(
-    document: Document, images: Images, skipped: list[str] | None = None
-) -> list[Command]:
-    """The commands that a document starts, once for each set of arguments that they can get.
+@dataclass(frozen=True, slots=True)
+class Reading:
+    """The commands that a document starts, once for each set of arguments that they can get."""
 
-    `skipped` gets a line for each part that could not be read.
-    """
+    commands: list[Command]
+    skipped: Sequence[str] = ()
+    """A line for each part that could not be read."""
+    function_bodies: Sequence[Stretch] = ()
+    runs_other_code: bool = False
+    """Whether code that is not in the document runs among its variables."""
+
+
+def read_commands(document: Document, images: Images, files: Files) -> Reading:
+    """`files` has the files that the document builds on."""
     if len(document.text) > MAX_DOCUMENT_LENGTH:
         raise WillraiseError(
             f"{document.path} is too long to search for commands"
@@ -29,7 +40,7 @@ def find_commands(
     file, shell = Text(document.path, document.text), Shell(images)
     match document.language:
         case Language.SHELL:
-            shell.run_script(Mapped.of_file(file))
+            shell.run_script(Mapped.of_file(file), is_zsh=document.path.suffix == ".zsh")
         case Language.DOCKERFILE:
             read_dockerfile(file, shell)
         case Language.MARKDOWN:
@@ -38,14 +49,12 @@ def find_commands(
             # PyYAML takes a while to import.
             from willraise.launch.formats.manifests import read_manifests
 
-            read_manifests(file, shell)
-    if skipped is not None:
-        skipped += shell.skipped
-    return shell.commands
+            read_manifests(file, shell, files)
+    return Reading(shell.commands, shell.skipped, shell.function_bodies, shell.runs_other_code)
 
 
 def started_commands(command: Command, images: Images) -> list[Command]:
     """What an argv starts, looking through wrappers and `sh -c`."""
     shell = Shell(images)
     shell.run_command(command)
-    return shell.commands
+    return [replace(each, call=command.call) for each in shell.commands]

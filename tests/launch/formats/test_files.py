@@ -11,6 +11,7 @@ from willraise.launch.mapped import Stretch
 from willraise.launch.python_strings import map_string
 
 POD = "spec:\n  containers:\n  - image: acme/server:v1\n"
+CONFIG_MAP = "---\nkind: ConfigMap\nmetadata: {name: c}\ndata: {A: a}\n"
 
 
 @pytest.mark.parametrize(
@@ -18,7 +19,25 @@ POD = "spec:\n  containers:\n  - image: acme/server:v1\n"
     [
         ('FROM acme/server\nCMD ["--a", \\\n  # why\n  "b\\"c"]', [["serve", "--a", 'b"c']]),
         ("FROM python\nENV X=1 Y='a b'\nCMD acme $X \\ \n  $Y $Z", [["1", "a", "b", "?"]]),
-        ("FROM python\nARG X=1\nRUN acme $X", [["?"]]),
+        ("FROM python\nARG X=1 Y\nRUN acme $X $Y\nCMD acme $X", [["1", "?"], ["?"]]),
+        ("ARG X=1\nFROM python\nRUN acme $X\nARG X\nENV Y=$X\nCMD acme $Y", [["?"], ["1"]]),
+        ("FROM python\nENV X=1\nARG X=2\nRUN acme $X", [["1"]]),
+        ('ARG N=acme/server\nARG I=${N}:v1\nFROM --platform=a $I\nCMD ["a"]', [["serve", "a"]]),
+        ('ARG I\nFROM $I\nCMD ["a"]', []),
+        ("FROM acme/server\nCMD a b", [["serve", "/bin/sh", "-c", "a b"]]),
+        ('FROM python\nENTRYPOINT ["tini", "--"]\nCMD acme a', [["a"]]),
+        ("FROM python\nENTRYPOINT acme a\nCMD b", [["a"]]),
+        ('FROM python\nSHELL ["pwsh", "-c"]\nRUN acme a', []),
+        ("FROM python\nRUN <<-'END'\n\tx=a\n\tacme $x\n\tEND\nCMD acme b", [["a"], ["b"]]),
+        ("FROM python\nRUN <<END\n#!/usr/bin/env python\nacme\nEND", []),
+        ("FROM python\nRUN cat <<A <<B && acme a\nacme b\nA\nacme c\nB", [["a"]]),
+        ('FROM python\nRUN echo "a <<B" $((1<<C))\nCMD acme a', [["a"]]),
+        ("FROM python AS a\nENV X=1\nCMD acme $X\nFROM a\nENV X=2", [["2"]]),
+        ("FROM python AS a\nCMD acme 1\nFROM a\nCMD acme 2", [["1"], ["2"]]),
+        (
+            'FROM acme/server AS a\nCMD ["1"]\nFROM a\nENTRYPOINT ["acme"]',
+            [["serve", "1"], ["*"]],
+        ),
         ('FROM python\nENV X=""\nCMD acme --a $X', [["--a", "?"]]),
         ("FROM python\nENV X 1\nCMD acme $X", [["1"]]),
         ('FROM python\nENTRYPOINT ["acme", "a"]', [["a", "*"]]),
@@ -46,6 +65,22 @@ def test_dockerfile(text: str, expected: list[list[str]]) -> None:
         ),
         ("services:\n  a:\n    entrypoint: [sh, -c]\n    command: ['X=1; acme $$X']", [["1"]]),
         (POD + "    args: [--a, '$(X)', 8]", [["serve", "--a", "?", "8"]]),
+        (
+            POD + "    args: ['$(B)', '$$(A)', '$(C)']\n"
+            "    env: [{name: A, value: a}, {name: B, value: '$(A)b'}, {name: C, valueFrom: {}}]",
+            [["serve", "ab", "$(A)", "?"]],
+        ),
+        (
+            POD + "    args: ['$(P_A)', '$(B)']\n"
+            "    envFrom: [{configMapRef: {name: c}, prefix: P_}]\n"
+            "    env: [{name: B, valueFrom: {configMapKeyRef: {name: c, key: A}}}]\n" + CONFIG_MAP,
+            [["serve", "a", "a"]],
+        ),
+        (
+            POD + "    args: ['$(A)']\n"
+            "    envFrom: [configMapRef: {name: c}, secretRef: {name: s}]\n" + CONFIG_MAP,
+            [["serve", "?"]],
+        ),
         (
             POD + "    command: [sh, -c]\n    args:\n    - |\n      acme a \\\n        b\n",
             [["a", "b"]],
@@ -78,6 +113,8 @@ def test_yaml(text: str, expected: list[list[str]]) -> None:
         (Language.SHELL, "docker run -v ./a:/lib/site-packages/acme acme/server:v1 a"),
         (Language.DOCKERFILE, 'FROM acme/server:v1\nCOPY a /lib/dist-packages/acme\nCMD ["a"]'),
         (Language.DOCKERFILE, 'FROM acme/server:v1\nRUN git apply a.diff\nCMD ["a"]'),
+        (Language.DOCKERFILE, 'FROM acme/server:v1\nRUN bash <<E\npip install b\nE\nCMD ["a"]'),
+        (Language.DOCKERFILE, 'FROM acme/server:v1\nRUN ./set-up.sh\nCMD ["a"]'),
         (Language.YAML, POD + "    args: [a]\n    volumeMounts: [mountPath: /site-packages/a]"),
     ],
 )
@@ -138,3 +175,17 @@ def test_python_string_positions(source: str) -> None:
     assert mapped.text == value
     assert source[extent.start : extent.end] == "bad"
     assert extent.editable
+
+
+def test_a_stage_keeps_what_its_base_installed_and_no_other_stage_does() -> None:
+    text = (
+        "FROM python AS a\nRUN <<E\npip install acme==1.0.0\nE\n"
+        "FROM a\nCMD acme\nFROM python\nCMD acme\nFROM a\nRUN git apply b.diff\nCMD acme"
+    )
+    pins = [command.pins for command in commands(text, Language.DOCKERFILE)]
+    assert pins == [{"acme": "1.0.0"}, {}, {"acme": None}]
+
+
+def test_kubernetes_variables_do_not_multiply() -> None:
+    variables = "".join(f"    - {{name: V{n + 1}, value: '$(V{n})$(V{n})'}}\n" for n in range(60))
+    assert argvs(POD + "    args: [a]\n    env:\n" + variables, Language.YAML) == []

@@ -9,7 +9,8 @@ import pytest
 
 from support.commands import commands
 from willraise.base.documents import Language
-from willraise.launch.edits import insert_words, remove_words, replace_text
+from willraise.launch.edits import spellings
+from willraise.launch.steps import Insert, Remove, Replace
 
 PIECES = [
     *("a", "--b", "=", "1", "'c d'", '"e f"', "''", '""', "\\ ", '\\"', "\\\\", "g\\\nh", "é"),
@@ -32,10 +33,11 @@ SAMPLES = {
     "if [[ $a == b ]]; then f 1 2; fi\ncase $1 in a) docker run -e A=1 acme/server x;; esac\n"
     "while read a; do bash -c 'acme \\ b' <<E\nx\nE\ndone\n",
     Language.DOCKERFILE: 'FROM acme/server:1 AS a\nENV A=1 \\\n B="2"\nRUN acme $A\n'
+    "ARG C=c D\nRUN <<-E\n\tacme $C\nE\nFROM ${D:-a}\n"
     'ENTRYPOINT ["acme", "\\u00e9"]\nCMD ["a", ""]\n',
     Language.YAML: "services:\n  a: &a\n    image: acme/server\n    environment: [A=1]\n"
     "    command: >\n      a 'b' ${C}\n---\ncontainers:\n- command: [acme, \"a\\n\"]\n"
-    "  env:\n  - {name: A, value: ''}\n  args:\n  - {{ a }}\n  - ''\n",
+    "  env:\n  - {name: A, value: ''}\n  args:\n  - $(A)\n  - {{ a }}\n  - ''\n",
     Language.MARKDOWN: "> ```console\n> $ acme <a> N \\\n>  --b=C ...\n> ```\n```\nacme 'a'\n```\n",
 }
 
@@ -82,10 +84,10 @@ def test_mutated_files_give_words_inside_the_file(language: Language) -> None:
             text = text[:start] + noise + text[start + generator.randint(0, 3) :]
         for command in commands(text, language):
             found += 1
-            remove_words(command.words[1:])
+            list(spellings(Remove(command.words[1:])))
             for word in command.words:
-                replace_text(word, 0, len(word.text), "new value")
-                insert_words(word, ["new"])
+                list(spellings(Replace(word, 0, len(word.text), "new value")))
+                list(spellings(Insert(word, ("new",))))
                 assert len(word.content.origins) == len(word.text)
                 assert all(0 <= o.start <= o.end <= len(text) for o in word.content.origins), text
     assert found > 100

@@ -3,33 +3,45 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from itertools import islice
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
 
 from willraise.analysis.assists.hovers import finding_hover
 from willraise.analysis.commands import hover, values
 from willraise.analysis.commands.findings import CommandChecker, Found
-from willraise.analysis.commands.fixes import candidate_fixes
 from willraise.analysis.commands.runs import Line
 from willraise.analysis.commands.subprocesses import CommandCalls, command_lines
 from willraise.analysis.commands.targets import Target, target_of
 from willraise.analysis.environment.evaluator import Evaluator
 from willraise.analysis.python.documents import PythonFiles
 from willraise.base.documents import Document, Language
-from willraise.base.findings import Completion, Edit, Finding, Fix, Hover, Severity, Span
+from willraise.base.findings import Completion, Finding, Fix, Hover, Span
 from willraise.base.text import Text
 from willraise.catalog import Catalog
 from willraise.catalog.routes import Route
+from willraise.launch.commands import Command
 from willraise.launch.options import Option, group_options
-from willraise.launch.search import find_commands, started_commands
+from willraise.launch.search import Reading, read_commands, started_commands
 from willraise.models.parsers.argparse.arguments import Argument
 from willraise.models.parsers.argparse.words import ANY_WORDS
 
+if TYPE_CHECKING:
+    from willraise.analysis.commands.trials import Trials
+
 MAX_COMMANDS = 200
-MAX_TRIED_FIXES = 8
-MAX_FIXES = 3
+
+
+class _Searched(NamedTuple):
+    document: Document
+    unsaved: dict[Path, str]
+    """The unsaved files then, which it may build on."""
+    reading: Reading
+    targets: list[Target]
+    notices: list[str]
 
 
 class Launches:
@@ -38,7 +50,7 @@ class Launches:
         self._evaluator = evaluator
         self._catalog = catalog
         self._python = python
-        self._last: tuple[Document, list[Target], list[str]] | None = None
+        self._last: _Searched | None = None
 
     def forget(self) -> None:
         """Drops what may rest on another file, which has changed."""
@@ -47,27 +59,31 @@ class Launches:
 
     def findings(self, document: Document, fixes: bool) -> list[Finding]:
         findings: dict[tuple[Span, str], Finding] = {}
-        for index, target in enumerate(self.targets(document)):
+        trials = None
+        for target in self.targets(document):
             for found in self.checker.check(target):
                 finding = found.finding
-                if (finding.span, finding.message) not in findings:
-                    checked = self._fixes(document, index, found) if fixes else ()
-                    findings[finding.span, finding.message] = replace(finding, fixes=checked)
+                if (finding.span, finding.message) in findings:
+                    continue
+                if fixes:
+                    trials = trials or self._trials(document)
+                    finding = replace(finding, fixes=trials.fixes(target, found))
+                findings[finding.span, finding.message] = finding
         return list(findings.values())
 
     def fixes(self, document: Document, finding: Finding) -> tuple[Fix, ...] | None:
         """None if the finding is not on a command."""
-        for index, found in self.found_at(document, finding.span):
+        for target, found in self.found_at(document, finding.span):
             if (found.finding.span, found.finding.message) == (finding.span, finding.message):
-                return self._fixes(document, index, found)
+                return self._trials(document).fixes(target, found)
         return None
 
-    def found_at(self, document: Document, span: Span) -> Iterator[tuple[int, Found]]:
-        """The findings that touch a span, each with the number of its command."""
-        for index, target in enumerate(self.targets(document)):
+    def found_at(self, document: Document, span: Span) -> Iterator[tuple[Target, Found]]:
+        """The findings that touch a span, each with its command."""
+        for target in self.targets(document):
             if any(word.span.overlaps(span) for word in target.command.words):
                 found = self.checker.check(target)
-                yield from ((index, each) for each in found if each.finding.span.overlaps(span))
+                yield from ((target, each) for each in found if each.finding.span.overlaps(span))
 
     def hover(self, document: Document, line: int, column: int) -> Hover | None:
         """The finding at a position, and what the parser says of the flag there."""
@@ -126,33 +142,37 @@ class Launches:
 
     def targets(self, document: Document) -> list[Target]:
         """The document's commands that lead somewhere."""
-        return self._read(document)[1]
+        return self._read(document).targets
 
     def notices(self, document: Document) -> list[str]:
         """The parts of the document that could not be checked, a line each."""
-        return self._read(document)[2]
+        return self._read(document).notices
 
-    def _read(self, document: Document) -> tuple[Document, list[Target], list[str]]:
-        if self._last is None or self._last[0] != document:
-            skipped: list[str] = []
-            self._last = (document, self._find_targets(document, skipped), skipped)
+    def _read(self, document: Document) -> _Searched:
+        unsaved = dict(self._evaluator.sources.files.buffers)
+        if self._last is None or self._last[:2] != (document, unsaved):
+            reading = self._reading(document)
+            targets = (self._target_of(document, command) for command in reading.commands)
+            found, notices = (
+                list(islice(filter(None, targets), MAX_COMMANDS + 1)),
+                [*reading.skipped],
+            )
+            if len(found) > MAX_COMMANDS:
+                notices.append(f"only the first {MAX_COMMANDS} commands were checked")
+            self._last = _Searched(document, unsaved, reading, found[:MAX_COMMANDS], notices)
         return self._last
 
-    def _find_targets(self, document: Document, skipped: list[str]) -> list[Target]:
-        routes, sources = self._evaluator.routes, self._evaluator.sources
-        if document.language is Language.PYTHON:
-            calls = CommandCalls()
-            lines = command_lines(sources.parse_text(document.path, document.text))
-            self._python.observe(document, calls, lines)
-            started = (started_commands(command, routes.entry_points) for command in calls.commands)
-            commands = [command for each in started for command in each]
-        else:
-            commands = find_commands(document, routes.entry_points, skipped)
-        targets = (target_of(command, document.path, routes, sources) for command in commands)
-        found = list(islice(filter(None, targets), MAX_COMMANDS + 1))
-        if len(found) > MAX_COMMANDS:
-            skipped.append(f"only the first {MAX_COMMANDS} commands were checked")
-        return found[:MAX_COMMANDS]
+    def _reading(self, document: Document) -> Reading:
+        images, sources = self._evaluator.routes.entry_points, self._evaluator.sources
+        if document.language is not Language.PYTHON:
+            return read_commands(document, images, sources.files)
+        calls = CommandCalls()
+        lines = command_lines(sources.parse_text(document.path, document.text))
+        self._python.observe(document, calls, lines)
+        return Reading([each for call in calls.commands for each in started_commands(call, images)])
+
+    def _target_of(self, document: Document, command: Command) -> Target | None:
+        return target_of(command, document.path, self._evaluator.routes, self._evaluator.sources)
 
     def _argument(self, target: Target, option: Option) -> Argument | None:
         """Parses the words before any flag, so that no mistake keeps the parser from being seen."""
@@ -165,51 +185,12 @@ class Launches:
                 return argument
         return None
 
-    def _fixes(self, document: Document, index: int, found: Found) -> tuple[Fix, ...]:
-        targets = self.targets(document)
-        before = self.checker.check(targets[index])
-        fixes: list[Fix] = []
-        for fix in islice(candidate_fixes(found), MAX_TRIED_FIXES):
-            with self._edited(document, fix.edits) as edited:
-                after = self._find_targets(edited, [])
-                if len(after) != len(targets):
-                    continue
-                remaining = self.checker.check(after[index], graded=False)
-            if _is_mended(found, before, remaining):
-                preferred = fix.preferred and not any(other.preferred for other in fixes)
-                fixes.append(replace(fix, preferred=preferred, safe=fix.safe and preferred))
-            if len(fixes) == MAX_FIXES or (fixes and fixes[0].safe):
-                break
-        return tuple(fixes)
+    def _trials(self, document: Document) -> Trials:
+        # Most documents have nothing to fix.
+        from willraise.analysis.commands.reach import Reach
+        from willraise.analysis.commands.trials import Trials
 
-    @contextmanager
-    def _edited(self, document: Document, edits: Sequence[Edit]) -> Iterator[Document]:
-        """The document after edits, which are all in it or all in one configuration file."""
-        path, files = edits[0].span.path, self._evaluator.sources.files
-        if path == document.path:
-            yield replace(document, text=Text(path, document.text).apply(edits))
-            return
-        unsaved = files.buffers.get(path)
-        files.set_text(path, Text(path, files.read_text(path) or "").apply(edits))
-        self.checker.forget()
-        try:
-            yield document
-        finally:
-            files.set_text(path, unsaved)
-            self.checker.forget()
-
-
-def _is_mended(found: Found, before: Sequence[Found], after: Sequence[Found]) -> bool:
-    """Whether a mistake is gone, and any that is left has nothing to do with the change."""
-    others = {each.mistake.message for each in before} - {found.mistake.message}
-    old = {tuple(word.text for word in option.words) for option in found.mistake.options}
-    for each in after:
-        if each.mistake.message in others:
-            continue
-        if each.finding.severity is Severity.HINT and found.finding.severity is not Severity.HINT:
-            continue
-        blamed = [tuple(word.text for word in s.option.words) for s in each.mistake.suspects]
-        is_same = each.option == found.option or each.mistake.kind is found.mistake.kind
-        if is_same or not found.hides_others or not blamed or not old.issuperset(blamed):
-            return False
-    return True
+        reading, sources = self._read(document).reading, self._evaluator.sources
+        reach = Reach(document, reading, self._python.project, sources)
+        target = partial(self._target_of, document)
+        return Trials(document, reading, reach, self.checker, sources.files, self._reading, target)

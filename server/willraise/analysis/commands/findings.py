@@ -12,6 +12,7 @@ from willraise.analysis import grading
 from willraise.analysis.absent.commands import CommandMistake, check_command
 from willraise.analysis.commands import runs
 from willraise.analysis.commands.blame import mistake_of
+from willraise.analysis.commands.code import Codes, TargetCode
 from willraise.analysis.commands.runs import CommandResult, Line
 from willraise.analysis.commands.targets import Target
 from willraise.analysis.environment.evaluator import Evaluator
@@ -21,9 +22,11 @@ from willraise.base.findings import Finding, Kind, Related, Severity, Span
 from willraise.catalog import Catalog, Entry
 from willraise.catalog.remedies import as_flag
 from willraise.catalog.routes import Route
+from willraise.engine.checking.verdicts import Verdict
 from willraise.engine.values.origins import Assumption, written
 from willraise.fixes.commands import spelled
 from willraise.launch import json_text
+from willraise.launch.misspellings import is_misspelt
 from willraise.launch.mistakes import SuspectOption, WordMistake, pinpoint
 from willraise.launch.options import Part, group_options
 from willraise.models.parsers.argparse.words import ANY_WORDS, MARKERS, NO_FLAG, ONE_VALUE
@@ -31,7 +34,6 @@ from willraise.models.parsers.argparse.words import ANY_WORDS, MARKERS, NO_FLAG,
 MAX_MISTAKES = 5
 MAX_REMEMBERED = 200
 
-_RELEASE_TAG = re.compile(r"v?(\d+\.\d+\.\d+(?:\.post\d+)?)(?:-[\w.-]+)?")
 _UNEXPANDED = re.compile(r"\$\w+|\$\{.*\}")
 _MARKER = re.compile("|".join(MARKERS))
 
@@ -47,25 +49,15 @@ class Found:
     """The flag or key to blame, as the catalog spells it."""
     hides_others: bool = False
     """Whether the program stops before it looks at the other arguments' values."""
-
-
-@dataclass(frozen=True, slots=True)
-class TargetCode:
-    """The code that a command is checked against."""
-
-    evaluator: Evaluator
-    present: bool
-    version: str | None
-    """The version that the command runs, if that is known."""
-    instead: str | None = None
-    """The library and version that are read, when the command may run another."""
+    in_doubt: bool = True
+    """Whether the command may be right as it is, for the release that it runs."""
 
 
 class CommandChecker:
     def __init__(self, evaluator: Evaluator, catalog: Catalog) -> None:
         self._evaluator = evaluator
         self._catalog = catalog
-        self._releases: dict[tuple[str, str], Evaluator] = {}
+        self._codes = Codes(evaluator, catalog)
         self._outcomes: LRUCache[tuple[Evaluator, Line, bool], CommandResult] = LRUCache(
             MAX_REMEMBERED
         )
@@ -73,6 +65,7 @@ class CommandChecker:
     def forget(self) -> None:
         """Drops results that a changed file may have had a part in."""
         self._outcomes.clear()
+        self._codes.forget_project()
 
     def check(self, target: Target, graded: bool = True) -> list[Found]:
         return self._raised(target, graded) or list(_cut_short(target))
@@ -93,7 +86,7 @@ class CommandChecker:
             source.present,
             target.folders,
         )
-        return [_from_catalog(target, mistake) for mistake in mistakes]
+        return [_from_catalog(target, source, mistake) for mistake in mistakes]
 
     def outcome(self, source: TargetCode, line: Line, graded: bool = False) -> CommandResult:
         key = (source.evaluator, line, graded)
@@ -103,49 +96,27 @@ class CommandChecker:
         return self._outcomes[key]
 
     def source_of(self, target: Target) -> TargetCode:
-        evaluator, container = self._evaluator, target.command.container
-        if not isinstance(target.leads_to, Route):
-            return TargetCode(evaluator, True, None)
-        name, sources = target.leads_to.library, evaluator.sources
-        library = self._catalog.libraries.get(name)
-        distribution, title = (library.distribution, library.title) if library else (name, name)
-        file = sources.find(name)
-        present, version = bool(file and file.path), sources.version(distribution)
-        if distribution in target.command.pins:
-            tag = _RELEASE_TAG.fullmatch(target.command.pins[distribution] or "")
-        elif container is None:
-            return TargetCode(evaluator, present, version or sources.pinned(distribution))
-        else:
-            official = evaluator.routes.image_libraries.get(container.image or "") == name
-            tag = _RELEASE_TAG.fullmatch(container.tag or "") if official else None
-        if tag and present and tag[1] == (version or "").partition("+")[0]:
-            return TargetCode(evaluator, True, version)
-        if tag and (fetched := sources.with_release(distribution, tag[1])):
-            if (name, tag[1]) not in self._releases:
-                self._releases[name, tag[1]] = Evaluator(fetched, self._catalog)
-            return TargetCode(self._releases[name, tag[1]], True, tag[1])
-        instead = f"{title} {version or 'as installed here'}"
-        return TargetCode(evaluator, present, tag[1] if tag else None, instead)
+        return self._codes.of(target)
 
     def _from_source(self, target: Target, source: TargetCode, graded: bool) -> Iterator[Found]:
         """After each mistake that the parser finds, its words become unknown and it tries again."""
         line = Line.of(target)
-        assumed = {Assumption(NO_FLAG)} if line.has_unknown_words else set()
-        if source.instead:
-            container = target.command.container
-            runner = "container" if container and container.image else "command"
-            assumed.add(Assumption(f"the {runner} runs {source.instead}"))
+        unknown = {Assumption(NO_FLAG)} if line.has_unknown_words else set()
+        is_route, container = isinstance(target.leads_to, Route), target.command.container
+        runner = "container" if container and container.image else "command"
         for _ in range(MAX_MISTAKES):
-            outcome = self.outcome(source, line, graded and not assumed)
+            is_assumed = bool(unknown or (source.instead and is_route))
+            outcome = self.outcome(source, line, graded and not is_assumed)
             if outcome.verdict is None:
                 return
+            instead = source.instead if is_route or _is_in_a_library(outcome.verdict) else None
+            assumed = {Assumption(f"the {runner} runs {instead}")} if instead else set()
+            outcome = replace(outcome, assumptions=outcome.assumptions | unknown | assumed)
             mistake = mistake_of(target, outcome, source.evaluator.sources.files)
-            found = self._found(
-                target, mistake, replace(outcome, assumptions=outcome.assumptions | assumed)
-            )
-            if source.instead and outcome.fault and outcome.fault.kind is Kind.UNKNOWN_ARGUMENT:
-                found = replace(found, finding=replace(found.finding, severity=Severity.HINT))
-            yield found
+            found = self._found(target, mistake, outcome)
+            if instead and outcome.fault and outcome.fault.kind is Kind.UNKNOWN_ARGUMENT:
+                found = _in_any_release(found)
+            yield replace(found, in_doubt=bool(instead) or (is_route and source.can_be_overridden))
             texts = _excused(target, line.texts, mistake) if outcome.fault else ()
             if texts == line.texts[: len(texts)]:
                 return
@@ -189,7 +160,22 @@ class CommandChecker:
         return Found(finding, mistake, entry, option, outcome.fault is not None)
 
 
-def _from_catalog(target: Target, found: CommandMistake) -> Found:
+def _is_in_a_library(verdict: Verdict) -> bool:
+    files = (place.frame.module.file for place in (*verdict.trace, verdict.site) if place)
+    return any(file.path and not file.first_party and not file.stdlib for file in files)
+
+
+def _in_any_release(found: Found) -> Found:
+    """An unknown flag may be another release's, and is then a hint. A misspelt one is none's."""
+    mistake = found.mistake
+    flag = mistake.suspects[0].option.name if mistake.suspects else ""
+    is_listed = found.entry is not None and found.option in found.entry.unknown
+    if not is_listed and is_misspelt(flag, mistake.names):
+        return found
+    return replace(found, finding=replace(found.finding, severity=Severity.HINT))
+
+
+def _from_catalog(target: Target, source: TargetCode, found: CommandMistake) -> Found:
     options = tuple(group_options(target.arguments))
     option = next((each for each in options if found.word and each.holds(found.word)), None)
     suspects: tuple[SuspectOption, ...] = ()
@@ -221,9 +207,11 @@ def _from_catalog(target: Target, found: CommandMistake) -> Found:
     )
     if found.severity is not Severity.HINT:
         finding = grading.resting_on(finding, [found.assumption])
-    if is_flag and target.command.container is not None:
-        finding = replace(finding, severity=Severity.HINT)
-    return Found(finding, mistake, entry, found.option, hides_others=is_flag)
+    in_doubt = found.version_in_doubt or source.can_be_overridden
+    result = Found(finding, mistake, entry, found.option, hides_others=is_flag)
+    is_elsewhere = target.command.container or (source.instead and not source.version)
+    result = _in_any_release(result) if is_flag and is_elsewhere else result
+    return replace(result, in_doubt=in_doubt or result.finding.severity is Severity.HINT)
 
 
 def _cut_short(target: Target) -> Iterator[Found]:

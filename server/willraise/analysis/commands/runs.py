@@ -143,8 +143,11 @@ def _start(run: Run, line: Line) -> None:
     variables = {
         name: NONE if text is None else Unknown() if UNKNOWN in text else Const(text)
         for name, text in line.environment
+        if UNKNOWN not in name
     }
     entries = containers.make_dict(run, variables).entries
+    if len(variables) < len(line.environment):
+        entries = containers.with_other_keys(entries, Unknown())
     run.state.write(run.environ, CONTENT, entries)
     parses_of(run).command = _deps(-1, "")
     system = module_files.load(run, "sys")

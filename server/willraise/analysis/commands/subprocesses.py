@@ -24,9 +24,9 @@ from willraise.engine.values.kinds import (
 from willraise.engine.values.origins import written
 from willraise.engine.values.run import Run
 from willraise.launch.commands import Command, Spacing, Word
-from willraise.launch.mapped import UNKNOWN, Mapped, Stretch
+from willraise.launch.mapped import UNKNOWN, Mapped, Read, Stretch
 from willraise.launch.python_strings import map_string
-from willraise.launch.shell.builtins import change_directory
+from willraise.launch.shell.state import change_directory
 from willraise.launch.shell.words import split_words
 from willraise.sources import Parsed
 from willraise.sources.parsing.walking import lines_matching
@@ -140,13 +140,35 @@ class _File:
             elif position == 0 and node and self.imported_name(node) == "sys.executable":
                 words.append(Word(Mapped.derived("python", origin), origin.span))
             elif node is not None:
-                content = self.string(item, node)
-                if isinstance(node, ast.Name) and self._loads[node.id] > 1:
-                    content = content.frozen()
-                words.append(Word(content, origin.span, origin, Spacing.COMMAS))
+                words.append(Word(self._element(item, node), origin.span, origin, Spacing.PYTHON))
             else:
                 words.append(self._piece(item, origin))
         return words
+
+    def _element(self, value: Value, node: ast.expr) -> Mapped:
+        """What an element doesn't spell itself counts as read from a variable with no name."""
+        content, origin = self.string(value, node), self.origin(node)
+        read = Read("", origin, self._is_constant(node))
+        origins = (
+            each
+            if each.editable and origin.start <= each.start < origin.end
+            else each._replace(read=read)
+            for each in content.origins
+        )
+        return Mapped(content.text, tuple(origins))
+
+    def _is_constant(self, node: ast.AST, depth: int = 8) -> bool:
+        """Whether an expression is made of literals, and of variables that are only ever one."""
+        match node:
+            case ast.Name():
+                spelling = self.spelling(node)
+                return depth > 0 and spelling is not node and self._is_constant(spelling, depth - 1)
+            case ast.Call(func=ast.Name(id="str"), args=[argument]) if "str" not in self._stores:
+                return self._is_constant(argument, depth)
+            case ast.Constant() | ast.JoinedStr() | ast.FormattedValue() | ast.BinOp():
+                parts = (each for each in ast.iter_child_nodes(node) if isinstance(each, ast.expr))
+                return all(self._is_constant(part, depth) for part in parts)
+        return False
 
     def _piece(self, value: Value, whole: Stretch) -> Word:
         """A word that was cut out of a longer literal, as by `str.split`, or else computed."""
@@ -218,4 +240,5 @@ def _command(run: Run, words: list[Word], arguments: Arguments, call: Stretch) -
             environment[name] = word
     place = "." if directory is None or is_none(directory) else string_of(directory) or UNKNOWN
     handled = any(recovers for catch in run.catches for _, recovers in catch.clauses())
-    return Command(tuple(words), environment, change_directory(".", place), handled=handled)
+    command = Command(tuple(words), environment, change_directory(".", place), handled=handled)
+    return replace(command, call=call.span)

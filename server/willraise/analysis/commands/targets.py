@@ -28,6 +28,8 @@ class Target:
     leads_to: Route | ModuleFile
     folders: tuple[Path, ...]
     """Where its relative paths are looked up."""
+    starts: tuple[Path, ...]
+    """Where its file may be started from."""
 
     @property
     def head(self) -> tuple[Word, ...]:
@@ -40,20 +42,20 @@ def target_of(command: Command, path: Path, routes: Routes, sources: Sources) ->
     head, rest = _program(command.words)
     if command.handled or any(_HELP.fullmatch(word.text) for word in rest):
         return None
-    starts = () if command.directory is None or command.container else (path.parent, sources.root)
+    starts = () if command.container else (path.parent, sources.root)
     joined = (Path(os.path.normpath(start / (command.directory or ""))) for start in starts)
-    folders = tuple(dict.fromkeys(joined))
+    folders = () if command.directory is None else tuple(dict.fromkeys(joined))
     texts = (head, *(word.text for word in rest))
     for words in sorted(routes.commands, key=len, reverse=True):
         if texts[: len(words)] == words:
-            arguments = rest[len(words) - 1 :]
-            return Target(command, " ".join(words), arguments, routes.commands[words], folders)
+            arguments, route = rest[len(words) - 1 :], routes.commands[words]
+            return Target(command, " ".join(words), arguments, route, folders, starts)
     if head != "python" or not rest or UNKNOWN in command.words[0].text:
         return None
     count = 2 if texts[1] == "-m" and len(rest) > 1 else 1
     script = _script(texts[count], count == 2, folders, sources)
     name = " ".join(texts[: count + 1])
-    return Target(command, name, rest[count:], script, folders) if script else None
+    return Target(command, name, rest[count:], script, folders, starts) if script else None
 
 
 def _program(words: tuple[Word, ...]) -> tuple[str, tuple[Word, ...]]:

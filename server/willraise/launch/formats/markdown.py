@@ -27,7 +27,8 @@ _PLACEHOLDER = re.compile(
 def read_markdown(file: Text, shell: Shell) -> None:
     for language, lines in _blocks(file):
         first = len(shell.commands)
-        shell.run_script(_without_prompts(lines).substitute(_PLACEHOLDER, UNKNOWN))
+        script = _without_prompts(lines).substitute(_PLACEHOLDER, UNKNOWN)
+        shell.run_script(script, is_zsh=language.lower() == "zsh")
         shell.commands[first:] = [
             replace(command, words=tuple(without_placeholders(command.words)))
             for command in shell.commands[first:]

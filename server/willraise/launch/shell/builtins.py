@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import posixpath
 import re
 from collections.abc import Sequence
 from dataclasses import replace
@@ -10,7 +9,7 @@ from dataclasses import replace
 from willraise.launch.commands import Word
 from willraise.launch.mapped import UNKNOWN
 from willraise.launch.shell.expansion import MAX_VALUE_LENGTH, Expander
-from willraise.launch.shell.state import POSITIONAL, ShellState, Variable
+from willraise.launch.shell.state import POSITIONAL, ShellState, Variable, change_directory
 from willraise.launch.shell.words import RawWord
 
 DECLARATIONS = frozenset({"export", "local", "declare", "typeset", "readonly"})
@@ -80,8 +79,7 @@ def run_builtin(words: Sequence[Word], state: ShellState) -> bool:
     if program in _READERS or (program == "printf" and "-v" in arguments):
         _forget_targets(words, state)
     elif program in ("source", ".", "eval"):
-        text = " ".join(arguments)
-        if not _ACTIVATION.search(arguments[0] if arguments and program != "eval" else text):
+        if runs_other_code(words):
             state.forget_all()
             state.sourced = state.sourced or program != "eval"
     elif program == "unset":
@@ -100,12 +98,11 @@ def run_builtin(words: Sequence[Word], state: ShellState) -> bool:
     return True
 
 
-def change_directory(directory: str | None, target: str) -> str | None:
-    if UNKNOWN in target or target.startswith(("-", "+")):
-        return None
-    if directory is None and not target.startswith("/"):
-        return None
-    return posixpath.normpath(posixpath.join(directory or "", target))
+def runs_other_code(words: Sequence[Word]) -> bool:
+    """Whether a command has this shell run code that may use the script's variables."""
+    program, *arguments = (word.text for word in words)
+    code = arguments[0] if arguments and program != "eval" else " ".join(arguments)
+    return program in ("source", ".", "eval") and not _ACTIVATION.search(code)
 
 
 def _forget_targets(words: Sequence[Word], state: ShellState) -> None:

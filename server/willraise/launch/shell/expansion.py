@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import re
-from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from enum import Enum, auto
 
 from willraise.launch.commands import Spacing, Word
-from willraise.launch.mapped import UNKNOWN, Mapped, Stretch
+from willraise.launch.mapped import UNKNOWN, Mapped, Read, Stretch
 from willraise.launch.quoting import Quoting
 from willraise.launch.shell.state import POSITIONAL, ShellState
 from willraise.launch.shell.words import Literal, Parameter, Part, RawWord, Substitution
@@ -18,13 +18,17 @@ MAX_RANGE = 64
 
 _RANGE = re.compile(r"\{(0|[1-9]\d{0,8})\.\.(0|[1-9]\d{0,8})\}")
 _BRACE_LIST = re.compile(r"\{[^{}]*(?:,|\.\.).*\}|\{\w*\}")
-_MENTION = re.compile(r"\$\{?[#!]?(\w+|[@*])")
-_NOT_A_USE = re.compile(
-    r"""^[ \t]*+(?:echo [^\n>|;&`(]*+$|(\w++)="\$\{?\1\b\}?(?= ))""", re.MULTILINE
-)
-"""Printing a variable, or adding words to it."""
-_ZSH = re.compile(r"#![^\n]{0,100}\bzsh\b")
+_ZSH_SUFFIX = re.compile(r"\[|:[A-Za-z]")
+"""A subscript or a modifier, which zsh takes with no braces."""
 _ARITHMETIC_WRITE = re.compile(r"\+\+|--|(?<![=!<>])=(?!=)")
+
+
+class Dialect(Enum):
+    BASH = auto()
+    ZSH = auto()
+    """It neither splits a variable's value nor takes it for a pattern."""
+    TUNED_ZSH = auto()
+    """With options that may make it do so."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,10 +45,12 @@ class Expander:
     """Expands words of one script. `spend` is charged for the work, and `run` gets `$(...)`."""
 
     def __init__(
-        self, script: str, spend: Callable[[int], None], run: Callable[[Mapped, ShellState], object]
+        self,
+        spend: Callable[[int], None],
+        run: Callable[[Mapped, ShellState], object],
+        dialect: Dialect = Dialect.BASH,
     ) -> None:
-        self._mentions = Counter(_MENTION.findall(_NOT_A_USE.sub("", script)))
-        self._is_zsh = _ZSH.match(script) is not None
+        self._dialect = dialect
         self._spend = spend
         self._run = run
 
@@ -84,12 +90,17 @@ class Expander:
 
     def _pieces(self, parts: Sequence[Part], state: ShellState) -> Iterator[_Piece]:
         for position, part in enumerate(parts):
-            if isinstance(part, Parameter):
+            if self._dialect is not Dialect.BASH and _has_suffix(*parts[position : position + 2]):
+                assert isinstance(part, Parameter)
+                pieces = [self._many(part)]
+            elif isinstance(part, Parameter):
                 pieces = self._parameter(part, state)
             elif isinstance(part, Substitution):
                 pieces = self._substitution(part, state)
             elif position == 0 and not part.quoted and part.content.text.startswith("~"):
-                pieces = [_Piece(Mapped.derived(UNKNOWN, part.content.extent()), quoted=True)]
+                length = len(part.content.text.partition("/")[0])
+                home = Mapped.derived(UNKNOWN, part.content.extent(0, length))
+                pieces = [_Piece(home, quoted=True), _Piece(part.content[length:])]
             else:
                 pieces = [_Piece(part.content, part.quoted)]
             self._spend(sum(2 + len(piece.content) // 16 for piece in pieces))
@@ -109,13 +120,14 @@ class Expander:
         elements = _lookup(part, state)
         variable = state.variables.get(part.name)
         is_array = variable is not None and (len(variable.elements) > 1 or part.index is not None)
-        if self._is_zsh and is_array and not _is_list_parameter(part):
+        if self._dialect is not Dialect.BASH and is_array and not _is_list_parameter(part):
             # There, `$name` is the whole array, and its elements count from 1.
             return [self._many(part)]
         if part.operator == "#" and elements is not None and _is_list_parameter(part):
             known = not any(element.many or element.loose for element in elements)
             count = str(len(elements)) if known else UNKNOWN
-            return [_Piece(Mapped.derived(count, part.origin), quoted=True)]
+            content = Mapped.derived(count, part.origin).through(_read(part, is_plain=False))
+            return [_Piece(content, quoted=True)]
         if part.operator in ("#", "other"):
             elements = None
         elif part.operator:
@@ -133,31 +145,44 @@ class Expander:
         if elements is None:
             many = _is_list_parameter(part)
             return [self._many(part) if many else _unknown(part.origin, part.quoted)]
-        return self._expand(part, elements)
+        return self._expand(part, elements, variable is not None and variable.inherited)
 
     def _operand(self, part: Parameter, state: ShellState) -> list[_Piece]:
         if part.operator.endswith("="):
             value = self.scalar(part.operand, part.origin, state)
             state.assign(part.name, (value,))
             return self._expand(part, (value,))
-        pieces = self._pieces(part.operand, state)
-        empty = _Piece(Mapped(), part.quoted)
-        return [empty, *(replace(piece, splits=not piece.quoted) for piece in pieces)]
+        pieces, read = [_Piece(Mapped(), part.quoted)], _read(part, is_plain=False)
+        for piece in self._pieces(part.operand, state):
+            content = piece.content.through(read)
+            pieces.append(self._value(replace(piece, content=content, element=None)))
+        return pieces
 
-    def _expand(self, part: Parameter, elements: tuple[Word, ...]) -> list[_Piece]:
+    def _expand(
+        self, part: Parameter, elements: tuple[Word, ...], inherited: bool = False
+    ) -> list[_Piece]:
         as_list = _is_list_parameter(part)
         joined = part.quoted and "*" in (part.name, part.index)
         pieces = [] if as_list and not joined else [_Piece(Mapped(), part.quoted)]
-        shared = self._mentions[part.name] > 1 and not part.name.isdigit()
-        for position, element in enumerate(elements):
-            if shared:
-                element = replace(element, content=element.content.frozen(), place=None)
+        read = _read(part, is_plain=not (inherited or part.operator or _is_positional(part)))
+        for position, element in enumerate(each.through(read) for each in elements):
             if position and joined:
                 pieces.append(_Piece(Mapped.derived(" ", part.origin), quoted=True))
             whole = element if as_list and not joined else None
             starts_word = bool(position) and not joined
-            pieces.append(_Piece(element.content, part.quoted, not part.quoted, whole, starts_word))
+            piece = _Piece(element.content, part.quoted, False, whole, starts_word)
+            pieces.append(self._value(piece))
         return pieces
+
+    def _value(self, piece: _Piece) -> _Piece:
+        """A variable's value, as this shell treats it where it has no quotes."""
+        text = piece.content.text
+        if piece.quoted or self._dialect is Dialect.BASH:
+            return replace(piece, splits=not piece.quoted)
+        if self._dialect is Dialect.TUNED_ZSH and re.search(r"[\s*?]", text):
+            word = Word.unknown(piece.content.origins[0], many=True)
+            return replace(piece, content=word.content, element=word)
+        return replace(piece, quoted=bool(text.strip(UNKNOWN)))
 
     def _many(self, part: Parameter) -> _Piece:
         word = Word.unknown(part.origin, many=True)
@@ -172,7 +197,7 @@ def forget_arithmetic_targets(expression: str, state: ShellState) -> None:
 
 def _lookup(part: Parameter, state: ShellState) -> tuple[Word, ...] | None:
     """The elements that a parameter selects, or None if they are unknown."""
-    positional = part.name.isdigit() or part.name in "@*#"
+    positional = _is_positional(part)
     variable = state.variables.get(POSITIONAL if positional else part.name)
     if variable is None or part.name == "0" or len(part.name) > 200:
         return None
@@ -198,6 +223,22 @@ def _is_set(elements: tuple[Word, ...] | None, *, or_empty: bool) -> bool | None
     if text and not text.strip(UNKNOWN):
         return None
     return bool(elements) if or_empty else bool(text)
+
+
+def _read(part: Parameter, *, is_plain: bool) -> Read:
+    quoting = (Quoting.DOUBLE if part.quoted else Quoting.BARE, *part.origin.quoting)
+    return Read(part.name, part.origin._replace(quoting=quoting), is_plain)
+
+
+def _has_suffix(part: Part, after: Part | None = None) -> bool:
+    if not isinstance(part, Parameter) or not isinstance(after, Literal):
+        return False
+    is_braced = part.origin.file.text.endswith("}", 0, part.origin.end)
+    return not is_braced and _ZSH_SUFFIX.match(after.content.text) is not None
+
+
+def _is_positional(part: Parameter) -> bool:
+    return part.name.isdigit() or part.name in "@*#"
 
 
 def _is_list_parameter(part: Part) -> bool:

@@ -4,18 +4,18 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from willraise.launch.commands import Command, Container, Images, Word, joined
-from willraise.launch.installs import pins_of
-from willraise.launch.mapped import UNKNOWN, Mapped
+from willraise.launch.commands import Command, Container, Images, Venv, Word, joined
+from willraise.launch.installs import Installs
+from willraise.launch.mapped import UNKNOWN, Mapped, Stretch
 from willraise.launch.placeholders import without_template_blanks
-from willraise.launch.shell import builtins, syntax
+from willraise.launch.shell import builtins, failures, syntax, venvs
 from willraise.launch.shell.conditions import decide, matches, negate
 from willraise.launch.shell.endings import Jumps, Paths, copy_of, differs, restore
-from willraise.launch.shell.expansion import Expander, forget_arithmetic_targets
+from willraise.launch.shell.expansion import Dialect, Expander, forget_arithmetic_targets
 from willraise.launch.shell.state import POSITIONAL, ShellState, Variable, join
 from willraise.launch.shell.words import RawWord, SimpleCommand, Unreadable, WordReader
 from willraise.launch.shell.wrappers import inline_script, unwrap
@@ -29,7 +29,8 @@ MAX_PASSES = 64
 
 _TOO_LONG = f"only the commands in the first {MAX_STEPS:,} steps of the script were checked"
 _TEMPLATE = re.compile(r"\$?\{\{[^{}\n]{0,500}\}\}|\{%[^\n]{0,500}?%\}")
-_GIVES_UP = re.compile(r"\b(?:exit|return)\b(?![ \t]+0)|\b(?:die|fail|fatal|abort|false)\b")
+_ZSH = re.compile(r"#![^\n]{0,100}\bzsh\b")
+_TUNES_ZSH = re.compile(r"(?i)sh_?word_?split|glob_?subst|\bemulate +(?:-\w+ +)*(?:k|ba)?sh\b")
 _ASKS_VERSION = re.compile(r"(?i)version|(?<![a-z])ver(?![a-z])|--help|pip3? (?:show|list|freeze)")
 _WRITES_ANY = re.compile(r"\b(?:eval|source)\b|(?<!\S)(?:\.|-n)\s")
 _NAME = re.compile(r"[A-Za-z_]\w*")
@@ -53,24 +54,30 @@ class Shell:
         self.commands: list[Command] = []
         self.skipped: list[str] = []
         """The parts of the document that could not be read, a line each."""
+        self.function_bodies: list[Stretch] = []
+        self.runs_other_code = False
+        """Whether code that is not in the document runs among its variables."""
+        self.dialect = Dialect.BASH
         self.container: Container | None = None
         self.handled = False
         self.rehearsing = False
         self.jumps = Jumps()
         self.uncalled: dict[tuple[_Script, int], Node] = {}
-        self.pins: dict[Container | None, dict[str, str | None]] = {}
+        self.installs: dict[Container | None, Installs] = {}
         self._steps = 0
         self._depth = 0
 
-    def run_script(self, text: Mapped) -> None:
+    def run_script(self, text: Mapped, *, is_zsh: bool = False) -> None:
         """Adds the commands of a script that starts with nothing known."""
-        with suppress(_OutOfSteps, Unreadable):
+        is_zsh = _ZSH.match(text.text) is not None if text.text.startswith("#!") else is_zsh
+        with suppress(_OutOfSteps, Unreadable), self.setting(dialect=_dialect(text, is_zsh)):
             self.run_nested(text.substitute(_TEMPLATE, UNKNOWN), ShellState())
             while self.uncalled:
                 (script, _), body = self.uncalled.popitem()
-                script.call(
-                    body, None, ShellState(directory=None, functions=dict(script.functions))
-                )
+                state = ShellState(directory=None, functions=dict(script.functions))
+                # It may be called under any environment that the script activates.
+                state.venv = Venv() if any(each.venv for each in self.commands) else None
+                script.call(body, None, state)
 
     def run_command(self, command: Command) -> None:
         """Adds a command that no shell has read, such as a container's."""
@@ -88,16 +95,18 @@ class Shell:
             return
         inline = inline_script(command)
         if inline is None:
-            pins = {**self.pins.get(command.container, {}), **dict(pins_of(command))}
-            self.pins[command.container] = pins
+            installs = self.installs.setdefault(command.container, Installs())
+            pins = {**installs.pins_after(command), **command.pins}
             words = tuple(map(without_template_blanks, command.words))
             self.commands.append(replace(command, words=words, pins=pins))
             return
         text, arguments = inline
         state = ShellState({POSITIONAL: Variable(arguments)}, directory=command.directory)
+        state.venv = command.venv
         for name, value in command.environment.items():
-            state.variables[name] = Variable((value,) if value else (), exported=True)
-        with self.setting(container=command.container, handled=command.handled):
+            state.variables[name] = Variable((value,) if value else (), True, inherited=True)
+        dialect = _dialect(text, command.words[0].text.endswith("zsh"))
+        with self.setting(container=command.container, handled=command.handled, dialect=dialect):
             self.run_nested(text, state)
 
     def spend(self, steps: int) -> None:
@@ -132,7 +141,7 @@ class _Script:
         self._shell = shell
         self._text = text
         self._reader = WordReader(text)
-        self._expander = Expander(text.text, shell.spend, shell.run_nested)
+        self._expander = Expander(shell.spend, shell.run_nested, shell.dialect)
         self._commands: dict[int, SimpleCommand] = {}
         self._probes: set[str] = set()
         """The variables that hold a version, or something that is worked out from one."""
@@ -176,14 +185,18 @@ class _Script:
             case "compound_statement" | "do_group" | "else_clause":
                 return self._sequence(node.children, state)
             case "subshell" | "pipeline":
-                for part in [node.children] if node.type == "subshell" else _apart(node):
+                parts = [node.children] if node.type == "subshell" else _apart(node)
+                # zsh runs the end of a pipeline itself.
+                is_kept = node.type == "pipeline" and self._shell.dialect is not Dialect.BASH
+                for part in parts[:-1] if is_kept else parts:
                     with self._shell.setting(jumps=Jumps()):
                         self._sequence(part, state.copy())
-                return Paths.of(state)
+                return self._sequence(parts[-1], state) if is_kept else Paths.of(state)
             case "redirected_statement":
                 return self._redirected(node, state)
             case "negated_command":
-                paths = self._sequence(node.children, state)
+                with self._handling(failures.wants_failure(node, self.source_of)):
+                    paths = self._sequence(node.children, state)
                 return Paths(paths.failed, paths.passed)
             case "list" if len(node.children) >= 3:
                 return self._list(node, state)
@@ -200,6 +213,7 @@ class _Script:
                 name, body = self.source_of(_field(node, "name")), _field(node, "body")
                 if name not in self.functions:
                     self._shell.uncalled[self, body.start_byte] = body
+                self._shell.function_bodies.append(self._extent(body))
                 self.functions[name] = state.functions[name] = (self, body)
                 return Paths.of(state, True)
         raise Unreadable
@@ -219,7 +233,9 @@ class _Script:
                 with self._shell.setting(jumps=Jumps()):
                     self._statement(node, state.copy())
             else:
-                paths = self._statement(node, state)
+                following = nodes[position + 1 : position + failures.MAX_DISTANCE]
+                with self._handling(failures.is_tested(following, self.source_of)):
+                    paths = self._statement(node, state)
                 continue
             paths = Paths.of(state)
         return paths
@@ -250,14 +266,16 @@ class _Script:
 
     def _tried(self, nodes: Sequence[Node], handlers: Sequence[Node], state: ShellState) -> Paths:
         """Runs statements whose failure is handled, unless the handlers end in failure too."""
-        gives_up = any(_GIVES_UP.search(self.source_of(handler)) for handler in handlers)
-        with self._shell.setting(handled=self._shell.handled or not gives_up):
+        with self._handling(not failures.gives_up(handlers, self.source_of)):
             return self._sequence(nodes, state)
+
+    def _handling(self, is_handled: bool) -> AbstractContextManager[None]:
+        return self._shell.setting(handled=True) if is_handled else nullcontext()
 
     def _depending_on(self, conditions: Sequence[Node]) -> AbstractContextManager[None]:
         """What runs only after a question about a version may be meant for another version."""
         asks = any(self._asks_version(self.source_of(node)[-1000:]) for node in conditions)
-        return self._shell.setting(handled=self._shell.handled or asks)
+        return self._handling(asks)
 
     def _asks_version(self, source: str) -> bool:
         is_probe = not self._probes.isdisjoint(_NAME.findall(source))
@@ -437,8 +455,13 @@ class _Script:
                 raise Unreadable
             shell.jumps.states.setdefault(program, []).append(None if program == "exit" else state)
             return Paths(None, None)
+        venvs.switch(words, state)
         if program == "eval":
-            shell.run_nested(joined(words[1:]), state.copy())
+            evaluated = state.copy()
+            shell.run_nested(joined(words[1:]), evaluated)
+            state.venv = evaluated.venv
+        if builtins.runs_other_code(words):
+            shell.runs_other_code |= program != "eval" or any(w.value is None for w in words)
         if builtins.run_builtin(words, state):
             return Paths.of(state)
         if _FLAG.match(program):
@@ -450,7 +473,10 @@ class _Script:
         if state.sourced and program != "echo" and _NAME.fullmatch(program.replace("::", "_")):
             _forget_what_sourced_code_writes(program, state)
         count = len(shell.commands)
-        shell.launch(replace(command, handled=shell.handled, stray_blanks=written.stray_blanks))
+        command = replace(command, handled=shell.handled, venv=state.venv)
+        shell.launch(
+            replace(command, stray_blanks=written.stray_blanks, redirections=written.redirections)
+        )
         self._previous = (count if len(shell.commands) == count + 1 else -1, written.end)
         return Paths.of(None if program == "exec" and len(words) > 1 else state)
 
@@ -470,8 +496,18 @@ class _Script:
     def _scalar(self, raw: RawWord, state: ShellState) -> Word:
         return self._expander.scalar(raw.parts, raw.origin, state)
 
+    def _extent(self, node: Node) -> Stretch:
+        last = len(self._text) - 1
+        return self._text.extent(min(node.start_byte, last), min(node.end_byte, last + 1))
+
     def source_of(self, node: Node) -> str:
         return self._text.text[node.start_byte : node.end_byte]
+
+
+def _dialect(script: Mapped, is_zsh: bool) -> Dialect:
+    if not is_zsh:
+        return Dialect.BASH
+    return Dialect.TUNED_ZSH if _TUNES_ZSH.search(script.text) else Dialect.ZSH
 
 
 def _forget_what_functions_write(state: ShellState) -> None:

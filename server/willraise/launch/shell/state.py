@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import posixpath
 import re
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 from willraise.base.text import Text
-from willraise.launch.commands import Word
+from willraise.launch.commands import Venv, Word
 from willraise.launch.mapped import UNKNOWN, Mapped, Stretch, common_length
 
 POSITIONAL = "@"
@@ -22,6 +23,8 @@ class Variable:
     exported: bool = False
     opaque: bool = False
     """Whether its attributes change what is assigned, as `declare -i` does."""
+    inherited: bool = False
+    """Whether it was set around the script, where whoever starts that can override it."""
 
     @property
     def texts(self) -> list[tuple[str, bool]]:
@@ -39,6 +42,8 @@ class ShellState:
     export_all: bool = False
     sourced: bool = False
     """Whether another file may have defined functions."""
+    venv: Venv | None = None
+    """The environment that the script has activated."""
 
     def copy(self) -> ShellState:
         return replace(self, variables=dict(self.variables), functions=dict(self.functions))
@@ -47,7 +52,8 @@ class ShellState:
         old = self.variables.get(name, Variable(()))
         if old.opaque:
             return
-        self.variables[name] = Variable(elements, export or old.exported or self.export_all)
+        export = export or old.exported or self.export_all or name == "PATH"
+        self.variables[name] = Variable(elements, export)
 
     def forget(self, name: str) -> None:
         if (old := self.variables.get(name)) and old.elements:
@@ -74,6 +80,14 @@ class ShellState:
         return passed
 
 
+def change_directory(directory: str | None, target: str) -> str | None:
+    if UNKNOWN in target or target.startswith(("-", "+")):
+        return None
+    if directory is None and not target.startswith("/"):
+        return None
+    return posixpath.normpath(posixpath.join(directory or "", target))
+
+
 def join(states: list[ShellState | None]) -> ShellState | None:
     """What holds after any one of several paths. None stands for a path that does not get here."""
     live = [state for state in states if state is not None]
@@ -94,6 +108,7 @@ def join(states: list[ShellState | None]) -> ShellState | None:
             joined.directory if joined.directory == other.directory else None,
             joined.export_all and other.export_all,
             joined.sourced or other.sourced,
+            joined.venv if joined.venv == other.venv else Venv(),
         )
         joined.variables = {name: kept for name, kept in joined.variables.items() if kept != _LOST}
     return joined
@@ -112,7 +127,7 @@ def _join_variables(one: Variable | None, other: Variable | None) -> Variable:
         return Variable((_anything(sample),), opaque=opaque) if sample else _LOST
     exported = one.exported and other.exported
     if sample is None or one.texts == other.texts:
-        return Variable(one.elements, exported, opaque)
+        return Variable(one.elements, exported, opaque, one.inherited or other.inherited)
     if len(one.elements) == len(other.elements) == 1:
         return Variable((_common_start(one.elements[0], other.elements[0]),), exported, opaque)
     shared = 0

@@ -14,6 +14,12 @@ if TYPE_CHECKING:
 # whose offsets would count bytes.
 _MISREAD = re.compile(r"\\[\\ \t]|`#[^`\n]*`|[^\t\n -~]")
 _LONE_CONTINUATION = re.compile(r"^[ \t]*\\\n", re.MULTILINE)
+# The grammar takes this keyword for a program, and the statement after it for its arguments.
+_TIME = re.compile(
+    r"(?:^|[;&|({!]|\b(?:then|do|else|elif|if|while|until)[ \t])[ \t]*+"
+    r"(time(?:[ \t]+-p)?)[ \t]++(?![-)|;\n])",
+    re.MULTILINE,
+)
 _WHOLE = frozenset(
     {"command", "variable_assignment", "declaration_command", "list", "pipeline", "comment", ";"}
     | {"redirected_statement", "function_definition", "if_statement", "for_statement", "&"}
@@ -24,6 +30,7 @@ def top_statements(script: str) -> list[Node]:
     """The nodes at the top of the syntax tree. A node's byte offsets are offsets into `script`."""
     plain = _MISREAD.sub(lambda match: "_" * len(match[0]), script)
     plain = _LONE_CONTINUATION.sub(lambda match: " " * len(match[0]), plain)
+    plain = _TIME.sub(lambda match: match[0].replace(match[1], " " * len(match[1])), plain)
     root = _parser().parse(f"{plain}\n".encode("ascii")).root_node
     nodes = []
     for child in [root] if root.is_error else root.children:

@@ -88,6 +88,7 @@ class SimpleCommand:
     words: list[RawWord] = field(default_factory=list)
     end: int = 0
     stray_blanks: Stretch | None = None
+    redirections: tuple[str, ...] = ()
 
 
 class WordReader:
@@ -105,9 +106,9 @@ class WordReader:
         command = SimpleCommand()
         while True:
             self._take(_BLANKS)
-            if self._take(_REDIRECTION):
+            if redirection := self._take(_REDIRECTION):
                 self._take(_BLANKS)
-                self._word()
+                command.redirections += (redirection[0] + self._word().source,)
             elif self._peek() in ("", "\n", ";", "&", "|", ")", "#"):
                 break
             else:

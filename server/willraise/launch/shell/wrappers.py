@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from willraise.launch.commands import Command, Container, Images, Word, joined
-from willraise.launch.installs import alters_libraries
+from willraise.launch.commands import Command, Container, EntryPoint, Images, Word, joined
+from willraise.launch.installs import alters_libraries, pins_in
 from willraise.launch.mapped import UNKNOWN, Mapped
-from willraise.launch.shell.builtins import change_directory
+from willraise.launch.shell import venvs
+from willraise.launch.shell.state import change_directory
+from willraise.launch.shell.venvs import Options
 
 MAX_WRAPPERS = 16
 
@@ -63,7 +66,9 @@ _WRAPPERS = {
     "dumb-init": _Wrapper("-c -v"),
     "srun": _Wrapper(_SRUN_SWITCHES),
     "uv run": _Wrapper(_UV_SWITCHES),
-    "uvx": _Wrapper(_UV_SWITCHES, elsewhere=True),
+    "uvx": _Wrapper(_UV_SWITCHES),
+    "uv tool run": _Wrapper(_UV_SWITCHES),
+    "pipx run": _Wrapper("-q -v --quiet --verbose --no-cache"),
     "nsys profile": _Wrapper(),
     "sbatch": _Wrapper(_SRUN_SWITCHES + " --parsable --wait --requeue", script=True),
     "ssh": _Wrapper("-4 -6 -A -C -f -n -q -t -T -v -X -Y", 1, True, script=True),
@@ -84,10 +89,8 @@ _WRAPPERS = {
 }
 _ENGINES = ("docker", "podman", "nerdctl")
 _IMAGE_FILE_RUNS = ("apptainer run", "singularity run")
-_SHELLS = ("sh", "bash", "dash", "ash")
+_SHELLS = ("sh", "bash", "dash", "ash", "zsh")
 _ASSIGNMENT = re.compile(r"([A-Za-z_]\w*)=")
-
-_Options = list[tuple[str, Word | None]]
 
 
 def unwrap(command: Command, images: Images) -> Command | None:
@@ -102,8 +105,8 @@ def unwrap(command: Command, images: Images) -> Command | None:
             command = _run_container(command, 2 if texts[0] == "run" else 3, images)
         elif pair in _IMAGE_FILE_RUNS:
             command = _run_container(command, 2, images)
-        elif pair in _WRAPPERS or program in _WRAPPERS:
-            command = _take_off(command, pair if pair in _WRAPPERS else program)
+        elif names := _WRAPPERS.keys() & {program, pair, " ".join([program, *texts])}:
+            command = _take_off(command, names.pop())
         else:
             return command
     return None
@@ -123,13 +126,18 @@ def inline_script(command: Command) -> tuple[Mapped, tuple[Word, ...]] | None:
     return None
 
 
-def shell_words(script: Mapped) -> tuple[Word, ...]:
+def shell_words(script: Mapped, shell: Sequence[str] = ("sh", "-c")) -> tuple[Word, ...]:
     """The words of `sh -c SCRIPT`; none for an empty script."""
     if not script:
         return ()
     origin = script.extent()
-    shell = (Word(Mapped.derived(text, origin), origin.span) for text in ("sh", "-c"))
-    return (*shell, Word(script, origin.span))
+    program = (Word(Mapped.derived(text, origin), origin.span) for text in shell)
+    return (*program, Word(script, origin.span))
+
+
+def starts_others(program: str) -> bool:
+    """Whether a program is a shell or a wrapper."""
+    return program in _SHELLS or any(name.split()[0] == program for name in _WRAPPERS)
 
 
 def _program(command: Command) -> str:
@@ -141,9 +149,14 @@ def _take_off(command: Command, name: str) -> Command:
     options, rest = _read_options(command.words[len(name.split()) :], wrapper.switches)
     rest = rest[wrapper.operands :]
     environment, directory = dict(command.environment), command.directory
-    container = command.container
+    container, venv, pins = command.container, command.venv, command.pins
     if wrapper.elsewhere:
         environment, directory, container = _container_environment(options), None, Container()
+        venv = None
+    elif named := venvs.of_runner(name, options, directory):
+        asked = (v.text for o, v in options if v and o in ("--with", "-w", "--from", "--spec"))
+        venv, pins = named, dict(pins_in(asked))
+        environment.pop("PATH", None)
     for option, value in options:
         if name == "env" and option in ("-u", "--unset") and value:
             environment[value.text] = None
@@ -155,7 +168,7 @@ def _take_off(command: Command, name: str) -> Command:
             "--cwd",
         ):
             directory = change_directory(directory, value.text if value else UNKNOWN)
-        elif option.startswith(("--container-", "--with")):
+        elif option.startswith("--container-"):
             container = Container()
         elif name == "command" or (name, option) == ("env", "-S"):
             rest = ()
@@ -170,7 +183,14 @@ def _take_off(command: Command, name: str) -> Command:
     if wrapper.script and not (wrapper is _TMUX_SESSION and len(rest) > 1):
         rest = shell_words(joined(rest))
     return replace(
-        command, words=rest, environment=environment, directory=directory, container=container
+        command,
+        words=rest,
+        environment=environment,
+        directory=directory,
+        container=container,
+        venv=venv,
+        pins=pins,
+        entry_point=None,
     )
 
 
@@ -188,15 +208,18 @@ def _run_container(command: Command, skipped: int, images: Images) -> Command:
         container = replace(container, tag=None)
     entry_point = container.entry_point(images, rest[0].content.extent())
     entry_point = tuple(replace(word, span=rest[0].span) for word in entry_point)
+    unasked = EntryPoint(len(entry_point), rest[0] if _program(command) in _ENGINES else None)
     for option, value in options:
         if option == "--entrypoint" and value:
-            entry_point = (value,) if value.text else ()
+            entry_point, unasked = (value,) if value.text else (), EntryPoint(0)
     return replace(
         command,
         words=(*entry_point, *rest[1:]),
         environment=_container_environment(options),
         directory=None,
         container=container,
+        venv=None,
+        entry_point=unasked if unasked.length else None,
     )
 
 
@@ -206,9 +229,11 @@ def _stands_before_image(words: tuple[Word, ...], images: Images) -> bool:
     return is_open and any(Container.of(word.text).image in images for word in words[1:])
 
 
-def _container_environment(options: _Options) -> dict[str, Word | None]:
+def _container_environment(options: Options) -> dict[str, Word | None]:
     environment: dict[str, Word | None] = {}
     for option, value in options:
+        if option == "--env-file" and value and value.content:
+            environment[UNKNOWN] = Word.unknown(value.content.extent())
         if option not in ("-e", "--env") or not value or not value.content:
             continue
         if match := _ASSIGNMENT.match(value.text):
@@ -218,9 +243,9 @@ def _container_environment(options: _Options) -> dict[str, Word | None]:
     return environment
 
 
-def _read_options(words: tuple[Word, ...], switches: str) -> tuple[_Options, tuple[Word, ...]]:
+def _read_options(words: tuple[Word, ...], switches: str) -> tuple[Options, tuple[Word, ...]]:
     """Splits a wrapper's own options from the words that follow them."""
-    options: _Options = []
+    options: Options = []
     known, position = switches.split(), 0
     while position < len(words) and words[position].text.startswith("-"):
         word = words[position]

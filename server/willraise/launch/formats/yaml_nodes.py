@@ -1,0 +1,188 @@
+"""The nodes of a YAML file that may be a template, as words that know where they are."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import pairwise
+
+import yaml
+
+from willraise.base.text import Text
+from willraise.launch.commands import Spacing, Word
+from willraise.launch.mapped import UNKNOWN, Mapped, Stretch
+from willraise.launch.quoting import Quoting
+from willraise.launch.shell.words import Unreadable
+from willraise.sources.disk.yaml_loader import BoundedLoader
+
+MAX_MERGED = 50
+MAX_READ_TEXT = 2_000_000
+
+_BLANK = "\ue000"
+"""Stands in for a template's expression, as a character that YAML takes for plain text."""
+_EXPRESSION = re.compile(r"\{\{[^\r\n]{0,500}?\}\}|\{%[^\r\n]{0,500}?%\}")
+_TEMPLATE_LINE = re.compile(
+    rf"(?:^|(?<=\r))[ \t]*{_BLANK}[ \t{_BLANK}]*(?=[\r\n]|\Z)", re.MULTILINE
+)
+_SEPARATOR = re.compile(r"(?:^|(?<=\r))---(?=\s)", re.MULTILINE)
+_BLANKS = re.compile(rf"\$?{_BLANK}+")
+_PROPERTIES = re.compile(r"(?:[&!]\S*\s+)*")
+_OPENING = re.compile(r"[|>][^\r\n]*[\r\n]+|[\"']")
+_QUOTING = {'"': Quoting.JSON, "'": Quoting.YAML_SINGLE, None: Quoting.YAML_PLAIN}
+
+
+class YamlFile:
+    """Each document is parsed alone, so that a broken one costs no other."""
+
+    def __init__(self, file: Text) -> None:
+        text = _EXPRESSION.sub(lambda match: _BLANK * len(match[0]), file.text)
+        self.template_lines = [match.start() for match in _TEMPLATE_LINE.finditer(text)]
+        self.text = Text(file.path, _TEMPLATE_LINE.sub(lambda match: " " * len(match[0]), text))
+        self.is_template = self.text.text != file.text
+        self.broken_lines: list[int] = []
+        self._characters = 0
+
+    def documents(self, wanted: str = "") -> Iterator[Node]:
+        """The roots of the documents in which a pattern is found."""
+        text = self.text.text
+        starts = [0, *(match.start() for match in _SEPARATOR.finditer(text)), len(text)]
+        for start, end in pairwise(starts):
+            if not re.search(wanted, text[start:end]):
+                continue
+            try:
+                root = yaml.compose(text[start:end], BoundedLoader)
+            except (yaml.YAMLError, RecursionError, ValueError) as problem:
+                mark = getattr(problem, "problem_mark", None)
+                self.broken_lines.append(self.text.position(start + (mark.index if mark else 0))[0])
+                continue
+            if root is not None:
+                yield Node(root, self, start)
+
+    def charge(self, origin: Stretch) -> None:
+        """Pays for reading a node, which aliases may repeat."""
+        self._characters += 1 + origin.end - origin.start
+        if self._characters > MAX_READ_TEXT:
+            raise Unreadable
+
+
+@dataclass(frozen=True)
+class Node:
+    """Aliases are followed but never copied, so they can't multiply."""
+
+    raw: yaml.Node
+    file: YamlFile
+    offset: int
+    """Where its document starts."""
+    key: yaml.Node | None = None
+
+    @property
+    def origin(self) -> Stretch:
+        start, end = self.raw.start_mark.index, self.raw.end_mark.index
+        return Stretch(self.file.text, self.offset + start, self.offset + end)
+
+    @property
+    def key_origin(self) -> Stretch:
+        return replace(self, raw=self.key or self.raw).origin
+
+    @property
+    def text(self) -> str | None:
+        """None unless it is a scalar."""
+        return self.raw.value if isinstance(self.raw, yaml.ScalarNode) else None
+
+    @property
+    def is_null(self) -> bool:
+        return self.raw.tag.endswith(":null")
+
+    @property
+    def is_list(self) -> bool:
+        return isinstance(self.raw, yaml.SequenceNode)
+
+    @property
+    def items(self) -> list[Node]:
+        return [
+            Node(item, self.file, self.offset) for item in (self.is_list and self.raw.value) or ()
+        ]
+
+    @property
+    def entries(self) -> list[Node]:
+        """A mapping's own values, each with its key."""
+        pairs = self.raw.value if isinstance(self.raw, yaml.MappingNode) else ()
+        return [Node(value, self.file, self.offset, key) for key, value in pairs]
+
+    @property
+    def name(self) -> str | None:
+        """The key that it is the value of."""
+        return self.key.value if isinstance(self.key, yaml.ScalarNode) else None
+
+    @cached_property
+    def fields(self) -> dict[str, Node]:
+        """A mapping's entries, with those that it merges in through `<<`."""
+        fields: dict[str, Node] = {}
+        pending = [self]
+        for _ in range(MAX_MERGED):
+            if not pending:
+                break
+            for entry in reversed(pending.pop(0).entries):
+                if entry.name == "<<":
+                    pending += entry.items or [entry]
+                elif entry.name is not None:
+                    fields.setdefault(entry.name, entry)
+        return dict(reversed(fields.items()))
+
+    def under(self, key: str) -> dict[str, Node]:
+        """The fields of a field."""
+        return self.fields[key].fields if key in self.fields else {}
+
+    def listed(self, key: str) -> list[Node]:
+        """The items of a field."""
+        return self.fields[key].items if key in self.fields else []
+
+    def text_of(self, key: str) -> str | None:
+        return self.fields[key].text if key in self.fields else None
+
+    def source(self) -> str:
+        origin = self.origin
+        self.file.charge(origin)
+        return origin.file.text[origin.start : origin.end]
+
+    def word(self) -> Word:
+        """A scalar's value, in which a template's expressions are unknown."""
+        origin, raw = self.origin, self.raw
+        self.file.charge(origin)
+        if not isinstance(raw, yaml.ScalarNode):
+            raise Unreadable
+        place = _after(_PROPERTIES, origin)
+        quoting = (_QUOTING[raw.style],) if raw.style in _QUOTING else ()
+        inside = _after(_OPENING, place)._replace(quoting=quoting)
+        content = Mapped.aligned(raw.value, inside, escapes=raw.style == '"')
+        return Word(content.substitute(_BLANKS, UNKNOWN), origin.span, place, Spacing.ITEMS)
+
+    def words(self) -> list[Word]:
+        """The scalars of a list."""
+        if not isinstance(self.raw, yaml.SequenceNode):
+            raise Unreadable
+        layout = Spacing.COMMAS if self.raw.flow_style else Spacing.ITEMS
+        return [replace(item.word(), layout=layout) for item in self.items]
+
+
+def before_templates(words: Sequence[Word], nodes: Sequence[Node]) -> tuple[Word, ...]:
+    """A line such as `{{ if }}` can add or drop anything that follows it."""
+    file = nodes[-1].file
+    origins = [node.origin for node in nodes if node.file is file]
+    start, end = min(origin.start for origin in origins), max(origin.end for origin in origins)
+    cut = next((line for line in file.template_lines if line >= start), None)
+    if cut is None or file.text.text[end:cut].strip():
+        return tuple(words)
+    kept = []
+    for word in words:
+        if word.place and word.place.end > cut:
+            break
+        kept.append(word)
+    return (*kept, Word.unknown(origins[-1], many=True))
+
+
+def _after(pattern: re.Pattern[str], origin: Stretch) -> Stretch:
+    match = pattern.match(origin.file.text, origin.start, origin.end)
+    return origin._replace(start=match.end()) if match else origin
