@@ -2,6 +2,7 @@
 
 import os
 import re
+import sys
 from pathlib import Path
 
 import pytest
@@ -212,6 +213,7 @@ async def test_a_storm_of_edits_and_cancellations_publishes_only_true_versions(s
 
 
 @pytest.mark.skipif(not os.path.exists("/proc/self/statm"), reason="reads memory use from /proc")
+@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
 async def test_old_versions_of_a_document_are_not_kept(session):
     uri = session.open("long.py", BAD + "tea = 0\n" + ("#" + "😀" * 999 + "\n") * 40)
 
@@ -286,7 +288,7 @@ async def test_a_notebook_is_one_program_in_cell_order(session):
 
 async def test_nothing_in_the_environment_is_run(session):
     site = next(session.root.glob(".venv/**/kettle.py")).parent
-    trap = f"import os; os.mkdir({str(session.root / 'ran')!r})\n"
+    trap = f"import os; os.mkdir({str(session.root / 'ran')!a})\n"
     (site / "trap.pth").write_text(trap)
     (site / "trapped.py").write_text(trap + LIBRARY.format(accepted=("green",)))
     method = "class A:\n    def b(self):\n        self.c.d(trapped.brew)\n"

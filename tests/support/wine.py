@@ -16,8 +16,13 @@ def without_unix():
             shutil.which(command[0]) or pytest.skip(f"needs {command[0]}")
         start(process, command, *arguments, **options)
 
+    def link(target, name, *_, **__):
+        # pytest itself links to the latest temporary folder, and can do without.
+        if not os.fspath(name).endswith("current"):
+            pytest.skip("Wine makes no symbolic links")
+
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(os, "mkfifo", lambda *_: pytest.skip("needs a FIFO"), raising=False)
-        patch.setattr(os, "symlink", lambda *_, **__: pytest.skip("Wine makes no symbolic links"))
+        patch.setattr(os, "symlink", link)
         patch.setattr(subprocess.Popen, "__init__", start_if_present)
         yield

@@ -28,18 +28,22 @@ def run_with_deep_stack(work: Callable[[], T]) -> T:
 
     limit = sys.getrecursionlimit()
     sys.setrecursionlimit(max(limit, _RECURSION_LIMIT))
-    size = threading.stack_size(_STACK_BYTES)
-    # A daemon, so that Ctrl-C in the waiting thread ends the process.
-    thread = threading.Thread(target=call, name="willraise", daemon=True)
-    try:
-        thread.start()
-    finally:
-        threading.stack_size(size)
-    thread.join()
+    start_thread(call, "willraise", _STACK_BYTES).join()
     sys.setrecursionlimit(limit)
     if errors:
         raise errors[0]
     return results[0]
+
+
+def start_thread(work: Callable[[], object], name: str, stack_bytes: int) -> threading.Thread:
+    """A daemon, so that Ctrl-C in a thread that waits for it ends the process."""
+    size = threading.stack_size(stack_bytes)
+    thread = threading.Thread(target=work, name=name, daemon=True)
+    try:
+        thread.start()
+    finally:
+        threading.stack_size(size)
+    return thread
 
 
 def _in_one_block(work: Callable[[], T]) -> T:

@@ -19,8 +19,11 @@ from pygls.exceptions import JsonRpcException
 from pygls.protocol import JsonRPCProtocol
 from pygls.server import JsonRPCServer
 
+from willraise.base.stack import start_thread
 from willraise.lsp.enumerations import open_converter
 
+_READER_STACK_BYTES = 16 * 1024 * 1024
+"""Deeply nested JSON recurses up to the engine's limit, which overflows the default on Windows."""
 _LENGTH_HEADER = re.compile(rb"content-length:[ \t]*(\d{1,9})[ \t]*\r?\n\Z", re.IGNORECASE)
 
 logger = logging.getLogger(__name__)
@@ -80,7 +83,7 @@ class Connection(JsonRPCServer):
                 if not loop.is_closed():
                     loop.call_soon_threadsafe(self.closed.set)
 
-        threading.Thread(target=read, name="willraise-reader", daemon=True).start()
+        start_thread(read, "willraise-reader", _READER_STACK_BYTES)
 
     def report_server_error(self, error: Exception, source: object) -> None:
         """Keeps failures out of the user's way: they go to the log."""
