@@ -51,13 +51,14 @@ def _is_program(text: str, own: list[str], mistake: WordMistake) -> bool:
 def _as_option(image: Word, program: Word) -> tuple[Edit, ...]:
     """`--entrypoint` goes before the image, so it is spelt as if after it and then moved."""
     added = next(spellings(Insert(image, ("--entrypoint", program.text))), None)
-    removed = next(spellings(Remove((program,))), None)
-    if added is None or removed is None or image.place is None or program.written():
+    if added is None or image.place is None or program.place is None or program.written():
         return ()
     text = added.edits[0].text
     separator = text[: text.index("--entrypoint")].rstrip("\"'")
-    start = image.place._replace(end=image.place.start)
-    return (Edit(start.span, text.removeprefix(separator) + separator), *removed.edits)
+    option, place = text.removeprefix(separator), image.place
+    if removed := next(spellings(Remove((program,))), None):
+        return (Edit(place._replace(end=place.start).span, option + separator), *removed.edits)
+    return Edit(place.span, option), Edit(program.place.span, place.file.slice(place.span))
 
 
 def _as_list(script: Word) -> list[Change]:

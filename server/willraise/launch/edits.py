@@ -30,6 +30,10 @@ _WORD_ON_SAME_LINE = re.compile(r"[ \t]+(?=[^\s\\;&|)#])")
 _COMMA_BEFORE = re.compile(rf",(?=(?:\s|\\{_BREAK}|#[^\r\n]*+)*+\Z)")
 _CONTINUATION_BEFORE = re.compile(rf"[ \t]*\\{_BREAK}[ \t]*\Z")
 _LINE_START_BEFORE = re.compile(rf"{_BREAK}[ \t]*(?:- +)?\Z")
+_LINE_END = re.compile(rf"[ \t]*{_BREAK}")
+_CONTINUATION_OVER_COMMENTS = re.compile(
+    rf"[ \t]*\\(?={_BREAK}(?:[ \t]*#[^\r\n]*{_BREAK})+[ \t]*\Z)"
+)
 _LOOK_BACK = 400
 
 
@@ -116,7 +120,10 @@ def _spells_out(step: Replace) -> bool:
         start, position = position, position + len(origins)
         is_kept = position <= step.start or step.end <= start
         is_part = start < step.start or step.end < position
-        is_repeated = position - start > 3 and word.text[start:position] in step.text
+        is_all = (start, position) == (step.start, step.end)
+        is_repeated = word.text[start:position] in step.text and (
+            position - start > 3 or not is_all
+        )
         if _inner_reads(word, origins[0]) and (is_kept or is_part or is_repeated):
             return True
     return False
@@ -186,6 +193,9 @@ def _spell(text: str, neighbour: Word) -> str | None:
     if neighbour.layout is Spacing.SPLIT:
         return escape(text, (Quoting.SPLIT, *place.quoting))
     first = place.file.text[place.start : place.start + 1]
+    if neighbour.layout is Spacing.PYTHON and first not in ("'", '"'):
+        quote = _search_before(re.compile(r"""['"](?=[^'"]*\Z)"""), place)
+        first = quote[0] if quote else first
     if first == "'" and not re.search(r"['\\\n]", text):
         return f"'{text}'"
     if first == "-" and re.fullmatch(r"--[\w=./-]+", text):
@@ -194,15 +204,26 @@ def _spell(text: str, neighbour: Word) -> str | None:
 
 
 def _with_separator(place: Stretch, layout: Spacing) -> list[Stretch]:
-    if layout is Spacing.ITEMS:
-        line_start = _search_before(_LINE_START_BEFORE, place)
-        return [place._replace(start=line_start.start()) if line_start else place]
-    return _with_comma(place) if layout is Spacing.COMMAS else [_with_blanks(place)]
+    if layout is Spacing.COMMAS:
+        return _with_comma(place)
+    text, line_start = place.file.text, _search_before(_LINE_START_BEFORE, place)
+    if layout is Spacing.ITEMS and line_start:
+        comment = re.compile(r"[ \t]+(?=#)").match(text, place.end)
+        start = text.rfind("-", line_start.start(), place.start) if comment else line_start.start()
+        return [place._replace(start=start, end=comment.end() if comment else place.end)]
+    backslash = _search_before(_CONTINUATION_OVER_COMMENTS, place)
+    if backslash and line_start and _LINE_END.match(text, place.end):
+        own_line = place._replace(start=line_start.start())
+        return [place._replace(start=backslash.start(), end=backslash.end()), own_line]
+    return [_with_blanks(place)]
 
 
 def _with_comma(place: Stretch) -> list[Stretch]:
     text = place.file.text
     after = re.compile(rf"[ \t]*,(?:\s|\\{_BREAK})*").match(text, place.end)
+    if after and text.startswith("#", after.end()):
+        # A Dockerfile's comment has to stay at the start of its line.
+        after = re.compile(r"[ \t]*,[ \t]*").match(text, place.end)
     if after and not text.startswith("]", after.end()):
         return [place._replace(end=after.end())]
     comma = _search_before(_COMMA_BEFORE, place)
@@ -224,7 +245,7 @@ def _with_blanks(place: Stretch) -> Stretch:
     after = _WORD_ON_SAME_LINE.match(text, place.end)
     if after and (continuation or line_start or not blanks):
         return place._replace(end=after.end())
-    ends_line = re.compile(rf"[ \t]*{_BREAK}").match(text, place.end)
+    ends_line = _LINE_END.match(text, place.end)
     before = continuation or (line_start if ends_line else None) or blanks
     return place._replace(start=before.start()) if before else place
 

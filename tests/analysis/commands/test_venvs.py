@@ -118,3 +118,8 @@ def test_a_script_has_its_own_parser_in_any_environment(acme: Project) -> None:
 def test_a_subprocess_names_one_too(acme: Project) -> None:
     text = "import subprocess\nsubprocess.run(['old/bin/acme', 'serve', 'm', '--turbo'])\n"
     assert acme.marked(text, "a.py") == []
+
+
+def test_a_page_stays_in_the_environment_that_an_earlier_block_activates(acme: Project) -> None:
+    text = f"```sh\nsource old/bin/activate\n```\n\n```sh\n{COMMAND}\n```\n"
+    assert acme.marked(text, "README.md") == []

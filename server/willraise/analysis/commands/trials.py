@@ -179,8 +179,8 @@ def _fit_together(edits: Sequence[Edit]) -> bool:
 
 
 def _relied_on(spelling: Spelling, found: Found) -> Iterator[Word]:
-    """The words that must not vary: those that go, and the other side of a conflict."""
-    yield from spelling.overwritten
+    """The words that must not vary: the program, those that go, and the sides of a conflict."""
+    yield from (found.mistake.command.words[0], *spelling.overwritten)
     if found.mistake.kind is Kind.CONFLICT:
         yield from (word for suspect in found.mistake.suspects for word in suspect.option.words)
 

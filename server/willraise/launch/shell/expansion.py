@@ -166,6 +166,7 @@ class Expander:
         pieces = [] if as_list and not joined else [_Piece(Mapped(), part.quoted)]
         read = _read(part, is_plain=not (inherited or part.operator or _is_positional(part)))
         for position, element in enumerate(each.through(read) for each in elements):
+            self._spend(len({origin.read for origin in element.content.origins}) // 4)
             if position and joined:
                 pieces.append(_Piece(Mapped.derived(" ", part.origin), quoted=True))
             whole = element if as_list and not joined else None

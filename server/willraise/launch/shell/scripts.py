@@ -58,6 +58,8 @@ class Shell:
         self.runs_other_code = False
         """Whether code that is not in the document runs among its variables."""
         self.dialect = Dialect.BASH
+        self.venv: Venv | None = None
+        """The one that was last activated. A reader pastes a page's next block into that shell."""
         self.container: Container | None = None
         self.handled = False
         self.rehearsing = False
@@ -71,12 +73,12 @@ class Shell:
         """Adds the commands of a script that starts with nothing known."""
         is_zsh = _ZSH.match(text.text) is not None if text.text.startswith("#!") else is_zsh
         with suppress(_OutOfSteps, Unreadable), self.setting(dialect=_dialect(text, is_zsh)):
-            self.run_nested(text.substitute(_TEMPLATE, UNKNOWN), ShellState())
+            self.run_nested(text.substitute(_TEMPLATE, UNKNOWN), ShellState(venv=self.venv))
             while self.uncalled:
                 (script, _), body = self.uncalled.popitem()
                 state = ShellState(directory=None, functions=dict(script.functions))
                 # It may be called under any environment that the script activates.
-                state.venv = Venv() if any(each.venv for each in self.commands) else None
+                state.venv = self.venv and Venv()
                 script.call(body, None, state)
 
     def run_command(self, command: Command) -> None:
@@ -455,7 +457,8 @@ class _Script:
                 raise Unreadable
             shell.jumps.states.setdefault(program, []).append(None if program == "exit" else state)
             return Paths(None, None)
-        venvs.switch(words, state)
+        if venvs.switch(words, state):
+            shell.venv = state.venv
         if program == "eval":
             evaluated = state.copy()
             shell.run_nested(joined(words[1:]), evaluated)

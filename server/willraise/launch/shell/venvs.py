@@ -33,8 +33,8 @@ def path_text(word: Word) -> str:
     )
 
 
-def switch(words: Sequence[Word], state: ShellState) -> None:
-    """Applies a command such as `conda activate NAME` or `source FOLDER/bin/activate`."""
+def switch(words: Sequence[Word], state: ShellState) -> bool:
+    """Applies a command such as `conda activate NAME`. False if it is no such command."""
     program = posixpath.basename(words[0].text)
     operands = [path_text(word) for word in words[1:4] if not word.text.startswith("-")]
     first, *rest = operands or [""]
@@ -54,9 +54,10 @@ def switch(words: Sequence[Word], state: ShellState) -> None:
         # A compiler's module leaves the Python that was activated by name in front.
         venv = state.venv if state.venv and program in ("module", "ml") else Venv()
     else:
-        return
+        return False
     state.venv = venv
     state.variables.pop("PATH", None)
+    return True
 
 
 def of_runner(name: str, options: Options, directory: str | None) -> Venv | None:
