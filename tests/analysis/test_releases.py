@@ -93,6 +93,15 @@ def test_a_script_for_another_python_is_not_held_to_this_ones_library(bare_proje
     assert [finding["line"] for finding in check(bare_project, text)] == lines
 
 
+@pytest.mark.parametrize(("wanted", "count"), [("acme>=2", 1), ("acme<2", 0)])
+def test_a_command_that_runs_a_script_honours_its_metadata(bare_project, wanted, count):
+    options = "def add(parser):\n    parser.add_argument('--mode', choices=['new'])\n"
+    install(bare_project, options, version="2.0")
+    body = "import acme, argparse\np = argparse.ArgumentParser()\nacme.add(p)\np.parse_args()\n"
+    write(bare_project, {"train.py": script(wanted) + body})
+    assert len(check(bare_project, "uv run train.py --mode old", "run.sh")) == count
+
+
 def test_a_scripts_lock_and_a_module_of_another_name(bare_project):
     record = {"acme_tools-2.0.dist-info/RECORD": "acme.py,,\n", "acme.py": telling("2.0")}
     write(bare_project / SITE, record)

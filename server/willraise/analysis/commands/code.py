@@ -54,6 +54,9 @@ class Codes:
         sources = self._environment(target, None)
         if sources is None:
             return TargetCode(self._own, True, None, "the libraries that are installed here")
+        if not isinstance(target.leads_to, Route) and (path := target.leads_to.path):
+            text = sources.files.read_text(path) or ""
+            sources = sources.for_file(path, text, self._own.missing.distributions())
         return TargetCode(self._evaluator(sources), True, None)
 
     def _of_route(self, target: Target, route: Route) -> TargetCode:
