@@ -102,6 +102,15 @@ def test_a_command_that_runs_a_script_honours_its_metadata(bare_project, wanted,
     assert len(check(bare_project, "uv run train.py --mode old", "run.sh")) == count
 
 
+@pytest.mark.parametrize(("wanted", "safe"), [("vllm", False), ("vllm==0.35.0", True)])
+def test_a_scripts_command_has_a_safe_fix_only_under_a_pin(bare_project, wanted, safe):
+    body = "import argparse, vllm\np = argparse.ArgumentParser()\np.add_argument('--dtype')\n"
+    body += "vllm.LLM('m', dtype=p.parse_args().dtype)\n"
+    write(bare_project, {"serve.py": script(wanted) + body})
+    [finding] = check(bare_project, "python serve.py --dtype BFLOAT16", "run.sh")
+    assert any(fix["safe"] for fix in finding["fixes"]) is safe
+
+
 def test_a_scripts_lock_and_a_module_of_another_name(bare_project):
     record = {"acme_tools-2.0.dist-info/RECORD": "acme.py,,\n", "acme.py": telling("2.0")}
     write(bare_project / SITE, record)

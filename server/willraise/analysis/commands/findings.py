@@ -10,6 +10,7 @@ from cachetools import LRUCache
 
 from willraise.analysis import grading
 from willraise.analysis.absent.commands import CommandMistake, check_command
+from willraise.analysis.absent.mistakes import prediction_in
 from willraise.analysis.commands import runs
 from willraise.analysis.commands.blame import mistake_of
 from willraise.analysis.commands.code import Codes, TargetCode
@@ -116,7 +117,9 @@ class CommandChecker:
             found = self._found(target, mistake, outcome)
             if instead and outcome.fault and outcome.fault.kind is Kind.UNKNOWN_ARGUMENT:
                 found = _in_any_release(found)
-            yield replace(found, in_doubt=bool(instead) or (is_route and source.can_be_overridden))
+            predicted = outcome.verdict and prediction_in(outcome.verdict)
+            in_doubt = bool(instead or (predicted and predicted.version_in_doubt))
+            yield replace(found, in_doubt=in_doubt or (is_route and source.can_be_overridden))
             texts = _excused(target, line.texts, mistake) if outcome.fault else ()
             if texts == line.texts[: len(texts)]:
                 return
