@@ -111,7 +111,10 @@ def test_path_files_add_folders(tmp_path):
 )
 def test_editable_import_hooks_are_read(tmp_path, hook, code):
     outside = lay_out(tmp_path / "outside", empty("code/__init__.py", "code/a.py"))
-    files = {f"{SITE}/lib.pth": f"import {hook}; x()", f"{SITE}/{hook}.py": code.format(outside)}
+    files = {
+        f"{SITE}/lib.pth": f"import {hook}; x()",
+        f"{SITE}/{hook}.py": code.format(outside.as_posix()),
+    }
     sources = project(tmp_path / "root", files)
     module = sources.find("lib.a")
     assert module.path == outside / "code/a.py"
@@ -119,7 +122,7 @@ def test_editable_import_hooks_are_read(tmp_path, hook, code):
 
 
 def test_an_editable_hook_may_place_a_package_in_a_namespace(tmp_path):
-    hook = f"MAPPING = {{'space.lib': '{tmp_path}/code/space/lib'}}"
+    hook = f"MAPPING = {{'space.lib': '{tmp_path.as_posix()}/code/space/lib'}}"
     files = {f"{SITE}/a.pth": "import __editable___a", f"{SITE}/__editable___a.py": hook}
     sources = project(tmp_path, files | empty("code/space/lib/__init__.py"))
     assert place_of(sources, "space") == "namespace"

@@ -49,7 +49,7 @@ def test_fix_keeps_the_mode_and_the_link(project: Path) -> None:
     (project / "link.py").symlink_to("real/a.py")
     assert willraise("check", "--fix").status == 0
     assert (project / "link.py").is_symlink()
-    assert (project / "real/a.py").read_text() == AFTER
+    assert (project / "real/a.py").read_text("utf-8") == AFTER
     assert (project / "real/a.py").stat().st_mode & 0o777 == 0o751
     assert os.listdir(project / "real") == ["a.py"]
 
@@ -58,9 +58,9 @@ def test_a_guess_needs_unsafe_fixes(project: Path) -> None:
     write(project, {"a.py": (typo := BEFORE.replace("Blue", "bleu"))})
     assert "--fix repairs 1, and 1 more with --unsafe-fixes." in willraise("check").stderr
     assert willraise("check", "--fix").status == 1
-    assert (project / "a.py").read_text() == typo.replace("RED", "red")
+    assert (project / "a.py").read_text("utf-8") == typo.replace("RED", "red")
     assert willraise("check", "--fix", "--unsafe-fixes").status == 0
-    assert (project / "a.py").read_text() == AFTER
+    assert (project / "a.py").read_text("utf-8") == AFTER
 
 
 def test_diff_changes_nothing_and_git_applies_it(project: Path) -> None:
@@ -85,7 +85,7 @@ def test_a_read_only_file_is_left_alone(project: Path) -> None:
     write(project, {"a.py": BEFORE})
     (project / "a.py").chmod(0o444)
     result = willraise("check", "--fix")
-    assert (result.status, (project / "a.py").read_text()) == (2, BEFORE)
+    assert (result.status, (project / "a.py").read_text("utf-8")) == (2, BEFORE)
     assert "a.py: not fixed: it is read-only" in result.stderr
 
 

@@ -260,7 +260,10 @@ def test_pips_variables_beat_its_sections_which_beat_its_global_settings(tmp_pat
 def test_a_cache_that_cant_be_written_is_named(index, add):
     index.publish("lib", "1.0")
     store_folder().parent.write_text("a file is in the way")
-    assert add("lib==1.0").problems == [f"can't write to {store_folder()}: not a directory"]
+    (problem,) = add("lib==1.0").problems
+    place, _, cause = problem.rpartition(": ")
+    assert place == f"can't write to {store_folder()}"
+    assert cause == "not a directory" or os.name == "nt"
 
 
 def test_the_commands(tmp_path, index, monkeypatch):
