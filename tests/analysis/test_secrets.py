@@ -1,6 +1,7 @@
 """A value that the flagged line doesn't spell out is shown only if it is to blame and no secret."""
 
 import os
+import re
 import sys
 from pathlib import Path
 
@@ -9,7 +10,7 @@ import pytest
 from support.command_line import willraise, write
 from willraise.analysis.workspace import Workspace
 from willraise.base import redaction
-from willraise.base.documents import Document
+from willraise.base.documents import Document, language_of
 from willraise.cli.formats import NAMES
 from willraise.project.settings import Settings
 
@@ -43,7 +44,7 @@ def everything_written(project):
 def everything_hovered(project, name):
     path = project / name
     workspace = Workspace(project, Settings(python=sys.executable))
-    document = Document(path, path.read_text())
+    document = Document(path, path.read_text(), language_of(path))
     spans = [finding.span for finding in workspace.check(document).findings]
     hovers = [workspace.hover(document, span.line, span.column) for span in spans]
     return "\n".join(hover.plain for hover in hovers)
@@ -77,6 +78,71 @@ def test_a_value_stays_out(project, main, data):
     write(project, {**files, "settings.json": SECRET if data == "S" else data})
     assert SECRET not in everything_written(project).lower()
     assert SECRET not in everything_hovered(project, "main.py").lower()
+
+
+SERVER = """
+import argparse, json, os, sys, yaml
+
+parser = argparse.ArgumentParser()
+parser.add_argument("--mode", choices=["fast", "slow"])
+parser.add_argument("--api-key", type=int)
+parser.add_argument("--size", type=int, default=1)
+parser.add_argument("--login")
+parser.add_argument("--options", type=json.loads)
+parser.add_argument("--config")
+argv = sys.argv[1:]
+if argv[0] == "--config":
+    with open(argv[1]) as file:
+        for key, value in yaml.safe_load(file).items():
+            argv = [*argv, "--" + key, str(value)]
+args = parser.parse_args(argv)
+if args.size > 8:
+    raise ValueError(f"too large for {args.login} {args.options} {os.environ.get('WHO')}")
+"""
+
+
+@pytest.mark.parametrize(
+    ("script", "config"),
+    [
+        ('X=S\npython serve.py --logn "$X"', ""),
+        ("X=S\npython serve.py --logn=$X", ""),
+        ('X="--logn S"\npython serve.py $X', ""),
+        ("X=S\npython serve.py --api-key $X", ""),
+        ("HF_TOKEN=S\nX=$HF_TOKEN\npython serve.py --size $X", ""),
+        ("X=S\npython serve.py --login $X --size 9", ""),
+        ("export WHO=S\npython serve.py --size 9", ""),
+        ("export M=FAST WHO=S\npython serve.py --mode $M", ""),
+        ("python serve.py \\\n  --login hf_1S \\\n  --mode quick", ""),
+        ("""X='{"token": "S",}'\npython serve.py --options "$X" """, ""),
+        ("python serve.py --config config.yaml", "logn: S"),
+        ("python serve.py --config config.yaml", "api-key: S"),
+        ("python serve.py --config config.yaml", "login: S\nsize: 9"),
+        ("python serve.py --config config.yaml", "{login: S, mode: FAST}"),
+    ],
+)
+def test_a_commands_value_stays_out(project, script, config):
+    script, config = (re.sub(r"(?<![A-Z])S(?![A-Z])", SECRET, text) for text in (script, config))
+    write(project, {"run.sh": script + "\n", "config.yaml": config, "serve.py": SERVER})
+    assert SECRET not in everything_written(project)
+    assert SECRET not in everything_hovered(project, "run.sh")
+
+
+def test_a_commands_value_to_blame_is_shown(project):
+    write(project, {"run.sh": "X=quickest\npython serve.py --mode $X\n", "serve.py": SERVER})
+    shown = willraise("check").stdout
+    assert "invalid choice: 'quickest'" in shown
+    assert "X=quickest" in shown
+
+
+def test_a_hover_shows_no_secret_default_or_condition(project):
+    server = SERVER.replace('"--api-key", type=int', f'"--api-key", default="{SECRET}"')
+    check = f'def f(pwd):\n    if pwd != "{SECRET}":\n        raise ValueError\nf(input())\n'
+    write(project, {"serve.py": server, "run.sh": "python serve.py --api-key x\n", "a.py": check})
+    workspace = Workspace(project, Settings(python=sys.executable))
+    for name, line, column in (("run.sh", 1, 20), ("a.py", 4, 1)):
+        document = Document(project / name, (project / name).read_text(), language_of(Path(name)))
+        shown = workspace.hover(document, line, column).plain
+        assert ("***" in shown, SECRET in shown) == (True, False)
 
 
 def test_the_value_to_blame_and_the_flagged_line_are_shown(project):

@@ -2,7 +2,8 @@
 
 import pytest
 
-from support.command_line import notebook, willraise, write
+from support.catalogs import SITE
+from support.command_line import LIBRARY, notebook, willraise, write
 
 HEADER = "from paints import paint\n"
 
@@ -159,3 +160,11 @@ It has no effect.
     main = f'def draw(size):\n    paint("red", gloss={value})'
     expected = {"main.py": 'def draw(size):\n    paint("red")'} if is_removed else {}
     assert after_fix(project, main, files) == expected
+
+
+@pytest.mark.parametrize(("pin", "is_fixed"), [("==2.0", True), (">=1", True), ("<2", False)])
+def test_an_installed_release_that_the_requirements_rule_out(bare_project, pin, is_fixed):
+    site = {"paints.py": LIBRARY, "paints-2.0.dist-info/METADATA": "Name: paints\nVersion: 2.0\n"}
+    write(bare_project / SITE, site)
+    changed = after_fix(bare_project, 'paint("RED")', {"requirements.txt": f"paints{pin}"})
+    assert changed == ({"main.py": 'paint("red")'} if is_fixed else {})

@@ -75,9 +75,7 @@ class Secrets:
 
     def hidden_from(self, finding: Finding) -> Finding:
         """The finding without them. A fix that would show one is dropped."""
-        guard = finding.guard
-        for secret in redaction.secrets_in(guard) if guard else ():
-            guard = guard and re.sub(rf"""(?<=["']){re.escape(secret)}""", MASK, guard)
+        guard = finding.guard and redaction.without_secret_strings(finding.guard)
         return replace(
             finding,
             message=self.hide(finding.message),
@@ -109,6 +107,9 @@ class Secrets:
         return any(value in text for value in self.values)
 
 
+NO_SECRETS = Secrets()
+
+
 def values_behind(
     verdict: Verdict, given: Deps, culprits: Sequence[Written], span: Span, files: Files
 ) -> Iterator[tuple[Written, Known]]:
@@ -136,7 +137,7 @@ def values_behind(
         is_secret = (
             is_whole_file
             or any(redaction.is_secret_name(name) for name, held in names if held == text)
-            or _follows_a_secret_name(file.text, start, end)
+            or follows_a_secret_name(file.text, start, end)
         )
         is_wording = origin not in given and not origin.data and " " in text
         is_near = place.path == span.path and span.line <= place.line <= span.end_line
@@ -160,15 +161,16 @@ def names_a_secret(source: str) -> bool:
     return any(map(redaction.is_secret_name, _NAME.findall(source)))
 
 
-def _short(value: object) -> str:
-    return "" if isinstance(value, int) and value.bit_length() > 256 else str(value)
-
-
-def _follows_a_secret_name(text: str, start: int, end: int) -> bool:
+def follows_a_secret_name(text: str, start: int, end: int) -> bool:
+    """Whether the value between two offsets is written under a secret's name."""
     first = max(text.rfind("\n", 0, max(text.rfind("\n", 0, start), 0)) + 1, start - _LEAD_IN)
     words = redaction.values_in(text[first : min(end, start + _LEAD_IN) + 1])
     inside = [word for word in words if start <= first + word.start < end]
     return bool(inside) and all(word.is_secret for word in inside)
+
+
+def _short(value: object) -> str:
+    return "" if isinstance(value, int) and value.bit_length() > 256 else str(value)
 
 
 def _names_of(verdict: Verdict) -> Iterator[tuple[str, str | None]]:

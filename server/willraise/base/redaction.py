@@ -89,6 +89,13 @@ def secrets_in(text: str) -> set[str]:
     return {*_SECRET_SHAPE.findall(text), *(text for text in named if "://" not in text)}
 
 
+def without_secret_strings(code: str) -> str:
+    """Python source with a mask in each string that looks like a secret."""
+    for secret in secrets_in(code):
+        code = re.sub(rf"""(?<=["'/]){re.escape(secret)}""", MASK, code)
+    return code
+
+
 def without_quoted(message: str) -> str:
     """An exception's message without what it quotes, which may be any value that was read."""
     return _QUOTED.sub(MASK, message)

@@ -18,8 +18,8 @@ from willraise.sources.environments.choosing import PassedOver, ProjectRequireme
 from willraise.sources.environments.distributions import Copy, canonical_name, locate, packages_of
 from willraise.sources.environments.interpreters import Environment, discover
 from willraise.sources.environments.releases import FetchedReleases, Release
-from willraise.sources.environments.search_path import SearchPath
-from willraise.sources.environments.wanted import Wanted
+from willraise.sources.environments.search_path import Ownership, SearchPath
+from willraise.sources.environments.wanted import UNPUBLISHED, Wanted
 from willraise.sources.modules import Finder, ModuleFile
 from willraise.sources.parsing.outline import parse_outline
 from willraise.sources.parsing.tolerant import Parsed, parse_tolerantly
@@ -114,6 +114,16 @@ class Sources:
         """The exact version that the requirements ask for."""
         wanted = self.wanted(distribution)
         return wanted.pin if wanted else None
+
+    def is_contested(self, distribution: str, path: Path | None = None) -> bool:
+        """Whether the installed release is one that the requirements, around a file, rule out."""
+        copy = self._copy_of(distribution)
+        if copy is None or not copy.version or copy.entry.origin is not Ownership.INSTALLED:
+            return False
+        wanted = self._requirements.wanted(distribution, path)
+        if wanted is None or not wanted.applies or UNPUBLISHED in wanted.choices:
+            return False
+        return not wanted.allows(copy.version)
 
     def passed_over(self) -> list[PassedOver]:
         """The releases that the requirements rule out, where no other takes their place."""

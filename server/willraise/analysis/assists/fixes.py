@@ -5,6 +5,7 @@ from __future__ import annotations
 from willraise.analysis.absent.mistakes import prediction_in
 from willraise.analysis.assists import remedies
 from willraise.analysis.assists.trials import Trials
+from willraise.analysis.python.documents import PythonFiles
 from willraise.analysis.python.reports import PythonMistake
 from willraise.analysis.reuse.runner import Meter
 from willraise.base.findings import Edit, Fix, Kind, Severity
@@ -34,10 +35,7 @@ def checked_fixes(trials: Trials, mistake: PythonMistake, scene: Scene) -> tuple
         *advised(scene),
         *nearby_removals(scene),
     ]
-    # A hint may be about another version than the user's, where the code is right as it is.
-    may_be_safe = mistake.finding.severity is not Severity.HINT
-    if predicted := prediction_in(mistake.failure.verdict):
-        may_be_safe = may_be_safe and not predicted.version_in_doubt
+    may_be_safe = not _is_in_doubt(trials.python, mistake)
     may_drop = _has_no_successor(trials, mistake, proposals)
     meter, best = Meter(), None
     tried: set[tuple[Edit, ...]] = set()
@@ -59,6 +57,21 @@ def checked_fixes(trials: Trials, mistake: PythonMistake, scene: Scene) -> tuple
             best = best or proposal
     ordered = sorted(passed.values(), key=lambda each: each[0].drops_a_setting and not may_drop)
     return tuple(fix for _, fix in ordered)
+
+
+def _is_in_doubt(python: PythonFiles, mistake: PythonMistake) -> bool:
+    """Whether the code may be meant for another release, with which it is right as it is."""
+    verdict = mistake.failure.verdict
+    if mistake.finding.severity is Severity.HINT:
+        return True
+    if predicted := prediction_in(verdict):
+        return predicted.version_in_doubt
+    sources, libraries = python.evaluator.sources, python.catalog.libraries
+    packages = {place.frame.module.package for place in (*verdict.trace, verdict.site) if place}
+    distributions = (
+        libraries[name].distribution if name in libraries else name for name in packages
+    )
+    return any(sources.is_contested(name, mistake.finding.span.path) for name in distributions)
 
 
 def _has_no_successor(trials: Trials, mistake: PythonMistake, proposals: list[Proposal]) -> bool:

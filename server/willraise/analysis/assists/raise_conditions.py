@@ -9,6 +9,7 @@ from willraise.analysis.assists.hovers import Page
 from willraise.analysis.assists.probes import PROBE, Prober
 from willraise.analysis.reuse.observations import is_same_call
 from willraise.base.findings import Hover
+from willraise.base.redaction import without_secret_strings
 from willraise.engine.syntax.nodes import last_name
 from willraise.engine.values.arguments import Arguments
 from willraise.engine.values.builtin_classes import class_of
@@ -110,7 +111,9 @@ class _Watcher:
         cls = class_of(raised.exception)
         text = f"if {_condition(tests)}: raise {cls.name if cls else '...'}"
         for key in keys:
-            self.conditions[key][text] = _reads(frame, tests[-1][0], key, self.passed[key])
+            self.conditions[key][without_secret_strings(text)] = _reads(
+                frame, tests[-1][0], key, self.passed[key]
+            )
 
     def conditions_on(self, key: int | str) -> list[str]:
         """Those that test the argument itself; failing that, those on what is made from it."""

@@ -15,10 +15,12 @@ from willraise.analysis.commands import runs
 from willraise.analysis.commands.blame import mistake_of
 from willraise.analysis.commands.code import Codes, TargetCode
 from willraise.analysis.commands.runs import CommandResult, Line
+from willraise.analysis.commands.secrets import secrets_of
 from willraise.analysis.commands.targets import Target
 from willraise.analysis.environment.evaluator import Evaluator
 from willraise.analysis.environment.route_hooks import ROUTE_MODULE
 from willraise.analysis.python import reports
+from willraise.analysis.secrets import NO_SECRETS, Secrets
 from willraise.base.findings import Finding, Kind, Related, Severity, Span
 from willraise.catalog import Catalog, Entry
 from willraise.catalog.remedies import as_flag
@@ -31,6 +33,7 @@ from willraise.launch.misspellings import is_misspelt
 from willraise.launch.mistakes import SuspectOption, WordMistake, pinpoint
 from willraise.launch.options import Part, group_options
 from willraise.models.parsers.argparse.words import ANY_WORDS, MARKERS, NO_FLAG, ONE_VALUE
+from willraise.sources import Files
 
 MAX_MISTAKES = 5
 MAX_REMEMBERED = 200
@@ -52,6 +55,12 @@ class Found:
     """Whether the program stops before it looks at the other arguments' values."""
     in_doubt: bool = True
     """Whether the command may be right as it is, for the release that it runs."""
+    secrets: Secrets = NO_SECRETS
+
+    def hiding(self, verdict: Verdict | None, files: Files) -> Found:
+        """The same, with a finding that keeps the user's other values to itself."""
+        secrets = secrets_of(self.mistake, verdict, self.finding.span, files)
+        return replace(self, finding=secrets.hidden_from(self.finding), secrets=secrets)
 
 
 class CommandChecker:
@@ -87,7 +96,8 @@ class CommandChecker:
             source.present,
             target.folders,
         )
-        return [_from_catalog(target, source, mistake) for mistake in mistakes]
+        files = self._evaluator.sources.files
+        return [_from_catalog(target, source, each).hiding(None, files) for each in mistakes]
 
     def outcome(self, source: TargetCode, line: Line, graded: bool = False) -> CommandResult:
         key = (source.evaluator, line, graded)
@@ -115,11 +125,12 @@ class CommandChecker:
             outcome = replace(outcome, assumptions=outcome.assumptions | unknown | assumed)
             mistake = mistake_of(target, outcome, source.evaluator.sources.files)
             found = self._found(target, mistake, outcome)
+            found = found.hiding(outcome.verdict, source.evaluator.sources.files)
             if instead and outcome.fault and outcome.fault.kind is Kind.UNKNOWN_ARGUMENT:
                 found = _in_any_release(found)
             predicted = outcome.verdict and prediction_in(outcome.verdict)
             in_doubt = bool(instead or (predicted and predicted.version_in_doubt))
-            yield replace(found, in_doubt=in_doubt or (is_route and source.can_be_overridden))
+            yield replace(found, in_doubt=in_doubt or (is_route and source.may_differ))
             texts = _excused(target, line.texts, mistake) if outcome.fault else ()
             if texts == line.texts[: len(texts)]:
                 return
@@ -210,7 +221,7 @@ def _from_catalog(target: Target, source: TargetCode, found: CommandMistake) -> 
     )
     if found.severity is not Severity.HINT:
         finding = grading.resting_on(finding, [found.assumption])
-    in_doubt = found.version_in_doubt or source.can_be_overridden
+    in_doubt = found.version_in_doubt or source.may_differ
     result = Found(finding, mistake, entry, found.option, hides_others=is_flag)
     is_elsewhere = target.command.container or (source.instead and not source.version)
     result = _in_any_release(result) if is_flag and is_elsewhere else result

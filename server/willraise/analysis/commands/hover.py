@@ -7,6 +7,7 @@ from collections.abc import Sequence
 
 from willraise.analysis.assists.hovers import Page
 from willraise.analysis.commands.values import choices_of, fields_named, known_values
+from willraise.base import redaction
 from willraise.base.findings import Hover, Span
 from willraise.engine.values.kinds import Const, string_of
 from willraise.launch.options import Option
@@ -43,6 +44,9 @@ def describe(argument: Argument, span: Span, sources: Sources, modules: Sequence
     default = argument.get("default")
     if type(default) is Const and default.value != argparse.SUPPRESS:
         shown = default.value if isinstance(default.value, str) else repr(default.value)
+        is_secret = any(map(redaction.is_secret_name, argument.option_strings))
+        if isinstance(default.value, str) and shown and (is_secret or redaction.secrets_in(shown)):
+            shown = redaction.MASK
         text = text.replace("%(default)s", shown)
         page.values("Default", [shown or '""'])
     if choices := choices_of(argument):

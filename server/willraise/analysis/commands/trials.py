@@ -60,6 +60,8 @@ class Trials:
             written = self._best_spelling(change, target.command, found)
             if written is None or written.spelling.edits in tried:
                 continue
+            if not found.secrets.allows(Fix(change.title, written.spelling.edits)):
+                continue
             tried.add(written.spelling.edits)
             if _is_mended(found, change, before, self._remaining(written)):
                 is_first = not any(fix.preferred for fix in fixes)
