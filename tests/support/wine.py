@@ -3,6 +3,7 @@
 import os
 import shutil
 import subprocess
+import sys
 
 import pytest
 
@@ -26,3 +27,9 @@ def without_unix():
         patch.setattr(os, "symlink", link)
         patch.setattr(subprocess.Popen, "__init__", start_if_present)
         yield
+
+
+@pytest.fixture(autouse=True)
+def usual_recursion_limit():
+    """The engine raises it for its own thread. The main one has a small stack on Windows."""
+    sys.setrecursionlimit(1000)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from pathlib import Path
 
 import pytest
@@ -53,7 +54,7 @@ def test_a_log_leads_to_the_site_with_no_entry(bare_project: Path, prefix: str) 
     assert result.stdout.startswith(
         "ValueError: the mode 'slow' is not one that the loader knows\n"
     )
-    assert "acme/__init__.py:12, in Loader.__init__" in result.stdout
+    assert f"acme{os.sep}__init__.py:12, in Loader.__init__" in result.stdout
     assert "    if mode not in MODES:\n" in result.stdout
     assert "Accepted: 'fast', 'exact'" in result.stdout
     assert "Set by: Loader(mode=...)" in result.stdout
@@ -63,7 +64,7 @@ def test_a_bare_message_finds_the_site_the_entry_and_the_neighbours(bare_project
     install(bare_project)
     add_entry(bare_project)
     output = willraise("explain", "batch_size must be a multiple of 8, got 12").stdout
-    assert "acme/__init__.py:7, in Loader.__init__" in output
+    assert f"acme{os.sep}__init__.py:7, in Loader.__init__" in output
     assert "line 9: batch_size is too large for one device" in output
     assert "acme-batch-size: The batch size is not a multiple of 8" in output
 
@@ -72,7 +73,7 @@ def test_a_library_outside_the_catalog_must_be_named(bare_project: Path) -> None
     install(bare_project)
     assert willraise("explain", "batch_size is too large for one").status == 1
     result = willraise("explain", "--library", "acme", "batch_size is too large for one")
-    assert "acme/__init__.py:9" in result.stdout
+    assert f"acme{os.sep}__init__.py:9" in result.stdout
     assert willraise("explain", "--library", "absent", "some text").status == 2
 
 
@@ -81,7 +82,7 @@ def test_a_traceback_picks_among_equal_messages(bare_project: Path) -> None:
     write(bare_project, {".venv/lib/python3.11/site-packages/acme/other.py": ACME})
     log = TRACEBACK.replace("acme/__init__.py", "acme/other.py")
     output = willraise("explain", "-", stdin=log.encode()).stdout
-    assert "acme/other.py:12" in output
+    assert f"acme{os.sep}other.py:12" in output
     assert "also raised" not in output
 
 
