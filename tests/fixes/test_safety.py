@@ -75,6 +75,7 @@ USES_CONFIG = "from app.config import SHADE\npaint(SHADE)\n"
         {"app/__init__.py": "from . import config as c", "b.py": "import app\nprint(app.c.SHADE)"},
         {"old/b.py": "from app.config import SHADE\nprint(SHADE)", ".gitignore": "old"},
         {"book.ipynb": notebook("from app.config import SHADE\nSHADE")},
+        {"bin/report": "#!/usr/bin/env python\nfrom app.config import SHADE\nprint(SHADE)"},
         {"run.sh": "python -c 'from app.config import SHADE; print(SHADE)'"},
         {"app/config.py": 'SHADE = "RED"\ndef label():\n    return SHADE.title()\n'},
         {"app/config.py": 'SHADE = "RED"\n__all__ = ["SHADE"]\n'},

@@ -3,21 +3,16 @@
 from __future__ import annotations
 
 import ast
-import os
 from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
 
+from willraise.base.documents import Language, is_notebook, language_of
 from willraise.fixes.source import Source
-from willraise.project.discovery import ENVIRONMENT_MARKERS, SKIPPED_FOLDERS, Project
+from willraise.project.discovery import Project
 from willraise.sources import Parsed, Sources
 from willraise.sources.parsing.outline import fill_in
-
-MAX_PATHS = 20_000
-"""In a project with more files and folders, any variable may have a reader that wasn't seen."""
-
-_PYTHON = (".py", ".pyw")
-_MAY_HOLD_PYTHON = (".ipynb", ".sh", ".bash", ".sbatch", ".slurm", ".yaml", ".yml", ".toml")
+from willraise.sources.project_files import files_under
 
 
 class Importers:
@@ -57,7 +52,7 @@ class Importers:
             is_inside = is_package and path.is_relative_to(home.path.parent)
             if path == home.path or not (stem in text or name in text or is_inside):
                 continue
-            if path.suffix not in _PYTHON:
+            if language_of(path, text) is not Language.PYTHON:
                 is_named = f"{stem}.{name}" in text or f"{stem}:{name}" in text
                 if is_named or (stem in text and name in text and "import" in text):
                     return None
@@ -73,7 +68,7 @@ class Importers:
 
     def _is_in_a_shell_line(self, home: Source, name: str) -> bool:
         """Whether it is a notebook's variable that a line such as `!run {name}` reads."""
-        if home.path.suffix != ".ipynb":
+        if not is_notebook(home.path):
             return False
         text = self._sources.files.read_text(home.path)
         return text is None or f"{{{name}" in text or f"${name}" in text
@@ -81,24 +76,16 @@ class Importers:
     @cached_property
     def _texts(self) -> dict[Path, str] | None:
         files, texts = self._sources.files, {}
-        waiting, count = [self.project.root], 0
-        while waiting:
-            folder = waiting.pop()
-            names = files.list(folder) or ()
-            if folder != self.project.root and not set(ENVIRONMENT_MARKERS).isdisjoint(names):
-                continue
-            count += len(names)
-            if count > MAX_PATHS:
-                return None
-            for path in (folder / name for name in names if name not in SKIPPED_FOLDERS):
-                if path.suffix in (*_PYTHON, *_MAY_HOLD_PYTHON):
-                    text = files.read_text(path)
-                    if text is None and path.suffix in (*_PYTHON, ".ipynb") and files.kind(path):
-                        return None
-                    texts[path] = text or ""
-                elif os.path.isdir(path) and not os.path.islink(path):
-                    waiting.append(path)
-        return texts
+        paths = files_under(self.project.root, files)
+        for path in paths or ():
+            language = language_of(path)
+            is_code = language is Language.PYTHON or is_notebook(path)
+            if is_code or language not in (None, Language.MARKDOWN) or path.suffix == ".toml":
+                text = files.read_text(path)
+                if text is None and is_code and files.kind(path):
+                    return None
+                texts[path] = text or ""
+        return None if paths is None else texts
 
 
 def _imports_of(source: Source, stem: str, name: str, is_inside: bool) -> Iterator[ast.alias]:

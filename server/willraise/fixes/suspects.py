@@ -170,6 +170,12 @@ class Scene:
         operand = next((o for o in operands if culprit in o.value_deps | o.name_deps), None)
         if node not in source.parents or (operand is None and self._is_of_the_check(culprit)):
             return None
+        message = self.failure.verdict.message
+        keys = options_in(source, node) if isinstance(node, ast.Dict) else []
+        refused = [each.key for each in keys if repr(each.name) in message]
+        if len(refused) == 1 and not self._has_a_culprit_inside(source, node):
+            # The check has lost track of the key, and its message tells which it was.
+            node = refused[0]
         option = option_at(source, node)
         if option and option.key is node:
             return Suspect(source, node, option.name, option, operand=operand, is_name=True)
@@ -190,6 +196,10 @@ class Scene:
             suspect.value = Ellipsis
         suspect.limits = limits_of(self.failure.verdict, culprit, suspect.value)
         return suspect
+
+    def _has_a_culprit_inside(self, source: Source, outer: ast.AST) -> bool:
+        nodes = (culprit.node for culprit in self.failure.blame.culprits)
+        return any(node and node is not outer and source.is_inside(node, outer) for node in nodes)
 
     def _is_of_the_check(self, culprit: Written) -> bool:
         """Whether a literal belongs to a guard of the user's own, and not to what it tests."""

@@ -312,3 +312,13 @@ def test_an_argument_of_the_wrong_shape_or_in_an_object(source, expected):
 )
 def test_the_catalogs_remedies_with_no_library(source, expected):
     assert titles(source)[: len(expected)] == expected
+
+
+def test_a_key_that_only_the_message_names_is_changed_and_not_the_whole_dict():
+    library = """
+        def pour(options):
+            if "mode" not in options:
+                raise ValueError("'modes' is not known; use one of 'mode', 'cups'")
+    """
+    source = "from pot import pour\npour(options={'modes': 3})"
+    assert fixed(source, {"pot.py": library}) == source.replace("modes", "mode")
