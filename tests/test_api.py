@@ -32,7 +32,7 @@ def test_check_path_takes_a_file_or_a_folder(project: Path) -> None:
 def test_wrong_input_raises(project: Path) -> None:
     with pytest.raises(willraise.WillraiseError, match=r"no such file|file not found"):
         willraise.check_path("missing.py")
-    with pytest.raises(willraise.WillraiseError, match="no/such"):
+    with pytest.raises(willraise.WillraiseError, match=r"no.such"):
         willraise.check_text("", python="no/such")
 
 
