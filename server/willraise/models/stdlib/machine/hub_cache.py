@@ -29,7 +29,7 @@ def is_model_id(text: str) -> bool:
 
 def cached_path(run: Run, text: str) -> Path | None:
     """Where the cache keeps `organization/model`, or a path inside it, at the main revision."""
-    parts = text.split("/")
+    parts = text.replace(os.sep, "/").split("/")
     root, files = _root(run), run.program.sources.files
     if root is None or files.kind(root) != "dir" or ".." in parts:
         return None
