@@ -89,7 +89,7 @@ def project(source, files=None):
         for name, content in {"main.py": source, **(files or {})}.items():
             path = Path(folder, name)
             path.parent.mkdir(parents=True, exist_ok=True)
-            path.write_text(textwrap.dedent(content).lstrip("\n"), encoding="utf-8")
+            path.write_text(textwrap.dedent(content).lstrip("\n"), "utf-8", newline="\n")
         main = Path(folder, "main.py")
         workspace.evaluator.forget_project()
         workspace.evaluator.memory.forget()
