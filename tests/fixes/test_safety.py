@@ -6,6 +6,7 @@ from support.catalogs import SITE
 from support.command_line import LIBRARY, notebook, willraise, write
 
 HEADER = "from paints import paint\n"
+INSTALLED = {"paints.py": LIBRARY, "paints-2.0.dist-info/METADATA": "Name: paints\nVersion: 2.0\n"}
 
 
 def after_fix(project, main, files=None, *options):
@@ -29,6 +30,8 @@ def after_fix(project, main, files=None, *options):
         'def pick():\n    print("asked")\n    return S\nS = "RED"\nprint(S)\npaint(pick())',
         'def f(c):\n    x = "RED" if c else "BLUE"\n    print(x)\n    paint(colour=x)',
         'def f(c):\n    x = "ED" if c else "ed"\n    print(x)\n    paint(colour="R" + x)',
+        'DEBUG, LOUD = True, "RED"\nprint(LOUD)\npaint(LOUD if DEBUG else "blue")',
+        'OWN, S = None, "RED"\nprint(S)\npaint(OWN or S)',
         'paint(shade := "RED")\nprint(shade)',
         "class C:\n    @property\n    def s(self):\n        print()\n        return S\n"
         'S = "RED"\nprint(S)\npaint(C().s)',
@@ -76,6 +79,8 @@ USES_CONFIG = "from app.config import SHADE\npaint(SHADE)\n"
         {"old/b.py": "from app.config import SHADE\nprint(SHADE)", ".gitignore": "old"},
         {"book.ipynb": notebook("from app.config import SHADE\nSHADE")},
         {"bin/report": "#!/usr/bin/env python\nfrom app.config import SHADE\nprint(SHADE)"},
+        {"book.ipynb": notebook("%run app/config.py", "SHADE")},
+        {"Makefile": "all:\n\tpython -c 'import app.config as c; print(c.SHADE)'"},
         {"run.sh": "python -c 'from app.config import SHADE; print(SHADE)'"},
         {"app/config.py": 'SHADE = "RED"\ndef label():\n    return SHADE.title()\n'},
         {"app/config.py": 'SHADE = "RED"\n__all__ = ["SHADE"]\n'},
@@ -165,7 +170,47 @@ It has no effect.
 
 @pytest.mark.parametrize(("pin", "is_fixed"), [("==2.0", True), (">=1", True), ("<2", False)])
 def test_an_installed_release_that_the_requirements_rule_out(bare_project, pin, is_fixed):
-    site = {"paints.py": LIBRARY, "paints-2.0.dist-info/METADATA": "Name: paints\nVersion: 2.0\n"}
-    write(bare_project / SITE, site)
+    write(bare_project / SITE, INSTALLED)
     changed = after_fix(bare_project, 'paint("RED")', {"requirements.txt": f"paints{pin}"})
     assert changed == ({"main.py": 'paint("red")'} if is_fixed else {})
+
+
+def test_what_another_file_can_change_is_not_replaced_by_a_literal(project):
+    main = 'CFG = {"c": "RED"}\ndef go():\n    print(CFG)\n    paint(CFG["c"])\n'
+    assert after_fix(project, main, {"b.py": "import main\nmain.CFG['c'] = 'blue'"}) == {}
+
+
+def test_a_notebooks_parameter_is_not_replaced_by_a_literal(project):
+    book = notebook(HEADER + 'shade = "RED"  # @param', "print(shade)", "paint(shade)")
+    write(project, {"book.ipynb": book})
+    assert willraise("check", "--fix").status == 1
+    assert (project / "book.ipynb").read_text() == book
+
+
+@pytest.mark.parametrize(
+    ("first_line", "files", "is_fixed"),
+    [
+        ("", {"Dockerfile": "FROM acme/paints-gpu:v1.0.3\nCOPY main.py ."}, False),
+        ("", {"Dockerfile": "FROM acme/paints-gpu:v2.0\nCOPY main.py ."}, True),
+        ("", {"Dockerfile": "FROM acme/paints-gpu:v1.0.3\nCOPY other.py ."}, True),
+        ("", {"pixi.toml": 'paints = "==1.0.3"'}, False),
+        ("IMAGE = ['paints<2.0']\n", {}, False),
+        ("#!/opt/old/bin/python\n", {}, False),
+        ("#!/usr/bin/python3\n", {}, True),
+    ],
+)
+def test_a_sign_of_another_release(bare_project, first_line, files, is_fixed):
+    write(bare_project / SITE, INSTALLED)
+    write(bare_project, {"main.py": f'{first_line}{HEADER}paint("RED")', **files})
+    assert willraise("check", "--fix").status == (0 if is_fixed else 1)
+
+
+@pytest.mark.parametrize(("pin", "status"), [("==2.0", 1), ("", 1), ("==1.0", 0)])
+def test_a_release_that_a_notebook_or_its_first_line_installs(bare_project, pin, status):
+    write(bare_project / SITE, INSTALLED)
+    code = HEADER + 'paint("RED")'
+    book = notebook(f'%pip install -q rich "paints{pin}"', code)
+    write(
+        bare_project, {"a.ipynb": book, "b.py": f"#!/bin/env -S uv run --with paints{pin}\n{code}"}
+    )
+    assert [willraise("check", name).status for name in ("a.ipynb", "b.py")] == [status] * 2

@@ -21,8 +21,10 @@ from willraise.base.text import Text
 from willraise.engine.checking.verdicts import Verdict
 from willraise.engine.values import containers
 from willraise.engine.values.kinds import Table, string_of
-from willraise.engine.values.origins import Deps, Written
+from willraise.engine.values.origins import Deps, Written, written
+from willraise.models.stdlib.machine.disk import CHECKPOINT
 from willraise.sources import Files
+from willraise.sources.parsing.walking import nodes_on
 
 _FRAGMENT = re.compile(r"[\w+/-]{6,}")
 _NAME = re.compile(r"[A-Za-z_][\w-]*")
@@ -51,7 +53,11 @@ class Secrets:
     @classmethod
     def among(cls, known: Iterable[Known], flagged: str, library: str = "") -> Secrets:
         """`flagged` is the text of the finding's lines, and `library` that of the raise's file."""
-        known = [each for each in known if each.text.strip() and each.text not in flagged]
+        # A mask in a list of the library's own choices would give the value away.
+        choices = library.split("\n")
+        known = [
+            k for k in known if k.text.strip() and k.text not in flagged and k.text not in choices
+        ]
         wanted = [each.text for each in known if each.is_wanted and not each.is_secret]
         hidden = {part for each in known for part in redaction.secrets_in(each.text)}
         for text, is_wanted, is_secret in known:
@@ -123,7 +129,10 @@ def values_behind(
     def text_of(path: Path) -> Text:
         return Text(path, files.read_text(path) or "")
 
-    for origin in given.union(verdict.deciding, *verdict.suspects):
+    # The choices that the user has written can come back as accepted values and as fixes.
+    others = {id(each.other): each.other for each in verdict.comparisons}.values()
+    choices = (containers.deep_deps(other, 1) for other in others if written(other.deps))
+    for origin in given.union(verdict.deciding, *verdict.suspects, *choices):
         if type(origin) is not Written or type(origin.value) not in (str, bytes, int):
             continue
         is_message = isinstance(origin.node, ast.JoinedStr) and origin not in given | blamed
@@ -138,10 +147,12 @@ def values_behind(
             is_whole_file
             or any(redaction.is_secret_name(name) for name, held in names if held == text)
             or follows_a_secret_name(file.text, start, end)
+            or _is_kept_as_a_secret(origin)
         )
         is_wording = origin not in given and not origin.data and " " in text
         is_near = place.path == span.path and span.line <= place.line <= span.end_line
-        is_wanted = origin in blamed or text in compared or is_wording or is_near
+        is_a_choice = text in compared and (not origin.data or CHECKPOINT in verdict.assumed)
+        is_wanted = origin in blamed or is_a_choice or is_wording or is_near
         yield origin, Known(text, is_wanted, is_secret)
 
 
@@ -167,6 +178,23 @@ def follows_a_secret_name(text: str, start: int, end: int) -> bool:
     words = redaction.values_in(text[first : min(end, start + _LEAD_IN) + 1])
     inside = [word for word in words if start <= first + word.start < end]
     return bool(inside) and all(word.is_secret for word in inside)
+
+
+def _is_kept_as_a_secret(origin: Written) -> bool:
+    """Whether it is in a collection whose variable has a secret's name."""
+    if isinstance(origin.place, Span):
+        return False
+    parsed, node = origin.place
+    for statement in nodes_on([parsed.tree], [getattr(node, "lineno", 0)]):
+        match statement:
+            case (
+                ast.Assign(targets=[target], value=value)
+                | ast.AnnAssign(target=target, value=value)
+            ):
+                is_display = isinstance(value, ast.List | ast.Tuple | ast.Set | ast.Dict)
+                if is_display and names_a_secret(ast.unparse(target)):
+                    return True
+    return False
 
 
 def _short(value: object) -> str:

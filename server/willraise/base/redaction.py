@@ -17,8 +17,17 @@ _SECRET_WORDS = frozenset(
     {
         *("token", "password", "passwd", "pwd", "passphrase", "secret", "secrets", "apikey", "pat"),
         *("credential", "credentials", "auth", "authorization", "bearer", "cookie", "dsn"),
+        *("tokens", "passwords"),
     }
 )
+_ABOUT_A_SECRET = frozenset({"mode", "type", "method", "file", "path", "ids", "size", "length"})
+_OF_OTHER_KINDS = frozenset(
+    {
+        *("eos", "bos", "pad", "unk", "sep", "cls", "mask", "stop", "special", "max", "min", "num"),
+        *("sort", "cache", "group", "column", "text", "prompt", "label", "metric"),
+    }
+)
+"""These make `token` a model's, and `key` a table's."""
 _NAME_PARTS = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 _SECRET_SHAPE = re.compile(
     r"\b(?:hf_|sk-|gh[opsu]_|github_pat_|glpat-|xox[abp]-|nvapi-)(?=[\w-]*[A-Z0-9])[\w-]{6,}"
@@ -46,7 +55,9 @@ class TextWord(NamedTuple):
 def is_secret_name(name: str) -> bool:
     """Whether an option, a variable or a key is named as those that hold secrets are."""
     words = [word.lower() for word in _NAME_PARTS.findall(name)]
-    is_a_key = len(words) > 1 and words[-1] in ("key", "keys")
+    if not words or words[-1] in _ABOUT_A_SECRET or _is_of_another_kind(words):
+        return False
+    is_a_key = len(words) > 1 and words[-1] in ("key", "keys", "pass")
     return is_a_key or not _SECRET_WORDS.isdisjoint(words)
 
 
@@ -117,3 +128,13 @@ class LogFormatter(logging.Formatter):
 
     def formatException(self, ei: Any) -> str:
         return traceback_of(ei[1])
+
+
+def _is_of_another_kind(words: list[str]) -> bool:
+    is_ambiguous = words[-1] in ("key", "keys", "token", "tokens")
+    return (
+        is_ambiguous
+        and not _OF_OTHER_KINDS.isdisjoint(words)
+        and _SECRET_WORDS.isdisjoint(words[:-1])
+        and "api" not in words
+    )

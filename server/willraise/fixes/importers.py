@@ -14,6 +14,8 @@ from willraise.sources import Parsed, Sources
 from willraise.sources.parsing.outline import fill_in
 from willraise.sources.project_files import files_under
 
+_RUNNING_COMMANDS = frozenset({"makefile", "justfile", ".mk", ".toml", ".ini", ".cfg"})
+
 
 class Importers:
     """Excluded and ignored files count too: they aren't checked, but they still run."""
@@ -54,7 +56,9 @@ class Importers:
                 continue
             if language_of(path, text) is not Language.PYTHON:
                 is_named = f"{stem}.{name}" in text or f"{stem}:{name}" in text
-                if is_named or (stem in text and name in text and "import" in text):
+                if is_named or (
+                    stem in text and name in text and ("import" in text or "%run" in text)
+                ):
                     return None
                 continue
             source = self._known.get(path) or self.source_of(self._sources.parse_text(path, text))
@@ -65,6 +69,11 @@ class Importers:
             found += ((source, each) for each in _imports_of(source, stem, name, is_inside))
             attributes += ((source, n) for n in source.parents if getattr(n, "attr", "") == name)
         return found + attributes if is_module_held else found
+
+    def takes_parameters(self, source: Source) -> bool:
+        """Whether it is a notebook whose variables papermill or a form can set."""
+        text = self._sources.files.read_text(source.path) if is_notebook(source.path) else None
+        return text is not None and ('"parameters"' in text or "@param" in text)
 
     def _is_in_a_shell_line(self, home: Source, name: str) -> bool:
         """Whether it is a notebook's variable that a line such as `!run {name}` reads."""
@@ -80,7 +89,8 @@ class Importers:
         for path in paths or ():
             language = language_of(path)
             is_code = language is Language.PYTHON or is_notebook(path)
-            if is_code or language not in (None, Language.MARKDOWN) or path.suffix == ".toml":
+            runs_commands = not _RUNNING_COMMANDS.isdisjoint((path.suffix, path.name.lower()))
+            if is_code or runs_commands or language not in (None, Language.MARKDOWN):
                 text = files.read_text(path)
                 if text is None and is_code and files.kind(path):
                     return None

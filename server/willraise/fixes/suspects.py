@@ -99,13 +99,15 @@ class Scene:
         in_place = [with_value(source, node, value)]
         may_edit = uses.may_edit(source)
         if may_edit and uses.is_private(source, node):
-            is_one_value = _literal(node) is not Ellipsis or not suspect.varies
+            is_one_value = _literal(node) is not Ellipsis or not (
+                suspect.varies or uses.can_be_changed(source, node, node)
+            )
             return Placed(in_place, is_safe=is_one_value and uses.is_steady(source, node))
         if source is self.source and source.is_inside(node, self.failure.node):
             return Placed(in_place)
         if may_edit and suspect.use and uses.is_read_only_by(source, node, suspect.use):
             return Placed(in_place)
-        is_one_value = not (suspect.varies or uses.is_assigned_elsewhere(source, node))
+        is_one_value = not (suspect.varies or uses.can_be_changed(source, node, suspect.use))
         at_call = self._at_call(suspect, value) if is_one_value else None
         return at_call or Placed(in_place, is_shared=True)
 

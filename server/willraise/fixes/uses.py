@@ -71,6 +71,9 @@ class Uses:
         if not self.is_inert(expression):
             return False
         nodes = list(ast.walk(expression))
+        if any(isinstance(node, ast.IfExp | ast.BoolOp) for node in nodes):
+            # It is a switch, which the user flips between runs.
+            return False
         names = {node.id for node in nodes if isinstance(node, ast.Name)}
         declared = (n.names for n in source.parents if isinstance(n, ast.Global | ast.Nonlocal))
         if any(not names.isdisjoint(each) for each in declared):
@@ -79,14 +82,30 @@ class Uses:
         looks_inside = any(isinstance(node, ast.Attribute | ast.Subscript) for node in nodes)
         return not loops or not (looks_inside or names.intersection(bound_names(loops)))
 
-    def is_assigned_elsewhere(self, source: Source, node: ast.AST) -> bool:
-        """Whether another file may give a new value to the variable that a node is assigned to."""
-        statement = source.statement_of(node)
-        if any(isinstance(each, DEFINITIONS) for each in source.ancestors(statement)):
-            return False
-        reads = (self.importers.reads(source, name) for name in bound_names([statement]))
-        contexts = (getattr(n, "ctx", None) for found in reads for _, n in found or ())
-        return any(isinstance(context, ast.Store | ast.Del) for context in contexts)
+    def can_be_changed(self, source: Source, node: ast.AST, use: ast.AST | None) -> bool:
+        """Whether other files, or whoever runs a notebook, can put another value in a node's place.
+
+        `use` is the expression by which the operation reads it.
+        """
+        if self.importers.takes_parameters(source):
+            return True
+        is_called_later = any(
+            isinstance(n, DEFINITIONS) for n in self.source.ancestors(self.operation)
+        )
+        parts = list(ast.walk(use)) if use else []
+        looks_inside = not use or any(isinstance(n, ast.Attribute | ast.Subscript) for n in parts)
+        outermost = [node, *source.ancestors(node)][-2]
+        variables = [(source, name) for name in bound_names([outermost])]
+        variables = [] if isinstance(outermost, DEFINITIONS) else variables
+        variables += ((self.source, part.id) for part in parts if isinstance(part, ast.Name))
+        for home, name in variables:
+            reads = self.importers.reads(home, name)
+            others = [read for other, read in reads or () if other is not self.source]
+            if is_called_later and (reads is None or (looks_inside and others)):
+                return True
+            if any(isinstance(getattr(read, "ctx", None), ast.Store | ast.Del) for read in others):
+                return True
+        return False
 
     def is_in_a_loop(self) -> bool:
         """Whether one run of the code around the operation can reach it several times."""

@@ -5,7 +5,7 @@ from __future__ import annotations
 from willraise.analysis.absent.mistakes import prediction_in
 from willraise.analysis.assists import remedies
 from willraise.analysis.assists.trials import Trials
-from willraise.analysis.python.documents import PythonFiles
+from willraise.analysis.environment.other_releases import may_run_another
 from willraise.analysis.python.reports import PythonMistake
 from willraise.analysis.reuse.runner import Meter
 from willraise.base.findings import Edit, Fix, Kind, Severity
@@ -35,7 +35,6 @@ def checked_fixes(trials: Trials, mistake: PythonMistake, scene: Scene) -> tuple
         *advised(scene),
         *nearby_removals(scene),
     ]
-    may_be_safe = not _is_in_doubt(trials.python, mistake)
     may_drop = _has_no_successor(trials, mistake, proposals)
     meter, best = Meter(), None
     tried: set[tuple[Edit, ...]] = set()
@@ -52,26 +51,26 @@ def checked_fixes(trials: Trials, mistake: PythonMistake, scene: Scene) -> tuple
         if trials.mends(mistake, scene.source, edits, meter):
             is_guess = proposal.rank is Rank.OTHER or (proposal.drops_a_setting and not may_drop)
             preferred = best is None and not is_guess
-            safe = proposal.safe and preferred and may_be_safe
+            safe = proposal.safe and preferred and not _is_in_doubt(trials, mistake)
             passed[proposal.title] = proposal, Fix(proposal.title, edits, preferred, safe)
             best = best or proposal
     ordered = sorted(passed.values(), key=lambda each: each[0].drops_a_setting and not may_drop)
     return tuple(fix for _, fix in ordered)
 
 
-def _is_in_doubt(python: PythonFiles, mistake: PythonMistake) -> bool:
+def _is_in_doubt(trials: Trials, mistake: PythonMistake) -> bool:
     """Whether the code may be meant for another release, with which it is right as it is."""
     verdict = mistake.failure.verdict
     if mistake.finding.severity is Severity.HINT:
         return True
-    if predicted := prediction_in(verdict):
-        return predicted.version_in_doubt
-    sources, libraries = python.evaluator.sources, python.catalog.libraries
-    packages = {place.frame.module.package for place in (*verdict.trace, verdict.site) if place}
-    distributions = (
-        libraries[name].distribution if name in libraries else name for name in packages
-    )
-    return any(sources.is_contested(name, mistake.finding.span.path) for name in distributions)
+    if (predicted := prediction_in(verdict)) and predicted.version_in_doubt:
+        return True
+    sources, libraries = trials.python.evaluator.sources, trials.python.catalog.libraries
+    modules = (place.frame.module for place in (*verdict.trace, verdict.site) if place)
+    names = {each.package for each in modules if not each.users and not each.file.stdlib}
+    names.update([mistake.entry.library] if mistake.entry else ())
+    distributions = (libraries[name].distribution if name in libraries else name for name in names)
+    return any(may_run_another(trials.document, name, sources) for name in distributions)
 
 
 def _has_no_successor(trials: Trials, mistake: PythonMistake, proposals: list[Proposal]) -> bool:

@@ -27,7 +27,7 @@ class TargetCode:
     instead: str | None = None
     """The library and version that are read, when the command may run another."""
     may_differ: bool = False
-    """Whether a variable picks the image or the interpreter, or the requirements disagree."""
+    """Whether a variable picks the image or the interpreter."""
 
 
 class Codes:
@@ -48,8 +48,7 @@ class Codes:
             self._of_route(target, route) if isinstance(route, Route) else self._of_script(target)
         )
         is_default = command.container is not None and command.container.is_default
-        is_picked = is_default or command.words[0].text == UNKNOWN
-        return replace(code, may_differ=code.may_differ or is_picked)
+        return replace(code, may_differ=is_default or command.words[0].text == UNKNOWN)
 
     def _of_script(self, target: Target) -> TargetCode:
         sources = self._environment(target, None)
@@ -73,9 +72,7 @@ class Codes:
             is_official = self._own.routes.image_libraries.get(container.image or "") == name
             tag = _RELEASE_TAG.fullmatch(container.tag or "") if is_official and named else None
         elif named is own:
-            is_contested = own.is_contested(distribution, command.span.path)
-            version = version or own.pinned(distribution)
-            return TargetCode(self._own, present, version, may_differ=is_contested)
+            return TargetCode(self._own, present, version or own.pinned(distribution))
         elif named and _has(named, name) and not named.is_fetched(distribution):
             return TargetCode(self._evaluator(named), True, named.version(distribution))
         if tag and present and tag[1] == (version or "").partition("+")[0]:

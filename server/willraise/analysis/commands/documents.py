@@ -17,6 +17,7 @@ from willraise.analysis.commands.runs import Line
 from willraise.analysis.commands.subprocesses import CommandCalls, command_lines
 from willraise.analysis.commands.targets import Target, target_of
 from willraise.analysis.environment.evaluator import Evaluator
+from willraise.analysis.environment.other_releases import may_run_another
 from willraise.analysis.python.documents import PythonFiles
 from willraise.base.documents import Document, Language
 from willraise.base.findings import Completion, Finding, Fix, Hover, Span
@@ -67,7 +68,7 @@ class Launches:
                     continue
                 if fixes:
                     trials = trials or self._trials(document)
-                    finding = replace(finding, fixes=trials.fixes(target, found))
+                    finding = replace(finding, fixes=self._fixes(trials, target, found))
                 findings[finding.span, finding.message] = finding
         return list(findings.values())
 
@@ -75,7 +76,7 @@ class Launches:
         """None if the finding is not on a command."""
         for target, found in self.found_at(document, finding.span):
             if (found.finding.span, found.finding.message) == (finding.span, finding.message):
-                return self._trials(document).fixes(target, found)
+                return self._fixes(self._trials(document), target, found)
         return None
 
     def found_at(self, document: Document, span: Span) -> Iterator[tuple[Target, Found]]:
@@ -184,6 +185,22 @@ class Launches:
             if argument := hover.argument_for(option, parsers):
                 return argument
         return None
+
+    def _fixes(self, trials: Trials, target: Target, found: Found) -> tuple[Fix, ...]:
+        fixes = trials.fixes(target, found)
+        if type(target.leads_to) is not Route or not any(fix.safe for fix in fixes):
+            return fixes
+        name, command = target.leads_to.library, target.command
+        library, code = self._catalog.libraries.get(name), self.checker.source_of(target)
+        is_named = bool(command.container or command.pins) or code.evaluator is not self._evaluator
+        is_in_doubt = may_run_another(
+            trials.document,
+            library.distribution if library else name,
+            code.evaluator.sources,
+            version=code.version,
+            names_its_own=is_named,
+        )
+        return tuple(replace(fix, safe=False) for fix in fixes) if is_in_doubt else fixes
 
     def _trials(self, document: Document) -> Trials:
         # Most documents have nothing to fix.

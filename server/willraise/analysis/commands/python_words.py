@@ -49,7 +49,9 @@ class PythonWords:
         named = (n for n in self.source.parents if isinstance(n, ast.Name) and n.id in names)
         stores = [node for node in named if isinstance(node.ctx, ast.Store)]
         uses = self._uses(call)
-        return read.plain and not any(uses.is_assigned_elsewhere(self.source, n) for n in stores)
+        return read.plain and not any(
+            uses.can_be_changed(self.source, n, element) for n in (element, *stores)
+        )
 
     def _uses(self, call: Span) -> Uses:
         # What other passes of a loop get is judged by the commands that they start.

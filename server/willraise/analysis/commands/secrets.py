@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from itertools import pairwise
 
 from willraise.analysis import secrets
 from willraise.analysis.secrets import Known, Secrets
@@ -59,6 +60,15 @@ def _arguments(mistake: WordMistake, file: Text) -> Iterator[Known]:
                     secrets.names_a_secret(file.slice(value.word.span))
                     or _is_assigned_as_a_secret(value)
                 )
+            )
+            # After a slip in its flag, a secret is a word of its own.
+            before = (
+                first for first, word in pairwise(mistake.command.words) if word is value.word
+            )
+            is_secret = is_secret or any(
+                secrets.names_a_secret(word.text.rpartition("--")[2])
+                for word in before
+                if "--" in word.text and "=" not in word.text[:-1]
             )
             is_wanted = any(word is value.word for word in blamed) or (is_here and not is_variable)
             yield from (Known(text, is_wanted, is_secret) for text in value.text.split(UNKNOWN))

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
+from willraise.base.documents import is_notebook
 from willraise.sources.disk.files import Files
 from willraise.sources.environments.distributions import locate, metadata_in, modules_of
 from willraise.sources.environments.search_path import Ownership, SearchFolder
@@ -50,7 +51,7 @@ class ProjectRequirements:
 
     def of_script(self, path: Path, text: str) -> Requirements | None:
         """What a Python file's own metadata asks for."""
-        if "# /// script" not in text:
+        if not ("# /// script" in text or "--with" in text[:200] or is_notebook(path)):
             return None
         from willraise.sources.environments import requirements
 

@@ -8,6 +8,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
+from willraise.base.documents import is_notebook
 from willraise.base.errors import WillraiseError
 from willraise.sources.disk.decoding import MAX_FILE_BYTES, decode
 from willraise.sources.disk.files import Files
@@ -28,6 +29,7 @@ _MAX_REQUIREMENTS_FILES = 200
 _MAX_DEMANDS = 50
 _INCLUDE = re.compile(r"\s*(?:-[rc]|--requirement|--constraint)[\s=]*([^\s#]+)")
 _COMMENT = re.compile(r"(?:^|\s)#.*")
+_NOTEBOOK_INSTALL = re.compile(rb"""(?:"|\\n) *[%!][\w {}./-]*?pip3? install((?:[^"\\]|\\")*)""")
 _SCRIPT_BLOCK = re.compile(r"^# /// script\n((?:#(?: .*)?\n)+)# ///$", re.M)
 
 
@@ -68,7 +70,7 @@ def of_script(path: Path, text: str, files: Files, python: tuple[int, int]) -> R
     """Reads a script's inline metadata (PEP 723), and the lock file that uv keeps beside it."""
     block = _SCRIPT_BLOCK.search("\n".join(line.rstrip() for line in text.splitlines()))
     if block is None:
-        return None
+        return _of_own_installs(path, text, files, python)
     metadata = parse_toml(re.sub(r"(?m)^# ?", "", block[1]).partition("\n///\n")[0])
     origin = f"the metadata of {path.name}"
     declared = [*_of_uv(metadata, origin), *_listed(metadata.get("dependencies"), origin)]
@@ -76,6 +78,21 @@ def of_script(path: Path, text: str, files: Files, python: tuple[int, int]) -> R
         declared += demands.of_line(f"python{pythons}", origin)
     lock = path.with_name(path.name + ".lock")
     return Requirements([Lock(lock, lock.name, files)], declared, python)
+
+
+def _of_own_installs(
+    path: Path, text: str, files: Files, python: tuple[int, int]
+) -> Requirements | None:
+    """The versions that a notebook installs as it is saved, or that a `#!` line has uv install."""
+    words: list[str] = []
+    if is_notebook(path):
+        lines = _NOTEBOOK_INSTALL.findall(files.read_bytes(path, MAX_FILE_BYTES) or b"")
+        words = b" ".join(lines).decode(errors="replace").split()
+    elif text.startswith("#!"):
+        words = re.findall(r"--with[ =](\S+)", text.partition("\n")[0])
+    bounded = [word.strip("\\\"'") for word in words if re.search("[=<]", word) and word[0] != "-"]
+    declared = [demand for word in bounded for demand in demands.of_line(word, path.name)]
+    return Requirements([], declared, python) if declared else None
 
 
 class _Reader:
