@@ -60,6 +60,8 @@ def acme(tmp_path_factory: pytest.TempPathFactory) -> Project:
         ("docker run acme/server:latest m --turbo", "hint", "unknown-argument", "--turbo"),
         ("docker run acme/server:v2.0.0 m --size x", "warning", "invalid-value", "x"),
         ("pip install acme==1.1.0\nacme serve m --turbo", "hint", "unknown-argument", "--turbo"),
+        ("uvx acme serve m --size 2 \\ \n --eager", "warning", "unknown-argument", "\\ "),
+        ("uvx acme serve m --size 2 3", "warning", "unknown-argument", "3"),
         ("pip install acme==1.2.0\nacme serve m --sise 2", "error", "unknown-argument", "--sise"),
         ("acme serve m \\\n# --eager \\\n  --size 2", "hint", "unknown-argument", "m"),
         ("python3 -u train.py --mode fsat", "error", "invalid-value", "fsat"),

@@ -182,7 +182,10 @@ def _is_in_a_library(verdict: Verdict) -> bool:
 def _in_any_release(found: Found) -> Found:
     """An unknown flag may be another release's, and is then a hint. A misspelt one is none's."""
     mistake = found.mistake
-    flag = mistake.suspects[0].option.name if mistake.suspects else ""
+    first = mistake.suspects[0] if mistake.suspects else None
+    if first and not first.is_name:
+        return found
+    flag = first.option.name if first else ""
     is_listed = found.entry is not None and found.option in found.entry.unknown
     if not is_listed and is_misspelt(flag, mistake.names):
         return found

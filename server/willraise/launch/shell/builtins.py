@@ -149,5 +149,9 @@ def _set(arguments: Sequence[Word], state: ShellState) -> None:
         elif text == "--" or not text.startswith(("-", "+")):
             state.variables[POSITIONAL] = Variable(tuple(arguments[position + (text == "--") :]))
             return
+        elif text in ("-A", "+A"):
+            # zsh and ksh assign an array in this way.
+            state.forget_all()
+            return
         elif "a" in text:
             state.export_all = text[0] == "-"

@@ -12,7 +12,7 @@ from willraise.launch.commands import Command, Container, Images, Venv, Word, jo
 from willraise.launch.installs import Installs
 from willraise.launch.mapped import UNKNOWN, Mapped, Stretch
 from willraise.launch.placeholders import without_template_blanks
-from willraise.launch.shell import builtins, failures, syntax, venvs
+from willraise.launch.shell import builtins, failures, startup, syntax, venvs
 from willraise.launch.shell.conditions import decide, matches, negate
 from willraise.launch.shell.endings import Jumps, Paths, copy_of, differs, restore
 from willraise.launch.shell.expansion import Dialect, Expander, forget_arithmetic_targets
@@ -29,8 +29,6 @@ MAX_PASSES = 64
 
 _TOO_LONG = f"only the commands in the first {MAX_STEPS:,} steps of the script were checked"
 _TEMPLATE = re.compile(r"\$?\{\{[^{}\n]{0,500}\}\}|\{%[^\n]{0,500}?%\}")
-_ZSH = re.compile(r"#![^\n]{0,100}\bzsh\b")
-_TUNES_ZSH = re.compile(r"(?i)sh_?word_?split|glob_?subst|\bemulate +(?:-\w+ +)*(?:k|ba)?sh\b")
 _ASKS_VERSION = re.compile(r"(?i)version|(?<![a-z])ver(?![a-z])|--help|pip3? (?:show|list|freeze)")
 _WRITES_ANY = re.compile(r"\b(?:eval|source)\b|(?<!\S)(?:\.|-n)\s")
 _NAME = re.compile(r"[A-Za-z_]\w*")
@@ -71,14 +69,16 @@ class Shell:
 
     def run_script(self, text: Mapped, *, is_zsh: bool = False) -> None:
         """Adds the commands of a script that starts with nothing known."""
-        is_zsh = _ZSH.match(text.text) is not None if text.text.startswith("#!") else is_zsh
-        with suppress(_OutOfSteps, Unreadable), self.setting(dialect=_dialect(text, is_zsh)):
-            self.run_nested(text.substitute(_TEMPLATE, UNKNOWN), ShellState(venv=self.venv))
+        started = startup.shebang(text.text) or ["zsh" if is_zsh else "sh"]
+        dialect, export_all = startup.dialect(started, text.text), startup.exports_all(started)
+        with suppress(_OutOfSteps, Unreadable), self.setting(dialect=dialect):
+            state = ShellState(export_all=export_all, venv=self.venv)
+            self.run_nested(text.substitute(_TEMPLATE, UNKNOWN), state)
             while self.uncalled:
                 (script, _), body = self.uncalled.popitem()
                 state = ShellState(directory=None, functions=dict(script.functions))
                 # It may be called under any environment that the script activates.
-                state.venv = self.venv and Venv()
+                state.venv, state.export_all = self.venv and Venv(), export_all
                 script.call(body, None, state)
 
     def run_command(self, command: Command) -> None:
@@ -104,10 +104,11 @@ class Shell:
             return
         text, arguments = inline
         state = ShellState({POSITIONAL: Variable(arguments)}, directory=command.directory)
-        state.venv = command.venv
+        started = command.texts[: command.texts.index(text.text)]
+        state.venv, state.export_all = command.venv, startup.exports_all(started)
         for name, value in command.environment.items():
             state.variables[name] = Variable((value,) if value else (), True, inherited=True)
-        dialect = _dialect(text, command.words[0].text.endswith("zsh"))
+        dialect = startup.dialect(started, text.text)
         with self.setting(container=command.container, handled=command.handled, dialect=dialect):
             self.run_nested(text, state)
 
@@ -142,7 +143,7 @@ class _Script:
         self.functions: dict[str, tuple[_Script, Node]] = {}
         self._shell = shell
         self._text = text
-        self._reader = WordReader(text)
+        self._reader = WordReader(text, is_zsh=shell.dialect is not Dialect.BASH)
         self._expander = Expander(shell.spend, shell.run_nested, shell.dialect)
         self._commands: dict[int, SimpleCommand] = {}
         self._probes: set[str] = set()
@@ -505,12 +506,6 @@ class _Script:
 
     def source_of(self, node: Node) -> str:
         return self._text.text[node.start_byte : node.end_byte]
-
-
-def _dialect(script: Mapped, is_zsh: bool) -> Dialect:
-    if not is_zsh:
-        return Dialect.BASH
-    return Dialect.TUNED_ZSH if _TUNES_ZSH.search(script.text) else Dialect.ZSH
 
 
 def _forget_what_functions_write(state: ShellState) -> None:

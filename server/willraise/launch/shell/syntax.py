@@ -10,9 +10,9 @@ if TYPE_CHECKING:
     from tree_sitter import Node, Parser
 
 # Each of these is replaced by as many plain characters, so that offsets stay the same. They are
-# what the grammar reads wrongly: escaped blanks, comments in backquotes, and non-ASCII text,
-# whose offsets would count bytes.
-_MISREAD = re.compile(r"\\[\\ \t]|`#[^`\n]*`|[^\t\n -~]")
+# what the grammar reads wrongly: escaped blanks, comments in backquotes, zsh's `$=name`, and
+# non-ASCII text, whose offsets would count bytes.
+_MISREAD = re.compile(r"\\[\\ \t]|`#[^`\n]*`|\$[=~^+]+(?=\w)|[^\t\n -~]")
 _LONE_CONTINUATION = re.compile(r"^[ \t]*\\\n", re.MULTILINE)
 # The grammar takes this keyword for a program, and the statement after it for its arguments.
 _TIME = re.compile(

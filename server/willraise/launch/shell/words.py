@@ -26,6 +26,8 @@ _BRACED = re.compile(r"(#?)([A-Za-z_]\w*|\d+|[@*#?$-])(?:\[([^\]\n]*)\])?(:?[-=+
 _ASSIGNMENT = re.compile(r"([A-Za-z_]\w*)(\[[^\]\n]*\])?(\+?)=", re.ASCII)
 _BACKQUOTED = re.compile(r"`(?:[^`\\]|\\.)*`", re.DOTALL)
 _ANSI_QUOTED = re.compile(r"\$'((?:[^'\\]|\\.)*)'", re.DOTALL)
+_ZSH_FLAGGED = re.compile(r"(?:[=~^]+[#+]?|[#+])(?:[A-Za-z_]\w*|\d+)|[=~^]+[@*]", re.ASCII)
+_ZSH_PROGRAM_PATH = re.compile(r"=[\w.+-]+")
 _STRAY_BLANKS = re.compile(r"(?<!\\)(?:\\\\)*\\([ \t]+)(?:#.*)?\Z")
 
 
@@ -94,8 +96,9 @@ class SimpleCommand:
 class WordReader:
     """Reads words from any offset of a script."""
 
-    def __init__(self, script: Mapped) -> None:
+    def __init__(self, script: Mapped, *, is_zsh: bool = False) -> None:
         self._script = script
+        self._is_zsh = is_zsh
         self._text = script.text
         self._position = 0
         self._nesting = 0
@@ -126,6 +129,10 @@ class WordReader:
 
     def _word(self) -> RawWord:
         start = self._position
+        if self._is_zsh and self._take(_ZSH_PROGRAM_PATH):
+            origin = self._since(start)
+            path = Literal(Mapped.derived(UNKNOWN, origin), True)
+            return RawWord((path,), origin, self._text[start : self._position])
         target = self._take(_ASSIGNMENT)
         value_start = self._position
         elements = self._elements() if target and self._peek() == "(" else None
@@ -219,6 +226,8 @@ class WordReader:
             return self._braced(start, quoted)
         if self._peek() == "[":
             raise Unreadable
+        if self._is_zsh and self._take(_ZSH_FLAGGED):
+            return Parameter(self._since(start), quoted, "@", operator="other")
         if name := self._take(_NAME):
             return Parameter(self._since(start), quoted, name[0])
         if self._peek() == '"' and not quoted:
