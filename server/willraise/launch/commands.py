@@ -123,6 +123,29 @@ class Venv:
     """Its name in conda."""
 
 
+class Supply(Enum):
+    """What an earlier command has taken code from."""
+
+    REQUIREMENTS = auto()
+    PACKAGE = auto()
+    """A folder, an archive or an address."""
+    SCRIPT = auto()
+    """A file that the shell has sourced."""
+
+
+@dataclass(frozen=True, slots=True)
+class Preparation:
+    """An earlier step, whose effect on the libraries is not written in the document."""
+
+    supply: Supply
+    written: str
+    directory: str | None
+    venv: Venv | None = None
+    """The one that was active then."""
+    overridden: frozenset[str] = frozenset()
+    """The distributions that have been pinned since."""
+
+
 @dataclass(frozen=True, slots=True)
 class EntryPoint:
     """The first words of a command, which its image adds unasked, and how to override them."""
@@ -156,6 +179,7 @@ class Command:
     """A flag that starts a later line, which the shell takes for a command of its own."""
     pins: Mapping[str, str | None] = field(default_factory=dict)
     """The versions that the file has installed by then, by distribution. None is for unknown."""
+    preparations: tuple[Preparation, ...] = ()
     venv: Venv | None = None
     entry_point: EntryPoint | None = None
     redirections: tuple[str, ...] = ()

@@ -1,5 +1,6 @@
 """Commands that name another environment than the one which the project is checked against."""
 
+import sys
 from collections.abc import Iterator
 
 import pytest
@@ -31,6 +32,20 @@ def acme(tmp_path_factory: pytest.TempPathFactory) -> Iterator[Project]:
         "project/bare/bin/python": "",
         "project/tools/other": "",
         "project/fork/acme/__init__.py": "",
+        "home/.bashrc": "export PATH=/absent/bin:$PATH\n",
+        "project/app/pyproject.toml": '[project]\nname = "app"\ndependencies = ["acme>=1"]\n',
+        "project/legacy/pyproject.toml": '[project]\nname = "app"\ndependencies = ["acme<1"]\n',
+        "project/pins/old.txt": "acme==0.9.0  # Why.\n",
+        "project/pins/nested.txt": "-r old.txt\n",
+        "project/pins/fork.txt": "-e ./fork\n",
+        "project/pins/loop.txt": "-r loop.txt\nother==1\nacme>=1,<2\n",
+        "project/pins/same.txt": "acme==1.2.0\n",
+        "project/env/old.sh": "source old/bin/activate\n",
+        "project/env/nested.sh": '. "$(dirname "$0")/env/old.sh"\n',
+        "project/env/path.sh": "export PATH=old/bin:$PATH\n",
+        "project/env/absent.sh": "conda activate absent\nreturn 0\n",
+        "project/env/install.sh": "pip install -r pins/old.txt\n",
+        "project/env/plain.sh": "export A=1\nsource env/plain.sh\n",
         "project/train.py": "import argparse\nargparse.ArgumentParser().parse_args()\n",
     }
     with pytest.MonkeyPatch.context() as patch:
@@ -54,6 +69,12 @@ def acme(tmp_path_factory: pytest.TempPathFactory) -> Iterator[Project]:
         "conda activate past\nacme serve",
         "source activate past\nacme serve",
         "conda run -n past acme serve",
+        "source env/old.sh; acme serve",
+        ". env/nested.sh; acme serve",
+        "source env/path.sh; acme serve",
+        "source env/absent.sh; source old/bin/activate; acme serve",
+        "source old/bin/activate; python3.11 -m acme",
+        "UV_PROJECT_ENVIRONMENT=old uv run acme serve",
         "micromamba run -p old acme serve",
     ],
 )
@@ -79,6 +100,21 @@ def test_one_that_is_on_disk_is_read(acme: Project, start: str) -> None:
         "pixi run -e old ",
         "module load acme/0.9; ",
         "workon old; ",
+        "pip install -r pins/old.txt; ",
+        "uv pip sync pins/nested.txt; ",
+        "pip install --requirement=pins/fork.txt; ",
+        "pip install -r absent.txt; ",
+        "pip install acme==1.2.0; pip install -r pins/old.txt; ",
+        "cd clone; pip install -e .; ",
+        "pip install --no-cache-dir './fork[all]'; ",
+        "pip install legacy/; ",
+        "pip install dist/acme-0.9.0-py3-none-any.whl; ",
+        "pip install dist/*.whl; ",
+        "pip install https://example.org/us/acme/archive/main.zip; ",
+        "source env/absent.sh; ",
+        "source env/install.sh; ",
+        "#SBATCH --container-image=other\n",
+        "export UV_PROJECT_ENVIRONMENT=/absent; uv run ",
         "PATH=/absent/bin:$PATH; ",
         "PATH=$VENV:$PATH ",
         "PYTHONPATH=fork ",
@@ -102,12 +138,26 @@ def test_one_that_is_not_has_an_unknown_version(acme: Project, before: str) -> N
         'export PATH="tools:${PATH}"; ',
         "PYTHONPATH=.:$PYTHONPATH ",
         "uv run --frozen ",
+        "pip install -r pins/loop.txt; ",
+        "pip install -r pins/same.txt; ",
+        "pip install -r pins/old.txt; pip install acme==1.2.0; ",
+        "pip install -e app; ",
+        "pip install other==$V dist/other-1.0-py3-none-any.whl -i https://example.org/acme/simple; ",
+        "pip install git+https://example.org/acme/other.git; ",
+        "source env/plain.sh; source absent.sh; source ~/.bashrc; ",
+        "##SBATCH --container-image=other\n",
         "uv run --with acme==1.2.0 ",
         "conda activate absent; pip install acme==1.2.0; ",
     ],
 )
 def test_what_leaves_the_version_known(acme: Project, before: str) -> None:
     assert acme.marked(before + COMMAND) == [("error", "unknown-argument", "--turbo")]
+
+
+def test_an_interpreter_of_another_version_has_other_libraries(acme: Project) -> None:
+    own = f"python3.{sys.version_info.minor}"
+    assert acme.marked(f"{own} -m acme m --turbo") == [("error", "unknown-argument", "--turbo")]
+    assert acme.marked("python3.6 -m acme m --turbo") == [("hint", "unknown-argument", "--turbo")]
 
 
 def test_a_script_has_its_own_parser_in_any_environment(acme: Project) -> None:

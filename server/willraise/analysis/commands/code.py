@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from dataclasses import dataclass, replace
 
+from willraise.analysis.commands.preparations import Preparations
 from willraise.analysis.commands.targets import Target
 from willraise.analysis.commands.venvs import Unnamed, prefix_of
 from willraise.analysis.environment.evaluator import Evaluator
@@ -51,7 +52,7 @@ class Codes:
         return replace(code, may_differ=is_default or command.words[0].text == UNKNOWN)
 
     def _of_script(self, target: Target) -> TargetCode:
-        sources = self._environment(target, None)
+        sources = self._environment(Preparations(self._own.sources).applied(target), None)
         if sources is None:
             return TargetCode(self._own, True, None, "the libraries that are installed here")
         if not isinstance(target.leads_to, Route) and (path := target.leads_to.path):
@@ -60,9 +61,11 @@ class Codes:
         return TargetCode(self._evaluator(sources), True, None)
 
     def _of_route(self, target: Target, route: Route) -> TargetCode:
-        name, own, command = route.library, self._own.sources, target.command
+        name, own = route.library, self._own.sources
         library = self._catalog.libraries.get(name)
         distribution, title = (library.distribution, library.title) if library else (name, name)
+        target = Preparations(own, name, distribution).applied(target)
+        command = target.command
         present, version = _has(own, name), own.version(distribution)
         named, container = self._environment(target, name), command.container
         tag = None

@@ -46,8 +46,19 @@ def prefix_of(target: Target, library: str | None, sources: Sources) -> Path | U
         if folder or program in (sources.files.list(found) or ()):
             return found.parent
     if command.venv is None:
-        return Unnamed.USUAL
-    return _of_venv(command.venv, target, sources) or Unnamed.ELSEWHERE
+        return Unnamed.ELSEWHERE if _is_other_python(program, sources) else Unnamed.USUAL
+    prefix = _of_venv(command.venv, target, sources)
+    named = prefix and sources.with_environment(prefix)
+    return (
+        prefix if prefix and named and not _is_other_python(program, named) else Unnamed.ELSEWHERE
+    )
+
+
+def _is_other_python(program: str, sources: Sources) -> bool:
+    """Whether a name such as `python3.9` is not that of the environment's interpreter."""
+    numbered = re.fullmatch(r"python(\d\.\d+)", program)
+    major, minor = sources.environment.python_version[:2]
+    return numbered is not None and numbered[1] != f"{major}.{minor}"
 
 
 def _before_inherited_path(command: Command) -> Iterator[str]:

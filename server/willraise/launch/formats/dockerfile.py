@@ -47,7 +47,7 @@ class _Stage:
             inherits_arguments=True,
             environment=dict(self.environment),
             build_arguments=dict(self.build_arguments),
-            installs=Installs(dict(self.installs.versions)),
+            installs=replace(self.installs, versions=dict(self.installs.versions)),
             base=self,
         )
 

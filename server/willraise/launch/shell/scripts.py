@@ -8,7 +8,16 @@ from contextlib import AbstractContextManager, contextmanager, nullcontext, supp
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from willraise.launch.commands import Command, Container, Images, Venv, Word, joined
+from willraise.launch.commands import (
+    Command,
+    Container,
+    Images,
+    Preparation,
+    Supply,
+    Venv,
+    Word,
+    joined,
+)
 from willraise.launch.installs import Installs
 from willraise.launch.mapped import UNKNOWN, Mapped, Stretch
 from willraise.launch.placeholders import without_template_blanks
@@ -71,7 +80,8 @@ class Shell:
         """Adds the commands of a script that starts with nothing known."""
         started = startup.shebang(text.text) or ["zsh" if is_zsh else "sh"]
         dialect, export_all = startup.dialect(started, text.text), startup.exports_all(started)
-        with suppress(_OutOfSteps, Unreadable), self.setting(dialect=dialect):
+        container = Container() if startup.runs_in_container(text.text) else self.container
+        with suppress(_OutOfSteps, Unreadable), self.setting(dialect=dialect, container=container):
             state = ShellState(export_all=export_all, venv=self.venv)
             self.run_nested(text.substitute(_TEMPLATE, UNKNOWN), state)
             while self.uncalled:
@@ -100,7 +110,8 @@ class Shell:
             installs = self.installs.setdefault(command.container, Installs())
             pins = {**installs.pins_after(command), **command.pins}
             words = tuple(map(without_template_blanks, command.words))
-            self.commands.append(replace(command, words=words, pins=pins))
+            command = replace(command, words=words, pins=pins, preparations=installs.preparations)
+            self.commands.append(command)
             return
         text, arguments = inline
         state = ShellState({POSITIONAL: Variable(arguments)}, directory=command.directory)
@@ -460,6 +471,10 @@ class _Script:
             return Paths(None, None)
         if venvs.switch(words, state):
             shell.venv = state.venv
+        elif program in ("source", ".") and len(words) > 1:
+            path = venvs.path_text(words[1])
+            sourcing = Preparation(Supply.SCRIPT, path, state.directory, state.venv)
+            shell.installs.setdefault(shell.container, Installs()).prepare(sourcing)
         if program == "eval":
             evaluated = state.copy()
             shell.run_nested(joined(words[1:]), evaluated)

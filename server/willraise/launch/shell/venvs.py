@@ -6,7 +6,7 @@ import posixpath
 import re
 from collections.abc import Sequence
 
-from willraise.launch.commands import Venv, Word
+from willraise.launch.commands import Command, Venv, Word
 from willraise.launch.mapped import UNKNOWN
 from willraise.launch.shell.state import ShellState, change_directory
 
@@ -20,6 +20,7 @@ _SWITCHES = frozenset(
 _OTHER_UV_ENVIRONMENT = frozenset(
     {"-w", "-p", "--python", "--isolated", "--no-project", "--project", "--directory", "--script"}
 )
+_OTHER_UV_VARIABLES = ("UV_PYTHON", "UV_PROJECT", "UV_ISOLATED", "UV_WORKING_DIR")
 
 Options = list[tuple[str, Word | None]]
 
@@ -60,8 +61,9 @@ def switch(words: Sequence[Word], state: ShellState) -> bool:
     return True
 
 
-def of_runner(name: str, options: Options, directory: str | None) -> Venv | None:
+def of_runner(name: str, options: Options, command: Command) -> Venv | None:
     """The environment that a wrapper such as `conda run` is told to use, if any."""
+    directory, variables = command.directory, command.environment
     for option, value in options:
         text = path_text(value) if value else UNKNOWN
         if name.partition(" ")[0] in CONDAS and option in ("-n", "--name"):
@@ -74,6 +76,10 @@ def of_runner(name: str, options: Options, directory: str | None) -> Venv | None
             return Venv()
         if name in ("poetry run", "pdm run") and option in ("-C", "-P", "-p", "--venv"):
             return Venv()
+    if name == "uv run" and (prefix := variables.get("UV_PROJECT_ENVIRONMENT")):
+        return _at(path_text(prefix), directory)
+    if name == "uv run" and any(map(variables.get, _OTHER_UV_VARIABLES)):
+        return Venv()
     return Venv() if name in ("uvx", "uv tool run", "pipx run") else None
 
 

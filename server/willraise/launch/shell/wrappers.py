@@ -153,7 +153,7 @@ def _take_off(command: Command, name: str) -> Command:
     if wrapper.elsewhere:
         environment, directory, container = _container_environment(options), None, Container()
         venv = None
-    elif named := venvs.of_runner(name, options, directory):
+    elif named := venvs.of_runner(name, options, command):
         asked = (v.text for o, v in options if v and o in ("--with", "-w", "--from", "--spec"))
         venv, pins = named, dict(pins_in(asked))
         environment.pop("PATH", None)
