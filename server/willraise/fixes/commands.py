@@ -9,10 +9,12 @@ from dataclasses import dataclass, replace
 from itertools import takewhile
 
 from willraise.base.findings import Edit, Kind
+from willraise.fixes import word_breaks
 from willraise.fixes.guesses import differs_in_case, likeness, nearest_names
 from willraise.launch import json_text
-from willraise.launch.commands import Word
-from willraise.launch.edits import continued_line, spellings
+from willraise.launch.commands import Spacing, Word
+from willraise.launch.edits import continued_line, expansions, spellings
+from willraise.launch.misspellings import is_misspelt
 from willraise.launch.mistakes import SuspectOption, WordMistake
 from willraise.launch.options import Option, Part
 from willraise.launch.steps import Insert, Remove, Replace, Rewrite, Step
@@ -23,7 +25,7 @@ _NUMBER = re.compile(r"(?<![\w.])-?\d{1,15}(?:\.\d{1,15})?(?![\w.]*\w)")
 _QUOTED = re.compile(r"""(['"`])([\w.+/-]{1,60})\1""")
 _LIST = re.compile(r"(?<![\w.-])[\w.-]+(?:, ?[\w.-]+){3,}")
 _FLAG = re.compile(r"(?<![\w-])--[a-z][\w-]*")
-_STUCK_FLAG = re.compile(r"(?<=[^\s=-])--[a-z][\w.-]*(?:=.*)?\Z")
+_REFUSED_VALUE = re.compile(r"\bargument -\S+: (?!ignored explicit)")
 _TRUE, _FALSE = ("true", "1", "yes", "on"), ("false", "0", "no", "off")
 
 
@@ -42,7 +44,9 @@ class Change:
 
 def guess_changes(mistake: WordMistake) -> Iterator[Change]:
     """What the words, the parser and the message suggest."""
-    if stray := mistake.command.stray_blanks:
+    if moved := word_breaks.comment_after_backslash(mistake.command):
+        yield Change("Put the comment before the backslash", [moved], close=True)
+    elif stray := mistake.command.stray_blanks:
         blanks = Rewrite((Edit(stray.span, ""),))
         yield Change("Remove the blanks after the backslash", [blanks], safe=True)
     yield Change("Add the missing backslash", [continued_line(mistake.command)], close=True)
@@ -53,7 +57,7 @@ def guess_changes(mistake: WordMistake) -> Iterator[Change]:
         yield from _missing(mistake)
     if first is None:
         return
-    repairs = list(_lost_blanks(mistake, first.option))
+    repairs = [Change(*each, close=True) for each in word_breaks.repairs(mistake, first)]
     yield from repairs
     if mistake.kind is Kind.UNKNOWN_ARGUMENT and first.key is None:
         guesses = _unknown_word(mistake, first)
@@ -65,12 +69,36 @@ def guess_changes(mistake: WordMistake) -> Iterator[Change]:
     yield from _named_flags(mistake, first)
     for suspect in (first, *others[:2]):
         if suspect is not None and (suspect.option.flag or mistake.kind is Kind.UNKNOWN_ARGUMENT):
-            # A variable that nothing expands still says that the option is wanted.
-            is_wanted = suspect.part.text.startswith("$") or bool(repairs)
-            # A key that the library doesn't know has more often been renamed than dropped.
-            is_wanted |= suspect.is_name and suspect.key is not None
+            is_wanted = bool(repairs) or _is_wanted(mistake, suspect)
             for change in removals(mistake, suspect):
                 yield replace(change, preferred=not is_wanted, safe=False)
+
+
+def _is_wanted(mistake: WordMistake, suspect: SuspectOption) -> bool:
+    """Whether an option is only written wrongly, so that the command would miss it."""
+    option = suspect.option
+    if suspect.part.text.startswith("$") or mistake.message.endswith("expected one argument"):
+        return True
+    if suspect.is_name:
+        # A key that the library doesn't know has more often been renamed than dropped.
+        return suspect.key is not None or is_misspelt(option.name, mistake.names)
+    if mistake.kind is not Kind.UNKNOWN_ARGUMENT:
+        return _REFUSED_VALUE.search(mistake.message) is not None
+    if option.flag is None:
+        return not _is_dispensable(mistake, suspect)
+    return [value.text.lower() in _FALSE for value in option.values] != [True]
+
+
+def _is_dispensable(mistake: WordMistake, suspect: SuspectOption) -> bool:
+    """Whether a surplus word is no part of a value, a comment or a redirection."""
+    word, command = suspect.part.word, mistake.command
+    if any(map(word_breaks.is_operator, command.words)) or expansions(word):
+        return False
+    if word_breaks.comment_after_backslash(command) or (
+        command.stray_blanks and word.text.isspace()
+    ):
+        return False
+    return len(suspect.option.values) == 1 and word.layout is not Spacing.SPLIT
 
 
 def replacement(part: Part, text: str) -> Replace:
@@ -130,17 +158,6 @@ def _needless_backslashes(mistake: WordMistake) -> Iterator[Edit]:
                 yield Edit(origin.file.span(start - (text[start - 1] == " "), start + 1), "")
 
 
-def _lost_blanks(mistake: WordMistake, option: Option) -> Iterator[Change]:
-    """A flag that is stuck to the word before it, as in `--host x--port 1`."""
-    position = mistake.options.index(option) if option in mistake.options else 0
-    before = mistake.options[position - 1].words[-1:] if position and mistake.names else ()
-    for word in (*option.words, *before):
-        stuck = _STUCK_FLAG.search(word.text)
-        if stuck and (not mistake.names or stuck[0].partition("=")[0] in mistake.names):
-            steps = (Replace(word, stuck.start(), stuck.end(), ""), Insert(word, (stuck[0],)))
-            yield Change(f"Put a blank before {stuck[0].partition('=')[0]}", steps, close=True)
-
-
 def _missing(mistake: WordMistake) -> Iterator[Change]:
     flags = _FLAG.findall(mistake.message)
     for position, option in enumerate(mistake.options):
@@ -193,14 +210,16 @@ def _surplus_value(mistake: WordMistake, suspect: SuspectOption) -> Iterator[Cha
                 flag = replacement(Part.whole(earlier.words[0]), "--model")
                 yield Change(f"Replace {earlier.words[0].text} with --model", [flag])
             if earlier.flag is None:
-                yield Change(f"Remove {earlier.words[0].text}", [Remove(earlier.words)])
+                preferred = _is_dispensable(mistake, suspect)
+                yield Change(f"Remove {earlier.words[0].text}", [Remove(earlier.words)], preferred)
     elif word.text.lower() in _FALSE and len(option.values) == 1:
         negative = f"--no-{option.name.lstrip('-')}"
         if negative in mistake.names:
             yield Change(f"Use {negative}", [renaming(option, negative), Remove((word,))])
     else:
         plain = word.text.lower() in _TRUE and len(option.values) == 1
-        yield Change(f"Remove {word.text}", [Remove((word,))], safe=plain)
+        preferred = plain or _is_dispensable(mistake, suspect)
+        yield Change(f"Remove {word.text}", [Remove((word,))], preferred, plain)
 
 
 def _unknown_key(mistake: WordMistake, suspect: SuspectOption) -> Iterator[Change]:
@@ -263,6 +282,8 @@ def _reformatted(text: str) -> Iterator[str]:
     elif size := re.fullmatch(r"(\d{1,9}(?:\.\d{1,6})?)([kKmM])", text):
         yield size[1] + size[2].lower()
         yield str(int(float(size[1]) * 1024 ** (1 + (size[2] in "mM"))))
+    elif re.fullmatch(r"\d{1,9}(?:\.\d{1,6})?[eE]\+?\d", text) and float(text).is_integer():
+        yield str(int(float(text)))
     elif re.fullmatch(r"\d{1,3}(?:,\d{3})+", text):
         yield text.replace(",", "")
     elif (bare := text.strip("'\" ,;\u201c\u201d\u2018\u2019")) not in (text, ""):

@@ -60,7 +60,9 @@ def spellings(step: Step) -> Iterator[Spelling]:
         case Replace():
             yield from _replacements(step)
         case Remove(words=words) if words:
-            if expansions(words[0]) and words[0].layout is not Spacing.PYTHON:
+            # A flag may go from the list that holds it. A value stays in its variable.
+            is_flag = words[0].text.startswith("-")
+            if is_flag and expansions(words[0]) and words[0].layout is not Spacing.PYTHON:
                 yield from _removal([_where_written(words[0]), *words[1:]])
             yield from _removal(words)
         case Insert():

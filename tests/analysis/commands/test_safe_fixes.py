@@ -19,6 +19,10 @@ RUN = 'subprocess.run(["acme", "serve", "m", '
 def acme(tmp_path_factory: pytest.TempPathFactory) -> Project:
     files = {
         "project/main.sh": 'source "$(dirname "$0")/lib.sh"\necho "$D"\n',
+        "project/train.py": (
+            "import argparse\np = argparse.ArgumentParser()\n"
+            "p.add_argument('--name')\np.parse_args()\n"
+        ),
         "project/report.py": "from settings import D\nprint(D)\n",
     }
     return Project(tmp_path_factory.mktemp("fixes"), files)
@@ -116,6 +120,14 @@ def test_what_is_not_proved_is_only_offered(acme: Project, name: str, text: str)
         f'f() {{ {SERVE} "$1"; }}; f --old; f --eager',
         f"for n in 1 2; do {SERVE} --nodes $n --size 3; done",
         f"{SERVE} --limits '{{\"other\": 1}}'",
+        f"{SERVE} --size 2.5",
+        f"N=; {SERVE} --size $N --eager",
+        f"{SERVE} --size 2 4",
+        f"{SERVE} --size 2 '>' log",
+        f"{SERVE} --eager '&'",
+        f"{SERVE} --size 2 \\ # `why`\n --eager",
+        f'A="--size 2 4"; {SERVE} $A',
+        f"K=secret; {SERVE} --eager $K",
     ],
 )
 def test_no_guess_spoils_a_run_or_drops_a_setting(acme: Project, text: str) -> None:
@@ -178,6 +190,13 @@ def test_removal(acme: Project, name: str, before: str, after: str) -> None:
         ("run.sh", f"{SERVE} --dtype half--size 2", "half--", "half --"),
         ("run.sh", f"{SERVE} --eager--size 2", "eager--", "eager --"),
         ("run.sh", "acme serve m--size 2", "m--", "m --"),
+        ("run.sh", f"{SERVE} --size2", "size2", "size 2"),
+        ("run.sh", f"{SERVE} --size = 2", " = ", " "),
+        ("run.sh", f"{SERVE} --size =2", " =", " "),
+        ("run.sh", f"{SERVE} size=2", "size", "--size"),
+        ("run.sh", f"{SERVE} --size 4e1", "4e1", "40"),
+        ("run.sh", f"{SERVE} --size 2 \\ # Why so.\n --eager", "\\ # Why so.", "`# Why so.` \\"),
+        ("run.sh", 'N="my model"; echo; acme serve $N --eager', "$N", '"$N"'),
         ("a.py", f'{IMPORT}{RUN}"--eager--size", "2"])', "eager--", 'eager", "--'),
         ("a.py", f'{IMPORT}{RUN}"--size", "2--eager"])', "2--", '2", "--'),
         (
@@ -206,6 +225,22 @@ def test_a_guess_keeps_the_intent_and_the_structure(
     acme: Project, name: str, before: str, old: str, new: str
 ) -> None:
     assert acme.after_fixes(before, name, unsafe=True) == before.replace(old, new)
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ("--name my first run", "--name 'my first run'"),
+        ("--name=my run", "--name='my run'"),
+        ("--name $N", '--name "$N"'),
+        ("--name=${N}_2", '--name="${N}_2"'),
+        ("--name $K run", '--name "$K run"'),
+        ("--name= $K", "--name $K"),
+    ],
+)
+def test_a_value_that_falls_apart_is_kept_whole(acme: Project, before: str, after: str) -> None:
+    start = 'N="my run"; K=first; python train.py '
+    assert acme.after_fixes(start + before, unsafe=True) == start + after
 
 
 def test_each_of_several_mistakes_gets_its_fix(acme: Project) -> None:

@@ -142,7 +142,7 @@ def test_one_that_is_not_has_an_unknown_version(acme: Project, before: str) -> N
         "pip install -r pins/same.txt; ",
         "pip install -r pins/old.txt; pip install acme==1.2.0; ",
         "pip install -e app; ",
-        "pip install other==$V dist/other-1.0-py3-none-any.whl -i https://example.org/acme/simple; ",
+        "pip install other==$V dist/other-1.0-py3-none-any.whl -i https://a.org/acme/simple; ",
         "pip install git+https://example.org/acme/other.git; ",
         "source env/plain.sh; source absent.sh; source ~/.bashrc; ",
         "##SBATCH --container-image=other\n",
