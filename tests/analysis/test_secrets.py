@@ -157,6 +157,14 @@ def test_the_value_to_blame_and_the_flagged_line_are_shown(project):
     assert 'MODE = "quickest"' in shown
 
 
+@pytest.mark.parametrize(
+    "refusal", ['if size > 9: raise ValueError("oversized")', 'assert size <= 9, "oversized"']
+)
+def test_a_checks_own_message_is_shown_though_it_is_one_word(project, refusal):
+    write(project, {"main.py": f"def reserve(size):\n    {refusal}\nreserve(10)\n"})
+    assert "Error: oversized" in willraise("check").stdout
+
+
 def test_yaml_that_cannot_be_read_is_not_quoted(project):
     main = 'import yaml\nwith open("local.yaml") as file:\n    yaml.safe_load(file)\nint("x")'
     write(project, {"main.py": main, "local.yaml": f"a: {SECRET}: b"})

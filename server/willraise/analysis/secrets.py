@@ -124,6 +124,7 @@ def values_behind(
     blamed = verdict.deciding.intersection(culprits) or frozenset(culprits[:1])
     names = list(_names_of(verdict))
     compared = set(_compared(verdict))
+    messages = set(_messages_of(verdict))
 
     @cache
     def text_of(path: Path) -> Text:
@@ -149,7 +150,8 @@ def values_behind(
             or follows_a_secret_name(file.text, start, end)
             or _is_kept_as_a_secret(origin)
         )
-        is_wording = origin not in given and not origin.data and " " in text
+        is_sentence = origin not in given and not origin.data and " " in text
+        is_wording = is_sentence or origin.node in messages
         is_near = place.path == span.path and span.line <= place.line <= span.end_line
         is_a_choice = text in compared and (not origin.data or CHECKPOINT in verdict.assumed)
         is_wanted = origin in blamed or is_a_choice or is_wording or is_near
@@ -195,6 +197,14 @@ def _is_kept_as_a_secret(origin: Written) -> bool:
                 if is_display and names_a_secret(ast.unparse(target)):
                     return True
     return False
+
+
+def _messages_of(verdict: Verdict) -> Iterator[ast.expr]:
+    """What the `raise` and `assert` statements themselves give as the message."""
+    for link in verdict.raised.chain():
+        match link.node:
+            case ast.Raise(exc=ast.Call(args=[message])) | ast.Assert(msg=ast.expr() as message):
+                yield message
 
 
 def _short(value: object) -> str:
