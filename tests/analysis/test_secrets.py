@@ -138,6 +138,14 @@ def test_a_commands_value_to_blame_is_shown(project):
     assert "X=quickest" in shown
 
 
+def test_a_fixs_preview_masks_no_more_than_the_excerpt_above_it(project):
+    script = f"python serve.py --login somebody --config hf_1{SECRET} \\\n  --verbose\n"
+    write(project, {"run.sh": script, "serve.py": SERVER})
+    shown = willraise("check").stdout
+    assert f"1 + python serve.py --login somebody --config {'*' * 13}\n" in shown
+    assert SECRET not in shown
+
+
 def test_a_hover_shows_no_secret_default_or_condition(project):
     server = SERVER.replace('"--api-key", type=int', f'"--api-key", default="{SECRET}"')
     check = f'def f(pwd):\n    if pwd != "{SECRET}":\n        raise ValueError\nf(input())\n'

@@ -39,7 +39,9 @@ class _Paragraph:
             *(related.span for related in finding.written),
             *(edit.span for fix in self._fixes[:1] for edit in fix.edits),
         ]
-        masks = Masks(finding, places.text(finding.span))
+        flagged = places.text(finding.span)
+        self._opening = _opening_line(flagged, finding.span.line)
+        masks = Masks(finding, flagged, self._opening)
         self._excerpts = Excerpts(places, style, masks, max(span.end_line for span in spans))
 
     def lines(self) -> Iterator[str]:
@@ -65,12 +67,11 @@ class _Paragraph:
 
     def _blamed(self) -> Iterator[str]:
         finding, span = self._finding, self._finding.span
-        first = _opening_line(self._places.text(span), span.line)
         is_hint = finding.severity is Severity.HINT or not finding.exception
         label = "" if is_hint else f"will raise {printable(finding.exception)}"
         yield self._excerpts.heading(span)
         yield self._excerpts.rule()
-        yield from self._excerpts.marked(span, first, "^", COLOURS[finding.severity], label)
+        yield from self._excerpts.marked(span, self._opening, "^", COLOURS[finding.severity], label)
         yield self._excerpts.rule()
 
     def _site(self) -> Iterator[str]:

@@ -15,7 +15,8 @@ _LONGEST_LINE = 20_000
 class Masks:
     """The flagged lines are shown as they are. Masks are as wide as what they hide."""
 
-    def __init__(self, finding: Finding, flagged: Text) -> None:
+    def __init__(self, finding: Finding, flagged: Text, opening: int) -> None:
+        """`opening` is the first line that is drawn of the flagged statement."""
         self._span = span = finding.span
         said = [
             finding.message,
@@ -26,6 +27,8 @@ class Masks:
         ]
         lines = map(flagged.line, range(span.line, span.end_line + 1))
         self._shown = "\n".join((*lines, *said))
+        lead_in = [self.line(flagged, n, is_context=True) for n in range(opening, span.line)]
+        self._shown = "\n".join((self._shown, *lead_in))
 
     def line(self, text: Text, number: int, *, is_context: bool) -> str:
         """A line with only the values that the finding shows anyway.
