@@ -75,8 +75,10 @@ class Secrets:
             return text
         for value in self.values:
             for form in {value, repr(value)[1:-1], " ".join(value.split())}:
-                edges = "" if len(form) > 7 else r"(?<![\w-])(?:{})(?![\w-])"
-                text = re.sub(edges.format(re.escape(form)) or re.escape(form), MASK, text)
+                if len(form) > 7:
+                    text = text.replace(form, MASK)
+                else:
+                    text = re.sub(rf"(?<![\w-]){re.escape(form)}(?![\w-])", MASK, text)
         return _FRAGMENT.sub(lambda word: MASK if self._is_part(word[0]) else word[0], text)
 
     def hidden_from(self, finding: Finding) -> Finding:
@@ -162,11 +164,6 @@ def library_text(verdict: Verdict | None) -> str:
     """The source of the library's module that raises, whose words are no secret."""
     module = verdict.site.frame.module if verdict and verdict.site else None
     return module.parsed.text if module and module.parsed and not module.users else ""
-
-
-def lines_of(text: Text, span: Span) -> str:
-    """The whole lines that a span is on."""
-    return "\n".join(map(text.line, range(span.line, span.end_line + 1)))
 
 
 def names_a_secret(source: str) -> bool:

@@ -208,11 +208,6 @@ class Workspace:
         libraries = self.catalog.libraries.items()
         return frozenset(n for n, each in libraries if self.sources.is_fetched(each.distribution))
 
-    def has_source(self, package: str) -> bool:
-        """Whether a top-level package can be read."""
-        file = self.sources.find(package)
-        return file is not None and file.path is not None
-
     def checkers_for(self, document: Document) -> Checkers:
         """Those that read the releases which a document runs with."""
         text = document.text if _is_python(document) else ""

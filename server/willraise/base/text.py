@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 import re
 from bisect import bisect_right
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from itertools import accumulate
 from pathlib import Path
 from typing import AnyStr
@@ -58,6 +58,10 @@ class Text:
         start, end = self.offsets(span)
         return self.text[start:end]
 
+    def whole_lines(self, span: Span) -> str:
+        """The lines that a span is on, with `\\n` between them."""
+        return "\n".join(map(self.line, range(span.line, span.end_line + 1)))
+
     def node_span(self, node: ast.AST) -> Span:
         """The span of a syntax node, whose own columns count UTF-8 bytes."""
         line = getattr(node, "lineno", 1)
@@ -80,6 +84,12 @@ class Text:
             return byte_offset + 1
         before = content.encode("utf-8", "surrogatepass")[:byte_offset]
         return len(before.decode("utf-8", "ignore")) + 1
+
+
+def common_length(first: Sequence[str], second: Sequence[str]) -> int:
+    """How many characters, or lines, two texts start with in common."""
+    pairs = enumerate(zip(first, second, strict=False))
+    return next((i for i, (a, b) in pairs if a != b), min(len(first), len(second)))
 
 
 def lines_with(text: AnyStr, part: AnyStr, line_end: AnyStr) -> AnyStr:

@@ -85,6 +85,11 @@ class Catalog:
                     self._problems.append(Problem(entry.path, 1, message))
         return tuple(entries.values())
 
+    def distribution_of(self, name: str) -> str:
+        """What installs the library with this import name. By default it has the same name."""
+        library = self.libraries.get(name)
+        return library.distribution if library else name
+
     def entries_of(self, library: str) -> tuple[Entry, ...]:
         """The entries of the library with this import name."""
         own = (entry for entry in self.own_entries if entry.library == library)

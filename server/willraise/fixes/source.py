@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from functools import cached_property
 
 from willraise.base.findings import Edit
+from willraise.base.text import common_length
 from willraise.sources import Parsed
 from willraise.sources.parsing.walking import Parents
 
@@ -106,14 +107,9 @@ class Source:
             (0, len(self.text)) if node is self.tree else (self.start(node), self.end(node))
         )
         before = self.text[start:end]
-        same = _shared_length(before, text)
+        same = common_length(before, text)
         # A line break of two characters is not to be cut in the middle.
         same -= before[same - 1 : same] == "\r"
-        kept = _shared_length(before[same:][::-1], text[same:][::-1])
+        kept = common_length(before[same:][::-1], text[same:][::-1])
         kept -= kept > 0 and before[len(before) - kept - 1 :].startswith("\r\n")
         return self.edit(start + same, end - kept, text[same : len(text) - kept])
-
-
-def _shared_length(first: str, second: str) -> int:
-    pairs = enumerate(zip(first, second, strict=False))
-    return next((i for i, (a, b) in pairs if a != b), min(len(first), len(second)))

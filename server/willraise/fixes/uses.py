@@ -58,11 +58,12 @@ class Uses:
 
     def is_inert(self, expression: ast.AST) -> bool:
         """Whether evaluating an expression does nothing but give a value."""
+        methods = self._methods()
         for node in ast.walk(expression):
             if isinstance(node, ast.expr) and not isinstance(node, _INERT):
                 return False
             hooks = {*_READ_HOOKS.get(type(node), ()), getattr(node, "attr", None)}
-            if not hooks.isdisjoint(self._methods()):
+            if not hooks.isdisjoint(methods):
                 return False
         return True
 

@@ -13,8 +13,9 @@ from dataclasses import dataclass, replace
 from itertools import groupby, pairwise
 
 from willraise.base.findings import Edit
+from willraise.base.text import common_length
 from willraise.launch.commands import Command, Spacing, Word
-from willraise.launch.mapped import Read, Stretch, common_length
+from willraise.launch.mapped import Read, Stretch
 from willraise.launch.quoting import Quoting, escape
 from willraise.launch.steps import Insert, Remove, Replace, Rewrite, Step
 

@@ -20,12 +20,6 @@ _ESCAPE = re.compile(
 _ESCAPED_LINE_BREAK = re.compile(r"\\(?:\r\n|\r|\n)")
 
 
-def common_length(one: str, other: str) -> int:
-    """How many characters two texts start with in common."""
-    pairs = enumerate(zip(one, other, strict=False))
-    return next((index for index, (a, b) in pairs if a != b), min(len(one), len(other)))
-
-
 class Stretch(NamedTuple):
     """A stretch of a file, by offsets."""
 

@@ -14,7 +14,7 @@ from willraise.analysis.workspace import Workspace
 from willraise.base.documents import Document
 from willraise.base.errors import WillraiseError
 from willraise.base.findings import Finding, MissingSource, Related, Span
-from willraise.base.text import Text
+from willraise.base.text import Text, common_length
 from willraise.lsp.snapshots import Snapshot
 from willraise.lsp.worker import IsCancelled
 from willraise.lsp.workspaces import Workspaces
@@ -135,9 +135,9 @@ class _Change:
     def __init__(self, old: Document, new: Document) -> None:
         self._path = old.path
         before, after = _lines(old), _lines(new)
-        self._same_head = _common_length(before, after)
+        self._same_head = common_length(before, after)
         tails = [lines[self._same_head :][::-1] for lines in (before, after)]
-        self._last_changed = len(before) - _common_length(*tails)
+        self._last_changed = len(before) - common_length(*tails)
         self._shift = len(after) - len(before)
 
     def spares(self, span: Span) -> bool:
@@ -157,11 +157,6 @@ class _Change:
         if span.path != self._path or span.line <= self._last_changed:
             return span
         return replace(span, line=span.line + self._shift, end_line=span.end_line + self._shift)
-
-
-def _common_length(first: list[str], second: list[str]) -> int:
-    pairs = enumerate(zip(first, second, strict=False))
-    return next((i for i, (a, b) in pairs if a != b), min(len(first), len(second)))
 
 
 def _lines(document: Document) -> list[str]:

@@ -76,6 +76,11 @@ class Sources:
         """
         return self._current_finder().find(name, importer)
 
+    def has_source(self, name: str, importer: ModuleFile | None = None) -> bool:
+        """Whether the module that `find` gives can be read."""
+        file = self.find(name, importer)
+        return file is not None and file.path is not None
+
     def identify(self, path: Path) -> ModuleFile:
         """The module that a file is, which decides where its imports lead."""
         return self._current_finder().identify(path)

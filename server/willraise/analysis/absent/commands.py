@@ -96,8 +96,7 @@ def check_command(
 
 def _wanted(program: Program, catalog: Catalog, name: str, command: Command) -> Wanted | None:
     """The project's requirements may hold, unless the command brings its own release."""
-    library = catalog.libraries.get(name)
-    distribution = library.distribution if library else name
+    distribution = catalog.distribution_of(name)
     image = command.container.image if command.container else None
     if distribution in command.pins or catalog.routes.image_libraries.get(image or "") == name:
         return None

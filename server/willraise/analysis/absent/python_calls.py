@@ -75,11 +75,7 @@ class MissingLibraries:
 
     def distributions(self) -> Iterator[str]:
         """Those that the catalog can stand in for."""
-        yield from map(self._distribution_of, self._names)
-
-    def _distribution_of(self, name: str) -> str:
-        library = self._catalog.libraries.get(name)
-        return library.distribution if library else name
+        yield from map(self._catalog.distribution_of, self._names)
 
     @cached_property
     def _names(self) -> set[str]:
@@ -101,7 +97,7 @@ class MissingLibraries:
         if module is not None and (module.path is not None or module.compiled):
             return None
         if name not in self._libraries:
-            wanted = self._sources.wanted(self._distribution_of(name))
+            wanted = self._sources.wanted(self._catalog.distribution_of(name))
             releases = Releases(self._catalog, name, wanted.pin if wanted else None, wanted)
             self._libraries[name] = _Library(self._catalog, name, releases)
         return self._libraries[name]

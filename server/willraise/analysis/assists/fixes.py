@@ -65,11 +65,11 @@ def _is_in_doubt(trials: Trials, mistake: PythonMistake) -> bool:
         return True
     if (predicted := prediction_in(verdict)) and predicted.version_in_doubt:
         return True
-    sources, libraries = trials.python.evaluator.sources, trials.python.catalog.libraries
+    sources, catalog = trials.python.evaluator.sources, trials.python.catalog
     modules = (place.frame.module for place in (*verdict.trace, verdict.site) if place)
     names = {each.package for each in modules if not each.users and not each.file.stdlib}
     names.update([mistake.entry.library] if mistake.entry else ())
-    distributions = (libraries[name].distribution if name in libraries else name for name in names)
+    distributions = map(catalog.distribution_of, names)
     return any(may_run_another(trials.document, name, sources) for name in distributions)
 
 

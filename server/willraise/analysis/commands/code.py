@@ -62,11 +62,10 @@ class Codes:
 
     def _of_route(self, target: Target, route: Route) -> TargetCode:
         name, own = route.library, self._own.sources
-        library = self._catalog.libraries.get(name)
-        distribution, title = (library.distribution, library.title) if library else (name, name)
+        distribution = self._catalog.distribution_of(name)
         target = Preparations(own, name, distribution).applied(target)
         command = target.command
-        present, version = _has(own, name), own.version(distribution)
+        present, version = own.has_source(name), own.version(distribution)
         named, container = self._environment(target, name), command.container
         tag = None
         if distribution in command.pins:
@@ -76,13 +75,14 @@ class Codes:
             tag = _RELEASE_TAG.fullmatch(container.tag or "") if is_official and named else None
         elif named is own:
             return TargetCode(self._own, present, version or own.pinned(distribution))
-        elif named and _has(named, name) and not named.is_fetched(distribution):
+        elif named and named.has_source(name) and not named.is_fetched(distribution):
             return TargetCode(self._evaluator(named), True, named.version(distribution))
         if tag and present and tag[1] == (version or "").partition("+")[0]:
             return TargetCode(self._own, True, version)
         if tag and (fetched := own.with_release(distribution, tag[1])):
             return TargetCode(self._evaluator(fetched), True, tag[1])
-        instead = f"{title} {version or 'as installed here'}"
+        library = self._catalog.libraries.get(name)
+        instead = f"{library.title if library else name} {version or 'as installed here'}"
         return TargetCode(self._own, present, tag[1] if tag else None, instead)
 
     def _environment(self, target: Target, library: str | None) -> Sources | None:
@@ -98,8 +98,3 @@ class Codes:
         if sources not in self._others:
             self._others[sources] = Evaluator(sources, self._catalog)
         return self._others[sources]
-
-
-def _has(sources: Sources, package: str) -> bool:
-    file = sources.find(package)
-    return bool(file and file.path)

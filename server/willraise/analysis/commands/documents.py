@@ -190,12 +190,11 @@ class Launches:
         fixes = trials.fixes(target, found)
         if type(target.leads_to) is not Route or not any(fix.safe for fix in fixes):
             return fixes
-        name, command = target.leads_to.library, target.command
-        library, code = self._catalog.libraries.get(name), self.checker.source_of(target)
+        command, code = target.command, self.checker.source_of(target)
         is_named = bool(command.container or command.pins) or code.evaluator is not self._evaluator
         is_in_doubt = may_run_another(
             trials.document,
-            library.distribution if library else name,
+            self._catalog.distribution_of(target.leads_to.library),
             code.evaluator.sources,
             version=code.version,
             names_its_own=is_named,

@@ -94,7 +94,7 @@ class Preparations:
                 yield from self._installed(Preparation(supply, written, directory), starts)
         named = (line for line in lines if self.distribution in canonical_name(line))
         asked = [demand for line in named for demand in demands.of_line(line, path.name)]
-        listed = requirements.Requirements((), asked, self._python)
+        listed = requirements.Requirements((), asked, self.sources.environment.python_version)
         yield from self._in_place_of_usual(listed.wanted(self.distribution))
 
     def _of_project(self, folder: Path) -> _Pins:
@@ -107,7 +107,8 @@ class Preparations:
         if is_named or any(files.kind(package / "__init__.py") for package in packages):
             yield None
             return
-        listed = requirements.of_folder(folder, self.sources.root, files, self._python)
+        python = self.sources.environment.python_version
+        listed = requirements.of_folder(folder, self.sources.root, files, python)
         yield from self._in_place_of_usual(listed.wanted(self.distribution))
 
     def _in_place_of_usual(self, wanted: Wanted | None) -> _Pins:
@@ -138,11 +139,6 @@ class Preparations:
         is_new = path not in self._seen and len(self._seen) < MAX_FILES
         self._seen.add(path)
         return is_new
-
-    @property
-    def _python(self) -> tuple[int, int]:
-        major, minor = self.sources.environment.python_version[:2]
-        return major, minor
 
 
 def _in_environment_of(sourced: Command, command: Command) -> Command:

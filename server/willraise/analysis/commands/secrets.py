@@ -40,7 +40,7 @@ def secrets_of(mistake: WordMistake, verdict: Verdict | None, span: Span, files:
             each._replace(is_wanted=each.is_wanted or each.text in parts) for _, each in behind
         )
     public = "\n".join((secrets.library_text(verdict), *map(str, mistake.accepted), *mistake.names))
-    return Secrets.among(known, secrets.lines_of(file, span), public)
+    return Secrets.among(known, file.whole_lines(span), public)
 
 
 def _arguments(mistake: WordMistake, file: Text) -> Iterator[Known]:

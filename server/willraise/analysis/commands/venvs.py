@@ -57,7 +57,7 @@ def prefix_of(target: Target, library: str | None, sources: Sources) -> Path | U
 def _is_other_python(program: str, sources: Sources) -> bool:
     """Whether a name such as `python3.9` is not that of the environment's interpreter."""
     numbered = re.fullmatch(r"python(\d\.\d+)", program)
-    major, minor = sources.environment.python_version[:2]
+    major, minor = sources.environment.python_version
     return numbered is not None and numbered[1] != f"{major}.{minor}"
 
 

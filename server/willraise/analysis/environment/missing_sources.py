@@ -21,18 +21,16 @@ def missing_sources(
     by_module = {module: each for each in passed_over.values() for module in each.modules}
     imported = [name for name in {**catalog.libraries, **by_module} if _imports(document, name)]
     importer = sources.identify(document.path) if imported else None
-    found = {name: sources.find(name, importer) for name in imported}
-    lacking = [name for name, file in found.items() if file is None or file.path is None]
+    lacking = [name for name in imported if not sources.has_source(name, importer)]
     missing = []
     for name in dict.fromkeys((*lacking, *launched)):
-        library = catalog.libraries.get(name)
         if name in by_module:
             missing.append(_unused(name, by_module[name]))
         else:
-            distribution = library.distribution if library else name
+            distribution = catalog.distribution_of(name)
             wanted = sources.wanted(distribution)
             missing.append(MissingSource(name, wanted.requirement if wanted else distribution))
-    for library in (catalog.libraries[name] for name in found if name in catalog.libraries):
+    for library in (catalog.libraries[name] for name in imported if name in catalog.libraries):
         needed = () if library.name in lacking else map(canonical_name, library.source_dependencies)
         missing += (_unused(name, passed_over[name]) for name in needed if name in passed_over)
     return tuple(dict.fromkeys(missing))

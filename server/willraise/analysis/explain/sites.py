@@ -12,7 +12,7 @@ from itertools import pairwise
 from pathlib import Path
 
 from willraise.analysis.explain.logs import LoggedError, LoggedFrame
-from willraise.launch.mapped import common_length
+from willraise.base.text import common_length
 from willraise.sources import Sources
 
 _FILES_PARSED = 12

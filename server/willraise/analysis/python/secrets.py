@@ -40,7 +40,7 @@ def secrets_of(failure: Failure, span: Span, files: Files) -> Secrets:
             others = deep_deps(comparison.other)
             found = secrets.values_behind(verdict, others, (), statement, files)
             known += (Known(each.text, False, True) for origin, each in found if origin in others)
-    flagged = secrets.lines_of(parsed.lines, span)
+    flagged = parsed.lines.whole_lines(span)
     return Secrets.among(known, flagged, secrets.library_text(verdict))
 
 

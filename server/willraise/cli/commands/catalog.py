@@ -117,8 +117,7 @@ def _installed(sources: Sources, catalog: Catalog, names: list[str]) -> list[tup
     """The libraries that the interpreter itself can import, so not the fetched ones."""
     found = []
     for name in names:
-        module, library = sources.find(name), catalog.libraries.get(name)
-        version = sources.version(library.distribution if library else name)
+        module, version = sources.find(name), sources.version(catalog.distribution_of(name))
         if module and module.path and version and not _is_fetched(module.path):
             found.append((name, version))
     if not found:

@@ -25,8 +25,7 @@ class Masks:
             *(fix.title for fix in finding.fixes),
             *(edit.text for fix in finding.fixes for edit in fix.edits),
         ]
-        lines = map(flagged.line, range(span.line, span.end_line + 1))
-        self._shown = "\n".join((*lines, *said))
+        self._shown = "\n".join((flagged.whole_lines(span), *said))
         lead_in = [self.line(flagged, n, is_context=True) for n in range(opening, span.line)]
         self._shown = "\n".join((self._shown, *lead_in))
 

@@ -7,9 +7,9 @@ import re
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from willraise.base.text import Text
+from willraise.base.text import Text, common_length
 from willraise.launch.commands import Venv, Word
-from willraise.launch.mapped import UNKNOWN, Mapped, Stretch, common_length
+from willraise.launch.mapped import UNKNOWN, Mapped, Stretch
 
 POSITIONAL = "@"
 """The name under which the positional parameters are kept, as an array."""
