@@ -40,7 +40,12 @@ RANK = {
     for rank, layer in enumerate(LAYERS)
     for name in ((layer,) if isinstance(layer, str) else layer)
 }
-ONLY_IN = {"pygls": "lsp", "lsprotocol": "lsp", "libcst": "fixes", "rich": "cli"}
+ONLY_IN = {
+    "pygls": "lsp",
+    "lsprotocol": "lsp",
+    "libcst": ("fixes", "sources.parsing.newer_syntax"),
+    "rich": "cli",
+}
 MOST_FILES_IN_A_FOLDER = 25
 MOST_FILES_IN_THE_CYCLE = 35
 

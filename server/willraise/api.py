@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
+from willraise.analysis import repeats
 from willraise.analysis.files import (
     about,
     check_source,
@@ -81,7 +82,8 @@ def _check_folder(folder: Path, projects: Projects, fixes: bool) -> Report:
     workspace = open_workspace(project)
     reports: list[Report] = []
     notices: list[str] = []
-    for file in projects.files(folder, notices.append):
+    files = list(projects.files(folder, notices.append))
+    for file in files:
         if projects.of_folder(file.parent) is not project:
             project = projects.of_folder(file.parent)
             workspace = open_workspace(project)
@@ -91,4 +93,5 @@ def _check_folder(folder: Path, projects: Projects, fixes: bool) -> Report:
             notices.append(skipped(about(file, str(error))))
             continue
         reports.append(replace(report, notices=placed_notices(file, report)))
-    return merged([*reports, Report(notices=tuple(notices))])
+    whole = merged([*reports, Report(notices=tuple(notices))])
+    return replace(whole, findings=tuple(repeats.folded(whole.findings, set(files))))

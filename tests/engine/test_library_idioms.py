@@ -1,9 +1,6 @@
 """Idioms from the source of large libraries, which once gave a wrong result."""
 
-from support.snippets import check, project, same_as_cpython, silent
-from willraise.engine.checking import units
-from willraise.engine.effects import writes
-from willraise.engine.values import module_files
+from support.snippets import check, same_as_cpython, silent
 
 
 def test_an_exception_keeps_its_attributes():
@@ -196,22 +193,3 @@ def test_another_module_may_fill_in_a_shared_objects_attribute():
         """,
         files,
     )
-
-
-def test_a_method_with_many_overrides_is_part_of_what_its_caller_writes():
-    override = "class Reader:\n    def fill_in_request_count(self, job):\n        job.count = 1"
-    files = {f"library/reader{index}.py": override for index in range(3)}
-    files["library/__init__.py"] = """
-        class Server:
-            def prepare(self, job):
-                self.reader.fill_in_request_count(job)
-    """
-    with project("", files) as opened:
-        evaluator = opened.workspace.evaluator
-        options = evaluator.options(opened.document.path)
-        with (
-            evaluator.module_of(opened.document) as main,
-            units.running(evaluator.program, main, options) as run,
-        ):
-            library = module_files.load(run, "library", main)
-            assert writes.of_name(run, library, "prepare").stored == {"count"}

@@ -59,9 +59,12 @@ def test_a_module_that_clones_another_has_its_names(messages):
         "shapes/real.py": "def draw(size):\n"
         "    if size < 0:\n"
         "        raise ValueError('negative')\n",
-        "shapes/compat.py": "from shapes.tools import clone\nclone('shapes.real', globals())\n",
+        "shapes/compat.py": "from ._internal import clone_module\nimport numpy\n"
+        "clone_module('shapes.real', globals())\n",
     }
-    assert messages("from shapes import compat\ncompat.draw(-1)\n", files) == ["negative"]
+    assert messages("import numpy\nfrom shapes import compat\ncompat.draw(-1)\n", files) == [
+        "negative"
+    ]
 
 
 def test_a_long_computation_is_given_up_and_its_object_stays_of_use(messages):

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import sys
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -78,6 +77,7 @@ def merged(reports: Sequence[Report]) -> Report:
         tuple(sorted({name for report in reports for name in report.missing_libraries})),
         tuple(dict.fromkeys(notice for report in reports for notice in report.notices)),
         tuple(dict.fromkeys(each for report in reports for each in report.missing_sources)),
+        sum(report.internal_failures for report in reports),
     )
 
 
@@ -125,8 +125,7 @@ def _syntax_notice(places: list[str]) -> list[str]:
     if not places:
         return []
     where = places[0] + (f" and {len(places) - 1} more" if len(places) > 1 else "")
-    version = "{}.{}".format(*sys.version_info)
-    return [f"skipped {where}: not valid syntax in Python {version}, which willraise runs on"]
+    return [f"skipped {where}: not valid Python syntax"]
 
 
 def _as_unicode(finding: Finding) -> Finding:

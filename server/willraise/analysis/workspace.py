@@ -11,6 +11,7 @@ from willraise.analysis.checkers import Checkers
 from willraise.analysis.environment.evaluator import Evaluator
 from willraise.analysis.environment.missing_sources import missing_sources
 from willraise.analysis.reuse.runner import Manner
+from willraise.base import faults
 from willraise.base.documents import Document, Language
 from willraise.base.findings import Completion, Finding, Fix, Hover, Kind, Report, Span
 from willraise.catalog import Catalog
@@ -118,7 +119,7 @@ class Workspace:
         findings: list[Finding] = []
         notices: list[str] = []
         checkers = self.checkers_for(document)
-        with checkers.evaluator.cancellable(cancelled):
+        with checkers.evaluator.cancellable(cancelled), faults.counting() as failed:
             python = checkers.thorough_python if thorough else checkers.python
             mistakes = python.mistakes(document, manner) if _is_python(document) else []
             findings += (mistake.finding for mistake in mistakes)
@@ -139,7 +140,7 @@ class Workspace:
         missing = missing_sources(document, launched, checkers.evaluator.sources, self.catalog)
         names = [e.library for e in missing if e.library in self.catalog.libraries or not e.reason]
         notices += (each.notice for each in missing if each.reason)
-        return Report(kept, tuple(names), tuple(notices), missing)
+        return Report(kept, tuple(names), tuple(notices), missing, len(set(failed)))
 
     def fixes(
         self, document: Document, finding: Finding, cancelled: IsCancelled | None = None

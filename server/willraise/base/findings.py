@@ -155,6 +155,8 @@ class Report:
     """Parts of the document that could not be checked, a line each."""
     missing_sources: tuple[MissingSource, ...] = ()
     """What to fetch for `missing_libraries`, and for any other library whose release is wrong."""
+    internal_failures: int = 0
+    """How many statements or commands were passed over for a fault in willraise itself."""
 
 
 @dataclass(frozen=True, slots=True)

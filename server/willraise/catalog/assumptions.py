@@ -35,8 +35,8 @@ class Placeholder:
 
 
 @dataclass(frozen=True)
-class Unchanged:
-    """Methods that return their one argument, whatever unknown object a library calls them on."""
+class Methods:
+    """Methods of which something is assumed, whatever unknown object a library calls them on."""
 
     package: str
     methods: tuple[str, ...]
@@ -53,7 +53,10 @@ class Assumptions:
     """Functions at which validation is over, so that nothing after them is evaluated."""
     stand_ins: list[StandIn] = field(default_factory=list)
     placeholders: list[Placeholder] = field(default_factory=list)
-    unchanged: list[Unchanged] = field(default_factory=list)
+    unchanged: list[Methods] = field(default_factory=list)
+    """Those that return their one argument."""
+    as_written: list[Methods] = field(default_factory=list)
+    """Those that change only what the library's own methods of that name are seen to assign."""
     problems: list[Problem] = field(default_factory=list)
 
 
@@ -74,13 +77,15 @@ def _add(found: Assumptions, table: TomlTable) -> None:
     stops, unfollowed = table.texts("stops"), table.texts("unfollowed")
     stand_ins = [_stand_in(each) for each in table.tables("stand-in")]
     placeholders = [_placeholder(each) for each in table.tables("placeholder")]
-    unchanged = [_unchanged(package, each) for each in table.tables("unchanged")]
+    unchanged = [_methods(package, each) for each in table.tables("unchanged")]
+    as_written = [_methods(package, each) for each in table.tables("as-written")]
     table.finish()
     found.unfollowed[package] = found.unfollowed.get(package, frozenset()).union(unfollowed)
     found.stops += stops
     found.stand_ins += stand_ins
     found.placeholders += placeholders
     found.unchanged += unchanged
+    found.as_written += as_written
 
 
 def _stand_in(table: TomlTable) -> StandIn:
@@ -102,7 +107,7 @@ def _placeholder(table: TomlTable) -> Placeholder:
     return Placeholder(functions, parameters, value, assuming)
 
 
-def _unchanged(package: str, table: TomlTable) -> Unchanged:
-    unchanged = Unchanged(package, table.texts("methods"), table.text("assuming"))
+def _methods(package: str, table: TomlTable) -> Methods:
+    methods = Methods(package, table.texts("methods"), table.text("assuming"))
     table.finish(required=["methods"])
-    return unchanged
+    return methods

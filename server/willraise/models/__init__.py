@@ -11,7 +11,7 @@ from willraise.models.toolkit import model_table
 _TYPING = ("typing.forms", "typing.hints", "records.typing_records")
 
 MODELS: dict[str, tuple[str, ...]] = {
-    "builtins": ("builtins", "stdlib.machine.opening", "stdlib.machine.unread"),
+    "builtins": ("builtins", "effects", "stdlib.machine.opening", "stdlib.machine.unread"),
     **dict.fromkeys(("asyncio", "contextvars", "threading", "weakref"), ("stdlib.concurrency",)),
     **dict.fromkeys(("_thread", "_weakref"), ("stdlib.concurrency",)),
     **dict.fromkeys(("decimal", "fractions"), ("stdlib.exact_numbers",)),
@@ -38,6 +38,7 @@ MODELS: dict[str, tuple[str, ...]] = {
     "json": ("stdlib.json",),
     "logging": ("stdlib.logging",),
     "os": ("stdlib.machine.os", "stdlib.machine.environ"),
+    "dotenv": ("stdlib.machine.environ",),
     "pathlib": ("stdlib.machine.pathlib",),
     "glob": ("stdlib.machine.os",),
     "posixpath": ("stdlib.machine.os",),

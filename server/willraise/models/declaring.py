@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import sys
 from collections.abc import Callable, Iterable
 from typing import Any
 
@@ -13,6 +12,7 @@ from willraise.models.toolkit import (
     Builtin,
     Class,
     Const,
+    Effect,
     Function,
     Instance,
     Maybe,
@@ -44,10 +44,16 @@ def words(text: str) -> list[str]:
 
 
 def opaque(module: str, names: str | Iterable[str]) -> None:
-    """Declares attributes as unknown and harmless to their arguments, so no source is read."""
+    """Declares attributes to be like compiled ones, so that no source is read."""
     for name in words(names) if isinstance(names, str) else names:
         dotted = f"{module}.{name}"
         model_table.ATTRIBUTES.setdefault(dotted, module_files.external(dotted, native=True))
+
+
+def harmless(effect: Effect, module: str, names: str) -> None:
+    """Declares that some functions, or all those of some modules, change no argument."""
+    for name in words(names):
+        model_table.EFFECTS[f"{module}.{name}".lstrip(".")] = effect
 
 
 def varying(kind: type, *names: str) -> None:
@@ -101,23 +107,12 @@ def pure(function: Callable[..., Any], kind: type | None = None) -> Model:
 def on_host(
     run: Run, function: Callable[..., Any], arguments: Arguments, kind: type | None = None
 ) -> Value:
-    """Calls a pure host function. Another Python may accept arguments that the host refuses."""
+    """Calls a pure host function."""
     for index, value in enumerate(arguments.args[:2]):
         if type(value) is Union:
             return _for_each_option(run, function, arguments, kind, index)
-    try:
-        result: Value = host.quietly(lambda: host.apply(run, function, unwrapped(arguments), kind))
-    except Raised as raised:
-        mistyped = getattr(raised.exception, "cls", None) is host_class(TypeError)
-        if mistyped and not is_hosts_version(run):
-            return undecided(run, arguments, kind)
-        raise
+    result: Value = host.quietly(lambda: host.apply(run, function, unwrapped(arguments), kind))
     return result
-
-
-def is_hosts_version(run: Run) -> bool:
-    """Whether the analysed code runs under the same version of Python as we do."""
-    return tuple(run.program.sources.environment.python_version) == sys.version_info[:2]
 
 
 def member_of(cls: Class, *names: str) -> Callable[[Model], Model]:

@@ -8,7 +8,7 @@ To                            Use
 register a model              `model_table`, `model_class`, `Builtin`, `Property`
 read its arguments            `Arguments`, `binding`, `spreading`, `string_of`, `is_none`, `plain`
 make a value                  `Const`, `Unknown`, `unknown_of`, `boolean`, `containers`, `tables`
-compute on known values       `host`, within `MAX_ITEMS` and `MAX_SIZE`
+compute on known values       `host`, within `MAX_ITEMS` and `MAX_SIZE`, minding `pythons`
 raise                         `error`; `Stop` gives up the user's whole operation
 say what a result rests on    `with_deps`, `deps_of`, `Written`, `Assumption`
 go both ways                  `branching`, `conditions`, `join`, `handlers`, `Catch`
@@ -17,7 +17,9 @@ do what the program would     `calls`, `attributes`, `storing`, `subscripts`, `o
 make or ask about a class     `classes`, `construction`, `metaclasses`, `inheritance`, `class_of`
 give up on a call             `skipping`, `forgetting`, `stale_iterators`
 read a library                `module_files`, `modules`, `sharing`, `registries`, `forced`
-run or inspect source         `snippets`, `statements`, `expressions`, `statements_in`, `nodes_in`
+run source                    `snippets`, `statements`, `expressions`
+inspect source                `nodes_in`, `identities`, `picking`, `mutations`, `FileText`
+say that nothing is changed   `Effect`
 
 The classes of value are described in `engine.values.kinds`.
 """
@@ -48,6 +50,8 @@ from willraise.engine.objects import (
     subscripts,
     tables,
 )
+from willraise.engine.syntax import identities, mutations, picking
+from willraise.engine.syntax.file_text import FileText
 from willraise.engine.syntax.nodes import (
     DEFINITIONS,
     MUTATORS,
@@ -55,7 +59,6 @@ from willraise.engine.syntax.nodes import (
     is_generator,
     last_name,
     nodes_in,
-    source_of,
     statements_in,
 )
 from willraise.engine.values import (
@@ -65,6 +68,7 @@ from willraise.engine.values import (
     host,
     model_table,
     module_files,
+    pythons,
     stale_iterators,
 )
 from willraise.engine.values.arguments import Arguments
@@ -79,7 +83,7 @@ from willraise.engine.values.builtin_classes import (
     model_class,
     unknown_of,
 )
-from willraise.engine.values.frames import Frame
+from willraise.engine.values.frames import Frame, Guard
 from willraise.engine.values.joins import is_vague, join, join_all, join_slot
 from willraise.engine.values.kinds import (
     CONTENT,
@@ -125,6 +129,7 @@ from willraise.engine.values.kinds import (
     string_of,
     with_deps,
 )
+from willraise.engine.values.model_table import Effect
 from willraise.engine.values.origins import (
     DEFAULTED,
     NO_DEPS,
@@ -168,11 +173,14 @@ __all__ = [
     "Deferred",
     "Delta",
     "Deps",
+    "Effect",
     "Entries",
     "Entry",
     "Failing",
+    "FileText",
     "Frame",
     "Function",
+    "Guard",
     "Instance",
     "Items",
     "Iterator",
@@ -216,6 +224,7 @@ __all__ = [
     "has_unknown_bases",
     "host",
     "host_class",
+    "identities",
     "inheritance",
     "is_exact",
     "is_generator",
@@ -231,14 +240,16 @@ __all__ = [
     "model_table",
     "module_files",
     "modules",
+    "mutations",
     "nodes_in",
     "operators",
+    "picking",
     "plain",
+    "pythons",
     "registries",
     "sharing",
     "skipping",
     "snippets",
-    "source_of",
     "spreading",
     "stale_iterators",
     "statements",

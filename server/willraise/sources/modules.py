@@ -149,18 +149,7 @@ class Finder:
             SearchFolder(site, Ownership.INSTALLED) for site in self._fetched.providing(name)
         ]
         found = self._search(name, name, dict.fromkeys([*entries, *fetched]))
-        if folder is not None and not _is_regular(found):
-            # A file in a package may also be run as a script, beside its neighbours.
-            beside = [*entries, *fetched, SearchFolder(folder, Ownership.PROJECT)]
-            near = self._search(name, name, dict.fromkeys(beside))
-            found = found if near and self._wraps_its_namesake(near) else near
         return found or self._above_placed(name)
-
-    def _wraps_its_namesake(self, module: ModuleFile) -> bool:
-        """Whether a module imports its own name, and so means a library that isn't installed."""
-        text = (module.path and self._files.read_text(module.path)) or ""
-        statement = rf"(?m)^\s*(?:import|from) {re.escape(module.name)}\b"
-        return not module.folders and re.search(statement, text) is not None
 
     def _child(self, parent: ModuleFile, last: str) -> ModuleFile | None:
         key = parent, last

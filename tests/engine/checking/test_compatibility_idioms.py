@@ -45,14 +45,15 @@ def test_a_flag_that_is_true_or_asks_nothing_of_the_environment_hides_nothing(tm
     check_with(tmp_path, LIBRARY, source)
 
 
-def test_a_helper_that_is_named_for_raising_is_meant_to():
+def test_a_helper_that_only_raises_is_meant_to():
     silent("""
-        def future_error(version):
+        def refuse(version):
             if version < 5:
                 raise ValueError("no longer accepted")
+            raise TypeError("not yet accepted")
         def load(data):
             if data.wide:
-                future_error(4)
+                refuse(4)
     """)
 
 

@@ -12,13 +12,17 @@ from support.snippets import silent
 @pytest.mark.parametrize(
     ("call", "helper"),
     [
-        ("fill(here())", "def fill(module):\n    setattr(module, 'SP' + 'EED', 3)\n"),
+        (
+            "fill(here())",
+            "def fill(module):\n    setattr(module, 'SP' + 'EED', 3)\n"
+            "def here():\n    return sys.modules[sys._getframe(1).f_globals['__name__']]\n",
+        ),
         ("fill(__name__)", "def fill(name):\n    other(name)\n"),
         ("fill()", "def fill():\n    sys._getframe(1).f_globals.update(SPEED=3)\n"),
     ],
 )
 def test_a_call_at_import_may_fill_a_module(tmp_path, call, helper):
-    lay_out(tmp_path, {f"{SITE}/kit/tools.py": helper})
+    lay_out(tmp_path, {f"{SITE}/kit/tools.py": f"import sys\n{helper}"})
     library = f"from kit.tools import fill, here\nif True:\n    {call}\n"
     check_with(tmp_path, library, "from kit import SPEED\n")
 
@@ -38,11 +42,9 @@ def test_an_unfollowed_method_runs_the_overrides_of_its_receiver(tmp_path):
     }
     lay_out(tmp_path, overrides)
     library = """
-        from elsewhere import traced
         class Base:
-            @traced
-            def fit(self):
-                self.prepare()
+            def fit(self, depth=20):
+                self.fit(depth - 1) if depth else self.prepare()
             def prepare(self):
                 run(self)
         def run(self):
@@ -72,7 +74,10 @@ def test_a_decorator_may_fill_the_module_of_its_class(tmp_path):
 
 
 def test_a_child_may_take_its_package_over(tmp_path):
-    lay_out(tmp_path, {f"{SITE}/kit/_build.py": "Loader().exec_module(sys.modules['kit'])\n"})
+    lay_out(
+        tmp_path,
+        {f"{SITE}/kit/_build.py": "import sys\nLoader().exec_module(sys.modules['kit'])\n"},
+    )
     check_with(tmp_path, "from . import _build\n", "import kit.curried\nfrom kit import merge\n")
 
 
@@ -137,7 +142,6 @@ def test_a_list_that_is_picked_in_an_unknown_way_may_still_be_filled(choice):
 
 
 STORE = """
-from elsewhere import traced
 class Store:
     def __init__(self):
         self.items = []
@@ -145,8 +149,9 @@ class Store:
 class Job:
     def __init__(self):
         self.store = Store()
-    @traced
-    def work(self):
+    def work(self, depth=20):
+        if depth:
+            return self.work(depth - 1)
         {use}
 def run():
     job = Job()

@@ -11,7 +11,7 @@ PICK = """
 """
 
 
-def test_unread_code_may_fill_a_list_when_it_is_called_for_nothing_else():
+def test_compiled_code_may_fill_a_list_whatever_becomes_of_its_result():
     source = """
         import wire
         def receive():
@@ -21,7 +21,7 @@ def test_unread_code_may_fill_a_list_when_it_is_called_for_nothing_else():
     """
     files = {"wire.so": ""}
     silent(source.format("wire.broadcast(box)", ""), files)
-    check(source.format("size = wire.measure(box)", "  # raises: AttributeError"), files, run=False)
+    silent(source.format("size = wire.measure(box)", ""), files)
 
 
 def test_a_lazy_package_gives_a_function_in_place_of_its_module():
@@ -92,10 +92,16 @@ def test_a_mistake_in_an_event_loop_is_found():
 
 
 @pytest.mark.parametrize(
-    "use", ["kept = ITEMS", "return ITEMS", "fill(ITEMS)", "fill(\n into=ITEMS,  # the list\n)"]
+    "use",
+    [
+        "kept = ITEMS; kept += [2]",
+        "return ITEMS",
+        "fill(ITEMS)",
+        "fill(\n into=ITEMS,  # the list\n)",
+    ],
 )
 def test_a_global_that_a_function_hands_on_is_unknown(use):
-    helper = f"ITEMS = [1]\ndef fill(into): ...\ndef share():\n    {use}\n"
+    helper = f"ITEMS = [1]\ndef fill(into): into.append(2)\ndef share():\n    {use}\n"
     silent("from helper import ITEMS\nITEMS[1]", {"helper.py": helper})
 
 

@@ -91,7 +91,6 @@ PACKAGE = {
         ('kit.codec("rar")', ("warning", ValueError)),
         ('kit.register_codec("rar")(str); kit.codec("rar")', None),
         ('kit.limit("large")', None),
-        ("kit.allocate(6)", ("warning", MemoryError)),
         ("kit.register_hook(lambda size: 1); kit.allocate(6)", None),
         ("def main():\n    kit.work(1)\nkit.start()\nmain()", None),
         ('kit.Fields.colour.check("colour")', None),

@@ -262,6 +262,7 @@ def test_what_classes_and_generics_lend_to_their_users():
 
 def test_asking_about_a_function_is_not_calling_it():
     silent("""
+        import unittest
         def test_line(self):
             def failing():
                 return int("x")

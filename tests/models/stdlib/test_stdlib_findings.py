@@ -158,7 +158,7 @@ def test_a_path_has_no_string_methods():
 def test_loading_variables_from_a_file_may_replace_one_that_the_program_set():
     silent("""
         import os
-        from settings_loader import load_dotenv
+        from dotenv import load_dotenv
         os.environ["WORKERS"] = "many"
         load_dotenv(override=True)
         int(os.environ["WORKERS"])

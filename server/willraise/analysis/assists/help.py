@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import logging
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -14,10 +13,9 @@ from willraise.analysis.assists.trials import Trials
 from willraise.analysis.python.documents import PythonFiles
 from willraise.analysis.python.reports import PythonMistake
 from willraise.analysis.reuse.runner import Manner
+from willraise.base import faults
 from willraise.base.documents import Document
 from willraise.base.findings import Finding, Fix, Hover
-
-log = logging.getLogger("willraise")
 
 
 def complete_all(
@@ -71,5 +69,5 @@ def _completed(trials: Trials, mistake: PythonMistake, fixes: bool) -> Finding:
 
         return replace(finding, fixes=checked_fixes(trials, mistake, scene))
     except Exception:
-        log.exception("internal failure at %s:%s", trials.document.path, mistake.finding.span.line)
+        faults.note(f"{trials.document.path}:{mistake.finding.span.line}")
         return mistake.finding

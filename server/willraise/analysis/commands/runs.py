@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import dataclasses
-import logging
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -13,9 +12,10 @@ from willraise.analysis import grading
 from willraise.analysis.commands.targets import Target
 from willraise.analysis.environment.evaluator import Evaluator
 from willraise.analysis.environment.route_hooks import ROUTE_MODULE, function_of
+from willraise.base import faults
 from willraise.base.findings import Span
 from willraise.catalog.routes import Route
-from willraise.engine.checking import units, verdicts
+from willraise.engine.checking import disturbances, units, verdicts
 from willraise.engine.checking.verdicts import Verdict
 from willraise.engine.interpreter import calls, snippets
 from willraise.engine.loading import modules
@@ -37,8 +37,6 @@ from willraise.models.parsers.argparse.words import (
     ONE_VALUE,
 )
 from willraise.sources import ModuleFile
-
-log = logging.getLogger("willraise")
 
 SCRIPT_STEPS = 100_000
 STRICT_STEPS = 10_000
@@ -132,8 +130,10 @@ def _evaluate(evaluator: Evaluator, line: Line, strict: bool) -> CommandResult:
         except (OutOfSteps, Stop, RecursionError) as problem:
             run.explain(f"gave up: {problem!r}")
         except Exception:
-            log.exception("internal failure on a command")
-        if verdict is not None and not _stands(run, line, verdict):
+            faults.note("a command")
+        if verdict and (
+            not _stands(run, line, verdict) or disturbances.may_undo(run, verdict, None, None)
+        ):
             verdict = None
         return CommandResult(verdict, parsers=tuple(parses_of(run).views))
 

@@ -16,11 +16,12 @@ from cachetools import LRUCache
 from willraise import models
 from willraise.analysis.absent.python_calls import MissingLibraries
 from willraise.analysis.environment.route_hooks import hooks_for
-from willraise.analysis.environment.stand_ins import intercepts_for, policies_of, unchanged_by
+from willraise.analysis.environment.stand_ins import by_method, intercepts_for, policies_of
 from willraise.analysis.reuse.memory import Memory
 from willraise.base.documents import Document
 from willraise.catalog import Catalog
 from willraise.engine.checking import units
+from willraise.engine.checking.lookups import EvaluatingLookups
 from willraise.engine.reuse import returned_calls
 from willraise.engine.values.hooks import Observer
 from willraise.engine.values.kinds import Module
@@ -48,8 +49,11 @@ class Evaluator:
         self.editing = False
         """Whether texts change, so that it pays to remember how units came out."""
         assumptions = catalog.assumptions
-        self.program = Program(sources, intercepts_for(assumptions), policies_of(assumptions))
-        self.program.unchanged = unchanged_by(assumptions)
+        self.program = Program(
+            sources, EvaluatingLookups(), intercepts_for(assumptions), policies_of(assumptions)
+        )
+        self.program.unchanged = by_method(assumptions.unchanged)
+        self.program.as_written = by_method(assumptions.as_written)
         self.routes = catalog.routes
         self.program.intercepts.update(hooks_for(self.routes))
         self.program.missing = self.missing = MissingLibraries(sources, catalog)

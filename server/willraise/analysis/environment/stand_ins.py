@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from willraise.catalog.assumptions import Assumptions, Placeholder, StandIn
+from willraise.catalog.assumptions import Assumptions, Methods, Placeholder, StandIn
 from willraise.engine.interpreter import calls, snippets
 from willraise.engine.loading import modules
 from willraise.engine.values import binding, containers, module_files
@@ -40,12 +40,10 @@ def policies_of(assumptions: Assumptions) -> dict[str, LibraryPolicy]:
     }
 
 
-def unchanged_by(assumptions: Assumptions) -> dict[tuple[str, str], Assumption]:
-    """For a package and a method's name, the assumption that it returns its argument."""
+def by_method(tables: list[Methods]) -> dict[tuple[str, str], Assumption]:
+    """What is assumed, by the package and the method's name."""
     return {
-        (each.package, method): Assumption(each.assuming)
-        for each in assumptions.unchanged
-        for method in each.methods
+        (each.package, name): Assumption(each.assuming) for each in tables for name in each.methods
     }
 
 

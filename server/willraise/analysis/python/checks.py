@@ -11,7 +11,7 @@ from willraise.analysis import grading
 from willraise.analysis.python.callers import Callers
 from willraise.analysis.reuse.focus import in_focus
 from willraise.analysis.reuse.runner import UnitRunner
-from willraise.engine.checking import units
+from willraise.engine.checking import disturbances, muting, units
 from willraise.engine.checking.checker import Failure
 from willraise.engine.checking.raise_paths import path_to
 from willraise.engine.values.kinds import Module
@@ -60,15 +60,22 @@ def check_module(
             outcomes[unit] = runner.outcome(unit, top, options, complete=True)
         return outcomes[unit]
 
-    callers = Callers(program, module, bodies, complete, options)
+    callers = Callers(module, bodies, complete)
     inner = {f.node for outcome in outcomes.values() for f in outcome.failures if _is_own(f)}
+
+    def stands(failure: Failure, unit: units.Body | None) -> bool:
+        with units.running(program, module, options) as run:
+            tests = ((g.frame, g.node) for g in failure.guards if isinstance(g.node, ast.expr))
+            return not (
+                _repeats(failure, inner)
+                or any(muting.is_probe(run, frame, test) for frame, test in tests)
+                or (unit and callers.handle(run, failure, unit))
+                or disturbances.may_undo(run, failure.verdict, module, failure.node)
+            )
+
     confirmed = []
     for unit, outcome in list(outcomes.items()):
-        failures = [
-            failure
-            for failure in _distinct(outcome.failures)
-            if not _repeats(failure, inner) and not (unit and callers.handle(failure, unit))
-        ]
+        failures = [failure for failure in _distinct(outcome.failures) if stands(failure, unit)]
         certain = _certain(runner, unit, top, options, failures) if graded else []
         for failure in failures:
             is_confirmed = any(_same(failure, other) for other in certain)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+from functools import partial
 
 from willraise.analysis.python.receiver_clues import clues_to
 from willraise.engine.checking.checker import Checker
@@ -24,7 +25,7 @@ from willraise.engine.values.kinds import (
     forced,
 )
 from willraise.engine.values.origins import Assumption
-from willraise.engine.values.run import Run
+from willraise.engine.values.run import OPERATION_STEPS, Run
 from willraise.sources.text_index import BASE, defines
 
 _BUILTIN_METHODS = frozenset(name for cls in (str, bytes, list, dict, set) for name in dir(cls)) | {
@@ -69,7 +70,8 @@ def check_call(run: Run, node: ast.Call, callee: Value, arguments: Arguments) ->
     receiver = Unknown(cls=found[0], why="an inferred receiver")
     receiver.exact = found[1]
     assumption = Assumption(f"{ast.unparse(method.value)} is an instance of {found[0].name}")
-    checker.suppose(node, lambda: attributes.get(run, receiver, method.attr), arguments, assumption)
+    bound = partial(attributes.get, run, receiver, method.attr)
+    checker.suppose(node, bound, arguments, assumption, OPERATION_STEPS)
 
 
 def _receiver(run: Run, frame: Frame, method: ast.Attribute) -> tuple[Class, bool] | None:

@@ -8,7 +8,6 @@ from __future__ import annotations
 
 import ast
 import builtins
-import re
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
@@ -18,19 +17,12 @@ from willraise.engine.checking.units import UnitResult
 from willraise.engine.syntax import mutations
 from willraise.engine.syntax.bindings import Bindings
 from willraise.engine.syntax.file_text import FileText
-from willraise.engine.syntax.nodes import DEFINITIONS
+from willraise.engine.syntax.nodes import DEFINITIONS, source_of
 from willraise.engine.values.kinds import Module
 
 _REFLECTION = frozenset({"modules", "import_module", "__import__", "__getattr__"})
 """Words by which code can reach globals that it doesn't name."""
 _CLASS_HOOKS = frozenset({"__init_subclass__", "__new__"})
-_DECLARATIONS = [
-    re.compile(pattern)
-    for pattern in (r"global(?: |s\().*", r"nonlocal .*", r"from __future__.*", r"\.register\b")
-]
-"""Apart, each starts with plain text, which is far quicker to search for."""
-_STORES = re.compile(r"\.(\w+)(?= *=[^=])|setattr\([^\n]*")
-_LOCAL = re.compile(r"\n[ \t]+(?:def )?(\w+)(?= *=[^=]|\()")
 
 
 @dataclass(frozen=True)
@@ -61,7 +53,6 @@ class Version:
         self._parsed = module.parsed
         self._bindings = bindings
         self._text = FileText(module)
-        self._unsettled: dict[str, bool] = {}
         self._mentioned: dict[frozenset[str], frozenset[str]] = {}
         self._found: dict[frozenset[tuple[str, str]], Hashable] = {}
 
@@ -108,7 +99,7 @@ class Version:
         is_broken = bool(self._parsed.broken) and any(map(self._is_broken, texts))
         lost = self._parsed.broken_names
         if not (is_broken or needs.is_imported or self._is_top_broken(needs)):
-            lost = frozenset(n for n in lost & needs.free if n not in self._bindings.binders)
+            lost = lost & needs.free
         return (
             tuple(part.whole for part in texts),
             tuple((part.key, part.head) for part in self.heads(needs)),
@@ -117,7 +108,7 @@ class Version:
             lost,
             self._words_among(needs.asked),
             self._changers(needs.searches),
-            self._declarations,
+            self._postpones_annotations,
             self._class_facts if needs.has_classes else None,
         )
 
@@ -153,11 +144,8 @@ class Version:
         return any(self._is_broken(part) for part in heads if not isinstance(part.node, named))
 
     def _unsettled_among(self, names: frozenset[str] | None) -> frozenset[str]:
-        if names is None:
-            return frozenset(mutations.unsettled_globals(self._module))
-        for name in names.difference(self._unsettled):
-            self._unsettled[name] = mutations.is_unsettled(self._module, name)
-        return frozenset(name for name in names if self._unsettled[name])
+        reassigned = self._bindings.reassigned
+        return reassigned if names is None else reassigned & names
 
     def _words_among(self, asked: frozenset[str]) -> frozenset[str]:
         if asked not in self._mentioned:
@@ -167,9 +155,9 @@ class Version:
     def _changers(self, searches: frozenset[tuple[str, str]]) -> Hashable:
         if searches not in self._found:
             self._found[searches] = frozenset(
-                (search, tuple(function.name for function in functions))
+                (search, tuple(source_of(self._module, part.node) for part in parts))
                 for search in searches
-                if (functions := mutations.repeat_search(self._module, *search))
+                if (parts := mutations.search(self._module, search))
             )
         return self._found[searches]
 
@@ -178,16 +166,10 @@ class Version:
         return {part.position for part in self._holding(self._bindings.stars)}
 
     @cached_property
-    def _declarations(self) -> Hashable:
-        return tuple(found for each in _DECLARATIONS for found in each.findall(self._parsed.text))
+    def _postpones_annotations(self) -> bool:
+        return "annotations" in self._bindings.binders
 
     @cached_property
     def _class_facts(self) -> Hashable:
-        """What the engine reads off the text about the file's classes."""
-        text, defining = self._parsed.text, self.parts.defining
-        return (
-            tuple(part.head for part in self.parts.all if isinstance(part.node, ast.ClassDef)),
-            tuple(m[0] for m in _STORES.finditer(text) if m[1] in defining or m[1] is None),
-            "__defaults__" in text,
-            tuple(name for name in _LOCAL.findall(text) if name in defining),
-        )
+        """The file's classes, any of which may derive from one that a unit uses."""
+        return tuple(part.head for part in self.parts.all if isinstance(part.node, ast.ClassDef))

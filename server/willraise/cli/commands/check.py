@@ -8,6 +8,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from willraise.analysis import repeats
 from willraise.analysis.files import skipped
 from willraise.base.errors import WillraiseError
 from willraise.base.findings import Finding, Severity
@@ -94,7 +95,8 @@ def _print(
 
 
 def _findings(outcomes: Sequence[FileResult]) -> list[Finding]:
-    return [f for outcome in outcomes if outcome.report for f in outcome.report.findings]
+    found = [f for outcome in outcomes if outcome.report for f in outcome.report.findings]
+    return repeats.folded(found, {outcome.path for outcome in outcomes})
 
 
 def _fails(finding: Finding, arguments: argparse.Namespace) -> bool:

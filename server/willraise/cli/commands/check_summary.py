@@ -40,7 +40,11 @@ def print_totals(
     counts = Counter(finding.severity for finding in findings)
     found = [counted(counts[severity], severity) for severity in Severity if counts[severity]]
     listed = " and ".join(filter(None, (", ".join(found[:-1]), *found[-1:])))
-    say(f"Found {listed or 'nothing that will raise'} in {counted(checked, 'file')}.")
+    if faults := sum(each.report.internal_failures for each in outcomes if each.report):
+        files, lost = counted(checked, "file"), counted(faults, "internal failure")
+        say(f"Checked {files} only in part, after {lost}: {listed or 'no finding'} in the rest.")
+    else:
+        say(f"Found {listed or 'nothing that will raise'} in {counted(checked, 'file')}.")
     safe = sum(finding.automatic_fix(unsafe=False) is not None for finding in findings)
     guesses = sum(finding.automatic_fix(unsafe=True) is not None for finding in findings) - safe
     if safe and guesses and not diff:

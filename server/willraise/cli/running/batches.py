@@ -78,7 +78,9 @@ class BatchChecker:
             stamp = stamp_of(path)
             outcomes.append(outcome := self._check_file(workspace, path))
             if self._recorder:
-                is_whole = outcome.report is not None and not outcome.failures
+                is_whole = not (
+                    outcome.failures or (outcome.report and outcome.report.internal_failures)
+                )
                 report = serial.encode(outcome.report) if outcome.report and is_whole else None
                 steps.append(self._recorder.step(path, stamp, report))
             for evaluator in workspace.evaluator.with_views():

@@ -4,29 +4,36 @@ from __future__ import annotations
 
 import ast
 import logging
-import re
-from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
+from willraise.base import faults
 from willraise.base.findings import Kind
-from willraise.engine.checking import blame, verdicts
+from willraise.engine.checking import added_keys, blame, muting, verdicts
 from willraise.engine.checking.blame import Operand
 from willraise.engine.checking.declared_results import DeclaredResults
 from willraise.engine.effects import forgetting, skipping
 from willraise.engine.interpreter import budgets, calls, handlers, names, statements
 from willraise.engine.objects import construction
-from willraise.engine.syntax import feature_tests
 from willraise.engine.syntax.file_text import FileText
-from willraise.engine.syntax.nodes import bound_names, last_name
-from willraise.engine.syntax.summaries import Writes
+from willraise.engine.syntax.nodes import bound_names
 from willraise.engine.values import containers
 from willraise.engine.values.arguments import Arguments
+from willraise.engine.values.builtin_classes import class_of
 from willraise.engine.values.frames import NORMAL, Frame, Guard
 from willraise.engine.values.hooks import Observer, Watcher
-from willraise.engine.values.kinds import CONTENT, Bound, Class, Function, Module, Unknown, Value
-from willraise.engine.values.origins import DEFAULTED, Assumption, Written
+from willraise.engine.values.kinds import (
+    Bound,
+    Builtin,
+    Class,
+    Function,
+    Instance,
+    Module,
+    Unknown,
+    Value,
+)
+from willraise.engine.values.origins import DEFAULTED, Assumption
 from willraise.engine.values.raising import Raised
 from willraise.engine.values.run import OPERATION_STEPS, SIDE_CALL_STEPS, OutOfSteps, Run, Stop
 from willraise.engine.values.state import Mark
@@ -39,12 +46,7 @@ MAX_MISTAKES_PER_CALL = 5
 LONE_ARGUMENT_STEPS = 1_000
 """The budget for finding a further mistake in a call that has one known argument left."""
 
-_MAX_LENT = 8
 _ABSTRACT = "NotImplementedError"
-_LOADS_VARIABLES = re.compile(r"(?:load|read|set|setup|update|apply)_\w*env")
-_PATCHERS = frozenset(
-    {"patch", "object", "multiple", "setattr", "setitem", "delattr", "reload", "dict", "setenv"}
-)
 
 
 @dataclass
@@ -61,6 +63,8 @@ class Failure:
     steps: int = 0
     """What it took to get to the raise."""
     uses_objects = True
+    guards: Sequence[Guard] = ()
+    """The unknown conditions that it stands under."""
     on_some_passes = False
     """Whether it is in a loop, under a condition that may pick the passes that work."""
     on_every_pass = False
@@ -95,15 +99,17 @@ class Checker(Watcher):
         """For each call that was reached, the clauses of the handlers around it."""
         self.patched = False
         """Whether the code has replaced something in a way that we can't follow."""
-        self.lent: deque[Function | Class | Bound] = deque(maxlen=_MAX_LENT)
+        self.lent: dict[Value, None] = {}
         """The user's functions that were passed or stored, which unknown code may then call."""
+        self.is_last = False
+        """Whether the current statement ends its block."""
         self.busy = False
         self.budget = OPERATION_STEPS
         self.results = DeclaredResults(self)
 
-    def execute(self, statement: ast.stmt, frame: Frame) -> int:
+    def execute(self, statement: ast.stmt, frame: Frame, is_last: bool) -> int:
         """Runs a statement. A fault of ours costs that statement alone."""
-        run = self.run
+        run, self.is_last = self.run, is_last
         start = self._start()
         try:
             return statements.execute(run, statement, frame)
@@ -136,6 +142,9 @@ class Checker(Watcher):
 
     def call(self, node: ast.expr, frame: Frame, callee: Value, arguments: Arguments) -> Value:
         """Runs a call, and notes it as the source of its result."""
+        is_known = type(callee) is not Unknown or callee.name is not None
+        if isinstance(node, ast.Call) and is_known and not (arguments.exact or self.busy):
+            added_keys.check(self, node, frame, callee, arguments)
         return self.results.note(self._call(node, frame, callee, arguments), callee, arguments)
 
     def note_element(self, whole: Value, position: int, element: Value) -> None:
@@ -147,10 +156,7 @@ class Checker(Watcher):
         run = self.run
         if isinstance(node, ast.Call):
             self.call_sites[node] = [catch.clauses() for catch in run.catches]
-            name = last_name(node)
-            self.patched |= name in _PATCHERS and _is_patch(node)
-            if "env" in name and _LOADS_VARIABLES.search(name):
-                _forget_variables(run)
+            self.patched |= muting.is_patch(run, callee, arguments)
             self._lend(arguments.values())
             for observe in self.observers:
                 observe(run, node, callee, arguments)
@@ -193,17 +199,19 @@ class Checker(Watcher):
         callee: Callable[[], Value],
         arguments: Arguments,
         assumption: Assumption,
+        steps: int,
     ) -> None:
         """Checks a call as if this were its callee. Only the failures remain, as warnings."""
         run = self.run
         frame, start, count = run.frame, self._start(), len(self.failures)
         observers, self.observers = self.observers, ()
         assumed, run.assumed = run.assumed, {*run.assumed, assumption}
+        budget, self.budget = self.budget, min(self.budget, steps)
         try:
             with suppress(Raised):
                 self._call(node, frame, callee(), arguments)
         finally:
-            self.observers, run.assumed = observers, assumed
+            self.observers, run.assumed, self.budget = observers, assumed, budget
         self._undo(start, frame)
         # An abstract method shows that the receiver is of a subclass.
         supposed = self.failures[count:]
@@ -215,7 +223,7 @@ class Checker(Watcher):
         self, node: ast.Call, frame: Frame, callee: Value, arguments: Arguments
     ) -> Value:
         """Runs a call in a function of the user's that the checked code has called."""
-        self.patched |= last_name(node) in _PATCHERS and _is_patch(node)
+        self.patched |= muting.is_patch(self.run, callee, arguments)
         self._lend(arguments.values())
         doubts = self.run.doubts
         result = (self.run.hook.call if frame.module.users else calls.call)(
@@ -224,32 +232,26 @@ class Checker(Watcher):
         self._call_back(doubts)
         return self.results.note(result, callee, arguments)
 
-    def is_muted(self, culprits: Sequence[Written]) -> bool:
-        """Whether an unknown condition of the user's may be what keeps these values away."""
-        for guard in _unknown_guards(self.run.guard):
-            if not guard.deps.isdisjoint(culprits):
-                return True
-            if isinstance(guard.node, ast.expr) and feature_tests.is_probe(
-                guard.frame.module, guard.node
-            ):
-                return True
-        return self.patched
+    def unknown_guards(self) -> Iterator[Guard]:
+        """The conditions that the current path depends on, and whose outcome isn't known."""
+        guard = self.run.guard
+        while guard is not None:
+            if guard.outcome is None:
+                yield guard
+            guard = guard.parent
 
     def _lend(self, values: Sequence[Value]) -> None:
         for value in values:
-            code = forgetting.code_of(self.run, value)
             if type(value) is Bound and forgetting.mutable_boxes([value]):
-                self.lent.append(value)
-            if code is not None and code not in self.lent:
-                self.lent.append(code)
+                self.lent[value] = None
+            elif (code := forgetting.code_of(self.run, value)) is not None:
+                self.lent[code] = None
 
     def _call_back(self, doubts: int) -> None:
         """If unknown code has run since `doubts` was counted, it may have called what was lent."""
-        for function in self.lent if self.run.doubts != doubts else ():
-            if type(function) is Bound:
-                forgetting.apply(self.run, Writes(), [function])
-            else:
-                forgetting.forget(self.run, function)
+        if self.lent and self.run.doubts != doubts:
+            forgetting.call_back(self.run, [each for each in self.lent if type(each) is Bound])
+            forgetting.forget_all(self.run, [each for each in self.lent if type(each) is not Bound])
 
     def _call_once(
         self, node: ast.expr, frame: Frame, callee: Value, arguments: Arguments
@@ -281,7 +283,7 @@ class Checker(Watcher):
         run = self.run
         start, before = self._start(), run.steps
         run.limit = run.steps + (self.budget if run.steps < UNIT_STEPS else SIDE_CALL_STEPS)
-        doubts = run.doubts
+        doubts, is_dead = run.doubts, False
         run.speculation, run.node, run.comparisons, self.busy = 0, node, [], True
         try:
             result = action()
@@ -303,8 +305,9 @@ class Checker(Watcher):
                 return failure
             where = f"{raised.frame.module.name}:{getattr(raised.node, 'lineno', 0)}"
             run.explain(f"not reported: {raised.exception} at {where}")
-            if raised.explicit:
+            if self._ends_path(raised, start):
                 raise
+            is_dead = raised.explicit
         except (OutOfSteps, Stop) as problem:
             run.explain(f"gave up: {problem!r}")
         except Exception as problem:
@@ -314,7 +317,18 @@ class Checker(Watcher):
             self.busy = False
         self._undo(start, frame)
         self.given_up.add(node)
+        if is_dead:
+            # Nothing really gets further, so what is known here says nothing of what follows.
+            forgetting.forget_scopes(run, frame)
         return None
+
+    def _ends_path(self, raised: Raised, start: _Start) -> bool:
+        """Whether a raise that isn't reported is the user's own, an exit, or hides nothing."""
+        cls = class_of(raised.exception)
+        if cls is not None and not any(base.host is Exception for base in cls.mro):
+            return True
+        is_own = budgets.is_own(self.module, raised.frame.module)
+        return raised.explicit and (is_own or (self.is_last and bool(start.speculation)))
 
     def _failure(
         self,
@@ -325,14 +339,16 @@ class Checker(Watcher):
         callee: Value | None,
     ) -> Failure | None:
         found = blame.assign_blame(verdict, operands, callee)
-        if self.is_muted(found.culprits):
+        guards = list(self.unknown_guards())
+        # An unknown condition that looks at these very values may be what keeps them away.
+        if self.patched or any(not guard.deps.isdisjoint(found.culprits) for guard in guards):
             return None
-        failure = Failure(node, frame, verdict, found, callee, operands)
+        failure = Failure(node, frame, verdict, found, callee, operands, guards=guards)
         given = [callee, *(operand.value for operand in operands)]
         failure.uses_objects = None in given or bool(
             forgetting.reachable(self.run, [*filter(None, given)])
         )
-        in_loop = bool(self.loops) and any(_unknown_guards(self.run.guard))
+        in_loop = bool(self.loops) and bool(guards)
         # A handler is run once for each way into it.
         failure.on_some_passes = in_loop or self.run.handling is not None
         return failure
@@ -342,11 +358,10 @@ class Checker(Watcher):
         run.doubts += 1
         values = arguments.values()
         function = callee.function if type(callee) is Bound else callee
-        if type(function) is Function or type(callee) is Bound:
+        if type(function) in (Function, Builtin, Instance, Class) or type(callee) is Bound:
             values.append(callee)
-        seen: set[int] = set()
-        for value in values:
-            forgetting.forget(run, value, seen)
+        forgetting.forget_all(run, values)
+        skipping.after_unknown_code(run)
         cls = callee if type(callee) is Class and construction.makes_itself(callee) else None
         return Unknown(cls=cls, why="the result of a call that fails or was given up")
 
@@ -374,24 +389,7 @@ class Checker(Watcher):
         if isinstance(problem, RecursionError | Stop):
             log.debug("gave up at %s: %r", place, problem)
         else:
-            log.exception("internal failure at %s", place)
-
-
-def _unknown_guards(guard: Guard | None) -> Iterator[Guard]:
-    while guard is not None:
-        if guard.outcome is None:
-            yield guard
-        guard = guard.parent
-
-
-def _forget_variables(run: Run) -> None:
-    """Makes unknown the values that the program has given to environment variables."""
-    entries = {key: entry._replace(value=Unknown()) for key, entry in run.environ.entries.items()}
-    run.state.write(run.environ, CONTENT, entries)
-
-
-def _is_patch(call: ast.Call) -> bool:
-    return re.search(r"patch|reload", ast.unparse(call.func)) is not None
+            faults.note(place)
 
 
 def _operands(node: ast.AST, values: Sequence[Value]) -> list[Operand]:

@@ -32,7 +32,6 @@ from willraise.engine.values.kinds import (
 from willraise.engine.values.origins import Assumption, Written
 from willraise.engine.values.raising import Raised
 from willraise.engine.values.run import OutOfSteps, Run
-from willraise.sources.text_index import BASE, defines
 
 if TYPE_CHECKING:
     from willraise.engine.checking.checker import Checker
@@ -89,7 +88,7 @@ class DeclaredResults:
         cls = self._class_of(holder, _MAX_CHAIN)
         if cls is None or type(attributes.member(run, cls, name)) is not Function:
             return
-        if defines(checker.text.holding(cls.name), BASE + cls.name):
+        if cls.name in checker.text and overrides.has_subclass(checker, cls):
             return
         count = len(checker.failures)
         self._suppose(node, cls, name, arguments)
@@ -116,11 +115,7 @@ class DeclaredResults:
         spelt = holder.id if isinstance(holder, ast.Name) else "the receiver"
         assumption = Assumption(f"{spelt} is an instance of {cls.name}, as declared")
         callee = partial(attributes.get, checker.run, Unknown(cls=cls, why="declared"), name)
-        budget, checker.budget = checker.budget, min(checker.budget, SUPPOSED_STEPS)
-        try:
-            checker.suppose(node, callee, arguments, assumption)
-        finally:
-            checker.budget = budget
+        checker.suppose(node, callee, arguments, assumption, SUPPOSED_STEPS)
 
     def _class_of(self, value: Value, depth: int) -> Class | None:
         """The class of an installed library that a result is declared to have."""

@@ -6,12 +6,11 @@ import ast
 import re
 from collections.abc import Iterator
 
-from willraise.engine.effects import writes
 from willraise.engine.interpreter import names
 from willraise.engine.loading import lazy_names
 from willraise.engine.objects import attributes
-from willraise.engine.syntax.nodes import last_name, parameters_of
-from willraise.engine.values import binding
+from willraise.engine.syntax import picking
+from willraise.engine.syntax.nodes import default_nodes, last_name, parameters_of
 from willraise.engine.values.arguments import Arguments
 from willraise.engine.values.frames import Frame
 from willraise.engine.values.kinds import (
@@ -73,7 +72,7 @@ def of_result(run: Run, function: Function, arguments: Arguments) -> list[ast.ex
     start = owner.node.lineno if type(owner) is Class and owner.node is not None else 0
     overloads = [
         each
-        for each in writes.defined_in(run, function.scope.module, node.name)
+        for each in picking.functions_called(function.scope.module, node.name)
         if isinstance(each, ast.FunctionDef)
         and start < each.lineno < node.lineno
         and each.col_offset == node.col_offset
@@ -98,7 +97,7 @@ def _fits(
     given = {**dict(zip(positional, arguments.args, strict=False)), **arguments.keywords}
     declared = _annotations_of(overload)
     required = {*positional, *(arg.arg for arg in spec.kwonlyargs)}
-    if required - binding.default_nodes(overload).keys() - given.keys():
+    if required - default_nodes(overload).keys() - given.keys():
         return False
     if spec.kwarg is None and given.keys() - declared.keys():
         return False

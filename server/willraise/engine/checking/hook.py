@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from willraise.engine.checking import assertions
 from willraise.engine.checking.raise_paths import RaisePath
 from willraise.engine.effects import skipping
 from willraise.engine.interpreter import calls
@@ -12,7 +11,7 @@ from willraise.engine.reuse.hook import ReusingHook
 from willraise.engine.values.arguments import Arguments
 from willraise.engine.values.frames import Frame
 from willraise.engine.values.hooks import CallHook
-from willraise.engine.values.kinds import Unknown, Value
+from willraise.engine.values.kinds import Value
 from willraise.engine.values.run import Run
 
 ASIDE_STEPS = 100
@@ -21,7 +20,7 @@ ASIDE_STEPS = 100
 
 @dataclass(frozen=True)
 class CheckingHook(ReusingHook):
-    """Passes over a test's assertions, and over what lies beside the path to known raises."""
+    """Passes over what lies beside the path to known raises."""
 
     raise_path: RaisePath | None = None
 
@@ -35,9 +34,6 @@ class CheckingHook(ReusingHook):
     def pass_over(self, run: Run, frame: Frame, arguments: Arguments) -> Value | None:
         function, path = frame.function, self.raise_path
         assert function is not None
-        if run.frame.checked and assertions.only_compares(run.frame, function, arguments):
-            run.doubts += 1
-            return Unknown(why="the result of an assertion")
         if path is None or not path.passes_by(function, arguments):
             return None
         matters = path.uses_objects or not run.frame.checked

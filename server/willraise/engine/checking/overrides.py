@@ -5,8 +5,10 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterator
 
+from willraise.engine.syntax import identities, picking
 from willraise.engine.syntax.nodes import bound_names, last_name, statements_in
 from willraise.engine.values import module_files
+from willraise.engine.values.hooks import Watcher
 from willraise.engine.values.kinds import Class
 from willraise.engine.values.run import Run
 from willraise.sources import ModuleFile
@@ -21,6 +23,21 @@ def overridden(run: Run, cls: Class) -> frozenset[str] | None:
         cls.notes["overridden"] = _overridden(run, cls)
     names: frozenset[str] | None = cls.notes["overridden"]
     return names
+
+
+def has_subclass(checker: Watcher, cls: Class) -> bool:
+    """Whether the checked file derives a class from one of this name."""
+    checker.text.note_all()
+    parts = picking.parts_naming(checker.module, cls.name)
+    nodes = (node for part in parts for node in ast.walk(part.node))
+    return any(_derives(node, cls.name) for node in nodes)
+
+
+def _derives(node: ast.AST, base: str) -> bool:
+    bases = node.bases if isinstance(node, ast.ClassDef) else []
+    return base in (
+        last_name(each.value if type(each) is ast.Subscript else each) for each in bases
+    )
 
 
 def _overridden(run: Run, cls: Class) -> frozenset[str] | None:
@@ -42,10 +59,7 @@ def _overridden(run: Run, cls: Class) -> frozenset[str] | None:
 def _derived_from(run: Run, packages: tuple[ModuleFile, ...], base: str) -> Iterator[ast.ClassDef]:
     files = (file for one in packages for file in run.program.sources.definitions(one, BASE + base))
     for file in files:
-        if any(part.strip("_").startswith("test") for part in file.name.split(".")):
-            continue
-        bindings = module_files.bindings_of(run, module_files.module_of(run, file))
-        for node in statements_in(bindings.body) if bindings else ():
-            if isinstance(node, ast.ClassDef):
-                given = (each.value if type(each) is ast.Subscript else each for each in node.bases)
-                yield from [node] if base in map(last_name, given) else ()
+        module = module_files.module_of(run, file)
+        bindings = module_files.bindings_of(run, module)
+        nodes = statements_in(bindings.body) if bindings and not identities.is_test(module) else ()
+        yield from (n for n in nodes if isinstance(n, ast.ClassDef) and _derives(n, base))

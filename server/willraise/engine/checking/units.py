@@ -8,6 +8,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from willraise.engine.checking import muting
 from willraise.engine.checking.checker import Checker, Failure
 from willraise.engine.checking.hook import CheckingHook
 from willraise.engine.checking.raise_paths import RaisePath
@@ -21,6 +22,7 @@ from willraise.engine.syntax.nodes import (
     statements_in,
 )
 from willraise.engine.values import module_files
+from willraise.engine.values.builtin_classes import OBJECT
 from willraise.engine.values.frames import Frame
 from willraise.engine.values.hooks import Observer
 from willraise.engine.values.kinds import (
@@ -30,6 +32,7 @@ from willraise.engine.values.kinds import (
     Entries,
     Entry,
     Function,
+    Instance,
     Module,
     Unknown,
     Value,
@@ -157,7 +160,7 @@ def _check(run: Run, block: list[ast.stmt], options: Options) -> UnitResult:
     patches = {
         (box, name): None
         for box, name in run.state.originals
-        if isinstance(box, Module | Class) and name.isidentifier() and _is_assigned(checker, name)
+        if isinstance(box, Module | Class) and name.isidentifier() and name in checker.text
     }
     environ = {
         key: entry if type(entry.value) is Const else Entry(entry.key, Unknown(), entry.certain)
@@ -172,10 +175,6 @@ def _check(run: Run, block: list[ast.stmt], options: Options) -> UnitResult:
     )
 
 
-def _is_assigned(checker: Checker, name: str) -> bool:
-    return f".{name}" in checker.text or f'"{name}"' in checker.text or f"'{name}'" in checker.text
-
-
 def _body_frame(run: Run, module: Module, body: Body) -> Frame:
     outer: Frame | None = None
     for parent in body.parents:
@@ -186,6 +185,8 @@ def _body_frame(run: Run, module: Module, body: Body) -> Frame:
     frame = Frame(
         run.state, module, outer, {arg.arg: Unknown(why="a parameter") for arg in parameters}
     )
+    for name in muting.FIXTURES.keys() & frame.slots.keys():
+        frame.slots[name] = module_files.external(muting.FIXTURES[name], native=False)
     frame.function = Function(run.state, node, outer or run.frame, node.name)
     frame.cls = _owner(run, module, body)
     decorators = {last_name(decorator) for decorator in node.decorator_list}
@@ -196,8 +197,10 @@ def _body_frame(run: Run, module: Module, body: Body) -> Frame:
         and "staticmethod" not in decorators
         and node.name not in _GIVEN_THE_CLASS
     ):
-        receiver = frame.slots["self"] = Unknown(cls=frame.cls, why="the receiver")
-        receiver.exact = False
+        frame.slots["self"] = Unknown(cls=frame.cls, why="the receiver")
+        frame.slots["self"].exact = False
+    if type(receiver := frame.slots.get("self")) is Unknown:
+        receiver.own = run.receiver = Instance(run.state, OBJECT)
     return frame
 
 

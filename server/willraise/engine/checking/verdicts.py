@@ -4,15 +4,13 @@ from __future__ import annotations
 
 import ast
 import copy
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from willraise.base.findings import Span
-from willraise.engine.loading import registries
 from willraise.engine.objects import strings
-from willraise.engine.syntax.nodes import body_nodes, source_of
+from willraise.engine.syntax.nodes import body_nodes, last_name, parameters_of
 from willraise.engine.values import containers
 from willraise.engine.values.builtin_classes import class_of
 from willraise.engine.values.frames import Frame, Guard
@@ -30,8 +28,22 @@ from willraise.engine.values.raising import Raised
 from willraise.engine.values.run import SIDE_CALL_STEPS, Comparison, OutOfSteps, Run
 
 _OF_OTHER_VERSIONS = (TypeError, AttributeError, NameError, ImportError)
-_OPERATION = re.compile(r"__(?!(?:init|post_init|new|call|a?enter|a?exit|a?next)__)\w+__")
-_GONE = re.compile(r"\b(?:retired|removed|no longer (?:exists|supported|available))\b")
+_NEVER = ("NoReturn", "Never")
+_NOT_OPERATIONS = frozenset(
+    f"__{name}__"
+    for name in (
+        "init",
+        "post_init",
+        "new",
+        "call",
+        "enter",
+        "exit",
+        "next",
+        "aenter",
+        "aexit",
+        "anext",
+    )
+)
 
 
 class Place(NamedTuple):
@@ -80,6 +92,8 @@ class Verdict:
     assumed: frozenset[Assumption]
     """Every assumption made so far in the run. If there is none, the raise is an error."""
     comparisons: list[Comparison]
+    rests_on: Deps
+    """The shared things that other code might change, among those that lead to the raise."""
 
 
 def judge(run: Run, raised: Raised, top: Frame, start: Guard | None) -> Verdict | None:
@@ -100,11 +114,6 @@ def judge(run: Run, raised: Raised, top: Frame, start: Guard | None) -> Verdict 
     chain = list(way.chain())
     nearest = _nearest_deps(way, start)
     if any(type(dep) is Assumption and dep.placeholder for dep in nearest):
-        return None
-    of_any_way = nearest.union(*(_nearest_deps(other, start) for other in ways))
-    if any(type(dep) is Shared and registries.changed_elsewhere(run, dep) for dep in of_any_way):
-        return None
-    if any(_may_be_added(run, link) for one in (raised, *raised.others) for link in one.chain()):
         return None
     root = next((link for link in reversed(chain) if link.kind), chain[-1])
     shown = _shown_link(chain)
@@ -127,13 +136,15 @@ def judge(run: Run, raised: Raised, top: Frame, start: Guard | None) -> Verdict 
         assumptions=assumptions(deciding.union(*every)),
         assumed=frozenset(run.assumed),
         comparisons=[_as_it_is_now(comparison) for comparison in run.comparisons],
+        rests_on=_shared_among([raised, *raised.others]),
     )
 
 
-def _may_be_added(run: Run, raised: Raised) -> bool:
-    """Whether the error is about an attribute that other code gives to a shared object."""
-    target, name = raised.lacking, raised.subject
-    return bool(target and name and registries.added_elsewhere(run, target, name))
+def _shared_among(ways: list[Raised]) -> Deps:
+    links = [link for way in ways for link in way.chain()]
+    guards = (g for link in links for g in _guards(link.guard, None) if g.outcome is not None)
+    deps = NO_DEPS.union(*(link.deps for link in links), *(guard.deps for guard in guards))
+    return frozenset(dep for dep in deps if type(dep) is Shared)
 
 
 def _is_fallback(run: Run) -> bool:
@@ -227,8 +238,22 @@ def _is_tombstone(raised: Raised, top: Frame) -> bool:
         or frame.module.package == top.module.package
     ):
         return False
-    is_whole_body = raised.node in body_nodes(frame.function.node)[:2]
-    return is_whole_body and _GONE.search(source_of(frame.module, raised.node)) is not None
+    body = [each for each in body_nodes(frame.function.node) if not isinstance(each, ast.Expr)]
+    if (
+        body != [raised.node]
+        or _is_stub(raised)
+        or last_name(getattr(frame.function.node, "returns", None) or body[0]) in _NEVER
+    ):
+        return False
+    # A helper for raising words its message from what it is given. This one looks at none of it.
+    inputs = {arg.arg for arg in parameters_of(frame.function.node)}
+    is_deaf = not any(getattr(node, "id", None) in inputs for node in ast.walk(raised.node))
+    return is_deaf and (bool(inputs) or top.function is None)
+
+
+def _is_stub(raised: Raised) -> bool:
+    cls = _class_of(raised)
+    return cls is None or any(base.host in (NotImplementedError, SystemExit) for base in cls.mro)
 
 
 def _refuses_operation(raised: Raised, top: Frame) -> bool:
@@ -241,7 +266,8 @@ def _refuses_operation(raised: Raised, top: Frame) -> bool:
     if cls is None or any(base.host is NotImplementedError for base in cls.mro):
         return False
     name = frame.function.qualname.rpartition(".")[2]
-    is_implicit = type(frame.call_node) is ast.Attribute or _OPERATION.fullmatch(name) is not None
+    is_operator = name[:2] == name[-2:] == "__" and name not in _NOT_OPERATIONS
+    is_implicit = is_operator or type(frame.call_node) is ast.Attribute
     receiver = next(iter(frame.slots.values()), None)
     return is_implicit and type(receiver) is Instance
 

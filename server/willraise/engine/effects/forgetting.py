@@ -4,16 +4,19 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from willraise.engine.effects import implicit_writes, writes
-from willraise.engine.syntax.nodes import MUTATORS
-from willraise.engine.syntax.summaries import Writes
+from willraise.engine.effects.ghosts import Effects
+from willraise.engine.effects.places import has_variables, is_within_reach, objects_in
+from willraise.engine.effects.tracing import Trace
+from willraise.engine.syntax.mutations import matches
+from willraise.engine.syntax.operations import ANY_NAME
 from willraise.engine.values import containers
 from willraise.engine.values.frames import Frame
-from willraise.engine.values.joins import reached_by
+from willraise.engine.values.joins import is_vague, reached_by
 from willraise.engine.values.kinds import (
     CONTENT,
-    NONE,
+    EXTENDED,
     OPEN,
+    REWRITTEN,
     TRUE,
     VOLATILE,
     Bound,
@@ -33,54 +36,82 @@ from willraise.engine.values.kinds import (
     Union,
     Unknown,
     Value,
-    is_none,
     plain,
 )
-from willraise.engine.values.origins import Written
 from willraise.engine.values.run import Run, Stop
 
 MAX_LOST_SETTINGS = 150
 """Once an object with more attributes is forgotten, going on costs much and finds nothing."""
+_OBJECTS_IN_A_STEP = 20
+_DATA = (Const, Seq, Table, Instance, Union)
 
 
 def forget(run: Run, value: Value, seen: set[int] | None = None) -> None:
     """Makes unknown everything that can be changed through a value."""
-    if type(value) is Const:
-        return
+    if type(value) is not Const:
+        forget_all(run, [value], seen)
+
+
+def forget_all(run: Run, values: Iterable[Value], seen: set[int] | None = None) -> None:
+    """Likewise for several values."""
     seen = set() if seen is None else seen
-    if id(value) in seen:
-        return
-    seen.add(id(value))
-    children: Iterable[Value] = ()
-    if type(value) is Unknown:
-        children = value.aliases
-    elif type(value) is Union:
-        children = value.options
-    elif type(value) is Bound:
-        children = (value.function, value.receiver)
-    elif type(value) is Function:
-        forget_captured(run, value, seen)
-    elif type(value) is Builtin and "__wrapped__" in value.slots:
-        children = (value.slots["__wrapped__"],)
-    elif type(value) is Iterator and not value.view:
-        children = [
-            *value.slots.get(CONTENT, ()),
-            *(value.frame.slots.values() if value.frame else ()),
-        ]
-        run.state.write(value, CONTENT, (Many(Unknown(why="an iterator that was passed on")),))
-        if value.frame is not None and value.frame.function is not None:
-            forget_captured(run, value.frame.function, seen)
-    elif type(value) is Class:
-        _forget_captured_by_methods(run, value, seen)
-        if run.state.owns(value) and not run.frame.checked:
-            run.state.write(value, OPEN, TRUE)
-    elif isinstance(value, Seq | Table | Instance) and _is_within_reach(run, value):
-        children = containers.children_of(value)
-        _forget_content(run, value)
-        if type(value) is Instance:
-            _forget_captured_by_methods(run, value.cls, seen)
-    for child in children:
-        forget(run, plain(child), seen)
+    waiting, code = list(values), []
+    while waiting:
+        value = plain(waiting.pop())
+        if type(value) is not Const and id(value) not in seen:
+            seen.add(id(value))
+            if type(value) is Function:
+                code += [value] if has_variables(run, value) else []
+            else:
+                waiting += _forget_one(run, value)
+    run.steps += len(seen) // _OBJECTS_IN_A_STEP
+    if code:
+        trace = Trace(run)
+        trace.release([*code])
+        apply(run, trace.finished(), seen)
+
+
+def call_back(run: Run, callbacks: Iterable[Value]) -> None:
+    """Forgets what some functions and methods change, if unknown code calls them."""
+    callees = [one for value in callbacks for one in objects_in(value)]
+    if callees:
+        trace = Trace(run)
+        trace.release(callees)
+        apply(run, trace.finished())
+
+
+def apply(run: Run, effects: Effects, seen: set[int] | None = None) -> None:
+    """Forgets what a trace has found that some code may change."""
+    run.steps += effects.work // _OBJECTS_IN_A_STEP
+    for box, names in effects.stored.items():
+        if isinstance(box, Box) and box.owner and box not in effects.lost:
+            _forget_attributes(run, box, names, effects.held[box])
+    for box in effects.changed:
+        if isinstance(box, Seq | Table) and is_within_reach(run, box):
+            _forget_items(run, box, effects.held[box])
+    returned = [each for each in effects.returned if type(each) is not Instance]
+    escaped = [each for each in (*effects.kept, *effects.lost) if isinstance(each, Value)]
+    forget_all(run, [*escaped, *(each for each in returned if _is_code(each))], seen)
+    for box in returned:
+        forget_containers(run, box)
+
+
+def expose(run: Run, value: Value) -> None:
+    """Notes that an object is kept out of sight, where any unknown code may change it."""
+    for box in mutable_boxes([value]):
+        if isinstance(box, Box) and type(box) is not Function:
+            run.state.escaped[box] = run.state.exposed[box] = None
+        else:
+            call_back(run, [box])
+
+
+def forget_exposed(run: Run) -> None:
+    """Forgets what has become known of the objects that unknown code has, now that some has run."""
+    exposed = run.state.exposed
+    known = [box for box, slots in exposed.items() if box.slots != slots]
+    if known:
+        forget_all(run, known)
+        exposed.update((box, dict(box.slots)) for box in known)
 
 
 def code_of(run: Run, value: Value) -> Function | Class | None:
@@ -98,9 +129,10 @@ def code_of(run: Run, value: Value) -> Function | Class | None:
     return code if isinstance(code, Function | Class) and run.state.owns(code) else None
 
 
-def unknown_content(box: Box) -> Items | Entries:
+def unknown_content(box: Box, aliases: tuple[Value, ...] = ()) -> Items | Entries:
     """The content of a list, a table or an iterator of which nothing is known."""
     anything = Unknown(box.deps, why="changed by code that isn't followed")
+    anything.aliases = aliases
     return containers.with_other_keys({}, anything) if type(box) is Table else (Many(anything),)
 
 
@@ -109,247 +141,210 @@ def mutable_boxes(values: Iterable[Value]) -> tuple[Value, ...]:
     boxes: dict[Value, None] = {}
     for value in values:
         for option in map(reached_by, containers.options_of(value)):
-            if type(option) is Bound or (type(option) is Function and _has_variables(option)):
+            if type(option) is Bound or (type(option) is Function and _is_unshared(option)):
                 boxes[option] = None
             elif type(option) is Unknown:
                 boxes.update(dict.fromkeys(option.aliases))
             elif type(option) is Seq and option.kind is tuple:
-                boxes.update(dict.fromkeys(mutable_boxes(map(plain, option.items[:20]))))
+                boxes.update(dict.fromkeys(mutable_boxes(map(plain, option.items))))
             elif isinstance(option, Seq | Table | Instance) and not option.published:
                 boxes[option] = None
     return tuple(boxes)
 
 
-def forget_slot(run: Run, box: Instance, name: str) -> None:
-    """Makes an attribute unknown, and perhaps present if it wasn't."""
+def forget_slot(run: Run, box: Box, name: str, others: Iterable[Value] = ()) -> None:
+    """Makes an attribute unknown, and perhaps present if it wasn't. It may be one of `others`."""
     old = box.slots.get(name)
     new = Unknown(why=f"{name} may be assigned by code that isn't followed")
+    new.aliases = mutable_boxes([*others, *([] if old is None else [plain(old)])])
     if old is not None:
-        new.deps, new.aliases = old.deps, mutable_boxes([plain(old)])
+        new.deps = old.deps
     run.state.write(box, name, new if old is not None and type(old) is not Maybe else Maybe(new))
 
 
-def reachable(run: Run, values: list[Value]) -> list[Instance]:
+def rewrite(run: Run, cls: Class, patterns: Iterable[str], is_sure: bool = True) -> None:
+    """Notes that a class's members of such names may have been added or replaced.
+
+    Unless `is_sure`, a name of which nothing is known leaves the methods in place, by assumption.
+    """
+    patterns = set(patterns)
+    if not is_sure and ANY_NAME in patterns:
+        run.state.write(cls, EXTENDED, TRUE)
+        patterns.remove(ANY_NAME)
+    earlier = plain(cls.slots.get(REWRITTEN, Const(())))
+    known = earlier.value if type(earlier) is Const else (ANY_NAME,)
+    if not patterns.issubset(known):
+        run.state.write(cls, REWRITTEN, Const(tuple(sorted({*known, *patterns}))))
+
+
+def reachable(run: Run, values: Iterable[Value]) -> list[Instance]:
     """The instances that can be reached from these values."""
-    found: list[Instance] = []
-    seen: set[int] = set()
+    return [box for box in boxes_reached(run, values) if type(box) is Instance]
+
+
+def boxes_reached(run: Run, values: Iterable[Value]) -> list[Box]:
+    """The objects, containers and functions that can be reached from these values."""
+    found: dict[Box, None] = {}
     stack = list(values)
     while stack:
         value = stack.pop()
-        if type(value) is Const or id(value) in seen:
-            continue
-        seen.add(id(value))
         if type(value) is Bound:
             stack += [value.function, value.receiver]
         elif type(value) is Unknown:
             stack += value.aliases
-        elif not isinstance(value, Box) or _is_within_reach(run, value):
+        elif type(value) is Union:
+            stack += value.options
+        elif isinstance(value, Box) and value not in found and is_within_reach(run, value):
+            found[value] = None
             stack += containers.children_of(value)
-            if type(value) is Instance:
-                found.append(value)
-    return found
-
-
-def apply(run: Run, summary: Writes, values: list[Value]) -> None:
-    """Forgets the containers among `values`, and what `summary` writes in the instances."""
-    values = [option for value in values for option in containers.options_of(value)]
-    if not any(isinstance(value, Box | Bound) or getattr(value, "aliases", ()) for value in values):
-        return
-    total = Writes()
-    total.add(summary)
-    values += callables_in(values)
-    for value in values:
-        function = value.function if type(value) is Bound else value
-        if type(function) is Builtin:
-            if type(value) is Bound and function.name.rpartition(".")[2] in MUTATORS:
-                forget_containers(run, value.receiver)
-            function = function.slots.get("__wrapped__", function)
-        if type(function) is Class:
-            _forget_captured_by_methods(run, function, set())
-        elif type(function) is Function:
-            forget_captured(run, function, set())
-            if type(value) is Bound and reachable(run, values):
-                total.add(writes.of_function(run, function.scope.module, function.node))
-    for value in values if total.own_methods else ():
-        receiver = value.receiver if type(value) is Bound else value
-        if type(receiver) is Instance and _is_within_reach(run, receiver):
-            total = writes.with_overrides(run, total, receiver.cls)
-    if total.everything:
-        if run.trace is not None and (lost := reachable(run, values)):
-            run.explain(f"forgot all of {lost[:3]}")
-        seen: set[int] = set()
-        for value in values:
-            forget(run, value, seen)
-        return
-    instances = reachable(run, values)
-    held = (one.slots[n] for one in instances for n in total.changed.intersection(one.slots))
-    changed = set(instances if total.changes_parameter else map(plain, held))
-    for instance in instances:
-        run.escaped[instance] = None
-        is_exposed = total.is_partial and instance in values and _is_shallow(run, instance.cls)
-        forget_writes_of_methods(run, instance, is_exposed)
-        if type(instance.slots.get(VOLATILE)) is Const:
-            forget_slot(run, instance, VOLATILE)
-        _forget_written(run, instance, total)
-        unnamed = implicit_writes.of_class(instance.cls, total, instance in changed)
-        _forget_written(run, instance, unnamed)
-    for value in values:
-        forget_containers(run, value)
-
-
-def _forget_written(run: Run, instance: Instance, summary: Writes) -> None:
-    for name in summary.changed.intersection(instance.slots):
-        forget_containers(run, plain(instance.slots[name]))
-    for name in summary.stored:
-        if name in instance.slots or _may_gain(instance, name):
-            forget_slot(run, instance, name)
+    return list(found)
 
 
 def enlist(run: Run, box: Box, value: Value) -> None:
-    """A callback that is put in a shared container may be called by anyone from then on."""
-    if box.published and not run.nesting and (type(value) is Bound or type(value) is Function):
-        apply(run, Writes(), [value])
-
-
-def callables_in(values: list[Value]) -> list[Value]:
-    """The closures and bound methods that lists and dicts hold, as in `callbacks=[done]`."""
-    boxes = (box for box in values if isinstance(box, Seq | Table) and not box.published)
-    return [
-        child
-        for box in boxes
-        for child in containers.children_of(box)
-        if type(child) is Bound or (type(child) is Function and _has_variables(child))
-    ]
+    """What is put in a shared container is there for anyone to call or change."""
+    if box.published and not run.nesting:
+        expose(run, value)
 
 
 def forget_containers(run: Run, value: Value, depth: int = 6) -> None:
     """Forgets a container and those inside it. The instances in them stay as they are."""
-    if type(value) is Iterator or type(value) is Builtin:
+    if type(value) is Iterator:
         forget(run, value)
-    elif type(value) is Instance and value.payload is not None and not is_none(value.payload):
+    elif type(value) is Instance and value.payload is not None:
         forget_containers(run, value.payload, depth)
-    elif type(value) is Union or (isinstance(value, Seq | Table) and _is_within_reach(run, value)):
+    elif type(value) is Union or (isinstance(value, Seq | Table) and is_within_reach(run, value)):
         children = containers.children_of(value)
         if isinstance(value, Seq | Table):
-            _forget_content(run, value)
+            _forget_items(run, value, [])
         for child in children if depth else ():
-            if type(child) is Instance:
-                run.escaped[child] = None
-            elif type(child) is not Const:
+            if type(child) is not Instance:
                 forget_containers(run, child, depth - 1)
 
 
-def forget_writes_of_methods(run: Run, instance: Instance, of_any_class: bool = False) -> None:
-    """Whoever has a callable object, or one of the checked code's own, may call its methods."""
-    _forget_captured_by_methods(run, instance.cls, set())
-    checked = run.checker.module if run.checker is not None else None
-    for base in instance.cls.mro:
-        if base.node is None or base.scope is None:
-            continue
-        is_callable = run.frame.checked and base.defines("__call__")
-        if of_any_class or is_callable or base.scope.module is checked:
-            summary = writes.of_methods(base.scope.module, base.node)
-            for name in summary.changed.intersection(instance.slots):
-                forget_containers(run, plain(instance.slots[name]))
-            for name in summary.stored:
-                forget_slot(run, instance, name)
+def forget_variables(run: Run, frame: Frame, patterns: Iterable[str] = (ANY_NAME,)) -> None:
+    """Forgets the variables of a frame that hold data, as code that gets at them by name may."""
+    names = [name for name, value in frame.slots.items() if type(value) in _DATA]
+    for name in (name for name in names if name.isidentifier() and matches(name, patterns)):
+        forget(run, frame.slots[name])
+        run.state.write(frame, name, Unknown(why="reachable by exec or globals()"))
 
 
-def forget_captured(run: Run, function: Function, seen: set[int]) -> None:
-    """Forgets the variables of enclosing scopes that a function may change."""
-    for name, default in function.defaults.items() if run.state.owns(function) else ():
-        if isinstance(default, Seq | Table | Instance):
-            changed = writes.direct(function.scope.module, function.node).variables
-            forget(run, default if name in changed else NONE, seen)
-    scope: Frame | None = function.scope.enclosing()
-    if scope is None or not run.state.owns(scope):
-        return
-    module = function.scope.module
-    is_own = module.users or scope.checked
-    summary = writes.direct(module, function.node)
-    if is_own:
-        summary = writes.to_variables(run, module, function.node)
-    while scope is not None:
-        for name in summary.variables.intersection(scope.slots):
-            captured = plain(scope.slots[name])
-            if type(captured) is Instance and not summary.everything and not run.hook.only_confirms:
-                deep = writes.of_function(run, module, function.node)
-                if is_own and deep.everything:
-                    forget(run, captured, seen)
-                elif id(captured) not in seen:
-                    seen.add(id(captured))
-                    apply(run, deep, [captured])
-            elif type(captured) is not Class:
-                forget(run, captured, seen)
-            if isinstance(captured, Class | Function) and run.state.owns(captured):
-                for held in summary.changed.intersection(captured.slots):
-                    forget_containers(run, plain(captured.slots[held]))
-                for stored in summary.stored:
-                    run.state.write(captured, stored, Maybe(Unknown(why="a function assigns it")))
-        for name in summary.called.intersection(scope.slots):
-            callee = plain(scope.slots[name])
-            if type(callee) is not Class and (scope.local or type(callee) is not Function):
-                forget(run, callee, seen)
-        for name in summary.rebound:
-            if name in scope.slots or scope.parent is None:
-                run.state.write(scope, name, Unknown(why=f"{function.qualname} may rebind it"))
+def forget_scopes(run: Run, frame: Frame) -> None:
+    """Forgets all the variables that code in a frame can see."""
+    scope: Frame | None = frame
+    while scope is not None and run.state.owns(scope):
+        forget_variables(run, scope)
         scope = scope.parent
 
 
-def _is_shallow(run: Run, cls: Class) -> bool:
-    return cls.scope is not None and not run.program.policy_of(cls.scope.module).is_deep
+def _forget_one(run: Run, value: Value) -> list[Value]:
+    """Forgets what a value itself holds, and returns what else can be changed through it."""
+    if type(value) is Unknown:
+        return [*value.aliases, *(value.own.slots.values() if value.own else ())]
+    if type(value) is Union:
+        return list(value.options)
+    if type(value) is Bound:
+        return [value.function, value.receiver]
+    if type(value) is Builtin:
+        return [value.slots["__wrapped__"]] if "__wrapped__" in value.slots else []
+    if type(value) is Iterator and not value.view:
+        frame, items = value.frame, value.slots.get(CONTENT, ())
+        run.state.write(value, CONTENT, (Many(Unknown(why="an iterator that was passed on")),))
+        return [
+            *items,
+            *([*frame.slots.values(), *filter(None, [frame.function])] if frame else ()),
+        ]
+    if type(value) is Class:
+        if run.state.owns(value) and not run.frame.checked:
+            run.state.write(value, OPEN, TRUE)
+        return _methods_of(run, value)
+    if type(value) is Frame and run.state.owns(value):
+        forget_variables(run, value)
+    if not isinstance(value, Seq | Table | Instance) or not is_within_reach(run, value):
+        return []
+    children, state = containers.children_of(value), run.state
+    if isinstance(value, Instance):
+        children += _methods_of(run, value.cls)
+    elif value.kind in (tuple, frozenset):
+        return children
+    was_exposed = value in state.exposed
+    _lose(run, value)
+    state.escaped[value] = None
+    if not was_exposed:
+        state.exposed.pop(value, None)
+    return children
 
 
-def _has_variables(function: Function) -> bool:
+def _lose(run: Run, box: Seq | Table | Instance) -> None:
+    """Makes a box's own content unknown. What it held escapes too, and so needs no alias."""
+    write = run.state.write
+    if not isinstance(box, Instance):
+        if not all(map(_is_blank, containers.children_of(box))) or not containers.is_open(box):
+            write(box, CONTENT, unknown_content(box))
+        return
+    _stop_if_large(run, box)
+    for name, old in list(box.slots.items()):
+        if (name.isidentifier() or name == VOLATILE) and not _is_blank(plain(old)):
+            new = Unknown(
+                plain(old).deps, why=f"{name} may be assigned by code that isn't followed"
+            )
+            write(box, name, Maybe(new) if type(old) is Maybe else new)
+    if box.slots.get(OPEN) is not TRUE:
+        write(box, OPEN, TRUE)
+
+
+def _is_blank(value: Value) -> bool:
+    return type(value) is Unknown and is_vague(value) and not value.aliases and value.truth is None
+
+
+def _stop_if_large(run: Run, box: Box) -> None:
+    if len(box.slots) > MAX_LOST_SETTINGS and run.depth and not run.frame.checked:
+        raise Stop(f"every setting of {box} is unknown from here on")
+
+
+def _forget_attributes(run: Run, box: Box, names: set[str], held: list[Box]) -> None:
+    patterns = [name for name in names if ANY_NAME in name]
+    if type(box) is Class:
+        if run.state.owns(box):
+            rewrite(run, box, names, is_sure=False)
+        return
+    if type(box) is Frame:
+        forget_variables(run, box, patterns)
+    elif patterns:
+        _forget_matching(run, box, patterns, held)
+    settable = box.cls.notes.get("settable") if type(box) is Instance else None
+    for name in sorted(names.difference(patterns)):
+        if name in box.slots or settable is None or name in settable:
+            forget_slot(run, box, name, held)
+
+
+def _forget_matching(run: Run, box: Box, patterns: list[str], held: list[Box]) -> None:
+    is_all = ANY_NAME in patterns
+    if is_all:
+        _stop_if_large(run, box)
+    for name in list(box.slots):
+        if (name.isidentifier() or name == VOLATILE) and (is_all or matches(name, patterns)):
+            forget_slot(run, box, name, held)
+    run.state.write(box, OPEN, TRUE)
+
+
+def _forget_items(run: Run, box: Seq | Table, held: list[Box]) -> None:
+    if box.kind not in (tuple, frozenset):
+        aliases = mutable_boxes([*containers.children_of(box), *held])
+        run.state.write(box, CONTENT, unknown_content(box, aliases))
+
+
+def _methods_of(run: Run, cls: Class) -> list[Value]:
+    """Whoever has an object can call its methods, which may change the variables around them."""
+    members = (m for base in filter(run.state.owns, cls.mro) for m in base.slots.values())
+    functions = (getattr(each, "function", getattr(each, "getter", each)) for each in members)
+    return [function for function in functions if type(function) is Function]
+
+
+def _is_code(value: Value) -> bool:
+    return type(value) in (Function, Class, Builtin)
+
+
+def _is_unshared(function: Function) -> bool:
     """Whether a function was defined in this run's own scope, and not in a module's shared one."""
     return function.scope.namespace is None and not function.published
-
-
-def _is_within_reach(run: Run, box: Box) -> bool:
-    """Whether a box is this run's or the user's. Libraries' shared objects are left alone."""
-    if not box.published and box.owner == run.state.identity:
-        return True
-    if type(box) is Seq and box.kind is tuple:
-        return True
-    if run.frame.checked and type(box) is not Instance:
-        return True
-    return any(isinstance(dep, Written) for dep in box.deps)
-
-
-def _forget_content(run: Run, box: Seq | Table | Instance) -> None:
-    write = run.state.write
-    if isinstance(box, Instance):
-        if len(box.slots) > MAX_LOST_SETTINGS and run.depth and not run.frame.checked:
-            raise Stop(f"every setting of {box.cls.name} is unknown from here on")
-        for name in list(box.slots):
-            if name.isidentifier() or name == VOLATILE:
-                forget_slot(run, box, name)
-        write(box, OPEN, TRUE)
-    elif box.kind not in (tuple, frozenset):
-        write(box, CONTENT, unknown_content(box))
-
-
-def _may_gain(instance: Instance, name: str) -> bool:
-    settable = instance.cls.notes.get("settable")
-    if settable is not None:
-        return name in settable
-    return OPEN not in instance.slots and name[:2] != "__"
-
-
-def _forget_captured_by_methods(run: Run, cls: Class, seen: set[int]) -> None:
-    """Whoever has an object can call its methods, which may change the variables around them."""
-    if not run.state.owns(cls):
-        return
-    # The classes that one class leads to share a record, so that each thing is visited once.
-    is_outermost = "forgetting" not in run.notes
-    seen = run.notes.setdefault("forgetting", seen)
-    try:
-        for base in filter(run.state.owns, cls.mro):
-            for member in list(base.slots.values()):
-                function = getattr(member, "function", getattr(member, "getter", member))
-                if type(function) is Function and id(function) not in seen:
-                    seen.add(id(function))
-                    forget_captured(run, function, seen)
-    finally:
-        if is_outermost:
-            del run.notes["forgetting"]

@@ -7,10 +7,10 @@ bodies are checked anyway, so only the values that are written at the call are w
 from __future__ import annotations
 
 import ast
-import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
+from willraise.engine.syntax import identities, picking
 from willraise.engine.values import containers
 from willraise.engine.values.arguments import Arguments
 from willraise.engine.values.frames import Frame
@@ -79,14 +79,12 @@ def is_blind_library_call(checked: Module, callee: Value, arguments: Arguments) 
 
 def _imports_catalogued(run: Run, module: Module) -> bool:
     if "imports catalogued" not in module.cache:
-        text = module.parsed.text if module.parsed else ""
-        others = {name for name, policy in run.program.policies.items() if policy.is_deep} - {
-            module.package
-        }
+        deep = {name for name, policy in run.program.policies.items() if policy.is_deep}
+        others = deep - {module.package}
+        parts = picking.parts_naming(module, *others)
+        imports = (each for part in parts for each in part.summary(module).imports.values())
         module.cache["imports catalogued"] = any(
-            re.search(rf"(?m)^[ \t]*(?:from|import) {name}\b", text)
-            for name in others
-            if f"from {name}" in text or f"import {name}" in text
+            identities.imported_as(*each).partition(".")[0] in others for each in imports
         )
     return bool(module.cache["imports catalogued"])
 

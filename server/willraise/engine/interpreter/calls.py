@@ -121,7 +121,10 @@ def enter_function(run: Run, function: Function, arguments: Arguments) -> Value:
         return skipping.skip(run, function, arguments, "recursion")
     if (result := run.hook.pass_over(run, frame, arguments)) is not None:
         return result
-    if not _is_fed(run, function, arguments):
+    if function.qualname.endswith(".__init_subclass__"):
+        # Each base's hook has a share of its own, so that a long one leaves the others known.
+        budget = min(SIDE_CALL_STEPS, (run.limit - run.steps) // 2)
+    elif not _is_fed(run, function, arguments):
         budget = SIDE_CALL_STEPS
     elif (run.frame.checked or run.frame.module.users) and run.program.is_shallow(frame.module):
         result = _enter_library(run, frame)

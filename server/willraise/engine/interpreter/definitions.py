@@ -7,8 +7,8 @@ import ast
 from willraise.engine.interpreter import expressions, names
 from willraise.engine.loading import sharing
 from willraise.engine.objects import classes
-from willraise.engine.syntax.nodes import FunctionNode
-from willraise.engine.values import binding, model_table
+from willraise.engine.syntax.nodes import FunctionNode, default_nodes
+from willraise.engine.values import model_table
 from willraise.engine.values.arguments import Arguments
 from willraise.engine.values.frames import NORMAL, Frame
 from willraise.engine.values.kinds import ClassMethod, Function, StaticMethod, Value
@@ -48,7 +48,7 @@ def make_function(run: Run, node: FunctionNode, frame: Frame) -> Function:
         if hook is not None:
             function.intercept = hook
     if node.args.defaults or node.args.kw_defaults:
-        for name, default in binding.default_nodes(node).items():
+        for name, default in default_nodes(node).items():
             function.defaults[name] = _default(run, default, name, frame)
     return function
 

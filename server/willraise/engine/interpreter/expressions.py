@@ -17,6 +17,7 @@ from willraise.engine.interpreter import (
     spreading,
 )
 from willraise.engine.objects import attributes, comparisons, operators, strings, subscripts, tables
+from willraise.engine.syntax.nodes import mangled
 from willraise.engine.values import branching, containers
 from willraise.engine.values.arguments import Arguments
 from willraise.engine.values.builtin_classes import boolean, unknown_of
@@ -110,12 +111,13 @@ def _constant(run: Run, node: ast.Constant, frame: Frame) -> Value:
 
 def _attribute(run: Run, node: ast.Attribute, frame: Frame) -> Value:
     target = evaluate(run, node.value, frame)
+    name = node.attr if node.attr[0] != "_" else mangled(node.attr, frame.class_name)
     if frame.checked and run.checker is not None:
         if type(target) is not Unknown or target.name or (target.cls and target.exact):
-            return perform(run, node, frame, attributes.get, target, node.attr)
+            return perform(run, node, frame, attributes.get, target, name)
         run.checker.succeeded.add(node)
     run.node = node
-    return attributes.get(run, target, node.attr)
+    return attributes.get(run, target, name)
 
 
 def _call(run: Run, node: ast.Call, frame: Frame) -> Value:

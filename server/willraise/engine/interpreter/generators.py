@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 import types
 
-from willraise.engine.effects import forgetting
+from willraise.engine.effects import forgetting, skipping
 from willraise.engine.interpreter import calls, statements
 from willraise.engine.objects import iteration
 from willraise.engine.syntax.nodes import body_nodes, is_generator, nodes_in
@@ -51,6 +51,7 @@ def awaited(run: Run, value: Value) -> Value:
             return calls.enter(run, _restarted(run, value.frame))
         forgetting.forget(run, value)
     run.doubts += 1
+    skipping.after_unknown_code(run)
     return Unknown(value.deps, why="awaited")
 
 
@@ -93,6 +94,7 @@ def do_yield(run: Run, frame: Frame, value: Value, each: bool) -> Value:
         return Unknown(why="the result of a delegated generator") if each else NONE
     # Whoever receives the value may change it, or throw an exception in.
     forgetting.forget(run, value)
+    skipping.after_unknown_code(run)
     run.doubts += 1
     return Unknown(why="sent to a generator")
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import ast
-import re
 from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any, NamedTuple
@@ -11,12 +10,13 @@ from typing import Any, NamedTuple
 from willraise.engine.effects import forgetting
 from willraise.engine.interpreter import expressions, names, statements
 from willraise.engine.objects import inheritance
-from willraise.engine.syntax.nodes import last_name, statements_in
+from willraise.engine.syntax import identities
+from willraise.engine.syntax.nodes import statements_in
 from willraise.engine.values import branching, containers
 from willraise.engine.values.builtin_classes import host_class
 from willraise.engine.values.frames import Frame, Guard
 from willraise.engine.values.joins import join_all, join_slot
-from willraise.engine.values.kinds import CONTENT, Class, Unknown, Value
+from willraise.engine.values.kinds import CONTENT, Class, Module, Unknown, Value
 from willraise.engine.values.origins import NO_DEPS
 from willraise.engine.values.raising import Raised
 from willraise.engine.values.run import Catch, Run
@@ -25,12 +25,11 @@ from willraise.engine.values.state import Delta, Mark, Path, Slot
 CATCHES = "<catches>"
 """The slot in which a model's context manager names the exception classes that it swallows."""
 
-EXPECTS_ERRORS = re.compile(
-    r"(?i)raise|suppress|ignor|catch(?!_warn)|expect|except|error|fail|throw|retry|attempt|subtest"
+_EXITS = frozenset(
+    {"sys.exit", "os._exit", "builtins.exit", "builtins.quit", "builtins.SystemExit"}
 )
-"""Matches the names of helpers that may well swallow an exception."""
-
-_EXITS = frozenset({"exit", "_exit", "quit", "fail", "abort"})
+_FAILURES = frozenset({"os.abort", "pytest.fail"})
+_SKIPS = frozenset({"unittest.SkipTest", "unittest.case.SkipTest"})
 _MAX_VERSIONS = 6
 
 
@@ -243,27 +242,29 @@ def _clause(run: Run, handler: ast.ExceptHandler, frame: Frame) -> Clause:
         finally:
             run.handling = outer
 
-    recovers = frame.module.cache.get(handler)
-    if recovers is None:
-        recovers = frame.module.cache[handler] = _recovers(handler.body)
-    return Clause(wanted, recovers, enter)
+    return Clause(wanted, recovers(frame.module, handler), enter)
 
 
-def _recovers(body: list[ast.stmt]) -> bool:
+def recovers(module: Module, handler: ast.ExceptHandler) -> bool:
     """Whether a handler can end in another way than by raising or exiting with a failure."""
+    known: bool | None = module.cache.get(handler)
+    if known is None:
+        known = module.cache[handler] = _recovers(module, handler.body)
+    return known
+
+
+def _recovers(module: Module, body: list[ast.stmt]) -> bool:
     if any(isinstance(s, ast.Return | ast.Break | ast.Continue) for s in statements_in(body)):
         return True
     last = body[-1]
     if isinstance(last, ast.If):
-        return not last.orelse or _recovers(last.body) or _recovers(last.orelse)
-    call = last.exc if isinstance(last, ast.Raise) else getattr(last, "value", None)
-    if isinstance(call, ast.Call) and last_name(call) in (*_EXITS, "SystemExit"):
-        status = call.args[0] if call.args else ast.Constant(None)
-        succeeds = isinstance(status, ast.Constant) and not status.value
-        return succeeds and last_name(call) not in ("fail", "abort")
-    if isinstance(last, ast.Raise):
-        return last.exc is not None and last_name(last.exc) in ("SystemExit", "SkipTest")
-    return True
+        return not last.orelse or _recovers(module, last.body) or _recovers(module, last.orelse)
+    value = last.exc if isinstance(last, ast.Raise) else getattr(last, "value", None)
+    names = identities.dotted_names(module, getattr(value, "func", value)) if value else set()
+    if names & _EXITS:
+        status = next(iter(getattr(value, "args", ())), ast.Constant(None))
+        return isinstance(status, ast.Constant) and not status.value
+    return bool(names & _SKIPS) if isinstance(last, ast.Raise) else not names & _FAILURES
 
 
 def _dispatch(run: Run, raised: Raised, clauses: list[Clause]) -> int:

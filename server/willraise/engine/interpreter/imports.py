@@ -6,11 +6,22 @@ import ast
 
 from willraise.base.findings import Kind
 from willraise.engine.interpreter import names
-from willraise.engine.loading import injected_names, modules
+from willraise.engine.loading import modules
 from willraise.engine.objects import attributes
 from willraise.engine.values import module_files
+from willraise.engine.values.builtin_classes import OBJECT
 from willraise.engine.values.frames import NORMAL, Frame
-from willraise.engine.values.kinds import Box, Deferred, Instance, Maybe, Module, Unknown, Value
+from willraise.engine.values.kinds import (
+    Box,
+    Deferred,
+    Instance,
+    Maybe,
+    Module,
+    Unknown,
+    Value,
+    is_none,
+)
+from willraise.engine.values.origins import Assumption
 from willraise.engine.values.raising import Raised, error
 from willraise.engine.values.run import Run
 
@@ -37,6 +48,10 @@ class Imported(Deferred):
             return module_files.external(f"{self.source}.{self.name}", native=False)
         return found.value if type(found) is Maybe else found
 
+    def or_else(self, other: Value) -> Value:
+        is_blank = is_none(other) or other is OBJECT or (type(other) is Unknown and not other.name)
+        return _Optional(self) if is_blank and self.importer.users else super().or_else(other)
+
     def find(self, run: Run) -> Value | None:
         """The imported value: None if it is certainly absent, a `Maybe` if it may be."""
         if self.source is None:
@@ -57,6 +72,21 @@ class Imported(Deferred):
             return modules.attribute(run, module, self.name)
         finally:
             self.busy = False
+
+
+class _Optional(Deferred):
+    """An import that has a stand-in as its fallback. Code that uses it means the real thing."""
+
+    def __init__(self, imported: Imported) -> None:
+        self.imported = imported
+
+    def force(self, run: Run) -> Value:
+        package = (self.imported.source or "").partition(".")[0]
+        file = run.program.sources.find(package, self.imported.importer.file)
+        is_installed = file is not None and not (file.first_party or file.stdlib)
+        if is_installed and run.assume(Assumption(f"{package} is imported, and not its stand-in")):
+            return self.imported.force(run)
+        return Unknown(why="an import or its stand-in")
 
 
 def execute_import(run: Run, node: ast.Import, frame: Frame) -> int:
@@ -89,6 +119,13 @@ def execute_import_from(run: Run, node: ast.ImportFrom, frame: Frame) -> int:
             _ask_about_missing(run, frame, alias, f"{source}.{alias.name}")
         names.write(run, frame, alias.asname or alias.name, imported)
     return NORMAL
+
+
+def bound_by(module: Module, node: ast.Import | ast.ImportFrom, alias: ast.alias) -> Imported:
+    """What one name of an import statement is bound to."""
+    if isinstance(node, ast.ImportFrom):
+        return Imported(module, module_files.absolute_name(module, node), alias.name)
+    return Imported(module, alias.name if alias.asname else alias.name.partition(".")[0])
 
 
 def _imported(module: Module, alias: ast.alias, source: str | None, name: str | None) -> Imported:
@@ -169,10 +206,7 @@ def _lists_its_submodules(run: Run, package: Module) -> bool:
         if modules.namespace_of(run, ancestor) is None:
             if "." not in name:
                 return False
-        elif injected_names.is_taken_over(run, ancestor) or any(
-            ancestor.parsed and hook in ancestor.parsed.text
-            for hook in ("sys.modules[", "meta_path", "__path__")
-        ):
+        elif modules.may_make_modules(run, ancestor):
             return False
         name = name.rpartition(".")[0]
     return True

@@ -9,7 +9,6 @@ from willraise.base.findings import Kind
 from willraise.engine.effects import forgetting
 from willraise.engine.interpreter import calls, expressions
 from willraise.engine.objects import iteration, subscripts, tables
-from willraise.engine.syntax.summaries import Writes
 from willraise.engine.values import binding, containers
 from willraise.engine.values.arguments import Arguments
 from willraise.engine.values.frames import Frame
@@ -118,7 +117,8 @@ def _spread_keywords(run: Run, arguments: Arguments, mapping: Value) -> Value:
         if hashed is OTHER_KEYS or name is None:
             arguments.more_keywords = True
             # The callee gets it, under a name that we can't follow.
-            forgetting.apply(run, Writes(), [*forgetting.mutable_boxes([entry.value])])
+            forgetting.expose(run, entry.value)
+            forgetting.forget_containers(run, entry.value)
             continue
         earlier = arguments.keywords.get(name)
         if earlier is not None and type(earlier) is not Maybe:

@@ -20,7 +20,7 @@ from willraise.engine.interpreter import (
     patterns,
 )
 from willraise.engine.objects import attributes, iteration, operators, storing, subscripts
-from willraise.engine.syntax.nodes import bound_names, can_jump
+from willraise.engine.syntax.nodes import bound_names, can_jump, mangled
 from willraise.engine.values import branching, containers
 from willraise.engine.values.builtin_classes import host_class
 from willraise.engine.values.frames import BREAK, CONTINUE, NORMAL, RESULT, RETURN, Frame, Guard
@@ -46,7 +46,7 @@ def execute_block(run: Run, body: list[ast.stmt], frame: Frame) -> int:
     for statement in body:
         run.step()
         if checker is not None:
-            signal = checker.execute(statement, frame)
+            signal = checker.execute(statement, frame, statement is body[-1])
         else:
             signal = _EXECUTORS.get(type(statement), _unsupported)(run, statement, frame)
         if signal:
@@ -65,7 +65,7 @@ def assign(run: Run, target: ast.expr, value: Value, frame: Frame) -> None:
         names.write(run, frame, target.id, value)
     elif type(target) is ast.Attribute:
         owner = expressions.evaluate(run, target.value, frame)
-        expressions.perform(run, target, frame, _put, owner, target.attr, value)
+        expressions.perform(run, target, frame, _put, owner, _name_of(target, frame), value)
     elif type(target) is ast.Subscript:
         owner = expressions.evaluate(run, target.value, frame)
         index = expressions.evaluate(run, target.slice, frame)
@@ -77,6 +77,10 @@ def assign(run: Run, target: ast.expr, value: Value, frame: Frame) -> None:
             if frame.checked and run.checker is not None and type(value) is Unknown:
                 run.checker.note_element(value, position, item)
             assign(run, part.value if type(part) is ast.Starred else part, item, frame)
+
+
+def _name_of(target: ast.Attribute, frame: Frame) -> str:
+    return mangled(target.attr, frame.class_name)
 
 
 def _put(run: Run, owner: Value, name: str, value: Value) -> Value:
@@ -172,8 +176,8 @@ def _augmented(run: Run, node: ast.AugAssign, frame: Frame) -> int:
         return NORMAL
     owner = expressions.evaluate(run, target.value, frame)
     if isinstance(target, ast.Attribute):
-        old = perform(run, target, frame, attributes.get, owner, target.attr)
-        perform(run, target, frame, _put, owner, target.attr, combined(old))
+        old = perform(run, target, frame, attributes.get, owner, _name_of(target, frame))
+        perform(run, target, frame, _put, owner, _name_of(target, frame), combined(old))
     else:
         index = expressions.evaluate(run, target.slice, frame)
         old = perform(run, target, frame, subscripts.get_item, owner, index)
@@ -256,7 +260,8 @@ def _delete(run: Run, node: ast.Delete, frame: Frame) -> int:
         if isinstance(target, ast.Name):
             names.write(run, frame, target.id, None)
         elif isinstance(target, ast.Attribute):
-            storing.delete(run, expressions.evaluate(run, target.value, frame), target.attr)
+            owner = expressions.evaluate(run, target.value, frame)
+            storing.delete(run, owner, _name_of(target, frame))
         elif isinstance(target, ast.Subscript):
             owner = expressions.evaluate(run, target.value, frame)
             index = expressions.evaluate(run, target.slice, frame)

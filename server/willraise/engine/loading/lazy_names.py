@@ -3,31 +3,45 @@
 from __future__ import annotations
 
 import ast
-import re
+from functools import partial
+from typing import cast
 
-from willraise.engine.interpreter import calls, handlers
-from willraise.engine.loading import modules, sharing
-from willraise.engine.syntax.nodes import last_name, source_of, statements_in
-from willraise.engine.values import containers, module_files
+from willraise.engine.effects import module_writes
+from willraise.engine.interpreter import calls, expressions, handlers
+from willraise.engine.loading import modules, sharing, star_imports
+from willraise.engine.objects import attributes
+from willraise.engine.syntax import identities, picking, summaries
+from willraise.engine.syntax.file_text import FileText
+from willraise.engine.syntax.nodes import DEFINITIONS, bound_names, last_name, statements_in
+from willraise.engine.values import containers, model_table, module_files
 from willraise.engine.values.arguments import Arguments
-from willraise.engine.values.kinds import Const, Function, Maybe, Module, Unknown, Value, forced
+from willraise.engine.values.builtin_classes import boolean, model_class
+from willraise.engine.values.kinds import (
+    Builtin,
+    Class,
+    Const,
+    Function,
+    Instance,
+    Maybe,
+    Module,
+    Unknown,
+    Value,
+    forced,
+    string_of,
+)
+from willraise.engine.values.origins import Assumption
 from willraise.engine.values.run import Run
 
-_CLONES = re.compile(
-    r"""^(?:\w+ = )?\w*(?:clone|copy)\w*\(["']([\w.]+)["'], globals\(\)\)""", re.MULTILINE
-)
+_DEFINING = (*DEFINITIONS, ast.ClassDef, ast.Assign, ast.AnnAssign)
 
 
 def is_named_for_a_member(run: Run, package: Module, child: Module) -> bool:
     """Whether a package that loads names lazily may give a child's namesake in its place."""
     if package.namespace is None or "__getattr__" not in package.namespace.binders:
         return False
-    name, path = child.name.rpartition(".")[2], child.file.path
-    key = ("has namesake", name)
-    if key not in package.cache:
-        text = (path and run.program.sources.files.read_text(path)) or ""
-        package.cache[key] = f"\ndef {name}(" in f"\n{text}" or f"\nclass {name}" in f"\n{text}"
-    return bool(package.cache[key])
+    bindings = module_files.bindings_of(run, child)
+    binders = bindings.statements_of(child.name.rpartition(".")[2]) if bindings else []
+    return any(isinstance(each, (*DEFINITIONS, ast.ClassDef)) for each in binders)
 
 
 def dynamic(run: Run, module: Module, name: str) -> Value | None:
@@ -43,7 +57,7 @@ def dynamic(run: Run, module: Module, name: str) -> Value | None:
     value: Value | None = module.cache[key]
     if type(value) is sharing.Assumed and not run.strict and value.is_contradicted(run):
         getter = _attribute_hook(run, module)
-        if type(getter) is Function and "global" not in source_of(module, getter.node):
+        if type(getter) is Function and not summaries.of_function(module, getter.node).rebound:
             # The hook keeps nothing, so it sees the variables that the program has set.
             return calls.call(run, getter, Arguments([Const(name)]))
     return value and forced(run, value)
@@ -51,24 +65,101 @@ def dynamic(run: Run, module: Module, name: str) -> Value | None:
 
 def declared(run: Run, module: Module, name: str) -> Value | None:
     """What a module imports under a name for type checkers, as one that loads it lazily does."""
-    if module.namespace is None:
-        return None
-    for position in module.namespace.binders.get(name, ()):
-        block = module.namespace.body[position]
-        if not isinstance(block, ast.If) or last_name(block.test) != "TYPE_CHECKING":
+    assert module.bindings is not None
+    found: dict[Value | None, None] = {}
+    for block in module.bindings.statements_of(name):
+        if not isinstance(block, ast.If) or not _asks_for_checkers(block.test):
             continue
-        for node in statements_in(block.body):
-            if not isinstance(node, ast.ImportFrom):
-                continue
-            for alias in node.names:
-                source = module_files.load(
+        for node in (each for each in statements_in(block.body) if type(each) is ast.ImportFrom):
+            for alias in (each for each in node.names if (each.asname or each.name) == name):
+                home = module_files.load(
                     run, module_files.absolute_name(module, node) or "", module
                 )
-                if (alias.asname or alias.name) == name and type(source) is Module:
-                    return (
-                        modules.global_of(run, source, alias.name) if source is not module else None
-                    )
-    return None
+                is_other = type(home) is Module and home is not module
+                found[_member(run, cast(Module, home), alias.name) if is_other else None] = None
+    return next(iter(found)) if len(found) == 1 else None
+
+
+def lacks(run: Run, module: Module, name: str) -> bool:
+    """Whether the proxy in a package's place refuses a name that its source doesn't list."""
+    is_asked_by_user = run.frame.checked or run.frame.module.users
+    if run.strict or not is_asked_by_user or name.startswith("_") or _is_listed(run, module, name):
+        return False
+    key = ("lacks", name)
+    if key not in module.cache:
+        module.cache[key] = _is_refused(run, module, name)
+    assumption = Assumption(f"{module.name} offers only the names that its source lists")
+    return bool(module.cache[key] and run.assume(assumption))
+
+
+def _member(run: Run, module: Module, name: str) -> Value | None:
+    found = modules.global_of(run, module, name)
+    return found if found is not None or module.namespace is None else dynamic(run, module, name)
+
+
+def _asks_for_checkers(test: ast.expr) -> bool:
+    parts = test.values if isinstance(test, ast.BoolOp) and type(test.op) is ast.Or else [test]
+    return "TYPE_CHECKING" in map(last_name, parts)
+
+
+def _is_listed(run: Run, package: Module, name: str) -> bool:
+    """Whether a package's own file has a word, or one below it defines or exports that name."""
+    if not module_writes.by_own_code(run, package).is_replaced:
+        return True
+    if name in FileText(package) or modules.submodule(run, package, name) is not None:
+        return True
+    for file in run.program.sources.mentions(package.file, name):
+        module = module_files.module_of(run, file)
+        bindings = (
+            module_files.bindings_of(run, module) if file.name.startswith(package.name) else None
+        )
+        binders = statements_in(bindings.statements_of(name)) if bindings else ()
+        if any(name in bound_names([each]) for each in binders if isinstance(each, _DEFINING)):
+            return True
+        if bindings and star_imports.exports(run, module, name):
+            return True
+    return False
+
+
+def _is_refused(run: Run, package: Module, name: str) -> bool:
+    """Runs the proxy's `__getattr__`, with tables that hold just the names which are listed."""
+    assert package.namespace is not None
+    scope, refused = package.namespace.scope, Const("refused")
+    makers = [
+        node.value.func
+        for node in statements_in(package.namespace.body)
+        if isinstance(node, ast.Assign) and isinstance(node.value, ast.Call)
+        if last_name(getattr(node.targets[0], "value", node)) == "modules"
+    ]
+
+    def ask(inner: Run) -> Value:
+        cls = expressions.evaluate(inner, makers[0], scope)
+        hook = attributes.member(inner, cls, "__getattr__") if type(cls) is Class else None
+        if type(hook) is not Function:
+            return Unknown()
+        arguments = Arguments([_listing(inner, package), Const(name)])
+        action = partial(calls.call, inner, hook, arguments)
+        return handlers.attempt(inner, action, (AttributeError,), lambda: refused)
+
+    return len(makers) == 1 and sharing.evaluate(run, scope, ask)[0] is refused
+
+
+def _listing(run: Run, package: Module) -> Instance:
+    """Stands for a proxy, and for each table that it has."""
+
+    def contains(run: Run, arguments: Arguments) -> Value:
+        name = string_of(arguments.get(1))
+        return boolean(None if name is None or _is_listed(run, package, name) else False)
+
+    def pairs(run: Run, _: Arguments) -> Value:
+        return containers.make_list(run, [containers.make_tuple(run, [Unknown(), listing])])
+
+    models = {"__contains__": contains, "items": pairs}
+    models |= dict.fromkeys(("__getattr__", "keys"), lambda *_: listing)
+    members = {name: Builtin(name, model, method=True) for name, model in models.items()}
+    listing: Instance = Instance(run.state, model_class("listing", members, complete=True))
+    listing.slots["__name__"] = Const(package.name)
+    return listing
 
 
 def _attribute_hook(run: Run, module: Module) -> Value | None:
@@ -108,11 +199,13 @@ def _made_on_demand(run: Run, module: Module, name: str) -> Value | None:
 
 
 def _cloned(run: Run, module: Module, name: str) -> Value | None:
-    """What a module takes from another by a call such as `clone("other", globals())`."""
-    assert module.parsed is not None
-    match = _CLONES.search(module.parsed.text)
-    source = (
-        module_files.load(run, match[1], module) if match and not name.startswith("_") else None
-    )
-    found = modules.attribute(run, source, name) if type(source) is Module else None
-    return found if source is not module else None
+    """What a module takes from another, by a function that a model declares to copy modules."""
+    for part in picking.parts_naming(module, "globals") if not name.startswith("_") else ():
+        match getattr(part.node, "value", None):
+            case ast.Call(maker, [ast.Constant(str(other)), ast.Call(ast.Name("globals"))]):
+                source = module_files.load(run, other, module)
+                names = identities.dotted_names(module, maker)
+                if any(each.endswith(tuple(model_table.CLONERS)) for each in names):
+                    is_other = type(source) is Module and source is not module
+                    return modules.attribute(run, cast(Module, source), name) if is_other else None
+    return None

@@ -2,17 +2,19 @@
 
 from __future__ import annotations
 
-import re
+import ast
+from collections.abc import Iterator
 
+from willraise.engine.effects import module_writes
 from willraise.engine.loading import (
-    injected_names,
     lazy_names,
     namespaces,
     sharing,
     star_imports,
     stubs,
 )
-from willraise.engine.syntax import mutations
+from willraise.engine.syntax import mutations, picking
+from willraise.engine.syntax.nodes import nodes_in, statements_in
 from willraise.engine.values import model_table, module_files
 from willraise.engine.values.builtin_classes import model_class, unknown_of
 from willraise.engine.values.frames import Frame, Namespace
@@ -30,15 +32,6 @@ from willraise.engine.values.kinds import (
 from willraise.engine.values.run import Run
 
 _SPEC = model_class("importlib.machinery.ModuleSpec")
-_DYNAMIC = re.compile(
-    r"\bglobals\(\)(?:\[[^\n]*\] *=[^=]|\.(?:update|setdefault)|[,)]| *$)|\bexec\("
-    r"|^\S*(?:.*= *)?(?:locals|vars)\(\)|^ +(?:locals|vars)\(\)[\[.]"
-    r"|sys\.modules(?:\[|\.get\()__name__"
-    r"|^\w.*\b_?(?:convert_|global_enum)\b|^@\S*global_enum|^[\w.]+\(.*__name__",
-    re.MULTILINE,
-)
-"""Matches code by which a module may bind names that its statements don't show."""
-_BINDS_IN_PASSING = re.compile(r"global\b[^\n]*|\(\w+ :=")
 
 
 class Provided(Deferred):
@@ -81,19 +74,21 @@ def global_of(run: Run, module: Module, name: str) -> Value | None:
     value = None if module.file.first_party else modelled(f"{module.name}.{name}")
     if value is None:
         namespace = namespace_of(run, module)
-        if module.users and mutations.is_unsettled(module, name):
+        if namespace is not None and module.users and name in namespace.bindings.reassigned:
             value = sharing.Rebound(Unknown(), None)
         elif namespace is not None:
             assert module.parsed is not None
-            if name in module.parsed.broken_names and name not in namespace.binders:
-                return None
+            if name in module.parsed.broken_names:
+                if name not in namespace.binders:
+                    return None
+                if _is_lost_later(module, namespace, name):
+                    return Unknown(why="named in a statement that does not parse")
             value = namespace.get(run, name)
             if name in namespace.binders and name not in namespace.values:
                 return value
-            if value is None and star_imports.may_come_by_star(run, module, name):
-                value = star_imports.from_stars(run, module, namespace, name)
-                if value is None and run.nesting:
-                    return None
+            value = star_imports.with_stars(run, module, namespace, name, value)
+            if value is None and namespace.bindings.stars and run.nesting:
+                return None
     if value is None:
         value = _dunder(module, name)
     module.members[name] = value
@@ -105,7 +100,7 @@ def attribute(run: Run, module: Module, name: str) -> Value | None:
     value = module.slots.get(name) or global_of(run, module, name)
     if type(value) is Maybe:
         return either_global(run, module, name, value.value)
-    if type(value) is Instance and injected_names.is_replaced(module):
+    if type(value) is Instance and module_writes.by_own_code(run, module).is_replaced:
         return Unknown(why="read through a proxy for the module")
     if value is not None:
         return forced(run, value)
@@ -121,7 +116,7 @@ def attribute(run: Run, module: Module, name: str) -> Value | None:
             return Maybe(module_files.external(f"{module.name}.{name}", native=False))
         return Maybe(Unknown(why="a namespace package can have other parts"))
     value = lazy_names.dynamic(run, module, name)
-    if value is None and is_open(run, module, name):
+    if value is None and is_open(run, module, name) and not lazy_names.lacks(run, module, name):
         return Maybe(
             module_files.external(
                 f"{module.name}.{name}", native=star_imports.has_compiled_star(run, module)
@@ -151,17 +146,13 @@ def is_open(run: Run, module: Module, name: str, depth: int = 0) -> bool:
     namespace = namespace_of(run, module)
     if namespace is None or module.parsed is None or depth > 8:
         return True
-    if "dynamic" not in module.cache:
-        module.cache["dynamic"] = _DYNAMIC.search(module.parsed.text) is not None
-        module.cache["dynamic"] |= (
-            f"setattr({module.name.rpartition('.')[2]}," in module.parsed.text
-        ) or injected_names.names_its_entry(module, module.parsed.text)
-    if module.cache["dynamic"] or name in module.parsed.broken_names or name.startswith("__"):
+    if name in module.parsed.broken_names or name.startswith("__"):
         return True
-    if "bound in passing" not in module.cache:
-        places = " ".join(_BINDS_IN_PASSING.findall(module.parsed.text))
-        module.cache["bound in passing"] = frozenset(re.findall(r"\w+", places))
-    if name in module.cache["bound in passing"] or injected_names.is_filled(run, module):
+    tops = (part for part in picking.parts_naming(module, name) if not part.is_function)
+    in_passing = (n for n in nodes_in(part.node for part in tops) if type(n) is ast.NamedExpr)
+    if any(node.target.id == name for node in in_passing):
+        return True
+    if mutations.rebinding(module, name) or may_gain(run, module, name):
         return True
     return any(
         type(source) is not Module
@@ -170,6 +161,44 @@ def is_open(run: Run, module: Module, name: str, depth: int = 0) -> bool:
         for source in star_imports.star_sources(run, module, namespace)
         if type(source) is not Module or star_imports.exports(run, source, name) is not False
     )
+
+
+def may_gain(run: Run, module: Module, name: str) -> bool:
+    """Whether a module's own code, its callees or its children may give it a name by reflection."""
+    if mutations.matches(name, module_writes.by_own_code(run, module).names):
+        return True
+    if mutations.matches(name, module_writes.by_callees(run, module).names):
+        return True
+    reaches = (module_writes.by_own_code(run, child) for child in _imported_children(run, module))
+    return any(mutations.matches(name, reach.names_elsewhere) for reach in reaches)
+
+
+def may_make_modules(run: Run, package: Module) -> bool:
+    """Whether a package may have submodules that aren't in its folder."""
+    family = (package, *_imported_children(run, package))
+    reaches = [module_writes.by_own_code(run, each) for each in family]
+    return any(reach.makes_modules for reach in (*reaches, module_writes.by_callees(run, package)))
+
+
+def _imported_children(run: Run, package: Module) -> Iterator[Module]:
+    """The children that are imported whole, as one is for what its import does."""
+    namespace = package.namespace
+    for node in statements_in(namespace.body) if namespace and package.file.folders else ():
+        names = []
+        if isinstance(node, ast.Import):
+            names = [alias.name.removeprefix(f"{package.name}.") for alias in node.names]
+        elif isinstance(node, ast.ImportFrom):
+            is_own = module_files.absolute_name(package, node) == package.name
+            names = [alias.name for alias in node.names if is_own]
+        yield from filter(None, (submodule(run, package, name) for name in names))
+
+
+def _is_lost_later(module: Module, namespace: Namespace, name: str) -> bool:
+    """Whether a top-level statement that didn't parse comes after a name's last binding."""
+    assert module.parsed is not None
+    starts = {first for first, _ in module.parsed.broken}
+    later = namespace.body[namespace.binders[name][-1] :]
+    return any(type(each) is ast.Pass and each.lineno in starts for each in statements_in(later))
 
 
 def _dunder(module: Module, name: str) -> Value | None:

@@ -4,9 +4,12 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Callable, Iterator
+from typing import cast
 
-from willraise.engine.interpreter import statements
-from willraise.engine.loading import registries, sharing
+from willraise.engine.effects import module_writes
+from willraise.engine.interpreter import expressions, statements
+from willraise.engine.loading import sharing
+from willraise.engine.objects import construction
 from willraise.engine.syntax import mutations
 from willraise.engine.syntax.bindings import Bindings
 from willraise.engine.syntax.nodes import (
@@ -16,8 +19,17 @@ from willraise.engine.syntax.nodes import (
 )
 from willraise.engine.values.frames import Frame, Namespace
 from willraise.engine.values.joins import join
-from willraise.engine.values.kinds import NONE, Maybe, Unknown, Value, is_none, with_deps
-from willraise.engine.values.origins import Assumption
+from willraise.engine.values.kinds import (
+    NONE,
+    Class,
+    Const,
+    Maybe,
+    Unknown,
+    Value,
+    is_none,
+    with_deps,
+)
+from willraise.engine.values.origins import Assumption, Shared
 from willraise.engine.values.run import Run
 
 END = 1 << 30
@@ -55,7 +67,7 @@ class LazyNamespace(Namespace):
         if value is not None:
             if self.on_value is not None:
                 self.on_value(run, name, value)
-            value = self._published(name, value)
+            value = self._published(run, name, value)
         self.values[name] = value
         return value
 
@@ -64,9 +76,7 @@ class LazyNamespace(Namespace):
             return None
         if self._positions(name)[-1] < position:
             value = self.get(run, name)
-            return (
-                value.initial if isinstance(value, sharing.Rebound | sharing.PluginSlot) else value
-            )
+            return value.initial if type(value) is sharing.Rebound else value
         return self._value(run, name, position)
 
     def _positions(self, name: str) -> list[int]:
@@ -130,8 +140,32 @@ class LazyNamespace(Namespace):
         if result is not NONE:
             names = [*bound_names([statement]), *self._changed_data(statement)]
             slots = {name: Unknown(why="its definition could not be evaluated") for name in names}
+            slots |= self._instances(run, position)
             self._frames[position] = Frame(None, scope.module, None, slots)
         return self._frames[position]
+
+    def _instances(self, run: Run, position: int) -> dict[str, Unknown]:
+        """The variable of `name = Class(...)`, whose class is known however the call goes."""
+        statement = self.body[position]
+        call, names = getattr(statement, "value", None), bound_names([statement])
+        if not isinstance(call, ast.Call) or len(names) != 1:
+            return {}
+        scope = Frame(None, self.scope.module, self.scope.parent, {})
+        scope.local, scope.namespace, scope.position = False, self, position
+        cls, _ = sharing.evaluate(
+            run, scope, lambda inner: expressions.evaluate(inner, call.func, scope)
+        )
+        is_plain = (
+            type(cls) is Class
+            and construction.makes_itself(cls)
+            and type(getattr(statement, "targets", [getattr(statement, "target", None)])[0])
+            is ast.Name
+        )
+        return (
+            {names[0]: Unknown(cls=cast(Class, cls), why="its call wasn't followed")}
+            if is_plain
+            else {}
+        )
 
     def _changed_data(self, statement: ast.stmt) -> Iterator[str]:
         """The variables that a statement changes, leaving out imports, functions and classes."""
@@ -140,19 +174,19 @@ class LazyNamespace(Namespace):
             if any(isinstance(binder, ast.Assign | ast.AnnAssign) for binder in binders):
                 yield name
 
-    def _published(self, name: str, value: Value) -> Value:
+    def _published(self, run: Run, name: str, value: Value) -> Value:
         module = self.scope.module
         if results := sharing.memo(value, module, name):
             return results
         sharing.publish(value.value if type(value) is sharing.Assumed else value, module, name)
-        if self.scope.cls is None and is_none(value) and mutations.binds_by_name(module):
+        if self.scope.cls is not None:
+            if isinstance(self.body[self.binders[name][-1]], DEFINITIONS):
+                return value
+            return sharing.rebound(value, name, mutations.storing_on_class(module, name))
+        is_blank = is_none(value) or (module.users and type(value) is Const)
+        if is_blank and mutations.matches(name, module_writes.by_own_code(run, module).names):
             return sharing.Rebound(value, None)
-        if self.scope.cls is None:
-            if is_none(value) and not module.file.stdlib:
-                # Another module may fill in the blank. A verdict looks for that.
-                value = with_deps(value, frozenset({registries.of_global(module, name)}))
-            return sharing.rebound(value, module, name, mutations.rebinding_functions(module, name))
-        if isinstance(self.body[self.binders[name][-1]], DEFINITIONS):
-            return value
-        functions = mutations.storing_functions(module, name, on_class=True)
-        return sharing.rebound(value, module, name, functions)
+        if is_blank and not module.file.stdlib:
+            # Another module may fill in the blank. A verdict looks for that.
+            value = with_deps(value, frozenset({Shared(module.file, "", name)}))
+        return sharing.rebound(value, name, mutations.rebinding(module, name))

@@ -8,17 +8,16 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Callable
+from dataclasses import replace
 
-from willraise.engine.loading import registries
-from willraise.engine.syntax import mutations
-from willraise.engine.syntax.nodes import parameters_of
+from willraise.engine.syntax import caching, mutations
+from willraise.engine.syntax.nodes import FunctionNode, parameters_of
+from willraise.engine.syntax.picking import Part
 from willraise.engine.values import containers
 from willraise.engine.values.frames import Frame
 from willraise.engine.values.kinds import (
     CONTENT,
-    OPEN,
     OTHER_KEYS,
-    TRUE,
     Bound,
     Box,
     Class,
@@ -101,9 +100,10 @@ class Rebound(Deferred):
     A function that fills it on first use is the exception: it may as well be the first user.
     """
 
-    def __init__(self, initial: Value, filler: mutations.Definition | None) -> None:
+    def __init__(self, initial: Value, filler: FunctionNode | None) -> None:
         self.initial = initial
         self.filler = filler
+        self.is_unsettled = filler is None
 
     def force(self, run: Run) -> Value:
         frame: Frame | None = run.frame
@@ -125,20 +125,6 @@ class Replaced(Deferred):
 
     def force(self, run: Run) -> Value:
         return Unknown(why="assigned again at import") if run.nesting else self.last
-
-
-class PluginSlot(Deferred):
-    """A variable that only functions called `register...` assign."""
-
-    def __init__(self, initial: Value, module: Module, name: str, by: list[str]) -> None:
-        self.initial = initial
-        self.module = module
-        self.name = name
-        self.by = by
-
-    def force(self, run: Run) -> Value:
-        assumed = registries.unused(run, self.module, self.name, self.by)
-        return with_deps(self.initial, assumed) if assumed else Unknown(why="rebound elsewhere")
 
 
 def evaluate(
@@ -174,15 +160,12 @@ def resting_on(value: Value, assumptions: frozenset[Assumption]) -> Value:
     return value
 
 
-def rebound(value: Value, module: Module, name: str, by: list[mutations.Definition]) -> Value:
+def rebound(value: Value, name: str, by: list[Part]) -> Value:
     """A slot's content for a shared variable that the functions `by` assign."""
     if not by:
         return value
-    once = len(by) == 1 and type(value) is Const and mutations.fills_once(module, by[0], name)
-    registered = all("regist" in function.name for function in by)
-    if type(value) is Const and not module.users and registered and not once:
-        return PluginSlot(value, module, name, [function.name for function in by])
-    return Rebound(value, by[0] if once else None)
+    only = by[0].function if len(by) == 1 and type(value) is Const else None
+    return Rebound(value, only if only and caching.fills_once(only, name) else None)
 
 
 def memo(value: Value, module: Module, name: str, within: ast.AST | None = None) -> Value | None:
@@ -193,27 +176,28 @@ def memo(value: Value, module: Module, name: str, within: ast.AST | None = None)
     table = containers.unwrapped(value)
     if type(table) is not Table or table.kind is not dict or table.entries or table.published:
         return None
-    changers = mutations.changing_functions(module, name, within)
-    changers = [each for each in changers if not mutations.only_empties(module, each, name)]
-    if len(changers) != 1 or not mutations.memoises(module, changers[0], name):
+    fillers = [part.function for part in _inside(mutations.filling(module, name), within)]
+    if len(fillers) != 1 or fillers[0] is None or not caching.memoises(fillers[0], name):
         return None
     table.published = True
-    return Rebound(value, changers[0])
+    return Rebound(value, fillers[0])
 
 
-def publish(value: Value, module: Module, name: str, within: ast.AST | None = None) -> None:
+def publish(
+    value: Value, module: Module, name: str, within: ast.AST | None = None, is_inner: bool = False
+) -> None:
     """Forgets what functions can change in an object that `module` keeps as `name`."""
     if type(value) is Union:
         for option in value.options:
-            publish(option, module, name, within)
+            publish(option, module, name, within, is_inner)
     elif type(value) is Bound:
-        publish(value.receiver, module, name, within)
+        publish(value.receiver, module, name, within, is_inner)
     elif isinstance(value, Box) and not value.published and value.owner:
         value.published = True
         if type(value) is Seq or type(value) is Table:
-            _publish_container(value, module, name, within)
+            _publish_container(value, module, Shared(module.file, name, None, is_inner), within)
         elif type(value) is Instance:
-            _publish_instance(value, module, name)
+            _publish_instance(value, module, name, is_inner)
         elif type(value) is Function:
             _publish_closure(value)
         elif type(value) is Iterator:
@@ -222,46 +206,72 @@ def publish(value: Value, module: Module, name: str, within: ast.AST | None = No
             _publish_attributes(value, [value.scope.module])
 
 
-def _publish_container(box: Seq | Table, module: Module, name: str, within: ast.AST | None) -> None:
-    if type(box) is Seq:
-        children = [plain(item) for item in box.items]
-    else:
-        assert type(box) is Table
-        children = [entry.value for entry in box.entries.values()]
-    for child in children:
+def _inside(parts: list[Part], function: ast.AST | None) -> list[Part]:
+    """Those of some parts that a function holds, if one is given."""
+    if function is None:
+        return parts
+    lines = range(getattr(function, "lineno", 0), getattr(function, "end_lineno", 0) + 1)
+    return [part for part in parts if part.node.lineno in lines and part.node is not function]
+
+
+def _publish_container(
+    box: Seq | Table, module: Module, origin: Shared, within: ast.AST | None
+) -> None:
+    name = origin.name
+    children = containers.entry_items(box, "value") if isinstance(box, Table) else box.items
+    for child in map(plain, children):
         if isinstance(child, Box):
-            publish(child, module, name, within)
+            publish(child, module, name, within, is_inner=True)
     if box.kind in (tuple, frozenset):
         return
-    box.deps = box.deps | {Shared(module.file, name)}
-    if children and not mutations.changing_functions(module, name, within):
+    changers = _inside(mutations.changing(module, name), within)
+    box.deps |= {replace(origin, is_open=bool(changers))}
+    if children and not changers:
+        _mark_content(box, module, origin)
         return
     box.registry = (module, name, box.slots[CONTENT])
     unknown = Unknown(why=f"{name} is changed at run time")
-    if type(box) is Seq:
-        box.slots[CONTENT] = (*box.items, Many(unknown))
+    may_shrink = any(name in mutations.changes_of(module, part).emptied for part in changers)
+    if isinstance(box, Seq):
+        box.slots[CONTENT] = (*([] if may_shrink else box.items), Many(unknown))
         return
-    assert type(box) is Table
     # Functions and classes are registered once; plain values are settings, which get replaced.
-    settings = box.kind is dict
     entries = {
-        key: Entry(entry.key, Unknown(why=unknown.why))
-        if settings and type(entry.value) is Const and not _holds_names(box)
-        else entry
+        key: Entry(
+            entry.key,
+            Unknown(why=unknown.why)
+            if box.kind is dict and type(entry.value) is Const
+            else entry.value,
+            entry.certain and not may_shrink,
+        )
         for key, entry in box.entries.items()
     }
     box.slots[CONTENT] = containers.with_other_keys(entries, unknown)
 
 
-def _holds_names(table: Table) -> bool:
-    """Whether every value is a dotted path, as in a registry that imports on demand."""
-    return all(
-        type(entry.value) is Const and "." in str(entry.value.value).strip("0123456789.e-")
-        for entry in table.entries.values()
-    )
+def _mark_content(box: Seq | Table, module: Module, origin: Shared) -> None:
+    """Lets a verdict see that what it took out of a container may have been replaced there."""
+
+    def marked(value: Value) -> Value:
+        return with_deps(value, frozenset({origin})) if _may_be_filled_in(value, module) else value
+
+    if isinstance(box, Seq):
+        box.slots[CONTENT] = tuple(map(marked, box.items))
+    elif box.kind is dict:
+        entries = box.entries.items()
+        box.slots[CONTENT] = {
+            k: Entry(marked(e.key), marked(e.value), e.certain) for k, e in entries
+        }
 
 
-def _publish_instance(instance: Instance, module: Module, name: str) -> None:
+def _may_be_filled_in(value: object, module: Module) -> bool:
+    """Whether a constant is a blank, a switch, or a setting of the user's."""
+    if type(value) is not Const:
+        return False
+    return module.users or value.value is None or type(value.value) is bool
+
+
+def _publish_instance(instance: Instance, module: Module, name: str, is_inner: bool) -> None:
     if instance.payload is not None:
         publish(instance.payload, module, name)
         if type(instance.payload) is Table and _fills_itself(instance.cls):
@@ -269,25 +279,26 @@ def _publish_instance(instance: Instance, module: Module, name: str) -> None:
             instance.payload.slots[CONTENT] = containers.with_other_keys({}, unknown)
     modules = [base.scope.module for base in instance.cls.mro if base.scope is not None]
     _publish_attributes(instance, list(dict.fromkeys([*modules, module])))
-    if module.namespace is None or name not in module.namespace.binders:
+    is_global = module.namespace is not None and name in module.namespace.binders
+    if not is_global or (is_inner and not module.users):
         return
-    if module.parsed is not None and f"setattr({name}," in module.parsed.text:
-        instance.slots[OPEN] = TRUE
-    # Another module may replace it, fill in a blank or flip a switch. A verdict looks for that.
-    instance.deps = instance.deps | {registries.of_global(module, name)}
+    # Other code may replace it, fill in a blank or flip a switch. A verdict looks for that.
+    instance.deps |= {Shared(module.file, "", name), Shared(module.file, name, "", is_inner)}
     for key, value in instance.slots.items():
-        if type(value) is Const and (value.value is None or type(value.value) is bool):
-            instance.slots[key] = with_deps(value, frozenset({Shared(module.file, name, key)}))
+        if _may_be_filled_in(value, module) and key.isidentifier():
+            instance.slots[key] = with_deps(
+                value, frozenset({Shared(module.file, name, key, is_inner)})
+            )
 
 
 def _fills_itself(cls: Class) -> bool:
     """Whether a dict's subclass has methods of its own that add to it, such as `load`."""
     return any(
-        not function.name.startswith("__")
+        not part.name.startswith("__")
         for base in cls.mro
         if base.scope is not None and not base.scope.module.file.stdlib
         for name in ("self", "dict")
-        for function in mutations.changing_functions(base.scope.module, name, base.node)
+        for part in _inside(mutations.changing(base.scope.module, name), base.node)
     )
 
 
@@ -296,15 +307,14 @@ def _publish_attributes(box: Box, modules: list[Module]) -> None:
         if not isinstance(value, Value) or not key.isidentifier():
             continue
         if isinstance(value, Box):
-            changers = [m for m in modules if mutations.changing_functions(m, key, None)]
+            is_container = type(containers.unwrapped(value)) in (Seq, Table)
+            changers = [m for m in modules if is_container and mutations.changing(m, key)]
             if len(changers) == 1 and (results := memo(value, changers[0], key)):
                 box.slots[key] = results
                 continue
             publish(value, next(iter(changers), modules[0]), key)
-        for module in modules:
-            if functions := mutations.storing_functions(module, key):
-                box.slots[key] = rebound(value, module, key, functions)
-                break
+        if parts := [part for module in modules for part in mutations.storing(module, key)]:
+            box.slots[key] = rebound(value, key, parts)
 
 
 def _publish_closure(function: Function) -> None:
@@ -319,7 +329,7 @@ def _publish_closure(function: Function) -> None:
                 publish(value, frame.module, key, within)
             elif type(value) is Function:
                 publish(value, frame.module, key)
-            if mutations.rebinding_functions(frame.module, key):
+            if _inside(mutations.rebinding(frame.module, key), within):
                 frame.slots[key] = Rebound(value, None)
         frame = frame.parent
 
@@ -331,4 +341,4 @@ def _is_passed_in(frame: Frame, name: str) -> bool:
     node = frame.function.node
     if not any(arg.arg == name for arg in parameters_of(node)):
         return False
-    return not mutations.changing_functions(frame.module, name, node)
+    return not _inside(mutations.changing(frame.module, name), node)

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import ast
 import builtins
 import re
 
-from willraise.engine.loading import modules
+from willraise.engine.loading import lazy_names, modules
 from willraise.engine.values import model_table, module_files
 from willraise.engine.values.frames import Namespace
 from willraise.engine.values.kinds import Module, Seq, Unknown, Value, forced, is_exact, string_of
@@ -16,10 +17,7 @@ _LISTED = re.compile(r"""\n__all__ = \[(?:\s*["']\w+["'],?)*\s*\]\s*\n""")
 
 def star_sources(run: Run, module: Module, namespace: Namespace) -> list[Value]:
     """The modules that a module imports with a star, the last first."""
-    names = [
-        module_files.absolute_name(module, node) for node in reversed(namespace.bindings.stars)
-    ]
-    return [module_files.load(run, name, module) if name else Unknown() for name in names]
+    return [_source_of(run, module, star) for star in reversed(namespace.bindings.stars)]
 
 
 def has_compiled_star(run: Run, module: Module) -> bool:
@@ -29,45 +27,77 @@ def has_compiled_star(run: Run, module: Module) -> bool:
     return any(type(source) is Module and source.file.compiled for source in sources)
 
 
-def may_come_by_star(run: Run, module: Module, name: str) -> bool:
-    """A lazy package stars thousands of modules for type checkers, which is slow to search."""
-    namespace = module.namespace
-    if namespace is None or not namespace.bindings.stars or name == "__all__":
-        return False
-    return namespace.bindings.has_run_stars or not (
-        name.startswith("_") or hasattr(builtins, name) or modules.submodule(run, module, name)
-    )
-
-
-def from_stars(run: Run, module: Module, namespace: Namespace, name: str) -> Value | None:
-    """The slot content that a name gets from those modules; None if none is seen to give it."""
+def with_stars(
+    run: Run, module: Module, namespace: Namespace, name: str, own: Value | None
+) -> Value | None:
+    """The slot content of a global that is `own` unless a star import gives it."""
+    bindings = namespace.bindings
+    if not bindings.stars or name == "__all__":
+        return own
+    stars = bindings.stars
+    if binders := bindings.statements_of(name):
+        is_later = (star.lineno > (binders[-1].end_lineno or 0) for star in stars)
+        possible = bindings.possible_stars
+        # If the statement that binds the name leaves it unbound, a star in it isn't run either.
+        stars = [
+            s
+            for s, later in zip(stars, is_later, strict=True)
+            if later or (own is None and s not in possible)
+        ]
+    # A lazy package stars thousands of modules for type checkers, which is slow to search.
+    if not bindings.has_run_stars and (
+        own
+        or name.startswith("_")
+        or hasattr(builtins, name)
+        or modules.submodule(run, module, name)
+    ):
+        return own
     key = ("searching", name)
     if key in module.cache:
-        return None
+        return own
     module.cache[key] = True
-    found: Value | None = None
     try:
-        for source in star_sources(run, module, namespace):
-            if type(source) is not Module or not _may_bind(run, source, name):
-                continue
-            exported = exports(run, source, name)
-            if exported is False:
-                continue
-            value = modules.global_of(run, source, name)
-            if value is None and exported:
-                value = modules.submodule(run, source, name)
-            if value is None:
-                continue
-            if found is not None:
-                is_same = forced(run, found) is forced(run, value)
-                return found if is_same else Unknown(why="may come from either of two modules")
-            if exported or modules.global_of(run, source, "__all__") is None:
-                return value
-            # Its `__all__` may leave the name out.
-            found = value
-        return found
+        return _from_stars(run, module, stars, name, own)
     finally:
         del module.cache[key]
+
+
+def _from_stars(
+    run: Run, module: Module, stars: list[ast.ImportFrom], name: str, own: Value | None
+) -> Value | None:
+    assert module.bindings is not None
+    found: list[Value] = []
+    for star in reversed(stars):
+        source = _source_of(run, module, star)
+        if type(source) is not Module or not _may_bind(run, source, name):
+            continue
+        exported = exports(run, source, name)
+        if exported is False:
+            continue
+        value = modules.global_of(run, source, name)
+        if value is None and exported:
+            value = modules.submodule(run, source, name) or lazy_names.dynamic(run, source, name)
+        if value is None:
+            continue
+        found.append(value)
+        if star not in module.bindings.possible_stars and (exported or _lists_nothing(run, source)):
+            break
+    else:
+        found += filter(None, [own])
+    if len(found) > 1 and any(forced(run, each) is not forced(run, found[0]) for each in found):
+        return Unknown(why="may come from either of two places")
+    return found[0] if found else None
+
+
+def _lists_nothing(run: Run, module: Module) -> bool:
+    """Whether a module surely has no `__all__`."""
+    is_bound = modules.global_of(run, module, "__all__") is not None
+    return not is_bound and not modules.may_gain(run, module, "__all__")
+
+
+def _source_of(run: Run, module: Module, star: ast.ImportFrom) -> Value:
+    name = module_files.absolute_name(module, star)
+    return module_files.load(run, name, module) if name else Unknown()
 
 
 def exports(run: Run, module: Module, name: str) -> bool | None:

@@ -5,40 +5,57 @@ Stubs are often incomplete, so only what they declare counts, and never a signat
 
 from __future__ import annotations
 
-import re
+import ast
 
+from willraise.engine.syntax.bindings import Bindings
+from willraise.engine.syntax.nodes import last_name, root_name
 from willraise.engine.values import module_files
 from willraise.engine.values.kinds import Builtin, Maybe, Module, Property, Unknown, Value
 from willraise.engine.values.run import Run
+
+_MAX_BASES = 8
 
 
 def attribute(run: Run, module: Module, name: str) -> Value:
     """A name of a compiled module; a `Maybe` unless its stub declares it."""
     value = module_files.external(f"{module.name}.{name}", native=True)
-    text = _text(run, module)
-    if name not in text or not name.isidentifier():
-        return Maybe(value)
-    if re.search(rf"^{name} = property$", text, re.MULTILINE):
-        return _PROPERTY
-    instance = re.search(rf"^{name}: (?:Final = )?(\w+)(?:\.\w+)?$", text, re.MULTILINE)
-    declared = re.search(rf"^class {instance[1] if instance else name}\b(.*)", text, re.MULTILINE)
-    value.distinct = declared is not None and not _MAY_BE_PLAIN.search(declared[1])
+    stub = _stub(run, module)
+    match stub.statements_of(name):
+        case [ast.Assign(value=ast.Name("property"))]:
+            return _PROPERTY
+        case [ast.AnnAssign(value=ast.Attribute() as member)]:
+            name = root_name(member) or ""
+    for node in stub.body:
+        if isinstance(node, ast.AnnAssign) and last_name(node.target) == name and not node.value:
+            name = root_name(node.annotation) or ""
+    value.distinct = _is_own_class(stub, name, _MAX_BASES)
     return Maybe(value)
 
 
-def _text(run: Run, module: Module) -> str:
+def _is_own_class(stub: Bindings, name: str, depth: int) -> bool:
+    """Whether a stub declares a class that no class from elsewhere counts as."""
+    match stub.statements_of(name):
+        case [ast.ClassDef(bases=bases, keywords=[])] if depth:
+            names = (last_name(getattr(base, "value", base)) for base in bases)
+            return all(
+                each in _PLAIN_BASES or _is_own_class(stub, each, depth - 1) for each in names
+            )
+    return False
+
+
+def _stub(run: Run, module: Module) -> Bindings:
     if "stub" not in module.cache:
         sources = run.program.sources
         package, _, last = module.name.rpartition(".")
         parent = sources.find(package, module.file) if package else None
-        texts = (sources.files.read_text(f / f"{last}.pyi") for f in getattr(parent, "folders", ()))
-        module.cache["stub"] = next(filter(None, texts), "")
-    text: str = module.cache["stub"]
-    return text
+        paths = (folder / f"{last}.pyi" for folder in getattr(parent, "folders", ()))
+        parsed = next(filter(None, map(sources.parse_outline, paths)), None)
+        module.cache["stub"] = Bindings(parsed.tree.body if parsed else [])
+    stub: Bindings = module.cache["stub"]
+    return stub
 
 
-_MAY_BE_PLAIN = re.compile(r"Protocol|TypedDict|ABC|metaclass|Error|Exception|Warning")
-"""The bases of a declared class that values of other classes may count as instances of."""
+_PLAIN_BASES = frozenset({"object", "Generic", "Enum", "datetime", "date", "timedelta", "tzinfo"})
 
 _PROPERTY = Builtin(
     "property",

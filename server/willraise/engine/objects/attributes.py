@@ -2,20 +2,25 @@
 
 from __future__ import annotations
 
-import re
 import types
+from functools import partial
 
+from willraise.engine.effects import forgetting, outside_writes
 from willraise.engine.interpreter import calls, handlers
-from willraise.engine.loading import modules, registries
+from willraise.engine.loading import modules
 from willraise.engine.objects import builtin_members, reflection
 from willraise.engine.syntax import mutations
-from willraise.engine.values import branching, module_files
+from willraise.engine.syntax.nodes import is_stub, mangled, unmangled
+from willraise.engine.syntax.operations import ANY_NAME
+from willraise.engine.values import branching, module_files, pythons
 from willraise.engine.values.arguments import Arguments
 from willraise.engine.values.builtin_classes import OBJECT, class_of
 from willraise.engine.values.joins import join
 from willraise.engine.values.kinds import (
+    EXTENDED,
     NONE,
     OPEN,
+    REWRITTEN,
     Bound,
     Builtin,
     Class,
@@ -30,21 +35,21 @@ from willraise.engine.values.kinds import (
     Seq,
     StaticMethod,
     Super,
+    Table,
     TypeForm,
     Union,
     Unknown,
     Value,
     forced,
+    plain,
     string_of,
 )
+from willraise.engine.values.origins import Assumption, Shared
 from willraise.engine.values.raising import Raised, error
 from willraise.engine.values.run import Run
 
 _ABSENT = Const("absent")
 _METHODS = (Function, ClassMethod, StaticMethod, Builtin)
-_MANGLED = re.compile(r"(?:_[^\W_]\w*?)?__\w*[^\W_]_?$")
-EXTENDED = "<extended>"
-"""The slot of a class that was given members at import, under names that aren't known."""
 _ADDED_BY_PYTHON = frozenset(
     {"__notes__", "__weakref__", "__module__", "__annotations__", "__orig_class__", "winerror"}
 )
@@ -66,9 +71,7 @@ def get(run: Run, target: Value, name: str) -> Value:
         if _is_supplied_elsewhere(run, target, name):
             run.doubts += 1
             return Unknown(why="another module assigns it")
-        cls = target.cls if type(target) is Instance else target
-        owners = cls.mro if type(cls) is Class else ()
-        if not any(EXTENDED in owner.slots for owner in owners) and not _is_model(target):
+        if not _is_model(target):
             raise missing(run, target, name)
         value = Maybe(Bound(_unknown_member(name), target))
     if type(value) is Maybe:
@@ -141,49 +144,103 @@ def find_plainly(run: Run, target: Instance, name: str) -> Value | None:
     if type(own) is Maybe and _may_be_set(run, target, name):
         # On the paths that didn't assign it, other code may have.
         own = Maybe(join(own.value, Unknown(why="may have been assigned")))
-    found = member(run, _private_owner(run, target.cls, name), name)
+    found = member(run, target.cls, name)
     if found is not None and type(found) is not Maybe:
-        inherited = bind(run, found, target, target.cls, name)
-        if type(own) is Maybe:
-            return join(own.value, inherited)
-        if inherited is found and _may_be_set(run, target, name):
-            return Unknown(why="may have been assigned")
-        return inherited
+        return _over_member(run, target, name, own, found)
     if own is not None:
         return own
     if found is not None:
         return Maybe(Bound(_unknown_member(name), target) if target.cls.scope else found.value)
     may_be_set = _may_be_set(run, target, name) or _may_be_added(target.cls, name)
-    is_hidden = name in _ADDED_BY_PYTHON or _MANGLED.match(name) is not None
+    is_hidden = name in _ADDED_BY_PYTHON or _is_private(name)
     return Maybe(_unknown_member(name)) if may_be_set or is_hidden else None
+
+
+def _over_member(run: Run, target: Instance, name: str, own: Value | None, found: Value) -> Value:
+    """An attribute that the class has, and that the instance may have too."""
+    inherited = partial(bind, run, found, target, target.cls, name)
+    if _is_data_descriptor(run, found):
+        return inherited()
+    if type(own) is Maybe:
+        return branching.either(run, inherited, lambda: own.value)
+    if type(found) in _METHODS or not _may_be_set(run, target, name):
+        return inherited()
+    if not _is_descriptor(run, found):
+        return Unknown(why="may have been assigned")
+    return branching.either(run, inherited, lambda: Unknown(why="may have been assigned"))
 
 
 def member(run: Run, cls: Class, name: str, after: Class | None = None) -> Value | None:
     """A class's member, unbound: None if it is absent, a `Maybe` if it can't be told."""
     mro = cls.mro if after is None else cls.mro[cls.mro.index(after) + 1 :]
-    unsure = rewritten = False
+    unsure = False
+    extended: Class | None = None
     for base in mro:
-        value: Value | None = base.slots.get(name)
-        if OPEN in base.slots:
-            is_assigned_later = value is not None and base.namespace is not None
-            rewritten |= name in base.notes.get("rewritten", ()) and not is_assigned_later
-            unsure = unsure or rewritten or _may_have_gained(base, name)
-        if value is None:
-            if base.namespace is not None:
-                value = base.namespace.get(run, name)
-                if type(value) is Instance:
-                    # Its `__set_name__` may have put something else in its place.
-                    value = base.slots.get(name, value)
-            elif base.host is not None:
-                value = builtin_members.member(base.host, name)
+        if REWRITTEN in base.slots and _is_rewritten(base, name):
+            return Maybe(_unknown_member(name))
+        extended = extended or (base if EXTENDED in base.slots else None)
+        unsure = unsure or extended is not None or OPEN in base.slots
+        value = _own(run, base, name)
+        if value is None and name[:1] == "_" and name == mangled(unmangled(name), base.name):
+            value = _own(run, base, unmangled(name)) if name != unmangled(name) else None
         if value is not None:
-            # A hook that replaces a method wraps it, and so keeps what it does.
-            if type(value) is Maybe or (rewritten and type(value) not in _METHODS):
+            if type(value) is Maybe:
                 return Maybe(_unknown_member(name))
-            return forced(run, value) if isinstance(value, Deferred) else value
-        if base.foreign and name not in _PLAIN_IF_UNKNOWN and name not in base.lacks:
+            value = forced(run, value) if isinstance(value, Deferred) else value
+            if extended is not None and base.host is None and not _is_left(run, extended, value):
+                return Maybe(_unknown_member(name))
+            if type(value) not in _METHODS:
+                if "members are told" in base.notes and name[:2] != "__":
+                    return Maybe(_unknown_member(name))
+                if base is not mro[0] and _may_be_slot(run, mro[: mro.index(base)], name):
+                    return Maybe(_unknown_member(name))
+            return value
+        may_have = base.foreign or (
+            base.host is not None and pythons.may_have(run, base.host, name)
+        )
+        if may_have and name not in _PLAIN_IF_UNKNOWN and not any(name in b.lacks for b in mro):
             return Maybe(_unknown_member(name))
     return Maybe(_unknown_member(name)) if unsure and name not in _PLAIN_IF_UNKNOWN else None
+
+
+def _is_left(run: Run, cls: Class, value: Value) -> bool:
+    """Whether a member is assumed to be as written. An empty method is there to be replaced."""
+    function = getattr(value, "function", value)
+    if type(function) is Function and is_stub(function.node):
+        return False
+    return (
+        run.assume(Assumption(f"the members that {cls.name} is given by name are new")) is not None
+    )
+
+
+def _own(run: Run, cls: Class, name: str) -> Value | None:
+    """The slot content of what a class itself has under a name."""
+    value: Value | None = cls.slots.get(name)
+    if value is not None:
+        return value
+    if cls.namespace is None:
+        return None if cls.host is None else builtin_members.member(cls.host, name)
+    value = cls.namespace.get(run, name)
+    # Its `__set_name__` may have put something else in its place.
+    return cls.slots.get(name, value) if type(value) is Instance else value
+
+
+def _is_rewritten(cls: Class, name: str) -> bool:
+    noted = plain(cls.slots[REWRITTEN])
+    patterns = noted.value if type(noted) is Const else (ANY_NAME,)
+    return name in patterns or (name not in _PLAIN_IF_UNKNOWN and mutations.matches(name, patterns))
+
+
+def is_rewritten(cls: Class, name: str) -> bool:
+    """Whether unfollowed code may have put something else in the place of a member."""
+    return any(
+        base.defines(name)
+        and (
+            "members are told" in base.notes
+            or (REWRITTEN in base.slots and _is_rewritten(base, name))
+        )
+        for base in cls.mro
+    )
 
 
 _PLAIN_IF_UNKNOWN = frozenset(
@@ -279,8 +336,10 @@ def _is_model(target: Value) -> bool:
 def _is_supplied_elsewhere(run: Run, target: Value, name: str) -> bool:
     """Whether another module fills in a blank: a global that is `None`, or only declared."""
     if type(target) is Module and target.namespace and name in target.namespace.binders:
-        return not run.nesting and registries.added_elsewhere(run, target, name)
-    return type(target) is Const and registries.is_changed_elsewhere(run, target)
+        return outside_writes.is_changed(
+            run, Const(None, frozenset({Shared(target.file, "", name)}))
+        )
+    return type(target) is Const and bool(run.catches) and outside_writes.is_changed(run, target)
 
 
 def _is_descriptor(run: Run, value: Value) -> bool:
@@ -289,28 +348,28 @@ def _is_descriptor(run: Run, value: Value) -> bool:
     return type(value) in (Property, ClassMethod, StaticMethod)
 
 
-def _may_be_slot(run: Run, cls: Class, name: str) -> bool:
+def _is_data_descriptor(run: Run, value: Value) -> bool:
+    if type(value) is Instance and _is_descriptor(run, value):
+        return any(member(run, value.cls, hook) for hook in ("__set__", "__delete__"))
+    return type(value) is Property and not value.cached
+
+
+def _may_be_slot(run: Run, classes: tuple[Class, ...], name: str) -> bool:
     """Whether `__slots__` may list a name, which makes it an attribute of the class too."""
-    for base in cls.mro:
-        slots = base.own_member(run, "__slots__") if base.scope is not None else None
-        names = [string_of(item) for item in slots.items] if type(slots) is Seq else [None]
-        if slots is not None and (name in names or None in names):
-            return True
+    for base in classes:
+        slots = (
+            base.own_member(run, "__slots__") if base.scope and base.defines("__slots__") else None
+        )
+        if slots is not None:
+            listed = slots.items if type(slots) is Seq else [slots]
+            if not {unmangled(name), None}.isdisjoint(map(string_of, listed)):
+                return True
     return False
 
 
-def _private_owner(run: Run, cls: Class, name: str) -> Class:
-    """The class to look in: a private name means the member of the class whose code uses it."""
-    if not name.startswith("__") or name.endswith("__"):
-        return cls
-    user = run.frame.cls
-    return user if user is not None and user in cls.mro and user.defines(name) else cls
-
-
-def _may_have_gained(cls: Class, name: str) -> bool:
-    """Whether an open class can have been given this name. Its slot may hold a pattern."""
-    pattern = getattr(cls.slots[OPEN], "value", None)
-    return not isinstance(pattern, str) or re.fullmatch(pattern, name) is not None
+def _is_private(name: str) -> bool:
+    """Whether a name is one that Python mangles, in code whose class we don't know."""
+    return name[:2] == "__" and name[-2:] != "__"
 
 
 def _unknown_member(name: str) -> Unknown:
@@ -324,17 +383,17 @@ def _may_be_set(run: Run, target: Instance, name: str) -> bool:
         return "settable" not in target.cls.notes
     if run.state.owns(target) or not target.published:
         return False
-    if registries.is_stored_here(run, name):
+    if outside_writes.is_stored_here(run, name):
         return True
     scopes = (base.scope for base in target.cls.mro if base.scope is not None)
-    return any(mutations.storing_functions(scope.module, name) for scope in scopes)
+    return any(mutations.storing(scope.module, name) for scope in scopes)
 
 
 def _may_be_added(cls: Class, name: str) -> bool:
     """Whether a function beside a shared class assigns this attribute to some class."""
     return any(
-        mutations.storing_functions(base.scope.module, name, on_class=True)
-        or mutations.gains_members(base.scope.module, base.node)
+        mutations.storing_on_class(base.scope.module, name)
+        or mutations.matches(name, mutations.names_given_to(base.scope.module, base.node))
         for base in cls.mro
         if base.scope is not None and base.node is not None and base.namespace is not None
     )
@@ -380,12 +439,14 @@ def _of_class(run: Run, cls: Class, name: str) -> Value | None:
     if hook is not None:
         return calls.call(run, hook, Arguments([cls, Const(name)]))
     may_exist = (name[:1] == "_" and "__" in name) or _may_be_added(cls, name)
-    may_exist = may_exist or name.startswith(_ADDED_TO_CLASSES) or _may_be_slot(run, cls, name)
+    may_exist = may_exist or name.startswith(_ADDED_TO_CLASSES) or _may_be_slot(run, cls.mro, name)
     return Maybe(_unknown_member(name)) if may_exist else None
 
 
 def _of_unknown(run: Run, target: Unknown, name: str) -> Value | None:
     cls = target.cls
+    if target.own is not None and type(kept := target.own.slots.get(name)) is Table:
+        return kept
     if cls is not None and (target.exact or not run.strict):
         if name == "__class__" and target.exact:
             return Unknown() if "one of many" in cls.notes else cls
@@ -406,11 +467,19 @@ def _of_unknown(run: Run, target: Unknown, name: str) -> Value | None:
         return Maybe(module_files.external(dotted, target.native))
     value = Unknown(target.deps, why=target.why)
     value.label, value.native = name, target.native
-    if run.frame.checked:
+    if target.own is not None and name in target.own.slots:
+        value.aliases = forgetting.mutable_boxes([plain(target.own.slots[name])])
+    if run.frame.checked or target.own is not None:
         value.holder = target
     if target.aliases:
-        value.aliases = target.aliases
+        value.aliases = _aliases_of_attribute(target.aliases, name)
     return Maybe(value)
+
+
+def _aliases_of_attribute(aliases: tuple[Value, ...], name: str) -> tuple[Value, ...]:
+    """What an attribute of one of these objects may be, or be a part or a method of."""
+    parts = (each.slots.get(name, each) if type(each) is Instance else each for each in aliases)
+    return forgetting.mutable_boxes(map(plain, parts))
 
 
 def _of_super(run: Run, proxy: Super, name: str) -> Value | None:

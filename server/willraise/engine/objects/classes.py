@@ -3,21 +3,22 @@
 from __future__ import annotations
 
 import ast
-import re
 from bisect import bisect_left
 
-from willraise.engine.effects import writes
+from willraise.engine.effects import forgetting
 from willraise.engine.interpreter import calls, expressions, handlers, spreading, statements
 from willraise.engine.loading import namespaces, sharing
 from willraise.engine.objects import attributes, metaclasses
 from willraise.engine.syntax.bindings import Bindings
 from willraise.engine.syntax.nodes import (
     DEFINITIONS,
+    at_run_time,
     body_nodes,
+    nodes_in,
     parameters_of,
-    source_of,
     statements_in,
 )
+from willraise.engine.syntax.operations import ANY_NAME
 from willraise.engine.values.arguments import Arguments
 from willraise.engine.values.builtin_classes import OBJECT, TYPE, foreign_class, has_unknown_bases
 from willraise.engine.values.frames import Frame
@@ -37,8 +38,7 @@ from willraise.engine.values.kinds import (
     plain,
 )
 from willraise.engine.values.run import BRANCH_CALL_STEPS, Run
-
-_BINDS_BY_NAME = re.compile(r"(?:locals|vars)\(\)(?:\.update|\[)|\bexec\(")
+from willraise.sources.parsing.walking import lines_naming
 
 
 def define(run: Run, node: ast.ClassDef, frame: Frame) -> Value:
@@ -53,7 +53,9 @@ def define(run: Run, node: ast.ClassDef, frame: Frame) -> Value:
     scope.local, scope.cls, scope.prefix = False, cls, f"{cls.qualname}."
     if frame.namespace is not None:
         cls.namespace = namespaces.LazyNamespace(
-            Bindings(node.body), scope, lambda run, name, value: _name_lazily(run, cls, name, value)
+            Bindings(at_run_time(node.body)),
+            scope,
+            lambda run, name, value: _name_lazily(run, cls, name, value),
         )
     else:
         scope.checked, scope.caller, scope.call_node = frame.checked, frame.caller, frame.call_node
@@ -66,7 +68,7 @@ def define(run: Run, node: ast.ClassDef, frame: Frame) -> Value:
         for name, value in scope.slots.items():
             _set_name(run, cls, name, value)
     if _binds_by_name(frame.module, node):
-        cls.slots[OPEN] = TRUE
+        forgetting.rewrite(run, cls, [ANY_NAME])
     run.node = node
     return finish(run, cls, {name: plain(value) for name, value in arguments.keywords.items()})
 
@@ -79,9 +81,14 @@ def create(run: Run, name: str, module: str, bases: list[Value]) -> Class:
     cls.mro = (cls, *_linearised(cls.bases))
     cls.notes["type bases"] = bases
     for base in parents:
-        if base.metaclass and (cls.metaclass is None or cls.metaclass in base.metaclass.mro):
-            cls.metaclass = base.metaclass
+        cls.metaclass = _most_derived(cls.metaclass, base.metaclass)
     return cls
+
+
+def _most_derived(first: Class | None, second: Class | None) -> Class | None:
+    """Of two metaclasses, the one that Python picks. If neither derives from the other, the later
+    is taken, which is right where it is the class's own."""
+    return first if second is None or (first is not None and second in first.mro) else second
 
 
 def create_permanent(dotted: str, bases: list[Class]) -> Class:
@@ -95,10 +102,14 @@ def create_permanent(dotted: str, bases: list[Class]) -> Class:
 def finish(run: Run, cls: Class, keywords: dict[str, Value]) -> Value:
     """Lets the metaclass and the bases do their work on a new class."""
     metaclass = keywords.pop("metaclass", None)
-    if metaclass is not None and metaclass is not TYPE:
-        cls.metaclass = metaclass if type(metaclass) is Class else foreign_class(metaclass)
+    if metaclass is not None:
+        given = metaclass if type(metaclass) is Class else foreign_class(metaclass)
+        cls.metaclass = _most_derived(cls.metaclass, None if given is TYPE else given)
     if any(base.host is None and base.defines("__getattribute__") for base in cls.mro):
         cls.notes["__getattribute__"] = True
+    if has_unknown_bases(cls):
+        # Their metaclass may make something else of what the body assigns, as an enum's does.
+        cls.notes["members are told"] = True
     owners = (*cls.mro[1:], *(cls.metaclass.mro if cls.metaclass else ()))
     hook = next((owner.on_subclass for owner in owners if owner.on_subclass), None)
     if hook is not None:
@@ -124,14 +135,12 @@ def initialise_subclass(run: Run, cls: Class, keywords: dict[str, Value]) -> Non
             lambda: NONE,
         )
 
-    if calls.within(run, BRANCH_CALL_STEPS // 10, initialise) is None:
-        hooks = (base.own_member(run, "__init_subclass__") for base in cls.mro[1:] if base.scope)
-        functions = [getattr(one, "function", one) for one in hooks if one is not None]
-        cls.notes["rewritten"] = metaclasses.named_in(functions).union(
-            cls.notes.get("rewritten", ())
-        )
-        stored = "|".join(writes.stored_names(run, one) for one in functions)
-        cls.slots.setdefault(OPEN, Const(stored or ".*"))
+    was_open = OPEN in cls.slots
+    if calls.within(run, BRANCH_CALL_STEPS // 4, initialise) is None:
+        cls.slots[OPEN] = TRUE
+    if OPEN in cls.slots and not was_open:
+        # Code that wasn't read has had the class, and is there to do something to it.
+        forgetting.rewrite(run, cls, [ANY_NAME], is_sure=False)
 
 
 def member_names(cls: Class) -> list[str]:
@@ -142,7 +151,7 @@ def member_names(cls: Class) -> list[str]:
 
 def annotated_names(cls: Class) -> dict[str, ast.AnnAssign]:
     """The annotated names of the class's own body, in order."""
-    body = statements_in(cls.node.body) if cls.node is not None else ()
+    body = statements_in(at_run_time(cls.node.body)) if cls.node is not None else ()
     return {
         statement.target.id: statement
         for statement in body
@@ -157,11 +166,10 @@ def annotation_value(run: Run, cls: Class, name: str) -> Value:
     if "annotations" not in cls.notes:
         cls.notes["annotations"] = annotated_names(cls)
     node = cls.notes["annotations"][name].annotation
-    parsed = cls.scope.module.parsed
     if "postponed" not in cls.notes:
-        cls.notes["postponed"] = bool(
-            parsed and "from __future__ import annotations" in parsed.text
-        )
+        bindings = cls.scope.module.bindings
+        imports = bindings.statements_of("annotations") if bindings else []
+        cls.notes["postponed"] = any(getattr(s, "module", "") == "__future__" for s in imports)
     if cls.notes["postponed"]:
         if key not in cls.notes:
             cls.notes[key] = Const(ast.unparse(node))
@@ -188,7 +196,7 @@ def evaluate_in(run: Run, cls: Class, node: ast.expr) -> Value:
         assert cls.node is not None
         line = getattr(node, "lineno", 0)
         scope.namespace = cls.namespace
-        scope.position = bisect_left(cls.node.body, line, key=lambda s: s.end_lineno or 0)
+        scope.position = bisect_left(cls.namespace.body, line, key=lambda s: s.end_lineno or 0)
         kept[node] = sharing.Later(scope, lambda inner: expressions.evaluate(inner, node, scope))
     return kept[node].force(run)
 
@@ -207,10 +215,21 @@ def _linearised(bases: tuple[Class, ...]) -> list[Class]:
 
 
 def _binds_by_name(module: Module, node: ast.ClassDef) -> bool:
-    """Whether a class's body makes members through `locals()` or `exec`."""
-    code = (ast.Expr, ast.For, ast.Assign)
-    texts = (source_of(module, part) for part in node.body if isinstance(part, code))
-    return any(("()" in text or "exec(" in text) and _BINDS_BY_NAME.search(text) for text in texts)
+    """Whether a class's body makes members through `locals()` or `exec`, or didn't all parse."""
+    if module.parsed is None:
+        return False
+    lost = {first for first, _ in module.parsed.broken}
+    if lost and any(type(s) is ast.Pass and s.lineno in lost for s in statements_in(node.body)):
+        return True
+    if "reflecting" not in module.cache:
+        module.cache["reflecting"] = lines_naming(module.parsed, ["locals", "vars", "exec"])
+    if not any(
+        node.lineno <= line <= (node.end_lineno or 0) for line in module.cache["reflecting"]
+    ):
+        return False
+    calls_made = (part for part in nodes_in(node.body) if isinstance(part, ast.Call))
+    names = ((getattr(call.func, "id", ""), bool(call.args)) for call in calls_made)
+    return not {("locals", False), ("vars", False), ("exec", True)}.isdisjoint(names)
 
 
 def _is_interface(node: ast.ClassDef) -> bool:
@@ -242,5 +261,4 @@ def _name_lazily(run: Run, cls: Class, name: str, value: Value) -> None:
         result, _ = sharing.evaluate(run, cls.scope, tell, keep_writes=True)
         if result is not NONE:
             value.slots[OPEN] = TRUE
-            if type(hook) is Function and "setattr(" in source_of(hook.scope.module, hook.node):
-                cls.slots[name] = Unknown(why="may be replaced by its __set_name__")
+            cls.slots[name] = Unknown(why="may be replaced by its __set_name__")

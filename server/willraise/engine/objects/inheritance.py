@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import re
-
 from willraise.engine.interpreter import calls, conditions
 from willraise.engine.objects import attributes, operators
 from willraise.engine.values import branching
@@ -15,6 +13,7 @@ from willraise.engine.values.builtin_classes import (
     class_of,
     foreign_class,
     has_unknown_bases,
+    host_class,
 )
 from willraise.engine.values.kinds import (
     Builtin,
@@ -29,9 +28,6 @@ from willraise.engine.values.kinds import (
     is_exact,
 )
 from willraise.engine.values.run import Run
-
-_MAY_BE_ALIAS = re.compile(r"Error$|Exception|Number|Sequence|Mapping|Iterable|Like$|Type|_")
-"""The names under which a module may keep a builtin class, an ABC or a tuple of classes."""
 
 
 def is_instance(run: Run, value: Value, classes: Value) -> bool | None:
@@ -101,9 +97,8 @@ def _inherits(run: Run, cls: Class, parent: Value) -> bool | None:
         if foreign_class(parent) in cls.mro:
             return True
         # A compiled class is no ancestor of a class whose ancestors are all known.
-        concrete = parent.distinct or (
-            parent.native and not _MAY_BE_ALIAS.search(parent.label or "_")
-        )
+        # An exception's name may be another for a builtin one, as `socket.error` is.
+        concrete = parent.distinct or (parent.native and host_class(BaseException) not in cls.mro)
         return False if concrete and not any(base.foreign for base in cls.mro) else None
     if type(parent) is not Class:
         return None

@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-from willraise.engine.effects import forgetting, writes
-from willraise.engine.loading import registries
+from willraise.engine.effects import forgetting, outside_writes
 from willraise.engine.objects import attributes, classes
-from willraise.engine.syntax import mutations
+from willraise.engine.syntax import mutations, picking
 from willraise.engine.syntax.nodes import last_name
 from willraise.engine.values import containers, model_table
 from willraise.engine.values.arguments import Arguments
@@ -103,7 +102,7 @@ def is_final(run: Run, cls: Class, name: str) -> bool:
     if owner is None or owner.scope is None or cls.scope is None:
         return False
     module = cls.scope.module
-    methods = writes.defined_in(run, owner.scope.module, name)
+    methods = picking.functions_called(owner.scope.module, name)
     marks = (last_name(mark) for one in methods for mark in getattr(one, "decorator_list", ()))
     if module.parsed is None or "abstractmethod" in marks:
         return False
@@ -112,19 +111,15 @@ def is_final(run: Run, cls: Class, name: str) -> bool:
         others = set(run.program.sources.definitions(module.file, name, most=3))
         others -= {module.file, owner.scope.module.file}
         cls.notes[key] = not others and _bindings_in(module, name) <= (owner.scope.module is module)
-    if not cls.notes[key] or registries.is_stored_here(run, name):
+    if not cls.notes[key] or outside_writes.is_stored_here(run, name):
         return False
     return run.assume(Assumption(f"no subclass overrides {cls.name}.{name}")) is not None
 
 
 def _bindings_in(module: Module, name: str) -> int:
-    """How often the module's text defines or assigns a method of this name."""
-    key = ("method bindings", name)
-    if key not in module.cache:
-        module.cache[key] = mutations.count_bindings(
-            module.parsed.text if module.parsed else "", name
-        )
-    return int(module.cache[key])
+    """How often a module defines a method of this name, or assigns one in any other way."""
+    count = len(mutations.search(module, ("binds", name)))
+    return count + len({*mutations.storing(module, name), *mutations.storing_outside(module, name)})
 
 
 def _annotations(run: Run, cls: Class) -> Value:

@@ -44,11 +44,7 @@ def put(run: Run, target: Value, name: str, value: Value) -> None:
         branching.each_option(run, target, put_in)
     elif type(target) is Instance:
         hook = attributes.member(run, target.cls, "__setattr__")
-        if type(hook) is Function and name[:2] == "__" and name[-2:] != "__":
-            # The hook would be given the name with the class's in front.
-            run.doubts += 1
-            put_plainly(run, target, name, value)
-        elif hook is not None and hook is not builtin_members.member(object, "__setattr__"):
+        if hook is not None and hook is not builtin_members.member(object, "__setattr__"):
             calls.call(run, hook, Arguments([target, Const(name), value]))
         else:
             put_plainly(run, target, name, value)
@@ -74,6 +70,8 @@ def put(run: Run, target: Value, name: str, value: Value) -> None:
         put(run, aliased, name, value)
     elif type(target) is Const and target.value is None:
         raise attributes.missing(run, target, name)
+    elif type(target) is Unknown and target.own is not None and _is_kept(run, target, name, value):
+        run.state.write(target.own, name, value)
     else:
         skipping.store_in_unknown(run, target, name, value)
 
@@ -97,9 +95,7 @@ def put_plainly(run: Run, target: Instance, name: str, value: Value) -> None:
         forgetting.forget(run, target)
         run.state.write(target, attributes.RECLASSED if name == "__class__" else OPEN, TRUE)
         return
-    is_rewritten = type(found) is Maybe and any(
-        name in base.notes.get("rewritten", ()) and base.defines(name) for base in target.cls.mro
-    )
+    is_rewritten = type(found) is Maybe and attributes.is_rewritten(target.cls, name)
     is_unknown = type(found) is Unknown and found.cls is None
     if (is_unknown or is_rewritten) and name not in target.slots:
         value = Unknown(value.deps, why="assigned through an unknown descriptor")
@@ -118,6 +114,17 @@ def delete(run: Run, target: Value, name: str) -> None:
         run.state.write(target, name, Maybe(Unknown(why="deleted")))
     else:
         skipping.store_in_unknown(run, target, name, Unknown())
+
+
+def _is_kept(run: Run, receiver: Unknown, name: str, value: Value) -> bool:
+    """Whether a dict that is put on an unknown `self` can be read back. If not, none can."""
+    assert receiver.own is not None
+    run.state.write(receiver.own, name, None)
+    if type(value) is not Table or value.kind is not dict or value.published:
+        return False
+    hooks = (name, "__setattr__", "__getattribute__")
+    bases = receiver.cls.mro if receiver.cls is not None else ()
+    return not any(base.scope and base.defines(hook) for base in bases for hook in hooks)
 
 
 def _is_empty_container(value: Value) -> bool:

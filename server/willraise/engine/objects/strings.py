@@ -7,7 +7,7 @@ from collections.abc import Iterable
 
 from willraise.engine.interpreter import calls
 from willraise.engine.objects import attributes, tables
-from willraise.engine.values import containers, host
+from willraise.engine.values import containers, host, pythons
 from willraise.engine.values.builtin_classes import host_class
 from willraise.engine.values.joins import join_all
 from willraise.engine.values.kinds import (
@@ -33,6 +33,8 @@ from willraise.engine.values.run import BRANCH_CALL_STEPS, MAX_SIZE, Run
 
 GAP = "…"
 _MAX_SHOWN_ITEMS = 200
+_NEWER = re.compile(r"z|\.\d*[,_]")
+"""The parts of a format that only later Pythons know."""
 _WIDE = re.compile(r"\d{6}")
 _STAR = re.compile(r"%[-#0 +\d.]*\*")
 _PERCENT = re.compile(r"%(?:\((\w*)\))?([-#0 +]*\d*(?:\.\d+)?)([a-zA-Z%])")
@@ -101,7 +103,7 @@ def format_value(run: Run, value: Value, spec: Value) -> Value:
     text = string_of(spec)
     if text == "" and type(value) is not Instance:
         return to_str(run, value)
-    if text is None or _WIDE.search(text):
+    if text is None or _WIDE.search(text) or (_NEWER.search(text) and not pythons.is_hosts(run)):
         run.doubts += 1
         return partly(GAP, value, spec)
     if type(value) is Const:

@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from willraise.engine.effects import forgetting, skipping
+from willraise.engine.effects import forgetting, outside_writes, skipping
 from willraise.engine.interpreter import calls
-from willraise.engine.loading import registries
 from willraise.engine.objects import attributes, iteration, tables
 from willraise.engine.values import branching, containers, host
 from willraise.engine.values.builtin_classes import class_of, host_class, unknown_of
@@ -37,7 +36,7 @@ def get_item(run: Run, target: Value, index: Value) -> Value:
     """`target[index]`."""
     if type(target) is Table and target.kind is dict:
         found = tables.find(run, target, index)
-        if found is None and run.catches and registries.is_changed_elsewhere(run, target):
+        if found is None and run.catches and outside_writes.is_changed(run, target):
             # What a handler does next won't show that it rests on this table.
             found = Maybe(Unknown(why="may be added by another module"))
         if found is None:

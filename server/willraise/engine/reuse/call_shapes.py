@@ -82,7 +82,7 @@ class CallShape:
             return self.seen[id(value)]
         self.seen[id(value)] = len(self.seen)
         self.objects.append(value)
-        if type(value) is Unknown and not value.aliases:
+        if type(value) is Unknown and not value.aliases and not (value.own and value.own.slots):
             facts = (value.name, value.label, value.native, value.exact, value.text, value.truth)
             return (Unknown, self.of(value.cls), *facts, self.of_deps(value.deps))
         if not isinstance(value, Box):

@@ -90,8 +90,7 @@ def _call_library(run: Run, callee: Value, arguments: Arguments) -> Value:
         raise Stop(*record.ending.args) if run.steps <= run.limit else OutOfSteps
     # The call may have changed its arguments on the way. However much is lost, the raise stands.
     depth, run.depth = run.depth, 0
-    for value in (*arguments.values(), getattr(callee, "receiver", Unknown())):
-        forgetting.forget(run, value)
+    forgetting.forget_all(run, (*arguments.values(), getattr(callee, "receiver", Unknown())))
     run.depth = depth
     raise _Transfer(run, record, list(shape.written)).outcome()
 
@@ -114,7 +113,8 @@ def _record(
     mark, pending, compared = state.mark(), len(state.pending), len(run.comparisons)
     speculation, catches = run.speculation, len(run.catches)
     earlier, run.assumed = run.assumed, set()
-    shared, noted, escaped = set(state.originals), set(run.notes), dict(run.escaped)
+    shared, noted = set(state.originals), set(run.notes)
+    escaped, exposed = dict(state.escaped), dict(state.exposed)
     text = run.checker.text if run.checker else FileText(frame.module)
     asked, text.asked = text.asked, set()
     try:
@@ -127,7 +127,7 @@ def _record(
         # What follows must not be able to tell this call from a replay of it.
         state.restore_shared(keep=shared)
         run.notes = {k: v for k, v in run.notes.items() if k in noted or v is not calls.TOO_COSTLY}
-        run.escaped = escaped
+        state.escaped, state.exposed = escaped, exposed
         run.frame, run.node, run.guard, run.speculation = frame, node, guard, speculation
         comparisons = run.comparisons[compared:]
         del run.comparisons[compared:]

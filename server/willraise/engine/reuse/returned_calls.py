@@ -6,14 +6,14 @@ a call is done by copying its result and its writes. Whatever can't be copied is
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Iterable, MutableMapping
+from collections.abc import Callable, Hashable, MutableMapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from willraise.engine.reuse.call_shapes import CallShape
 from willraise.engine.reuse.copies import Copier, Uncopyable
 from willraise.engine.values.frames import Frame
-from willraise.engine.values.kinds import Box, Instance, Module, Unknown, Value
+from willraise.engine.values.kinds import Box, Module, Unknown, Value
 from willraise.engine.values.origins import Assumption, Origin
 from willraise.engine.values.run import BRANCH_CALL_STEPS, Comparison, Run
 from willraise.engine.values.state import Mark, State
@@ -45,13 +45,12 @@ class _Return:
     words: dict[str, bool]
     notes: dict[Hashable, tuple[_Note, _Note]]
     """The run's notes that it looked at, as they were before and after."""
-    stored: list[str]
 
 
 class _Effects(NamedTuple):
     result: Value
     writes: tuple[tuple[Box, str, Any], ...]
-    escaped: tuple[Instance, ...]
+    escaped: tuple[Box, ...]
     comparisons: tuple[tuple[Value, str, Value], ...]
 
 
@@ -109,6 +108,8 @@ def _is_plain(run: Run) -> bool:
     """Whether nothing watches the call, and no library is waiting for it."""
     if run.checker is None or run.node is None or run.on_drop or run.trace or run.handling:
         return False
+    if run.state.exposed:
+        return False  # Any unknown code that the call runs changes those too.
     frame: Frame | None = run.frame
     while frame is not None and frame.module.users:
         frame = frame.caller
@@ -118,7 +119,7 @@ def _is_plain(run: Run) -> bool:
 def _circumstances(run: Run, shape: CallShape) -> Hashable:
     """What a call's result can depend on, besides what decides how it ends."""
     facts = tuple(
-        (run.state.owns(each), each.published, each in run.escaped, _registry_of(each))
+        (run.state.owns(each), each.published, each in run.state.escaped, _registry_of(each))
         if isinstance(each, Box)
         else (each.why, each.inert, each.distinct)
         for each in shape.objects
@@ -138,15 +139,8 @@ def _applies(run: Run, record: _Return, shape: CallShape) -> bool:
     return (
         (room == record.room or min(room, record.room) - record.steps > BRANCH_CALL_STEPS)
         and all(run.notes.get(key) == before for key, (before, _) in record.notes.items())
-        and not _reaches_others(run.escaped, record.stored, shape)
         and all((word in text) == answer for word, answer in record.words.items())
     )
-
-
-def _reaches_others(escaped: Iterable[Instance], stored: list[str], shape: CallShape) -> bool:
-    """Whether assigning these attributes of an unknown object changes one that wasn't passed."""
-    others = (each for each in escaped if id(each) not in shape.seen)
-    return bool(stored) and any(not each.slots.keys().isdisjoint(stored) for each in others)
 
 
 def _places(run: Run, shape: CallShape) -> list[Origin]:
@@ -160,7 +154,7 @@ def _watch(run: Run, action: Callable[[], Value], shape: CallShape) -> tuple[Val
     state, notes, node, places = run.state, run.notes, run.node, _places(run, shape)
     mark, steps, room, doubts = state.mark(), run.steps, run.limit - run.steps, run.doubts
     sizes = len(run.dropped), len(state.pending), len(run.used)
-    escaped, compared, stored = len(run.escaped), len(run.comparisons), len(run.stored)
+    escaped, compared = len(state.escaped), len(run.comparisons)
     shared = set(state.originals)
     fields = [dict(vars(each)) for each in shape.objects]
     watched = run.notes = _Notes(notes)
@@ -176,7 +170,7 @@ def _watch(run: Run, action: Callable[[], Value], shape: CallShape) -> tuple[Val
         or fields != [vars(each) for each in shape.objects]
         or run.node is not node
         or len(set(places)) < len(places)
-        or _reaches_others([*run.escaped][:escaped], run.stored[stored:], shape)
+        or state.exposed
     ):
         return result, None
     slots = [*_written_since(state, mark), *(s for s in state.originals if s not in shared)]
@@ -184,7 +178,7 @@ def _watch(run: Run, action: Callable[[], Value], shape: CallShape) -> tuple[Val
     effects = _Effects(
         result,
         tuple((box, name, box.slots.get(name)) for box, name in slots),
-        tuple(run.escaped)[escaped:],
+        tuple(state.escaped)[escaped:],
         tuple(each[:3] for each in comparisons),
     )
     store, objects = State(), [Value() for _ in shape.objects]
@@ -210,7 +204,6 @@ def _watch(run: Run, action: Callable[[], Value], shape: CallShape) -> tuple[Val
         assumed=frozenset(run.assumed),
         words={word: word in text for word in tuple(text.asked)},
         notes=seen,
-        stored=run.stored[stored:],
     )
 
 
@@ -240,13 +233,12 @@ def _replay(run: Run, record: _Return, shape: CallShape) -> Value:
     effects = _Effects(*map(Copier(record.state, 0, run.state, objects, places), record.effects))
     for box, name, value in effects.writes:
         run.state.write(box, name, value)
-    run.escaped.update(dict.fromkeys(effects.escaped))
+    run.state.escaped.update(dict.fromkeys(effects.escaped))
     frames = _frames(record.frames, record.caller, run.frame)
     run.comparisons += (
         Comparison(*each, frame) for each, frame in zip(effects.comparisons, frames, strict=True)
     )
     run.notes.update((key, after) for key, (_, after) in record.notes.items() if after is not None)
-    run.stored += record.stored
     run.assumed |= record.assumed
     run.doubts += record.doubts
     run.has_volatile = record.has_volatile

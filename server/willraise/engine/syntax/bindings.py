@@ -3,15 +3,19 @@
 from __future__ import annotations
 
 import ast
+from collections import Counter
+from functools import cached_property
 
 from willraise.engine.syntax.nodes import (
     DEFINITIONS,
     bound_names,
     changed_names,
+    is_for_checkers,
     is_main_guard,
-    last_name,
     statements_in,
 )
+
+_ASSIGNING = (ast.Assign, ast.AnnAssign, ast.AugAssign, ast.For)
 
 
 class Bindings:
@@ -23,6 +27,8 @@ class Bindings:
         """The statements that bind each name, in the order of the names' first binding."""
         self.changers: dict[str, list[int]] = {}
         self.stars: list[ast.ImportFrom] = []
+        self.possible_stars: list[ast.ImportFrom] = []
+        """Those that stand under a condition or a handler."""
         self.has_run_stars = False
         """Whether any of `stars` is run, and not only there for type checkers."""
         for position, statement in enumerate(body):
@@ -31,6 +37,17 @@ class Bindings:
     def statements_of(self, name: str) -> list[ast.stmt]:
         """The statements that bind a name."""
         return [self.body[position] for position in self.binders.get(name, ())]
+
+    @cached_property
+    def reassigned(self) -> frozenset[str]:
+        """The variables that functions may find in more than one state while a script runs."""
+        variables = (s for s in self.body if isinstance(s, _ASSIGNING))
+        counts = Counter(name for each in variables for name in set(bound_names([each])))
+        names = {name for name, count in counts.items() if count > 1}
+        for statement in filter(is_main_guard, self.body):
+            names.update(bound_names([statement]))
+            names.update(name for name in changed_names(statement) if name in counts)
+        return frozenset(names)
 
     def _index(self, position: int, statement: ast.stmt) -> None:
         if isinstance(statement, (*DEFINITIONS, ast.ClassDef)):
@@ -43,9 +60,9 @@ class Bindings:
                 if name == "*":
                     assert isinstance(part, ast.ImportFrom)
                     self.stars.append(part)
-                    is_for_typing = isinstance(statement, ast.If) and part in statement.body
-                    test = last_name(statement.test) if isinstance(statement, ast.If) else ""
-                    self.has_run_stars |= not (is_for_typing and test == "TYPE_CHECKING")
+                    is_for_typing = is_for_checkers(statement) and part in statement.body
+                    self.has_run_stars |= not is_for_typing
+                    self.possible_stars += [] if is_for_typing or part is statement else [part]
                 elif position not in self.binders.setdefault(name, []):
                     self.binders[name].append(position)
         for name in changed_names(statement):
@@ -70,7 +87,9 @@ def _bound_by(statement: ast.stmt) -> list[str]:
         return bound_names([statement.target])
     if isinstance(statement, ast.With):
         return bound_names(statement.items)
-    if isinstance(statement, ast.If):
+    if isinstance(statement, ast.If | ast.While):
         return bound_names([statement.test])
+    if isinstance(statement, ast.Match):
+        return bound_names(case.pattern for case in statement.cases)
     name = getattr(statement, "name", None)  # A `type` statement, from Python 3.12 on.
     return [name.id] if isinstance(name, ast.Name) else []

@@ -1,18 +1,24 @@
-"""The text of the checked file, as the engine searches it for words."""
+"""The checked file, as the engine asks whether its code mentions something."""
 
 from __future__ import annotations
 
-from willraise.base.text import lines_with
-from willraise.engine.syntax.module_source import ModuleSource
+import ast
+from collections.abc import Iterator
 
-_APART = "\0"
+from willraise.engine.syntax.module_source import ModuleSource
+from willraise.sources.parsing.walking import lines_holding, nodes_on
+
+_WHOLE = "\0"
 
 
 class FileText:
-    """Answers `word in text`, and notes the questions, since a result rests on their answers."""
+    """Answers `word in text`, and notes the questions, since a result rests on their answers.
+
+    A word counts if it is an identifier or a part of a string. Comments and docstrings don't.
+    """
 
     def __init__(self, module: ModuleSource) -> None:
-        self._text = module.parsed.text if module.parsed else ""
+        self._parsed = module.parsed
         self._answers: dict[str, bool] = module.cache.setdefault("words", {})
         self.asked: set[str] = set()
 
@@ -23,19 +29,31 @@ class FileText:
             answer = self._answers[word] = self._answer(word)
         return answer
 
-    def holding(self, word: str) -> str:
-        """The lines that hold a word. It is noted as the question whether they are still these."""
-        if word not in self:
-            return ""
-        lines = self._lines_with(word)
-        self.asked.add(_APART.join(("", word, lines)))
-        return lines
+    def note_all(self) -> None:
+        """Notes that a result rests on the whole text."""
+        if self._parsed is not None:
+            self.asked.add(_WHOLE + self._parsed.text)
 
-    def _answer(self, question: str) -> bool:
-        if not question.startswith(_APART):
-            return question in self._text
-        word, _, lines = question[1:].partition(_APART)
-        return lines == self._lines_with(word)
+    def _answer(self, word: str) -> bool:
+        parsed = self._parsed
+        if parsed is None or word.startswith(_WHOLE):
+            return parsed is not None and word[1:] == parsed.text
+        lines = lines_holding(parsed, word)
+        if any(first <= line <= last for first, last in parsed.broken for line in lines):
+            return True
+        prose: set[ast.AST] = set()
+        for node in nodes_on([parsed.tree], lines) if lines else ():
+            if type(node) is ast.Expr:
+                prose.add(node.value)
+            elif type(node) is ast.Constant:
+                if node not in prose and type(node.value) is str and word in node.value:
+                    return True
+            elif word in _identifiers(node):
+                return True
+        return False
 
-    def _lines_with(self, word: str) -> str:
-        return lines_with(self._text, word, "\n")
+
+def _identifiers(node: ast.AST) -> Iterator[str]:
+    for _, value in ast.iter_fields(node):
+        if type(value) is str:
+            yield from value.split(".")

@@ -1,326 +1,377 @@
-"""Finds, in a module's text, the code that changes a name after it is first bound.
+"""Finds the code in a module that changes a variable, a container or an attribute of some name.
 
-Library function bodies are parsed only when they are called, so this searches the text. A match
-in a comment or on another object of the same name only makes a value unknown.
+Objects are told apart by the names that lead to them. A namesake only makes a value unknown.
 """
 
 from __future__ import annotations
 
 import ast
-import re
-from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
 
+from willraise.engine.syntax import picking
 from willraise.engine.syntax.module_source import ModuleSource
 from willraise.engine.syntax.nodes import (
     DEFINITIONS,
     MUTATORS,
+    FunctionNode,
     bound_names,
-    changed_names,
-    is_main_guard,
+    default_nodes,
     last_name,
+    nodes_in,
     parameters_of,
-    source_of,
     statements_in,
+    unmangled,
 )
+from willraise.engine.syntax.operations import (
+    ANY_NAME,
+    ITEM,
+    Bind,
+    Call,
+    Hold,
+    Store,
+    Term,
+    Terms,
+    Text,
+    Use,
+)
+from willraise.engine.syntax.picking import Part
+from willraise.engine.syntax.summaries import Summary
 
-_ASSIGNS = r"\s*(?:[-+*/|&^%]|//)?=(?!=)"
-_CHANGE = re.compile(
-    rf"(?:\[[^\n]*\])+{_ASSIGNS}|(?:\[[^\n]*\])*\.(?:{'|'.join(MUTATORS)})\(|\s*[-+|&^]=(?!=)"
-)
-_STORE = re.compile(rf"{_ASSIGNS}|\s*:[^=\n]+=(?!=)|(?:\s*,\s*[\w.]+)+\)?\s*=(?!=)|\) =(?!=)")
-_STORED_ATTRIBUTE = re.compile(rf"\.(\w++)(?={_STORE.pattern})")
-_QUOTED_WORD = re.compile(r"""["'](\w+)""")
-_DECLARATIONS = [
-    re.compile(rf"{word}(?<=[ \t]{word})[ \t]+((?:[\w, \t]|\\\r?\n)+)")
-    for word in ("global", "nonlocal")
-]
-_THROUGH_GLOBALS = re.compile(r"""globals\(\)\[["'](\w+)["']\] *=(?!=)""")
-_BY_NAME = re.compile(r"globals\(\)(?:\[\w+\] *=[^=]|\.update\()")
-_ON_CLASS = re.compile(r"(?:cls|klass|__class__|type\(\w+\)|\b_?[A-Z]\w*)(?:\.|, .)$")
-_SETS_ON_CLASS = re.compile(
-    r"""setattr\(\s*(cls|type\(self\)|self\.__class__|[A-Z]\w*),\s*[^\s"']"""
-)
-_IS_SET = re.compile(r"\s*=[^=]")
-_SETTLED = (ast.Constant, ast.JoinedStr, ast.Tuple, ast.Name)
-_ENDS_VALUE = re.compile(r"[ \t]*(?:[,);#\r\n]|\Z)")
-_CACHE = re.compile(r"(?i)cache|memo")
-_DEFINED = re.compile(r"(?:def|class) +(\w+)")
 CONSTRUCTORS = frozenset({"__init__", "__post_init__", "__new__", "__set_name__"})
+"""The methods that Python and dataclasses call to set an object up."""
 
-Definition = ast.FunctionDef | ast.AsyncFunctionDef
+_ACCESSORS = frozenset({"get", "setdefault", "values", "items", "__getitem__"})
+"""The methods by which builtin containers hand out what they go on holding."""
+_REMOVERS = frozenset({"clear", "pop", "popitem", "remove", "discard", "__delitem__"})
+_SETTERS = frozenset({"setattr", "delattr", "__setattr__", "__delattr__"})
+_SELF: Terms = (Term("self"),)
+_READ_ON = (".", "(", "[", "}", "==", "!=", "is ", "and ", "or ", "if ", "else ", "not ")
+"""What can follow an attribute only where it is read."""
 
-
-def container_changes(text: str, name: str) -> Iterator[int]:
-    """The offsets at which a container called `name` is changed in place."""
-    for start in _occurrences(text, name):
-        line = text[text.rfind("\n", 0, start) + 1 : start]
-        if _CHANGE.match(text, start + len(name)) or line.lstrip().startswith("del "):
-            yield start
-
-
-def count_bindings(text: str, name: str) -> int:
-    """How often a text defines a function of this name, or assigns it below the top level."""
-    count = 0
-    for start in _occurrences(text, name):
-        before = text[text.rfind("\n", 0, start) + 1 : start]
-        is_target = before.endswith(".") or before.isspace()
-        if before.endswith("def ") or (is_target and _IS_SET.match(text, start + len(name))):
-            count += 1
-    return count
+Question = tuple[str, str]
 
 
-def changing_functions(module: ModuleSource, name: str, within: ast.AST | None) -> list[Definition]:
-    """The functions that change a container called `name`, other than constructors."""
-    if module.parsed is None:
-        return []
-    key = ("changes", name, within)
+@dataclass
+class Changes:
+    """What one part of a module writes."""
+
+    filled: set[str] = field(default_factory=set)
+    """The outer variables and the attributes whose containers it may add to."""
+    emptied: set[str] = field(default_factory=set)
+    """Those from whose containers it removes."""
+    stored: dict[str, list[Terms]] = field(default_factory=dict)
+    """The objects that it gives each attribute. A name may be a pattern."""
+
+
+def changing(module: ModuleSource, name: str) -> list[Part]:
+    """The functions that change a container which a variable or an attribute `name` holds."""
+    return search(module, ("changes", name))
+
+
+def filling(module: ModuleSource, name: str) -> list[Part]:
+    """Those that do more than remove from it."""
+    parts = changing(module, name)
+    return [part for part in parts if unmangled(name) in changes_of(module, part).filled]
+
+
+def storing(module: ModuleSource, name: str) -> list[Part]:
+    """The functions that assign an attribute `name`, other than constructors on `self`."""
+    return search(module, ("stores", unmangled(name)))
+
+
+def storing_outside(module: ModuleSource, name: str) -> list[Part]:
+    """The functions and top-level statements that assign it to something other than `self`."""
+    return search(module, ("stores outside", unmangled(name)))
+
+
+def storing_on_class(module: ModuleSource, name: str) -> list[Part]:
+    """The functions that assign it to something that may be a class."""
+    return search(module, ("stores on a class", unmangled(name)))
+
+
+def rebinding(module: ModuleSource, name: str) -> list[Part]:
+    """The functions that assign an outer variable."""
+    return search(module, ("rebinds", name))
+
+
+def naming(module: ModuleSource, word: str) -> list[Part]:
+    """The outermost functions and the top-level statements that have a word."""
+    return search(module, ("names", word))
+
+
+def names_given_to(module: ModuleSource, cls: ast.ClassDef) -> list[str]:
+    """Patterns for the members that functions give a class under names which they compute."""
+    return [
+        pattern
+        for part in search(module, ("sets by name", ""))
+        if part.is_function and part.name != "__init_subclass__"
+        for pattern, targets in changes_of(module, part).stored.items()
+        if ANY_NAME in pattern and any(_is_class(part, term, cls) for t in targets for term in t)
+    ]
+
+
+def search(module: ModuleSource, question: Question) -> list[Part]:
+    """The answer to one of the questions above. `searches_made` lists those that were asked."""
+    answers: dict[Question, list[Part]] = module.cache.setdefault("searches", {})
+    if question not in answers:
+        kind, name = question
+        answers[question] = list(_SEARCHES[kind](module, name)) if module.parsed else []
+    return answers[question]
+
+
+def searches_made(module: ModuleSource) -> frozenset[Question]:
+    """The questions that have been asked of a module so far."""
+    return frozenset(module.cache.get("searches", ()))
+
+
+def changes_of(module: ModuleSource, part: Part) -> Changes:
+    """What a part writes."""
+    key = ("changes of", part.node, part.is_function)
     if key not in module.cache:
-        offsets = container_changes(module.parsed.text, name)
-        module.cache[key] = _functions_at(module, offsets, within)
-    functions: list[Definition] = module.cache[key]
-    return functions
+        module.cache[key] = _read(part.summary(module), _kept_parameters(part))
+    changes: Changes = module.cache[key]
+    return changes
 
 
-def storing_functions(module: ModuleSource, name: str, on_class: bool = False) -> list[Definition]:
-    """The functions that assign an attribute called `name`, other than constructors on `self`.
-
-    With `on_class`, only assignments to something that looks like a class count.
-    """
-    if module.parsed is None:
-        return []
-    key = ("stores", name, on_class)
-    if key not in module.cache:
-        text = module.parsed.text
-        if "stored" not in module.cache:
-            module.cache["stored"] = _stored_attributes(text)
-        offsets = module.cache["stored"].get(name, ())
-        offsets = [o for o in offsets if not _is_keyword_value(text, o, o + len(name))]
-        if on_class:
-            offsets = [o for o in offsets if _ON_CLASS.search(text[max(o - 80, 0) : o])]
-        module.cache[key] = _functions_at(module, iter(offsets), None)
-    functions: list[Definition] = module.cache[key]
-    return functions
+def _changers(module: ModuleSource, name: str) -> Iterator[Part]:
+    functions = (part for part in picking.parts_naming(module, unmangled(name)) if part.is_function)
+    for part in picking.with_inner(module, functions):
+        changes = changes_of(module, part)
+        is_named = unmangled(name) in changes.filled or unmangled(name) in changes.emptied
+        is_new = _is_constructor(part) and _SELF in changes.stored.get(unmangled(name), ())
+        if (is_named and not is_new) or not part.summary(module).is_whole:
+            yield part
 
 
-def gains_members(module: ModuleSource, cls: ast.ClassDef) -> bool:
-    """Whether a function gives a class members whose names it computes."""
-    key = ("gains members", cls)
-    if key not in module.cache:
-        text = module.parsed.text if module.parsed else ""
-        setters = _SETS_ON_CLASS.finditer(text) if "setattr(" in text else ()
-        module.cache[key] = False
-        for setter in setters:
-            own = None if setter[1] == cls.name else cls
-            if own is None or not setter[1][:1].isupper():
-                functions = _functions_at(module, iter([setter.start()]), own)
-                module.cache[key] |= any(f.name != "__init_subclass__" for f in functions)
-    return bool(module.cache[key])
-
-
-def is_stored_outside(text: str, name: str, on_class: bool = False) -> bool:
-    """Whether a text assigns an attribute called `name` to something other than `self`."""
-    return any(
-        text[start - 1] == "."
-        and not text.endswith("self.", 0, start)
-        and not (on_class and _ON_CLASS.search(text[max(start - 80, 0) : start]) is None)
-        and _STORE.match(text, start + len(name))
-        and not _is_keyword_value(text, start, start + len(name))
-        for start in _occurrences(text, name)
-    )
-
-
-def rebinding_functions(module: ModuleSource, name: str) -> list[Definition]:
-    """The functions that declare `name` global or nonlocal."""
-    if module.parsed is None:
-        return []
-    if "declarations" not in module.cache:
-        text = module.parsed.text
-        offsets: dict[str, list[int]] = {}
-        for match in (match for pattern in _DECLARATIONS for match in pattern.finditer(text)):
-            if text[text.rfind("\n", 0, match.start()) + 1 : match.start()].isspace():
-                for word in re.findall(r"\w+", match[1]):
-                    offsets.setdefault(word, []).append(match.start(1))
-        for match in _THROUGH_GLOBALS.finditer(text) if "globals()" in text else ():
-            offsets.setdefault(match[1], []).append(match.start(1))
-        module.cache["declarations"] = offsets
-    found = module.cache["declarations"].get(name)
-    return _functions_at(module, iter(found), None) if found else []
-
-
-def binds_by_name(module: ModuleSource) -> bool:
-    """Whether a module's functions assign globals whose names they compute."""
-    if "binds by name" not in module.cache:
-        text = module.parsed.text if module.parsed else ""
-        through_module = "sys.modules[__name__]" in text and "setattr(" in text
-        through_dict = "globals()" in text and _BY_NAME.search(text) is not None
-        module.cache["binds by name"] = through_module or through_dict
-    return bool(module.cache["binds by name"])
-
-
-def fills_once(module: ModuleSource, function: Definition, name: str) -> bool:
-    """Whether a function of no inputs only computes `name` the first time that it is needed."""
-    if len(parameters_of(function)) > 1 or module.parsed is None:
-        return False
-    if parameters_of(function) and parameters_of(function)[0].arg not in ("self", "cls"):
-        return function.name == "__getattr__"
-    lines = module.parsed.lines
-    text = "\n".join(map(lines.line, range(function.lineno, (function.end_lineno or 0) + 1)))
-    return re.search(rf"if (not )?(\w+\.)?{re.escape(name)}( is (not )?None)?:", text) is not None
-
-
-def memoises(module: ModuleSource, function: Definition, name: str) -> bool:
-    """Whether a function stores its result in a dict, and returns it from there if it can."""
-    text, table = source_of(module, function), re.escape(name)
-    stores = re.search(rf"\b{table}\[([\w, ]+)\] *=[^=]", text)
-    if stores is None or "regist" in function.name.lower():
-        return False
-    use = "(?:return|=)" if _CACHE.search(name) else "return"
-    reads = rf"{use} (\w+\.)?{table}\[{stores[1]}\]|{table}\.get\(\(?{stores[1]}\b"
-    return re.search(reads, text) is not None
-
-
-def only_empties(module: ModuleSource, function: Definition, name: str) -> bool:
-    """Whether all that a function does to a container is to clear it."""
-    text = source_of(module, function)
-    changes = container_changes(text, name)
-    return all(text.startswith(".clear()", start + len(name)) for start in changes)
-
-
-def searches_made(module: ModuleSource) -> frozenset[tuple[str, str]]:
-    """The containers and attributes for whose changes the module has been searched so far."""
-    keys = (key for key in module.cache if type(key) is tuple)
-    return frozenset(key[:2] for key in keys if key[0] in ("changes", "stores"))
-
-
-def repeat_search(module: ModuleSource, kind: str, name: str) -> list[Definition]:
-    """The functions that one of `searches_made` finds, in another version of the module."""
-    if kind == "changes":
-        return changing_functions(module, name, None)
-    return [*storing_functions(module, name), *storing_functions(module, name, on_class=True)]
-
-
-def unsettled_globals(module: ModuleSource) -> set[str]:
-    """The globals of a user's module that its functions may find in more than one state."""
-    reassigned, mutable = _variables(module)
-    return reassigned | {name for name in mutable if is_unsettled(module, name)}
-
-
-def is_unsettled(module: ModuleSource, name: str) -> bool:
-    """Whether a name is one of the `unsettled_globals`."""
-    reassigned, mutable = _variables(module)
-    return name in reassigned or (name in mutable and _is_handed_on(module, name))
-
-
-def _variables(module: ModuleSource) -> tuple[set[str], set[str]]:
-    """The globals that the top level binds more than once, and those that may be mutable."""
-    if "variables" not in module.cache:
-        body = module.parsed.tree.body if module.parsed else []
-        counts: Counter[str] = Counter()
-        mutable: set[str] = set()
-        for statement in body:
-            if isinstance(statement, ast.Assign | ast.AnnAssign | ast.AugAssign | ast.For):
-                names = set(bound_names([statement]))
-                counts.update(names)
-                if isinstance(statement, ast.Assign | ast.AnnAssign):
-                    mutable.update(() if isinstance(statement.value, _SETTLED) else names)
-        reassigned = {name for name, count in counts.items() if count > 1}
-        for statement in filter(is_main_guard, body):
-            reassigned.update(bound_names([statement]))
-            reassigned.update(name for name in changed_names(statement) if name in counts)
-        module.cache["variables"] = reassigned, mutable
-    found: tuple[set[str], set[str]] = module.cache["variables"]
-    return found
-
-
-def _is_handed_on(module: ModuleSource, name: str) -> bool:
-    """Whether a function gives a global another name, or passes it to the module's own code."""
-    assert module.parsed is not None
-    text, body = module.parsed.text, module.parsed.tree.body
-    places = (o for o in _occurrences(text, name) if _ENDS_VALUE.match(text, o + len(name)))
-    lines = (module.parsed.lines.position(offset)[0] for offset in places)
-    for statement in dict.fromkeys(_statement_of_definition(body, line) for line in lines):
-        for node in ast.walk(statement) if statement else ():
-            values: list[ast.expr | None] = []
-            if isinstance(node, ast.Assign | ast.AnnAssign | ast.Return):
-                values = [node.value]
-            elif isinstance(node, ast.Call):
-                values = [*node.args, *(keyword.value for keyword in node.keywords if keyword.arg)]
-            if any(type(value) is ast.Name and value.id == name for value in values) and (
-                not isinstance(node, ast.Call) or last_name(node) in _DEFINED.findall(text)
-            ):
-                return True
-    return False
-
-
-def _statement_of_definition(body: list[ast.stmt], line: int) -> ast.stmt | None:
-    """The outermost function around a line, or else the statement of a class that holds it."""
-    for statement in statements_in(s for s in body if s.lineno <= line <= (s.end_lineno or 0)):
-        if statement.lineno <= line <= (statement.end_lineno or 0):
-            if isinstance(statement, DEFINITIONS):
-                return statement
-            if isinstance(statement, ast.ClassDef):
-                inner = (s for s in statement.body if s.lineno <= line <= (s.end_lineno or 0))
-                return next(inner, None)
-    return None
-
-
-def _is_keyword_value(text: str, start: int, end: int) -> bool:
-    """In `f(default=Config.size, help="")`, what follows `size` looks like a tuple's assignment."""
-    before = text[max(start - 80, 0) : start]
-    return text.startswith(",", end) and re.search(r"\w=[\w.]+\Z", before) is not None
-
-
-def _stored_attributes(text: str) -> dict[str, list[int]]:
-    """The offsets at which each name is assigned as an attribute, or quoted after `setattr`."""
-    places = {found.start(1): found[1] for found in _STORED_ATTRIBUTE.finditer(text)}
-    for call in re.finditer("setattr", text):
-        for found in _QUOTED_WORD.finditer(text, call.end(), call.start() + 400):
-            if found.start(1) <= call.start() + 60:
-                places[found.start(1)] = found[1]
-    offsets: dict[str, list[int]] = {}
-    for offset in sorted(places):
-        offsets.setdefault(places[offset], []).append(offset)
-    return offsets
-
-
-def _occurrences(text: str, name: str) -> Iterator[int]:
-    start = text.find(name) if name else -1
-    while start >= 0:
-        before, after = text[start - 1 : start], text[start + len(name) : start + len(name) + 1]
-        if not (before.isalnum() or before == "_" or after.isalnum() or after == "_"):
-            yield start
-        start = text.find(name, start + len(name))
-
-
-def _functions_at(
-    module: ModuleSource, offsets: Iterator[int], within: ast.AST | None
-) -> list[Definition]:
+def _storers(module: ModuleSource, name: str, outside: bool = False) -> Iterator[Part]:
     assert module.parsed is not None
     text = module.parsed.text
-    functions = []
-    for offset in offsets:
-        line, _ = module.parsed.lines.position(offset)
-        if within is not None and not (
-            getattr(within, "lineno", 0) <= line <= getattr(within, "end_lineno", 0)
+    offsets = (
+        offset
+        for offset in picking.offsets_of(text, name)
+        if _may_be_stored(text, offset, offset + len(name), outside)
+    )
+    parts = (part for part in picking.parts_at(module, offsets) if outside or part.is_function)
+    for part in picking.with_inner(module, parts):
+        targets = changes_of(module, part).stored.get(name, ())
+        own_counts = not outside and not _is_constructor(part)
+        if (
+            any(own_counts or each != _SELF for each in targets)
+            or not part.summary(module).is_whole
         ):
-            continue
-        function = _function_at(module.parsed.tree.body, line)
-        if function is None or function in functions:
-            continue
-        if function.name in CONSTRUCTORS and text[max(offset - 5, 0) : offset] == "self.":
-            continue
-        functions.append(function)
-    return functions
+            yield part
 
 
-def _function_at(body: list[ast.stmt], line: int) -> Definition | None:
-    around = [s for s in body if s.lineno <= line <= (s.end_lineno or 0)]
-    for statement in statements_in(around):
-        if not statement.lineno <= line <= (statement.end_lineno or 0):
-            continue
-        if isinstance(statement, DEFINITIONS):
-            return statement
-        if isinstance(statement, ast.ClassDef):
-            return _function_at(statement.body, line)
-    return None
+def _class_storers(module: ModuleSource, name: str) -> Iterator[Part]:
+    for part in storing_outside(module, name):
+        if part.function is not None:
+            flows = Flows(part.summary(module), set())
+            targets = (
+                term for terms in changes_of(module, part).stored.get(name, ()) for term in terms
+            )
+            if any(_may_be_class(part.function, flows, each) for each in flows.origins(targets)):
+                yield part
+
+
+def _may_be_class(function: FunctionNode, flows: Flows, term: Term) -> bool:
+    if _is_type_of(term):
+        return True
+    parameter = next((arg for arg in parameters_of(function) if arg.arg == term.root), None)
+    if parameter is None:
+        return type(term.root) is str and term.root not in flows.local
+    hint = parameter.annotation
+    head = last_name(hint.value if isinstance(hint, ast.Subscript) else hint) if hint else "type"
+    return not term.steps and parameter.arg != "self" and head in ("type", "Type")
+
+
+def _is_type_of(term: Term) -> bool:
+    """Whether a term is `type(thing)` or `thing.__class__`."""
+    is_call = isinstance(term.root, ast.Call) and last_name(term.root) == "type" and not term.steps
+    return is_call or term.steps[-1:] == ("__class__",)
+
+
+def _may_be_stored(text: str, start: int, end: int, outside: bool) -> bool:
+    """False for the mentions that are plainly no attribute or no store. It only saves parsing."""
+    before = text[max(start - 40, 0) : start].rstrip()
+    if not before.endswith((".", '"', "'", "\\")) and before:
+        return False
+    if outside and before.endswith((" self.", "(self.")):
+        return False
+    return not text[end : end + 20].lstrip(" ").startswith(_READ_ON)
+
+
+def _rebinders(module: ModuleSource, name: str) -> Iterator[Part]:
+    declaring = set(search(module, ("declares", "")))
+    functions = [part for part in picking.parts_naming(module, name) if part in declaring]
+    for part in picking.with_inner(module, functions) if declaring else ():
+        if name in part.summary(module).rebound:
+            yield part
+
+
+def _declarers(module: ModuleSource, _: str) -> Iterable[Part]:
+    return (part for part in picking.parts_naming(module, "global", "nonlocal") if part.is_function)
+
+
+def _setters(module: ModuleSource, _: str) -> Iterable[Part]:
+    return picking.with_inner(module, picking.parts_naming(module, "setattr"))
+
+
+def _binders(module: ModuleSource, name: str) -> Iterator[Part]:
+    """A part for each function of this name, and for each member of a class that has it."""
+    for part in picking.parts_naming(module, name):
+        nodes = nodes_in([part.node], () if part.is_function else DEFINITIONS)
+        for node in nodes if part.is_function else ():
+            yield from [part] * (isinstance(node, DEFINITIONS) and node.name == name)
+        for cls in (node for node in nodes if isinstance(node, ast.ClassDef)):
+            members = (each for each in statements_in(cls.body) if isinstance(each, ast.Assign))
+            yield from [part] * bound_names(members).count(name)
+
+
+def _is_constructor(part: Part) -> bool:
+    return part.name in CONSTRUCTORS
+
+
+def _is_class(part: Part, term: Term, cls: ast.ClassDef) -> bool:
+    """Whether a term is a class by its name, or as its own methods get at it."""
+    if term == Term(cls.name):
+        return True
+    if part.owner is not cls or part.function is None:
+        return False
+    first = next((arg.arg for arg in parameters_of(part.function)), "self")
+    return _is_type_of(term) or (term == Term(first) and first != "self")
+
+
+def _kept_parameters(part: Part) -> set[str]:
+    """The parameters whose objects outlive a call: the receiver, and those with a default."""
+    return {"self", *(default_nodes(part.function) if part.function else ())}
+
+
+def _read(summary: Summary, kept: set[str]) -> Changes:
+    changes, flows = Changes(), Flows(summary, kept)
+    for operation in summary.operations:
+        if type(operation) is Store and operation.step != ITEM:
+            changes.stored.setdefault(operation.step, []).append(operation.target)
+        elif type(operation) is Store:
+            changes.filled.update(flows.holders(operation.target))
+            _read_attributes(changes, flows, operation.target, operation.key)
+        elif type(operation) is Use:
+            changes.filled.update(flows.holders(operation.in_place))
+        elif type(operation) is Call:
+            _read_call(changes, flows, operation)
+    return changes
+
+
+def _read_call(changes: Changes, flows: Flows, call: Call) -> None:
+    for term in call.callee:
+        name = term.steps[-1] if term.steps else term.root
+        receiver = (Term(term.root, term.steps[:-1]),)
+        if term.steps and name in MUTATORS:
+            names = changes.emptied if name in _REMOVERS else changes.filled
+            names.update(flows.holders(_SELF if _is_super(receiver) else receiver))
+            keys = [Term(Text(keyword)) for keyword, _ in call.keywords]
+            _read_attributes(
+                changes, flows, receiver, (*keys, *call.spread, *sum(call.args[:1], ()))
+            )
+        elif name in _SETTERS:
+            count = 2 if "del" in str(name) else 3
+            *_, target, key = [receiver, receiver, *call.args[: len(call.args) - count + 2]]
+            for pattern in flows.patterns(key):
+                changes.stored.setdefault(pattern, []).append(
+                    _SELF if _is_super(target) else target
+                )
+
+
+def _is_super(terms: Terms) -> bool:
+    return any(last_name(root) == "super" for root, steps in terms if isinstance(root, ast.Call))
+
+
+def _read_attributes(changes: Changes, flows: Flows, target: Terms, key: Terms) -> None:
+    """Notes a write to an object's `__dict__` as one to its attributes."""
+    owners = tuple(Term(t.root, t.steps[:-1]) for t in target if t.steps[-1:] == ("__dict__",))
+    for pattern in flows.patterns(key) if owners else ():
+        changes.stored.setdefault(pattern, []).append(owners)
+
+
+def matches(name: str, patterns: Iterable[str]) -> bool:
+    """Whether a name is one that some patterns stand for."""
+    return any(name == each or (ANY_NAME in each and fnmatchcase(name, each)) for each in patterns)
+
+
+class Flows:
+    """Where the values of a summary's variables come from."""
+
+    def __init__(self, summary: Summary, kept: set[str]) -> None:
+        self.local = summary.local - kept
+        self._imports = summary.imports
+        self._sources: dict[object, list[Term]] = {}
+        self._held: dict[object, Terms] = {}
+        for operation in summary.operations:
+            if type(operation) is Bind:
+                self._sources.setdefault(operation.name, []).extend(operation.value)
+            elif type(operation) is Hold:
+                self._held[operation.node] = operation.items
+            elif type(operation) is Call:
+                self._sources[operation.node] = [
+                    Term(term.root, (*term.steps[:-1], ITEM))
+                    for term in operation.callee
+                    if term.steps and term.steps[-1] in _ACCESSORS
+                ]
+
+    def holders(self, terms: Terms) -> Iterator[str]:
+        """The outer variables and the attributes that hold some objects, or containers of them."""
+        waiting = [(term, False) for term in terms]
+        seen = set()
+        while waiting:
+            entry = waiting.pop()
+            if entry in seen:
+                continue
+            seen.add(entry)
+            (root, steps), is_inside = entry
+            attributes = [step for step in steps if step != ITEM]
+            is_inside = is_inside or bool(steps)
+            if attributes:
+                yield attributes[-1]
+                continue
+            if type(root) is str and root in self._imports:
+                yield self._imports[root].alias.name
+            elif type(root) is str and root not in self.local:
+                yield root
+            waiting += [(term, is_inside) for term in self._sources.get(root, ())]
+            waiting += [(term, False) for term in self._held.get(root, ()) if is_inside]
+
+    def origins(self, terms: Iterable[Term]) -> list[Term]:
+        """Some terms, and those that their variables are given."""
+        found = list(dict.fromkeys(terms))
+        for root, steps in found:
+            given = self._sources.get(root, ()) if type(root) is str and not steps else ()
+            found += [term for term in dict.fromkeys(given) if term not in found]
+        return found
+
+    def patterns(self, terms: Terms, depth: int = 3) -> set[str]:
+        """What some strings may be."""
+        found = set()
+        for root, steps in terms:
+            inner = self._held.get(root) if steps == (ITEM,) else None
+            sources = inner or (None if steps else self._sources.get(root))
+            if type(root) is Text and not steps:
+                found.add(root.pattern)
+            elif sources and depth:
+                found |= self.patterns(tuple(sources), depth - 1)
+            else:
+                found.add(ANY_NAME)
+        return found
+
+
+_SEARCHES: dict[str, Callable[[ModuleSource, str], Iterable[Part]]] = {
+    "changes": _changers,
+    "stores": _storers,
+    "stores outside": lambda module, name: _storers(module, name, outside=True),
+    "stores on a class": _class_storers,
+    "rebinds": _rebinders,
+    "declares": _declarers,
+    "names": picking.parts_naming,
+    "binds": _binders,
+    "sets by name": _setters,
+}

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Iterable, Iterator
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, TypeGuard
 
 from willraise.engine.syntax.module_source import ModuleSource
 from willraise.sources.parsing.outline import body_of
@@ -44,6 +44,9 @@ MUTATORS = frozenset(
         "symmetric_difference_update",
         "__setitem__",
         "__delitem__",
+        "__iadd__",
+        "__ior__",
+        "rotate",
     ]
 )
 """The methods by which builtin containers change."""
@@ -109,6 +112,17 @@ def parameters_of(node: FunctionNode) -> list[ast.arg]:
     return [*args.posonlyargs, *args.args, *args.kwonlyargs, *variadic]
 
 
+def default_nodes(node: FunctionNode) -> dict[str, ast.expr]:
+    """The expression of each default."""
+    args = node.args
+    positional = [*args.posonlyargs, *args.args][::-1]
+    pairs = [
+        *reversed(list(zip(positional, reversed(args.defaults), strict=False))),
+        *zip(args.kwonlyargs, args.kw_defaults, strict=True),
+    ]
+    return {arg.arg: default for arg, default in pairs if default is not None}
+
+
 def body_nodes(node: FunctionNode) -> list[ast.AST]:
     """A function's statements, or a lambda's expression."""
     return [node.body] if isinstance(node, ast.Lambda) else list(body_of(node))
@@ -128,6 +142,20 @@ def last_name(node: ast.AST) -> str:
     if isinstance(node, ast.Attribute):
         return node.attr
     return node.id if isinstance(node, ast.Name) else ""
+
+
+def mangled(name: str, class_name: str) -> str:
+    """What an attribute's name means in a class: `__size` in `Box` is `_Box__size`."""
+    if name[:2] != "__" or name[-2:] == "__" or not class_name.strip("_"):
+        return name
+    return f"_{class_name.lstrip('_')}{name}"
+
+
+def unmangled(name: str) -> str:
+    """A private attribute's name as its class spells it."""
+    if name[:1] != "_" or name[:2] == "__" or name[-2:] == "__" or "__" not in name:
+        return name
+    return name[name.index("__") :]
 
 
 def source_of(module: ModuleSource, node: ast.AST) -> str:
@@ -150,6 +178,15 @@ def is_generator(module: ModuleSource, node: FunctionNode) -> bool:
             isinstance(part, ast.Yield | ast.YieldFrom) for part in nodes_in(body_nodes(node))
         )
     return known
+
+
+def is_stub(node: FunctionNode) -> bool:
+    """Whether a function's body is only a docstring, `pass`, `...` or `raise`."""
+    kinds = (
+        getattr(part, "value", part) if type(part) is ast.Expr else part
+        for part in body_nodes(node)
+    )
+    return all(isinstance(each, ast.Constant | ast.Pass | ast.Raise) for each in kinds)
 
 
 def can_jump(module: ModuleSource, node: ast.stmt) -> bool:
@@ -194,3 +231,14 @@ def is_main_guard(statement: ast.stmt) -> bool:
         and isinstance(test.ops[0], ast.Eq)
         and root_name(test.left) == "__name__"
     )
+
+
+def is_for_checkers(statement: ast.stmt) -> TypeGuard[ast.If]:
+    """Whether a statement is `if TYPE_CHECKING:`. Type checkers go by this spelling too."""
+    return isinstance(statement, ast.If) and last_name(statement.test) == "TYPE_CHECKING"
+
+
+def at_run_time(body: list[ast.stmt]) -> list[ast.stmt]:
+    """A block without what is there for type checkers only."""
+    blocks = (each.orelse if is_for_checkers(each) else [each] for each in body)
+    return [statement for block in blocks for statement in block]

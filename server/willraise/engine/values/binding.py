@@ -7,7 +7,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from willraise.base.findings import Kind
-from willraise.engine.syntax.nodes import FunctionNode
+from willraise.engine.syntax.nodes import FunctionNode, default_nodes
 from willraise.engine.values import containers
 from willraise.engine.values.arguments import Arguments
 from willraise.engine.values.frames import Frame
@@ -56,17 +56,6 @@ def signature_of(node: FunctionNode) -> Signature:
         args.vararg.arg if args.vararg else None,
         args.kwarg.arg if args.kwarg else None,
     )
-
-
-def default_nodes(node: FunctionNode) -> dict[str, ast.expr]:
-    """The expression of each default."""
-    args = node.args
-    positional = [*args.posonlyargs, *args.args][::-1]
-    pairs = [
-        *reversed(list(zip(positional, reversed(args.defaults), strict=False))),
-        *zip(args.kwonlyargs, args.kw_defaults, strict=True),
-    ]
-    return {arg.arg: default for arg, default in pairs if default is not None}
 
 
 def bind(

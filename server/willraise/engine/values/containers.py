@@ -5,7 +5,9 @@ from __future__ import annotations
 from collections.abc import Hashable, Iterable, Mapping
 
 from willraise.engine.values.kinds import (
+    CONTENT,
     OTHER_KEYS,
+    Box,
     Const,
     Entries,
     Entry,
@@ -113,3 +115,9 @@ def children_of(value: Value) -> list[Value]:
         children = [plain(slot) for slot in value.slots.values() if isinstance(slot, Value)]
         return children if value.payload is None else [*children, value.payload]
     return list(value.options) if type(value) is Union else []
+
+
+def is_open(box: Box) -> bool:
+    """Whether a list or a table may hold more than is known."""
+    content = box.slots[CONTENT]
+    return OTHER_KEYS in content if type(box) is Table else Many in map(type, content)

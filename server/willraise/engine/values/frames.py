@@ -69,6 +69,11 @@ class Frame(Box):
         return frame
 
     @property
+    def class_name(self) -> str:
+        """The name of the class whose body holds the code, by which private names are mangled."""
+        return self.cls.name if self.cls is not None else ""
+
+    @property
     def is_eager_module(self) -> bool:
         """Whether it runs a module from top to bottom, and so holds its globals."""
         return not self.local and self.parent is None and not self.namespace and not self.cls

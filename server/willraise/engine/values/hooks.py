@@ -7,9 +7,10 @@ from collections.abc import Callable, Sequence
 from typing import Any, Protocol, TypeAlias
 
 from willraise.engine.syntax.file_text import FileText
+from willraise.engine.syntax.summaries import Import
 from willraise.engine.values.arguments import Arguments
 from willraise.engine.values.frames import Frame
-from willraise.engine.values.kinds import Module, Unknown, Value
+from willraise.engine.values.kinds import Class, Module, Unknown, Value
 from willraise.engine.values.run import Run
 
 Observer: TypeAlias = Callable[[Run, ast.Call, Value, Arguments], None]
@@ -46,6 +47,19 @@ class CallHook(Protocol):
         """The result of `enter`, which runs a function's body for shared code."""
 
 
+class Lookups(Protocol):
+    """Evaluates the shared names that a trace meets."""
+
+    def member(self, run: Run, cls: Class, name: str, after: Class | None) -> Value | None:
+        """A class's member, unbound."""
+
+    def name(self, run: Run, holder: Frame | Module | Unknown, name: str) -> Value:
+        """A frame's variable, or an attribute of a module or of something that has no source."""
+
+    def imported(self, run: Run, importer: Module, binding: Import) -> Value:
+        """What an import binds."""
+
+
 class Watcher(Protocol):
     """Runs the statements and operations of checked frames, and collects their failures."""
 
@@ -57,8 +71,8 @@ class Watcher(Protocol):
     succeeded: set[ast.AST]
     """The operations that were seen not to raise."""
 
-    def execute(self, statement: ast.stmt, frame: Frame) -> int:
-        """Runs a statement, and returns how it ends."""
+    def execute(self, statement: ast.stmt, frame: Frame, is_last: bool) -> int:
+        """Runs a statement, which may be the last of its block, and returns how it ends."""
 
     def perform(
         self, node: ast.AST, frame: Frame, action: Callable[[], Value], values: Sequence[Value] = ()

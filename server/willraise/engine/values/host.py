@@ -8,7 +8,7 @@ from difflib import get_close_matches
 from encodings.aliases import aliases
 from typing import Any
 
-from willraise.engine.values import containers
+from willraise.engine.values import containers, pythons
 from willraise.engine.values.arguments import Arguments
 from willraise.engine.values.builtin_classes import host_class
 from willraise.engine.values.kinds import (
@@ -104,7 +104,14 @@ def apply(
     except (NotKnown, TypeError):
         run.doubts += 1
         return Unknown(deps, host_class(result) if result else None, "an argument is not known")
-    return compute(run, lambda: function(*args, **keywords), deps)
+    try:
+        return compute(run, lambda: function(*args, **keywords), deps)
+    except Raised as raised:
+        is_mistyped = getattr(raised.exception, "cls", None) is host_class(TypeError)
+        if not (is_mistyped and pythons.may_accept(run, function)):
+            raise
+    run.doubts += 1
+    return Unknown(deps, host_class(result) if result else None, "depends on the Python")
 
 
 def compute(run: Run, action: Callable[[], Any], deps: Deps = NO_DEPS) -> Value:
@@ -147,7 +154,7 @@ def _is_configurable(run: Run, problem: Exception) -> bool:
         is_misspelt = get_close_matches(name, [*aliases, *aliases.values()], 1, 0.7)
         return "codecs" in text or not is_misspelt
     is_limit = type(problem) is ValueError and "int_max_str_digits" in str(problem)
-    return is_limit and "int_max_str_digits" in text
+    return is_limit and "set_int_max_str_digits" in text
 
 
 def _is_own_key(key: Any) -> bool:

@@ -40,12 +40,12 @@ def join(first: Value, second: Value) -> Value:
         return first
     if type(first) is Const and type(second) is Const and same_constant(first, second):
         return with_deps(first, second.deps)
+    if isinstance(first, Deferred) or isinstance(second, Deferred):
+        return first.or_else(second) if isinstance(first, Deferred) else join(second, first)
     for bare, other in ((first, second), (second, first)):
         is_plain = type(other) is Const or (type(other) is Unknown and not other.aliases)
         if is_plain and type(bare) is Unknown and _is_bare(bare):
             return Unknown(bare.deps | other.deps if other.deps else bare.deps, why=bare.why)
-    if isinstance(first, Deferred) or isinstance(second, Deferred):
-        return Unknown(why="bound in two ways")
     if type(first) is Seq and type(second) is Seq and _alike_tuples(first, second):
         items = tuple(map(join, first.items, second.items))
         return Seq(None, tuple, items, first.deps | second.deps)

@@ -60,6 +60,8 @@ class Unknown(Value):
     """For a string, what can be shown of it in a message."""
     aliases: tuple[Value, ...] = ()
     """Known objects that it may be, or whose method it may be. A list's method stands whole."""
+    own: Instance | None = None
+    """For the `self` of a method that is checked, the dicts that the method has put on it."""
     exact = True
     """Whether its class is `cls` itself, not possibly a subclass."""
 
@@ -89,6 +91,10 @@ class Deferred(Value):
     def force(self, run: Run) -> Value:
         """The value for this read."""
         raise NotImplementedError
+
+    def or_else(self, other: Value) -> Value:
+        """The content of a slot that holds this on some paths and `other` on the rest."""
+        return Unknown(why="bound in two ways")
 
 
 class Maybe(Value):
@@ -124,6 +130,10 @@ Items: TypeAlias = tuple[Value, ...]
 CONTENT = "<content>"
 OPEN = "<open>"
 """As a slot: the object may have attributes that we don't know. As a table's key: other keys."""
+REWRITTEN = "<rewritten>"
+"""A class's slot with patterns for the members that unfollowed code may have added or replaced."""
+EXTENDED = "<extended>"
+"""The slot of a class that may have been given members of any name, as if they were new ones."""
 VOLATILE = "<volatile>"
 """A slot that any unfollowed code can change, compiled code too, as it can an array's memory."""
 

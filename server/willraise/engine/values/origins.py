@@ -67,12 +67,17 @@ class Assumption(Origin):
 
 @dataclass(frozen=True, slots=True)
 class Shared(Origin):
-    """A module's or class's container, which other modules might add to."""
+    """A module's or a class's container or object, which other code might change."""
 
     file: ModuleFile
     name: str
+    """The variable or attribute that holds it. With none, it is the module itself."""
     attribute: str | None = None
-    """For a module's object, the attribute that they might assign."""
+    """For an object, the attribute that they might assign. With none, only its name is meant."""
+    is_inner: bool = False
+    """Whether it is inside the container of that name."""
+    is_open: bool = False
+    """Whether what its own module adds to it has been taken into account."""
 
 
 DEFAULTED: Deps = frozenset({Origin()})

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import sys
 from collections.abc import Callable, Hashable, MutableMapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -10,12 +11,12 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from willraise.base.errors import Cancelled
 from willraise.engine.values.frames import Frame, Guard
-from willraise.engine.values.kinds import Instance, Intercept, Module, Table, Value
+from willraise.engine.values.kinds import Instance, Intercept, Module, Table, Unknown, Value
 from willraise.engine.values.origins import DEFAULTED, Assumption, Deps
 from willraise.engine.values.state import Delta, State
 
 if TYPE_CHECKING:
-    from willraise.engine.values.hooks import CallHook, Missing, Watcher
+    from willraise.engine.values.hooks import CallHook, Lookups, Missing, Watcher
     from willraise.engine.values.raising import Raised
     from willraise.sources import ModuleFile, Sources
 
@@ -82,6 +83,7 @@ class Program:
     """The modules of one environment, evaluated on demand and shared by all runs."""
 
     sources: Sources
+    lookups: Lookups
     intercepts: dict[str, Intercept] = field(default_factory=dict)
     """Hooks that come from the catalog, beside those of the models."""
     policies: dict[str, LibraryPolicy] = field(default_factory=dict)
@@ -90,6 +92,8 @@ class Program:
     missing: Missing | None = None
     unchanged: dict[tuple[str, str], Assumption] = field(default_factory=dict)
     """For a package and a name, the assumption that an unknown method returns its argument."""
+    as_written: dict[tuple[str, str], Assumption] = field(default_factory=dict)
+    """Likewise, that it changes only what the library's methods of that name are seen to assign."""
     modules: dict[ModuleFile, Module] = field(default_factory=dict)
     cache: dict[Hashable, Any] = field(default_factory=dict)
     """Results that depend on libraries only."""
@@ -101,6 +105,12 @@ class Program:
     def policy_of(self, module: Module) -> LibraryPolicy:
         """The policy of the package that a module is in."""
         return self.policies.get(module.package, _ORDINARY)
+
+    def only_reads(self, caller: Module, callee: Unknown, is_dropped: bool) -> bool:
+        """Whether the catalog vouches that a call into a package which it leaves unfollowed changes
+        no argument. One whose result is dropped is made for some effect."""
+        is_standard = (callee.name or "").partition(".")[0] in sys.stdlib_module_names
+        return callee.native and not (is_standard or is_dropped) and self.policy_of(caller).is_deep
 
     def is_shallow(self, module: Module) -> bool:
         """Whether a module is a library's that is followed only a short way."""
@@ -120,6 +130,8 @@ class Run:
     library_steps = 0
     """What is left for the libraries that the user's code calls, if they are paid for apart."""
     branch_steps = BRANCH_CALL_STEPS
+    receiver: Instance | None = None
+    """The `own` of the checked method's `self`."""
     strict = False
     """Whether to assume nothing: what would rest on an assumption is unknown."""
     folders: tuple[Path, ...] = ()
@@ -156,9 +168,6 @@ class Run:
         self.comparisons: list[Comparison] = []
         self.used: set[ast.AST] = set()
         """The user's own functions that have been called."""
-        self.escaped: dict[Instance, None] = {}
-        self.stored: list[str] = []
-        """The attributes that were assigned on unknown objects, which any that escaped may be."""
         self.repeats: dict[Hashable, int] = {}
         """How often each call into a library has been made with the same values."""
         self.environ = Table(self.state, dict, {})

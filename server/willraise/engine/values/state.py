@@ -57,6 +57,10 @@ class State:
         self.pending: list[Path] = []
         """Paths that left by return, break or continue, and wait to be joined where they lead."""
         self.originals: Delta = {}
+        self.escaped: dict[Box, None] = {}
+        """The objects that code which isn't followed has got hold of."""
+        self.exposed: dict[Box, dict[str, Any] | None] = {}
+        """Those of which something may be known again, with their slots when last forgotten."""
         self.joined = 0
         """The slots and elements that large merges have joined, and no one has paid for yet."""
 
@@ -68,6 +72,8 @@ class State:
             self.trail.append((box, key, slots.get(key)))
         elif box.born <= self.barrier:
             self.trail.append((box, key, slots.get(key)))
+        if box in self.escaped and box not in self.exposed:
+            self.exposed[box] = None
         if value is None:
             slots.pop(key, None)
         else:

@@ -9,8 +9,6 @@ from typing import Any
 from willraise.models.builtins.wrappers import builtin
 from willraise.models.toolkit import (
     NONE,
-    OPEN,
-    TRUE,
     Arguments,
     Bound,
     Builtin,
@@ -32,7 +30,6 @@ from willraise.models.toolkit import (
     branching,
     calls,
     class_of,
-    classes,
     containers,
     error,
     forgetting,
@@ -115,10 +112,7 @@ def _getattr(run: Run, target: Value, name: Value, default: Value | None = None,
         run.doubts += 1
         result = Unknown(target.deps | name.deps, why="an attribute of unknown name")
         result.native = getattr(target, "native", False)
-        scope = target.cls.scope if type(target) is Instance else None
-        is_users = run.frame.module.users or (scope is not None and scope.module.users)
-        if is_users or _may_name_method(target, name):
-            result.aliases = forgetting.mutable_boxes([target])
+        result.aliases = forgetting.mutable_boxes([target])
         return result
     if default is None:
         try:
@@ -131,15 +125,6 @@ def _getattr(run: Run, target: Value, name: Value, default: Value | None = None,
     if found is None:
         return with_deps(default, name.deps)
     return join(found.value, default) if type(found) is Maybe else found
-
-
-def _may_name_method(target: Value, name: Value) -> bool:
-    """Whether a partly known name, such as `"visit_" + kind`, starts as some method's does."""
-    start = (getattr(name, "text", None) or "").partition(strings.GAP)[0]
-    if type(target) is not Instance or not start.strip("_"):
-        return False
-    members = (member for base in target.cls.mro for member in classes.member_names(base))
-    return any(member.startswith(start) for member in members)
 
 
 @builtin("hasattr")
@@ -157,10 +142,12 @@ def _setattr(run: Run, target: Value, name: Value, value: Value, /) -> Value:
     if text is None:
         run.doubts += 1
         run.explain("setattr with an unknown name")
-        forgetting.forget(run, target)
-        if type(target) is Class and target.scope is not None:
-            # What a library adds at import is seldom what another asks about with `hasattr`.
-            run.state.write(target, attributes.EXTENDED if run.nesting else OPEN, TRUE)
+        forgetting.expose(run, value)
+        if type(target) is not Class:
+            forgetting.forget(run, target)
+        elif target.scope is not None:
+            pattern = (getattr(name, "text", None) or strings.GAP).replace(strings.GAP, "*")
+            forgetting.rewrite(run, target, [pattern], is_sure=False)
     else:
         storing.put(run, target, text, value)
     return NONE
@@ -228,13 +215,8 @@ def _dynamic_scope(run: Run, arguments: Arguments) -> Value:
     run.doubts += 1
     for value in arguments.values():
         forgetting.forget(run, value)
-    scope = run.frame if run.frame.module.users or run.frame.checked else None
-    while scope is not None and run.state.owns(scope):
-        for name, value in list(scope.slots.items()):
-            if type(value) in (Const, Seq, Table, Instance, Union) and name.isidentifier():
-                forgetting.forget(run, value)
-                run.state.write(scope, name, Unknown(why="reachable by exec or globals()"))
-        scope = scope.parent
+    if run.frame.module.users or run.frame.checked:
+        forgetting.forget_scopes(run, run.frame)
     return Unknown(why="made by exec, eval, locals or globals")
 
 

@@ -40,6 +40,7 @@ from willraise.models.toolkit import (
     model_table,
     operators,
     plain,
+    pythons,
     skipping,
     stale_iterators,
     unknown_of,
@@ -213,7 +214,19 @@ def _sum(run: Run, iterable: Value, /, start: Value | None = None) -> Value:
             total = _add_perhaps(run, total, plain(item))
         else:
             total = operators.binary(run, "+", total, item)
-    return total
+    return _compensated(run, total, start, items)
+
+
+def _compensated(run: Run, total: Value, start: Value | None, items: Items) -> Value:
+    """From Python 3.12 on, `sum` makes up for the rounding of floats."""
+    parts = containers.options_of(total)
+    is_float = any(type(getattr(part, "value", None)) in (float, complex) for part in parts)
+    if not is_float or len(items) + (start is not None) < 3:
+        return total
+    if run.program.sources.environment.python_version < (3, 12):
+        return total
+    given = Arguments([containers.make_list(run, items), start or Const(0)])
+    return host.apply(run, sum, given) if pythons.is_hosts(run) else Unknown(total.deps)
 
 
 @builtin("sorted", spread=True)

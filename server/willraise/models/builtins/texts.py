@@ -76,7 +76,8 @@ def _with(arguments: Arguments, index: int, value: Value) -> Arguments:
 def _is_too_large(name: str, values: list[Value]) -> bool:
     known = [value.value for value in values if type(value) is Const]
     if name in _GROWING:
-        size = len(known[0]) if known and name == "expandtabs" else 1
+        is_text = name == "expandtabs" and known and isinstance(known[0], str | bytes)
+        size = len(known[0]) if is_text else 1
         return any(type(value) is int and value * size > MAX_SIZE for value in known[1:])
     if name == "replace" and len(known) > 2 and isinstance(known[2], str | bytes):
         return len(known[0]) * len(known[2]) > 10 * MAX_SIZE

@@ -16,8 +16,8 @@ from willraise.models.toolkit import (
     Value,
     branching,
     containers,
+    forgetting,
     model_table,
-    skipping,
 )
 
 Plain: TypeAlias = Callable[..., Value]
@@ -85,6 +85,7 @@ def as_model(function: Plain, spread: bool = False) -> Model:
 def give_up(run: Run, arguments: Arguments) -> Value:
     """The result of a builtin call that isn't understood."""
     run.doubts += 1
-    unknown = Unknown(why="a builtin called in a way that has no model")
-    unknown.label = "append"
-    return skipping.call_unknown(run, unknown, arguments)
+    for value in arguments.values():
+        forgetting.expose(run, value)
+        forgetting.forget_containers(run, value)
+    return Unknown(arguments.deps, why="a builtin called in a way that has no model")

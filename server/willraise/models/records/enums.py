@@ -26,6 +26,7 @@ from willraise.models.toolkit import (
     ClassMethod,
     Const,
     Function,
+    Guard,
     Instance,
     Maybe,
     Model,
@@ -221,7 +222,7 @@ def _call(run: Run, cls: Value, arguments: Arguments) -> Value:
 
 
 def _by_value(run: Run, cls: Class, value: Value) -> Value:
-    found = find_by_value(run, cls, value) or calls.invoke_method(run, cls, "_missing_", value)
+    found = find_by_value(run, cls, value) or _missing(run, cls, value)
 
     def require(member: Value) -> Value:
         if is_none(member):
@@ -234,6 +235,17 @@ def _by_value(run: Run, cls: Class, value: Value) -> Value:
         return member
 
     return branching.any_of(run, containers.options_of(found), require)
+
+
+def _missing(run: Run, cls: Class, value: Value) -> Value:
+    """What `_missing_` gives. If it raises, the value that led there is to blame."""
+    guard = run.guard
+    run.guard = Guard(
+        guard, run.frame, run.node or ast.Pass(), False, containers.deep_deps(value, 1)
+    )
+    result = calls.invoke_method(run, cls, "_missing_", value)
+    run.guard = guard
+    return result
 
 
 def _by_name(run: Run, arguments: Arguments) -> Value:

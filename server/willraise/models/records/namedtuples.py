@@ -21,6 +21,7 @@ from willraise.models.toolkit import (
     is_none,
     iteration,
     model_table,
+    mutations,
 )
 from willraise.models.typing.hints import Annotation
 
@@ -53,8 +54,7 @@ def _namedtuple(run: Run, arguments: Arguments) -> Value:
     name, *fields = host.to_host(described)
     cls = Class(run.state, name, run.frame.module.name, (host_class(tuple),))
     by_name = dict(zip(reversed(fields), reversed(defaults), strict=False))
-    parsed = run.frame.module.parsed
-    if parsed is not None and ".__new__.__defaults__" in parsed.text:
+    if mutations.storing_outside(run.frame.module, "__defaults__"):
         # The older way to give defaults, which is to assign them afterwards.
         by_name = {field: Unknown(why="a default that is assigned later") for field in fields}
     declared = [Field(Annotation(cls, n, Unknown()), default=by_name.get(n)) for n in fields]

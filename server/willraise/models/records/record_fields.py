@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import ast
-import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from enum import Enum
@@ -33,6 +32,8 @@ from willraise.models.toolkit import (
     last_name,
     model_class,
     modules,
+    nodes_in,
+    picking,
     sharing,
     strings,
 )
@@ -41,9 +42,6 @@ from willraise.models.typing.hints import Annotation
 
 INIT_VAR = model_class("dataclasses.InitVar", complete=True)
 KW_ONLY = sentinel("dataclasses._KW_ONLY_TYPE")
-
-_HEAD = re.compile(r"\s*(?:\w+\.)*(\w+)")
-_RENAMED = re.compile(r"(?:ClassVar|InitVar|KW_ONLY) as |= *(?:\w+\.)?(?:ClassVar|InitVar)\b")
 
 
 class Role(Enum):
@@ -102,8 +100,7 @@ def role_of(run: Run, annotation: Annotation) -> Role:
         return _ROLES.get(head, Role.FIELD)
     written = node.annotation
     if isinstance(written, ast.Constant):
-        match = _HEAD.match(str(written.value))
-        name = match[1] if match else ""
+        name = str(written.value).partition("[")[0].rpartition(".")[2].strip()
     else:
         name = last_name(written.value if isinstance(written, ast.Subscript) else written)
     return _ROLES_BY_NAME.get(name, Role.FIELD)
@@ -195,10 +192,22 @@ def represent(run: Run, arguments: Arguments) -> Value:
 def _renames_roles(scope: Frame) -> bool:
     module = scope.module
     if "renames roles" not in module.cache:
-        text = module.parsed.text if module.parsed else ""
-        mentioned = any(name in text for name in _ROLES_BY_NAME)
-        module.cache["renames roles"] = mentioned and _RENAMED.search(text) is not None
+        parts = picking.parts_naming(module, *_ROLES_BY_NAME)
+        tops = (
+            part.node for part in parts if isinstance(part.node, ast.stmt) and not part.is_function
+        )
+        module.cache["renames roles"] = any(map(_gives_another_name, nodes_in(tops)))
     return bool(module.cache["renames roles"])
+
+
+def _gives_another_name(node: ast.AST) -> bool:
+    if isinstance(node, ast.alias):
+        return node.name in _ROLES_BY_NAME and node.asname not in (None, node.name)
+    value = node.value if isinstance(node, ast.Assign) else None
+    return (
+        value is not None
+        and last_name(value.value if type(value) is ast.Subscript else value) in _ROLES_BY_NAME
+    )
 
 
 _ROLES: dict[Value, Role] = {

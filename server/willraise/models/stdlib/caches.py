@@ -106,7 +106,7 @@ def _is_shareable(run: Run, wrapper: Builtin, function: Function, arguments: Arg
     if not all(_is_the_librarys(run, value) for value in arguments.values()):
         return False
     text = run.checker.text if run.checker is not None else ""
-    return not any(type(box) is Module and f".{name}" in text for box, name in run.state.originals)
+    return not any(type(box) is Module and name in text for box, name in run.state.originals)
 
 
 def _is_the_librarys(run: Run, value: Value) -> bool:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import ast
-import re
 from functools import partial
 
 from willraise.models.declaring import (
@@ -39,6 +38,7 @@ from willraise.models.toolkit import (
     forgetting,
     generators,
     handlers,
+    identities,
     is_exact,
     is_none,
     join_slot,
@@ -48,16 +48,12 @@ from willraise.models.toolkit import (
     nodes_in,
     plain,
     skipping,
-    source_of,
 )
 
 _PLAIN = model_class("contextlib.AbstractContextManager")
 _GENERATED = model_class("contextlib._GeneratorContextManager")
 _STACK = model_class("contextlib.ExitStack")
-
-_NEVER_SWALLOWS = re.compile(r"(?i)lock|catch_warnings|errstate|no_grad|_mode$|^patch|^open$")
-_HANDLER = re.compile(r"yield\b[^\n]*\n\s*except\b")
-_STACK_MAY_SWALLOW = re.compile(r"\.push\(|enter_context\([^)]*(suppress|raises|ignor)")
+_PUSHING = ("push", "enter_context")
 
 
 def plain_manager(run: Run, entered: Value, catches: Value = NONE) -> Instance:
@@ -116,7 +112,8 @@ def _leave_generator(run: Run, arguments: Arguments) -> Value:
     swallows, goes_on = _shape(frame)
     assert frame.function is not None
     # Its handlers aren't run, and they may have kept a record of the error anywhere.
-    handles = swallows and _HANDLER.search(source_of(frame.module, frame.function.node)) is not None
+    tries = (n for n in nodes_in(body_nodes(frame.function.node)) if isinstance(n, ast.Try))
+    handles = swallows and any(each.handlers for each in tries)
     if not handles and (not goes_on or generators.finish(run, generator)):
         return NONE
     before: Delta = run.notes.get(manager, {})
@@ -160,7 +157,7 @@ def _shape(frame: Frame) -> tuple[bool, bool]:
         body = body_nodes(frame.function.node)
         yields = [node for node in nodes_in(body) if isinstance(node, ast.Yield | ast.YieldFrom)]
         swallows = any(isinstance(node, ast.YieldFrom) for node in yields) or any(
-            _may_swallow(node) and any(part in yields for part in nodes_in(node.body))
+            _may_swallow(frame, node) and any(part in yields for part in nodes_in(node.body))
             for node in nodes_in(body)
             if isinstance(node, ast.Try | ast.TryStar | ast.With)
         )
@@ -170,9 +167,10 @@ def _shape(frame: Frame) -> tuple[bool, bool]:
     return shape
 
 
-def _may_swallow(node: ast.Try | ast.TryStar | ast.With) -> bool:
+def _may_swallow(frame: Frame, node: ast.Try | ast.TryStar | ast.With) -> bool:
     if isinstance(node, ast.With):
-        return not all(_NEVER_SWALLOWS.search(last_name(i.context_expr)) for i in node.items)
+        managers = (item.context_expr for item in node.items)
+        return not all(identities.is_plain_manager(frame.module, each) for each in managers)
     if any(isinstance(part, ast.Return) for part in nodes_in([*node.handlers, *node.finalbody])):
         return True
     endings = (handler.body[-1] for handler in node.handlers)
@@ -183,8 +181,15 @@ def _new_stack(run: Run, cls: Class, arguments: Arguments) -> Value:
     if cls is not _STACK:
         return unfollowed(run, arguments)
     frame = run.frame
-    source = source_of(frame.module, frame.function.node) if frame.function else ""
-    unsure = frame.checked or frame.module.users or _STACK_MAY_SWALLOW.search(source)
+    nodes = nodes_in(body_nodes(frame.function.node)) if frame.function else []
+    pushes = (n for n in nodes if isinstance(n, ast.Call) and last_name(n) in _PUSHING)
+    unsure = (
+        frame.checked
+        or frame.module.users
+        or not all(
+            each.args and identities.is_plain_manager(frame.module, each.args[0]) for each in pushes
+        )
+    )
     stack = Instance(run.state, cls)
     stack.slots[handlers.CATCHES] = Unknown() if unsure else NONE
     stack.slots["<exits>"] = containers.make_list(run, ())

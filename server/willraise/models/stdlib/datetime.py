@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import datetime
 
-from willraise.models.declaring import giving, is_hosts_version, on_host, undecided
+from willraise.models.declaring import giving, on_host, undecided
 from willraise.models.toolkit import (
     Arguments,
     Builtin,
@@ -16,6 +16,7 @@ from willraise.models.toolkit import (
     host,
     host_class,
     model_table,
+    pythons,
 )
 
 _KINDS = (datetime.date, datetime.time, datetime.datetime, datetime.timedelta, datetime.timezone)
@@ -34,7 +35,7 @@ def _from_machine(run: Run, arguments: Arguments) -> Value:
 def _from_iso_format(run: Run, arguments: Arguments) -> Value:
     """Each version of Python accepts more formats than the last."""
     kind = getattr(arguments.get(0), "host", None)
-    if kind is None or not is_hosts_version(run):
+    if kind is None or not pythons.is_hosts(run):
         return undecided(run, arguments, kind)
     return on_host(run, kind.fromisoformat, arguments.with_args(arguments.args[1:]), kind)
 

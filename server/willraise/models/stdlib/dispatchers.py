@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import ast
-import re
+from collections.abc import Iterable
 
 from willraise.models.declaring import unfollowed, wrapper_of
 from willraise.models.toolkit import (
@@ -15,6 +15,7 @@ from willraise.models.toolkit import (
     Class,
     Frame,
     Function,
+    Module,
     Run,
     Seq,
     TypeForm,
@@ -26,7 +27,11 @@ from willraise.models.toolkit import (
     forgetting,
     inheritance,
     is_exact,
+    last_name,
     model_table,
+    module_files,
+    mutations,
+    nodes_in,
     plain,
     statements,
 )
@@ -112,22 +117,25 @@ def _load_registrations(run: Run, wrapper: Builtin, default: Function) -> bool:
     namespace, module = default.scope.namespace, default.scope.module
     if namespace is None or module.parsed is None or default.scope.cls:
         return False
-    use = re.compile(rf"\b{re.escape(default.qualname)}\.register\b")
+    name = default.qualname
     found = [
         (position, statement)
         for position, statement in enumerate(namespace.body)
         if isinstance(statement, DEFINITIONS)
         for decorator in statement.decorator_list
-        if use.match(ast.unparse(decorator))
+        if _registrations([decorator], name)
     ]
-    if len(found) != len(use.findall(module.parsed.text)):
-        return False
-    sources = run.program.sources
-    others = [f for f in sources.mentions(module.file, default.qualname) if f != module.file]
-    texts = [sources.files.read_text(file.path) or "" for file in others if file.path]
-    if run.checker is not None and run.checker.module is not module:
-        texts.append(run.checker.text.holding(f"{default.qualname}.register"))
-    if any(use.search(text) for text in texts):
+    files = (f for f in run.program.sources.mentions(module.file, name) if f != module.file)
+    others = [module_files.module_of(run, file) for file in files]
+    if (
+        run.checker is not None
+        and run.checker.module is not module
+        and "register" in run.checker.text
+    ):
+        run.checker.text.note_all()
+        others.append(run.checker.module)
+    counts = [_count_in(run, each, name) for each in (module, *others)]
+    if counts[0] != len(found) or any(counts[1:]):
         return False
     outer, node = run.frame, run.node
     try:
@@ -139,3 +147,15 @@ def _load_registrations(run: Run, wrapper: Builtin, default: Function) -> bool:
         run.frame, run.node = outer, node
     run.state.write(wrapper, _COMPLETE, TRUE)
     return True
+
+
+def _count_in(run: Run, module: Module, name: str) -> int:
+    module_files.bindings_of(run, module)
+    parts = mutations.naming(module, "register")
+    return len({each for part in parts for each in _registrations([part.node], name)})
+
+
+def _registrations(roots: Iterable[ast.AST], name: str) -> list[ast.AST]:
+    """The places where some code reads `name.register`."""
+    nodes = (node for node in nodes_in(roots, ()) if isinstance(node, ast.Attribute))
+    return [node for node in nodes if node.attr == "register" and last_name(node.value) == name]

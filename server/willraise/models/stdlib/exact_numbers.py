@@ -10,7 +10,7 @@ import decimal
 import fractions
 import re
 
-from willraise.models.declaring import is_hosts_version, on_host, opaque, undecided
+from willraise.models.declaring import on_host, opaque, undecided
 from willraise.models.toolkit import (
     Arguments,
     Class,
@@ -20,6 +20,7 @@ from willraise.models.toolkit import (
     containers,
     host_class,
     model_table,
+    pythons,
     unknown_of,
 )
 
@@ -33,7 +34,7 @@ def _construct(run: Run, cls: Class, arguments: Arguments) -> Value:
     texts = [value for value in known if isinstance(value, str)]
     unsure = any(_LARGE_EXPONENT.search(text) for text in texts) or len(known) < len(values)
     # Newer Pythons accept more spellings of a fraction.
-    if unsure or (texts and cls.host is fractions.Fraction and not is_hosts_version(run)):
+    if unsure or (texts and cls.host is fractions.Fraction and not pythons.is_hosts(run)):
         return undecided(run, arguments, cls.host)
     return unknown_of(cls.host, on_host(run, cls.host, arguments).deps, "an exact number")
 

@@ -6,7 +6,6 @@ import re
 from typing import Any
 
 from willraise.models.declaring import (
-    is_hosts_version,
     on_host,
     opaque,
     optional,
@@ -38,6 +37,7 @@ from willraise.models.toolkit import (
     host_class,
     iteration,
     model_table,
+    pythons,
     strings,
     unknown_of,
 )
@@ -73,7 +73,7 @@ def _compiled(run: Run, package: str, pattern: Value, flags: Value) -> Value:
             try:
                 return Const(host.quietly(lambda: re.compile(source, bits)), deps)
             except re.error as problem:
-                if package == "re" and (is_hosts_version(run) or _ALWAYS_WRONG.search(problem.msg)):
+                if package == "re" and (pythons.is_hosts(run) or _ALWAYS_WRONG.search(problem.msg)):
                     raise host.translated(run, problem, deps) from None
             except (ValueError, OverflowError, RecursionError):
                 pass

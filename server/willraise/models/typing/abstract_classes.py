@@ -5,7 +5,6 @@ from __future__ import annotations
 import ast
 import collections.abc
 import numbers
-import re
 import types
 from functools import partial
 from typing import Any
@@ -44,6 +43,8 @@ from willraise.models.toolkit import (
     model_table,
     module_files,
     modules,
+    mutations,
+    nodes_in,
 )
 
 _REGISTERED = "<registered>"
@@ -107,7 +108,7 @@ def _is_virtual_subclass(host: Any, run: Run, cls: Class) -> bool | None:
     if any(base.host is not None and issubclass(base.host, host) for base in cls.mro):
         return True
     for base in cls.mro:
-        if base.foreign or _REGISTERED in base.slots or _registers(base, r"[A-Z]\w+"):
+        if base.foreign or _REGISTERED in base.slots or _registers(base):
             return None
     is_modelled = cls.scope is None and cls not in _standard.values()
     is_modelled = is_modelled and "registered as" not in cls.notes
@@ -127,15 +128,17 @@ def _is_adopted(parent: Class, run: Run, cls: Class) -> bool | None:
     return False
 
 
-def _registers(cls: Class, pattern: str) -> bool:
-    """Whether the class's module calls `register` on a class whose name matches."""
-    if cls.scope is None or cls.scope.module.parsed is None:
+def _registers(cls: Class, parent: str | None = None) -> bool:
+    """Whether the class's module calls `register` on a class of some name, or on any global."""
+    if cls.scope is None:
         return False
-    cache, text = cls.scope.module.cache, cls.scope.module.parsed.text
-    key = ("registers", pattern)
-    if key not in cache:
-        cache[key] = ".register" in text and bool(re.search(rf"\b{pattern}\.register\b", text))
-    return bool(cache[key])
+    module = cls.scope.module
+    if "registers" not in module.cache:
+        nodes = nodes_in((part.node for part in mutations.naming(module, "register")), ())
+        owners = (n.value for n in nodes if isinstance(n, ast.Attribute) and n.attr == "register")
+        module.cache["registers"] = {last_name(each) for each in owners} - {"self", "atexit"}
+    names: set[str] = module.cache["registers"]
+    return bool(names) if parent is None else parent in names
 
 
 def _register(run: Run, arguments: Arguments) -> Value:

@@ -17,6 +17,7 @@ _TOKEN = re.compile(
 )
 _LINE_START = re.compile(r"([ \t\f]*+)(\w+|[^\n]?)")
 _BEFORE_OPENING_QUOTES = re.compile(r"(?:(?:def |class |\)).*:\n\s*|[=(] ?|\s(?=[rfb]))[rfb]{0,2}$")
+_STRING_STARTS = [prefix + quote for prefix in ("f", "t", "fr", "tr") for quote in "\"'"]
 _STATEMENT_KEYWORDS = frozenset(
     {"def", "class", "return", "import", "while", "try", "except", "with", "raise", "elif"}
 )
@@ -44,6 +45,40 @@ def logical_lines(source: str) -> list[LogicalLine]:
             lines.append(LogicalLine(number, number + count - 1, indent, word))
         position, number = end, number + count
     return lines
+
+
+def completions(line: LogicalLine) -> list[tuple[str, str]]:
+    """What may have to stand before and after a logical line for it to parse by itself."""
+    indent = " " * line.indent
+    opening = "if 1:\n" if indent else ""
+    block = f"{indent} pass\n"
+    before = {
+        "elif": f"{opening}{indent}if 1: pass\n",
+        "except": f"{opening}{indent}try: pass\n",
+        "case": "match 1:\n" if indent else "",
+    }.get(line.word, opening)
+    after = {"@": f"{indent}def f(): pass\n", "match": f"{indent} case _: pass\n"}.get(
+        line.word, block
+    )
+    return [(before, ""), (before, after), (opening, "")]
+
+
+def refused_lines(source: str) -> list[LogicalLine]:
+    """The logical lines that don't parse, among those which may have syntax that is too new."""
+    physical = source.split("\n")
+    refused = []
+    for line in logical_lines(f"{source}\n"):
+        text = "\n".join(physical[line.first : line.last + 1]) + "\n"
+        if any(start in text.lower() for start in _STRING_STARTS) or line.word in (
+            "def",
+            "async",
+            "class",
+            "type",
+            "except",
+        ):
+            whole = (f"{before}{text}{after}" for before, after in completions(line))
+            refused += [] if any(map(parse_strictly, whole)) else [line]
+    return refused
 
 
 def _start_of_line(source: str, position: int) -> tuple[int, str]:

@@ -44,8 +44,20 @@ def parse_tolerantly(path: Path, text: str, parse: Parser = parse_or_locate) -> 
     result = parse(source)
     if not isinstance(result, int):
         return Parsed(path, text, result)
+    from willraise.sources.parsing.logical_lines import refused_lines
     from willraise.sources.parsing.recovery import recover
 
     # The parser refuses a whole text for one of these. The stand-ins are as wide in UTF-8.
     source = re.sub("[\ud800-\udfff]", "\ufffd", source.replace("\0", "\x01"))
+    if refused := refused_lines(source):
+        from willraise.sources.parsing.newer_syntax import Lowered
+
+        lowered = Lowered(source)
+        for line in refused:
+            lowered.lower(line)
+        if (older := lowered.source()) != source:
+            tree = parse_or_locate(older)
+            parts = recover(older, tree, parse_or_locate) if isinstance(tree, int) else (tree,)
+            lowered.mend(parts[0])
+            return Parsed(path, text, *parts)
     return Parsed(path, text, *recover(source, result, parse))

@@ -24,6 +24,11 @@ def lines_matching(parsed: Parsed, pattern: str) -> list[int]:
     return [parsed.lines.position(each.start())[0] for each in re.finditer(pattern, parsed.text)]
 
 
+def lines_holding(parsed: Parsed, text: str) -> list[int]:
+    """The lines that hold a text, in order."""
+    return lines_matching(parsed, re.escape(text)) if text in parsed.text else []
+
+
 def lines_naming(parsed: Parsed, names: Iterable[str]) -> list[int]:
     """The lines that may hold one of these identifiers, in order."""
     choices = "|".join(map(re.escape, sorted(names)))

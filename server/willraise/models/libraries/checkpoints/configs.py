@@ -9,7 +9,7 @@ from __future__ import annotations
 import ast
 import re
 
-from willraise.models.declaring import member_of, undecided, unfollowed
+from willraise.models.declaring import harmless, member_of, undecided, unfollowed
 from willraise.models.libraries.checkpoints import dtypes, loading, ordinary
 from willraise.models.toolkit import (
     DEFINITIONS,
@@ -22,6 +22,8 @@ from willraise.models.toolkit import (
     Class,
     ClassMethod,
     Const,
+    Effect,
+    FileText,
     Function,
     Instance,
     Maybe,
@@ -300,7 +302,7 @@ def _leave_as_is(run: Run, arguments: Arguments) -> Value:
 def _declare_fields(run: Run, cls: Class) -> None:
     """Gives a class's generated constructor its signature, if its module asks for one."""
     module = cls.scope.module if cls.scope else None
-    if module is None or module.parsed is None or "signature(" not in module.parsed.text:
+    if module is None or "signature" not in FileText(module):
         return
     base = base_class(run)
     own = cls.mro[: cls.mro.index(base)] if base in cls.mro and base.notes["has fields"] else ()
@@ -311,3 +313,7 @@ def _declare_fields(run: Run, cls: Class) -> None:
     constructor = Builtin("PreTrainedConfig.__init__", _init, method=True)
     constructor.slots["__wrapped__"] = snippets.run_snippet(run, module, declared, {})
     cls.slots["__init__"] = constructor
+
+
+harmless(Effect.WRAPS, _METHODS.name, "get_text_config")
+harmless(Effect.READS, _METHODS.name, "to_dict to_diff_dict to_json_string validate validate_rope")

@@ -25,8 +25,11 @@ from willraise.models.toolkit import (
     Table,
     Value,
     containers,
+    identities,
     module_files,
     modules,
+    nodes_in,
+    picking,
     snippets,
     string_of,
 )
@@ -36,7 +39,6 @@ _LOADER = f"{AUTO}.configuration_auto"
 _REMOTE = "transformers.dynamic_module_utils"
 _GUESSES_FROM_THE_PATH = "for pattern in"
 _TIMM_KEY = "pretrained_cfg"
-_IMPORT = re.compile(r"^[ \t]*(?:from[ \t]+([\w.]+)|import[ \t]+([^#;\n]+))", re.MULTILINE)
 
 
 def mapping_text(run: Run) -> str:
@@ -91,22 +93,33 @@ def _unregistered(run: Run, model_type: str | None) -> Deps | None:
     dependencies = run.program.policy_of(caller).unfollowed
     if _imports_others(run, {caller.package, "transformers", "torch", *dependencies}):
         return None
-    quoted = rf"""["']{re.escape(model_type)}["']"""
-    declared = re.compile(rf"model_type\b[^=\n]*= *{quoted}|regist\w*\(\s*{quoted}|{quoted} *:")
     word = max(re.findall(r"\w+", model_type), key=len, default=model_type)
-    paths = (file.path for file in sources.mentions(caller.file, word) if file.path)
-    own = run.checker.text.holding(model_type) if run.checker else ""
-    texts = (own, *map(sources.files.read_text, paths))
-    if any(declared.search(each or "") for each in texts):
+    others = [module_files.module_of(run, file) for file in sources.mentions(caller.file, word)]
+    if run.checker is not None and model_type in run.checker.text:
+        run.checker.text.note_all()
+        others.append(run.checker.module)
+    if any(_has_string(run, module, model_type, word) for module in others):
         return None
     return run.assume(Assumption(f"no plugin registers {model_type!r}"))
 
 
+def _has_string(run: Run, module: Module, text: str, word: str) -> bool:
+    """Whether a module's code has a very string, as one that declares a model type does."""
+    module_files.bindings_of(run, module)
+    nodes = nodes_in((part.node for part in picking.parts_naming(module, word)), ())
+    return any(type(node) is ast.Constant and node.value == text for node in nodes)
+
+
 def _imports_others(run: Run, known: set[str]) -> bool:
     """Whether the checked file imports a package that might register a model type as it loads."""
-    found = _IMPORT.findall(run.checker.text.holding("import") if run.checker else "")
-    names = (name.strip() for parent, listed in found for name in (parent or listed).split(","))
-    packages = {re.split(r"[.\s]", name)[0] for name in names}
+    checker = run.checker
+    parts = picking.parts_naming(checker.module, "import") if checker else []
+    nodes = nodes_in((part.node for part in parts), ())
+    imports = (node for node in nodes if isinstance(node, ast.Import | ast.ImportFrom))
+    names = (identities.imported_as(node, alias) for node in imports for alias in node.names)
+    packages = {name.partition(".")[0] for name in names}
+    if checker is not None:
+        checker.text.note_all()
     return not packages <= known | sys.stdlib_module_names
 
 

@@ -3,6 +3,7 @@
 It never imports NumPy, whose Python source is read like any other.
 """
 
+from willraise.models.declaring import harmless
 from willraise.models.libraries.numpy import (
     attributes,
     combining,
@@ -17,6 +18,7 @@ from willraise.models.libraries.numpy import (
     sorting,
     ufuncs,
 )
+from willraise.models.toolkit import Effect, model_table
 
 __all__ = [
     "attributes",
@@ -32,3 +34,6 @@ __all__ = [
     "sorting",
     "ufuncs",
 ]
+
+model_table.CLONERS.add("_internal.clone_module")
+harmless(Effect.READS, "numpy", "testing")

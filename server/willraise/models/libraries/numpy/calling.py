@@ -142,7 +142,6 @@ def as_model(plain: Plain, name: str) -> Model:
 def give_up(run: Run, arguments: Arguments, name: str) -> Value:
     """The result of a call that isn't understood, which may keep or change what it is given."""
     callee = opaque(NO_DEPS, f"numpy's {name} has no model for this")
-    callee.label = "shuffle" if name == "shuffle" else None
     return skipping.call_unknown(run, callee, arguments)
 
 

@@ -39,7 +39,7 @@ from willraise.models.toolkit import (
     model_class,
     strings,
 )
-from willraise.models.typing.forms import UNION
+from willraise.models.typing.forms import ANNOTATED, UNION
 
 Step = Callable[[Value], Value]
 
@@ -64,13 +64,20 @@ _MARKERS_OF_CONSTRAINTS = frozenset(
 
 
 def validate(
-    run: Run, hint: Value, layers: Sequence[Value], value: Value, context: Context
+    run: Run,
+    hint: Value,
+    layers: Sequence[Value],
+    value: Value,
+    context: Context,
+    replaced: frozenset[str] = frozenset(),
 ) -> Value:
-    """Validates against `Annotated[hint, *layers]`."""
+    """Validates against `Annotated[hint, *layers]`, but for the kinds of constraint `replaced`."""
+    if type(hint) is TypeForm and hint.origin is ANNOTATED and layers:
+        return validate(run, hint.args[0], [*hint.args[1:], *layers], value, context, replaced)
     if not layers:
         return context.validate(run, hint, value)
     layer = layers[-1]
-    inner = partial(validate, run, hint, layers[:-1], context=context)
+    inner = partial(validate, run, hint, layers[:-1], context=context, replaced=replaced)
     if type(layer) is Const or getattr(layer, "cls", None) is declarations.NO_EFFECT:
         return inner(value)
     if layer is SKIP_VALIDATION or getattr(layer, "cls", None) is SKIP_VALIDATION:
@@ -81,7 +88,10 @@ def validate(
         return apply(run, FUNCTION_MARKERS[layer.cls], layer.slots["func"], inner, value, context)
     options = _constraints(layer)
     if options is not None and not _CHANGE_RULES & options.keys():
-        return _constrained(run, hint, options, inner, value, context)
+        # Of two constraints of one kind, the later takes the place of the earlier.
+        inner = partial(inner, replaced=replaced.union(options))
+        own = {name: limit for name, limit in options.items() if name not in replaced}
+        return _constrained(run, hint, own, inner, value, context)
     hook = attributes.member(run, layer.cls, "__get_pydantic_core_schema__")
     if hook is None and not layer.cls.module.startswith(("pydantic", "annotated_types")):
         return inner(value)

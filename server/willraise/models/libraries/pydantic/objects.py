@@ -296,8 +296,11 @@ class _Fields:
             return self._default(rule) if field.optional else _ABSENT
         if rule.key is None:
             return unsure(run, plain(self.unused.pop(rule.name, Unknown())))
-        key = rule.name if self.by_name and rule.key not in self.unused else rule.key
-        given = self.unused.pop(key, None)
+        # One key can fill several fields.
+        keywords = self.given.keywords
+        key = rule.name if self.by_name and rule.key not in keywords else rule.key
+        given = keywords.get(key)
+        self.unused.pop(key, None)
         if positional is not None and given is not None and type(given) is not Maybe:
             if type(positional) is not Unknown:
                 problem = f"Got multiple values for argument {key!r}"

@@ -14,9 +14,14 @@ from willraise.models.records.record_fields import Field, Role
 from willraise.models.records.typing_records import TYPED_DICT
 from willraise.models.toolkit import (
     DEFINITIONS,
+    Builtin,
     Class,
+    ClassMethod,
+    Function,
     Instance,
+    Property,
     Run,
+    StaticMethod,
     Table,
     TypeForm,
     Unknown,
@@ -26,6 +31,7 @@ from willraise.models.toolkit import (
     containers,
     forced,
     has_unknown_bases,
+    identities,
     last_name,
     model_class,
     statements_in,
@@ -41,6 +47,8 @@ CONFIG = "__pydantic_config__"
 _PLAIN_DECORATORS = frozenset(
     {"property", "classmethod", "staticmethod", "cached_property", "setter"}
 )
+_VALIDATING = frozenset({"validator", "root_validator", "field_validator", "model_validator"})
+_CODE = (Function, Builtin, Property, ClassMethod, StaticMethod)
 
 
 class ClassKind(Enum):
@@ -145,21 +153,28 @@ def settings_of(run: Run, cls: Class) -> dict[str, Value] | None:
     """The entries of a class's configuration; None if they aren't all known."""
     if BASE_MODEL not in cls.mro:
         return entries_of(run, attributes.member(run, cls, CONFIG))
+    inherited = [settings_of(run, base) for base in cls.bases if BASE_MODEL in base.mro]
+    if cls.scope is None:
+        return {} if not inherited else inherited[0]
+    own = entries_of(run, record_fields.body_value(run, cls, "model_config"))
+    old_style = _old_settings(run, record_fields.body_value(run, cls, "Config"))
     settings: dict[str, Value] = {}
-    for base in reversed(cls.mro):
-        own = (
-            entries_of(run, record_fields.body_value(run, base, "model_config"))
-            if base.scope
-            else {}
-        )
-        old_style = record_fields.body_value(run, base, "Config") if base.scope else None
-        if own is None or (old_style is not None and type(old_style) is not Class):
+    # The bases are merged from left to right, so that the last one wins.
+    for part in (*inherited, own, old_style, cls.notes.get("class keywords", {})):
+        if part is None:
             return None
-        for name in classes.member_names(old_style) if type(old_style) is Class else ():
-            assert type(old_style) is Class
-            own[name] = old_style.own_member(run, name) or Unknown()
-        settings |= own | base.notes.get("class keywords", {})
+        settings |= part
     return settings
+
+
+def _old_settings(run: Run, config: Value | None) -> dict[str, Value] | None:
+    """The attributes of a `class Config`, with those that it inherits."""
+    if config is None:
+        return {}
+    if type(config) is not Class or has_unknown_bases(config):
+        return None
+    names = (name for base in config.mro for name in classes.member_names(base) if base.scope)
+    return {name: attributes.member(run, config, name) or Unknown() for name in names}
 
 
 def entries_of(run: Run, table: Value | None) -> dict[str, Value] | None:
@@ -270,5 +285,21 @@ def _find_validators(run: Run, schema: Schema, cls: Class) -> None:
         member = cls.own_member(run, name)
         if member is not None and member in VALIDATORS:
             schema.validators[name] = VALIDATORS[member]
-        elif any("valid" in mark.lower() for mark in marks):
+        elif _may_validate(cls, statement, member):
             schema.opaque = True
+
+
+def _may_validate(cls: Class, statement: ast.stmt, member: Value | None) -> bool:
+    """Whether a decorator or a call whose work isn't known may have made a member a validator."""
+    assert cls.scope is not None
+    makers = getattr(statement, "decorator_list", None) or [getattr(statement, "value", None)]
+    is_pydantics = False
+    for maker in filter(None, makers):
+        while isinstance(maker, ast.Call):
+            maker = maker.func
+        names = identities.dotted_names(cls.scope.module, maker)
+        is_pydantics |= any(name.startswith("pydantic.") for name in names)
+        if any(name.rpartition(".")[2] in _VALIDATING for name in names):
+            return True
+    # pydantic's other decorators, such as `computed_field`, validate nothing.
+    return not is_pydantics and isinstance(statement, DEFINITIONS) and type(member) not in _CODE

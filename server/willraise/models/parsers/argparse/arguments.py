@@ -88,7 +88,7 @@ def view_of(run: Run, parser: Value) -> ParserView:
     flags: dict[Instance, list[str]] = {}
     doubtful: set[Instance] = set()
     # Code that was not followed may have added arguments to a parser or group that it was given.
-    complete = not any(value in run.escaped for value in (parser, *actions.items[:1]))
+    complete = not any(value in run.state.escaped for value in (parser, *actions.items[:1]))
     for entry in table.entries.values():
         flag = string_of(entry.key)
         if flag is None or type(entry.value) is not Instance:

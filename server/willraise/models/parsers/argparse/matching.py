@@ -7,9 +7,13 @@ and their numbers of values. Conversion and actions are left to the caller.
 from __future__ import annotations
 
 import argparse
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, NoReturn
+
+_CORNER = re.compile(r"--$|-(?!\d+$|\d*\.\d+$)\.?\d")
+"""Two dashes, and what looks like a negative number only to some releases."""
 
 
 class Arity(NamedTuple):
@@ -67,6 +71,27 @@ def match_words(
     else:
         parser.match.extras = [parser.index_of(extra) for extra in extras]
     return parser.match
+
+
+def differs_by_release(shapes: Sequence[Arity], texts: Sequence[str], match: Match) -> bool:
+    """Whether the words touch a corner that Python 3.11 to 3.14 don't all read alike."""
+    flags = {flag: nargs for option_strings, nargs in shapes for flag in option_strings}
+    short = [flag for flag in flags if not flag.startswith("--")]
+    for text in (each for each in texts if len(each) > 1 and each not in flags):
+        if _CORNER.match(text) or any(
+            f.startswith(text.partition("=")[0]) or text.startswith(f) for f in short
+        ):
+            return True
+    # A later release lets a counted value look like a flag, and a subcommand have an ambiguous one.
+    for index, text in enumerate(texts):
+        count = flags.get(text)
+        if type(count) is int and any(each[:1] == "-" for each in texts[index + 1 :][:count]):
+            return True
+    if match.mismatch is not None:
+        takes_the_rest = any(nargs in (argparse.PARSER, argparse.REMAINDER) for _, nargs in shapes)
+        return takes_the_rest and bool(match.mismatch.candidates)
+    surplus = any(not texts[index].startswith("-") or " " in texts[index] for index in match.extras)
+    return surplus and any(use.word is None and not use.values for use in match.uses)
 
 
 class _Word(str):

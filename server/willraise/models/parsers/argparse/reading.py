@@ -3,12 +3,17 @@
 from __future__ import annotations
 
 import argparse
-import sys
 from typing import NoReturn
 
 from willraise.base.findings import Kind
 from willraise.models.parsers.argparse.arguments import Argument, Unclear, view_of
-from willraise.models.parsers.argparse.matching import Arity, Match, Use, match_words
+from willraise.models.parsers.argparse.matching import (
+    Arity,
+    Match,
+    Use,
+    differs_by_release,
+    match_words,
+)
 from willraise.models.parsers.argparse.parses import (
     Fault,
     parse_within,
@@ -45,6 +50,7 @@ from willraise.models.toolkit import (
     is_exact,
     is_none,
     modules,
+    pythons,
     storing,
     string_of,
     strings,
@@ -109,8 +115,7 @@ class Parse:
                     raise Unclear
             shapes.append(shape or Arity(argument.option_strings, 0))
         match = match_words(shapes, self.words.texts, prefixes, bool(abbreviates.value))
-        version = self.run.program.sources.environment.python_version
-        if version != sys.version_info[:2] and self.words.depend_on_version(match):
+        if not pythons.is_hosts(self.run) and differs_by_release(shapes, self.words.texts, match):
             raise Unclear
         if not self.view.complete and not self.words.spell_in_full(match):
             raise Unclear

@@ -6,7 +6,6 @@ unknown word of a command travels as a string with a marker in it, and becomes u
 
 from __future__ import annotations
 
-import re
 from dataclasses import dataclass
 
 from willraise.models.parsers.argparse.arguments import Unclear
@@ -34,8 +33,6 @@ LOOSE_VALUE = "\u2039unquoted\u203a"
 """Marks a word that is one value where a value is due, and anywhere else any number of words."""
 ANY_WORDS = "\u2039words\u203a"
 MARKERS = (ONE_VALUE, LOOSE_VALUE, ANY_WORDS)
-
-_CORNER = re.compile(r"--$|-(?!\d+$|\d*\.\d+$)\.?\d")
 
 NO_FLAG = "an unknown word is one value and not a flag"
 MARKED = Assumption(NO_FLAG, placeholder=True)
@@ -123,13 +120,6 @@ class Words:
             use.word is None or self.texts[use.word].partition("=")[0] == use.option_string
             for use in match.uses
         )
-
-    def depend_on_version(self, match: Match) -> bool:
-        """Whether the words touch a corner in which releases of argparse differ."""
-        if any(_CORNER.match(text) for text in self.texts):
-            return True
-        surplus = any(not self.texts[index].startswith("-") for index in match.extras)
-        return surplus and any(use.word is None and not use.values for use in match.uses)
 
     def _after_unknown(self, index: int, any_loose: bool) -> bool:
         """An unknown word may be a flag that takes this one, or may have taken its place."""

@@ -199,3 +199,11 @@ member_of(ENVIRON, "keys", "values", "items", "__iter__")(giving(None))
 _environ = Instance(None, ENVIRON)
 _environ.published = True
 model_table.attribute(_environ, "os.environ")
+
+
+@model_table.function("dotenv.load_dotenv", "dotenv.main.load_dotenv")
+def _load_from_file(run: Run, arguments: Arguments) -> Value:
+    """The file may replace the values that the program has set."""
+    entries = {key: entry._replace(value=Unknown()) for key, entry in run.environ.entries.items()}
+    run.state.write(run.environ, CONTENT, entries)
+    return undecided(run, arguments, bool)

@@ -16,6 +16,7 @@ from willraise.models.toolkit import (
     Class,
     ClassMethod,
     Const,
+    Property,
     Run,
     Seq,
     Value,
@@ -24,6 +25,7 @@ from willraise.models.toolkit import (
     host_class,
     iteration,
     model_table,
+    pythons,
     string_of,
     unknown_of,
 )
@@ -113,6 +115,21 @@ def _resolve(run: Run, arguments: Arguments) -> Value:
     return Const(_CONCRETE(place.path), place.deps)
 
 
+def _by_suffix(name: str) -> None:
+    """From Python 3.14 on, a dot at the end of a name is a suffix."""
+    member = vars(pathlib.PurePath).get(name) or getattr(pathlib.PurePath, name)
+
+    def model(run: Run, arguments: Arguments) -> Value:
+        if (disk.text_of(arguments.get(0)) or "").endswith(".") and not pythons.is_hosts(run):
+            return undecided(run, arguments)
+        return on_host(run, getattr(member, "fget", member), arguments)
+
+    builtin = Builtin(f"pathlib.PurePath.{name}", model, method=True)
+    model_table.METHODS[pathlib.PurePath, name] = builtin if callable(member) else Property(builtin)
+
+
+for _name in ("stem", "suffix", "suffixes", "with_stem", "with_suffix"):
+    _by_suffix(_name)
 _KINDS = (pathlib.PurePath, pathlib.PurePosixPath, pathlib.PureWindowsPath, _PATH, _CONCRETE)
 host.IMMUTABLE.update(_KINDS)
 for _kind in _KINDS:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 import sys
 
 from willraise.models.declaring import first_argument, member_of, silent_exit, varying
@@ -11,6 +10,7 @@ from willraise.models.toolkit import (
     Arguments,
     Assumption,
     Const,
+    FileText,
     Instance,
     Module,
     Raised,
@@ -18,14 +18,16 @@ from willraise.models.toolkit import (
     Seq,
     Unknown,
     Value,
+    body_nodes,
     calls,
     containers,
     host_class,
     join,
+    last_name,
     model_class,
     model_table,
     module_files,
-    source_of,
+    nodes_in,
     string_of,
     subscripts,
     unknown_of,
@@ -33,7 +35,6 @@ from willraise.models.toolkit import (
 
 _VERSION_INFO = model_class("sys.version_info", {}, host_class(tuple), complete=True)
 _VERSION_INFO.slots.update(dict.fromkeys(("major", "minor", "micro"), Unknown()))
-_IMPORTS = re.compile(r"\b(?:import_module|__import__)\(")
 _MODULES = model_class("builtins.dict")
 _FLOAT_INFO = Instance(None, model_class("sys.float_info"))
 
@@ -92,13 +93,12 @@ def _is_absent(run: Run, package: str) -> bool:
     parsed = run.frame.module.parsed
     if not package.isidentifier() or package[0] == "_" or parsed is None:
         return False
-    if run.checker is not None and "sys.modules" in run.checker.text:
+    if run.checker is not None and "modules" in run.checker.text and "sys" in run.checker.text:
         return False
-    function = run.frame.function
-    if function is not None and _IMPORTS.search(source_of(run.frame.module, function.node)):
+    nodes = nodes_in(body_nodes(run.frame.function.node)) if run.frame.function else []
+    if any(last_name(node) in ("import_module", "__import__") for node in nodes):
         return False  # It gets here only if its import has succeeded.
-    named = f'"{package}' in parsed.text or f"'{package}" in parsed.text
-    return named and not run.program.sources.find(package)
+    return not run.program.sources.find(package) and package in FileText(run.frame.module)
 
 
 @model_table.function("sys.exit")

@@ -1,0 +1,33 @@
+"""Shows once what many calls of one of the project's own definitions have in common."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Collection, Hashable, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from willraise.base.findings import Finding
+
+MANY = 5
+"""If so many calls fail alike, the definition or our reading of it is the likelier fault."""
+
+
+def folded(findings: Sequence[Finding], checked: Collection[Path]) -> list[Finding]:
+    """The findings, with only the first of each such group. `checked` are the project's files."""
+
+    def cause(finding: Finding) -> Hashable:
+        is_own = finding.site is not None and finding.site.path in checked
+        return (finding.site, finding.exception, finding.message) if is_own else None
+
+    counts = Counter(map(cause, findings))
+    kept, shown = [], set()
+    for finding in findings:
+        key = cause(finding)
+        if key is None or counts[key] < MANY:
+            kept.append(finding)
+        elif key not in shown:
+            shown.add(key)
+            more = f"{finding.message} ({counts[key] - 1} more calls fail in the same way)"
+            kept.append(replace(finding, message=more))
+    return kept
