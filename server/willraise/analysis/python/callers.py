@@ -48,7 +48,7 @@ class Callers:
     def _is_never_defined(self, run: Run, body: units.Body) -> bool:
         """Whether a function is in a branch of the top level that isn't taken here."""
         outermost = (*body.parents, body.node)[0]
-        if not isinstance(self._parents.get(outermost), ast.If) or outermost.decorator_list:
+        if isinstance(self._parents.get(outermost), ast.Module) or outermost.decorator_list:
             return False
         namespace = modules.namespace_of(run, self._module)
         if namespace is None or outermost.name not in namespace.binders:

@@ -14,6 +14,7 @@ from willraise.engine.checking import added_keys, blame, muting, verdicts
 from willraise.engine.checking.blame import Operand
 from willraise.engine.checking.declared_results import DeclaredResults
 from willraise.engine.effects import forgetting, skipping
+from willraise.engine.effects.callbacks import Callbacks
 from willraise.engine.interpreter import budgets, calls, handlers, names, statements
 from willraise.engine.objects import construction
 from willraise.engine.syntax.file_text import FileText
@@ -99,8 +100,7 @@ class Checker(Watcher):
         """For each call that was reached, the clauses of the handlers around it."""
         self.patched = False
         """Whether the code has replaced something in a way that we can't follow."""
-        self.lent: dict[Value, None] = {}
-        """The user's functions that were passed or stored, which unknown code may then call."""
+        self.callbacks = Callbacks(run)
         self.is_last = False
         """Whether the current statement ends its block."""
         self.busy = False
@@ -129,7 +129,7 @@ class Checker(Watcher):
         self, node: ast.AST, frame: Frame, action: Callable[[], Value], values: Sequence[Value] = ()
     ) -> Value:
         """Runs an operation other than a call, whose operands are `values`."""
-        self._lend(values)
+        self.callbacks.lend(values)
         result = self._attempt(node, frame, action, lambda: _operands(node, values), None)
         if isinstance(result, Value):
             return result
@@ -157,7 +157,7 @@ class Checker(Watcher):
         if isinstance(node, ast.Call):
             self.call_sites[node] = [catch.clauses() for catch in run.catches]
             self.patched |= muting.is_patch(run, callee, arguments)
-            self._lend(arguments.values())
+            self.callbacks.lend(arguments.values())
             for observe in self.observers:
                 observe(run, node, callee, arguments)
             if type(callee) is Unknown and callee.holder is not None and not self.busy:
@@ -224,7 +224,7 @@ class Checker(Watcher):
     ) -> Value:
         """Runs a call in a function of the user's that the checked code has called."""
         self.patched |= muting.is_patch(self.run, callee, arguments)
-        self._lend(arguments.values())
+        self.callbacks.lend(arguments.values())
         doubts = self.run.doubts
         result = (self.run.hook.call if frame.module.users else calls.call)(
             self.run, callee, arguments
@@ -240,18 +240,10 @@ class Checker(Watcher):
                 yield guard
             guard = guard.parent
 
-    def _lend(self, values: Sequence[Value]) -> None:
-        for value in values:
-            if type(value) is Bound and forgetting.mutable_boxes([value]):
-                self.lent[value] = None
-            elif (code := forgetting.code_of(self.run, value)) is not None:
-                self.lent[code] = None
-
     def _call_back(self, doubts: int) -> None:
         """If unknown code has run since `doubts` was counted, it may have called what was lent."""
-        if self.lent and self.run.doubts != doubts:
-            forgetting.call_back(self.run, [each for each in self.lent if type(each) is Bound])
-            forgetting.forget_all(self.run, [each for each in self.lent if type(each) is not Bound])
+        if self.run.doubts != doubts:
+            self.callbacks.call()
 
     def _call_once(
         self, node: ast.expr, frame: Frame, callee: Value, arguments: Arguments

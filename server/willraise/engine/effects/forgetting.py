@@ -152,6 +152,13 @@ def mutable_boxes(values: Iterable[Value]) -> tuple[Value, ...]:
     return tuple(boxes)
 
 
+def perhaps(value: Value, why: str) -> Unknown:
+    """An unknown value that may be this one, so that a change to it counts for both."""
+    unknown = Unknown(value.deps, why=why)
+    unknown.aliases = mutable_boxes([value])
+    return unknown
+
+
 def forget_slot(run: Run, box: Box, name: str, others: Iterable[Value] = ()) -> None:
     """Makes an attribute unknown, and perhaps present if it wasn't. It may be one of `others`."""
     old = box.slots.get(name)
@@ -221,7 +228,7 @@ def forget_containers(run: Run, value: Value, depth: int = 6) -> None:
                 forget_containers(run, child, depth - 1)
 
 
-def forget_variables(run: Run, frame: Frame, patterns: Iterable[str] = (ANY_NAME,)) -> None:
+def forget_variables(run: Run, frame: Box, patterns: Iterable[str] = (ANY_NAME,)) -> None:
     """Forgets the variables of a frame that hold data, as code that gets at them by name may."""
     names = [name for name, value in frame.slots.items() if type(value) in _DATA]
     for name in (name for name in names if name.isidentifier() and matches(name, patterns)):

@@ -78,6 +78,16 @@ def has_variables(run: Run, function: Function) -> bool:
     return scope is not None and run.state.owns(scope) and not scope.published
 
 
+def frames_seen_from(home: Frame) -> list[Frame]:
+    """The frames of the run that a function defined in a scope can see, innermost first."""
+    frames = []
+    scope = home.enclosing()
+    while scope is not None:
+        frames += [scope] if scope.local or scope.is_eager_module else []
+        scope = scope.parent
+    return frames
+
+
 def is_driven(run: Run, cls: Class) -> bool:
     """Whether compiled code may call an object's methods, as a framework does.
 

@@ -23,7 +23,7 @@ from willraise.engine.effects.ghosts import (
     Objects,
     View,
 )
-from willraise.engine.effects.places import has_variables, objects_in
+from willraise.engine.effects.places import frames_seen_from, has_variables, objects_in
 from willraise.engine.effects.traced_calls import Calls
 from willraise.engine.syntax import summaries
 from willraise.engine.syntax.nodes import FunctionNode, last_name, mangled, parameters_of
@@ -62,16 +62,6 @@ _Result = TypeVar("_Result")
 
 class _TooLong(Exception):
     """A trace has used up its budget."""
-
-
-def _frames_seen_from(home: Frame) -> list[Frame]:
-    """The frames of the run that a function defined in a scope can see, innermost first."""
-    frames = []
-    scope = home.enclosing()
-    while scope is not None:
-        frames += [scope] if scope.local or scope.is_eager_module else []
-        scope = scope.parent
-    return frames
 
 
 def given_of(arguments: Arguments) -> Given:
@@ -155,7 +145,7 @@ class Trace(Calls):
         boxes = self.boxes_in(things)
         scopes = [box.scope for box in boxes if type(box) is Function]
         scopes += (activation.scope for activation in self._activations.values())
-        frames = [frame for scope in scopes for frame in _frames_seen_from(scope)]
+        frames = [frame for scope in scopes for frame in frames_seen_from(scope)]
         watched = (each for each in things if isinstance(each, Ghost) and each.is_watched)
         self.effects.lost.update(dict.fromkeys((*boxes, *frames, *watched)))
 
@@ -192,7 +182,7 @@ class Trace(Calls):
             activation.receiver = activation.receiver or next((a.arg for a in node.args.args), None)
         self._bind(activation, node, given, defaults)
         if not activation.summary.is_whole:
-            self.lose(given, *_frames_seen_from(scope))
+            self.lose(given, *frames_seen_from(scope))
         if (is_new or activation in self.stale) and not activation.is_running:
             self._run(activation)
         return [DATA, *self.read(RESULT, activation.cells)]
@@ -274,7 +264,7 @@ class Trace(Calls):
         if name == "super":
             receivers = given.at(1) or self.variable(here, here.receiver or "")
             return [After(cls, each) for each in receivers] if cls else self.lose(given, *receivers)
-        frames = _frames_seen_from(here.scope)
+        frames = frames_seen_from(here.scope)
         namespace = frames[-1] if frames and frames[-1].is_eager_module else here.scope.module
         if name == "globals" or (here.is_top_level and name in ("locals", "vars")):
             return [View(namespace)]
@@ -291,7 +281,7 @@ class Trace(Calls):
                 home = home.parent
         self.add(name, values, (home or here).cells)
         if home is None:
-            frames = _frames_seen_from(here.scope)
+            frames = frames_seen_from(here.scope)
             owners = [frame for frame in frames if name in frame.slots] or frames[-1:]
             self.store(owners[0] if owners else OTHER, name, values)
 
@@ -362,7 +352,7 @@ class Trace(Calls):
             home = home.parent
         if name in here.watched:
             return [*found, here.watched[name]]
-        holders: list[Frame | Module] = [*_frames_seen_from(here.scope), here.scope.module]
+        holders: list[Frame | Module] = [*frames_seen_from(here.scope), here.scope.module]
         for holder in holders:
             found += self.read((holder, name)) if holder in self.effects.stored else ()
             if (value := holder.slots.get(name)) is not None:

@@ -146,10 +146,10 @@ def _unbound(run: Run, module: Module, name: str) -> Value:
     value = builtin(name)
     if value is not None:
         return value
+    run.doubts += 1
     namespace = module.namespace
     if namespace is not None and (name in namespace.binders or namespace.bindings.stars):
         return Unknown(why=f"{name} is not bound here")
-    run.doubts += 1
     unbound = module_files.external(name, native=False)
     unbound.why = "not defined"
     return unbound

@@ -53,7 +53,7 @@ def put(run: Run, target: Value, name: str, value: Value) -> None:
         if type(target) is Class and type(value) is Const and run.frame.namespace is not None:
             value = value if run.state.owns(target) else sharing.Replaced(value)
         if type(target) is Class and attributes.metaclass_defines(target, "__setattr__"):
-            value = Unknown(value.deps, why="assigned through a metaclass")
+            value = forgetting.perhaps(value, why="assigned through a metaclass")
         elif type(target) is Class and name == "__bases__":
             run.state.write(target, OPEN, TRUE)
         elif not (run.state.owns(target) or run.nesting) and skipping.as_callback(run, value):
@@ -98,7 +98,7 @@ def put_plainly(run: Run, target: Instance, name: str, value: Value) -> None:
     is_rewritten = type(found) is Maybe and attributes.is_rewritten(target.cls, name)
     is_unknown = type(found) is Unknown and found.cls is None
     if (is_unknown or is_rewritten) and name not in target.slots:
-        value = Unknown(value.deps, why="assigned through an unknown descriptor")
+        value = forgetting.perhaps(value, why="assigned through an unknown descriptor")
     run.state.write(target, name, value)
 
 

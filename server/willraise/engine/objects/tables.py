@@ -113,9 +113,10 @@ def put(run: Run, entries: Entries, key: Value, value: Value, certain: bool = Tr
             put(run, entries, option, value, certain=False)
         return
     hashed = Inexact.KEY if not certain and _is_unhashable(run, key) else key_of(run, key)
-    if hashed is Inexact.KEY or len(entries) >= MAX_ITEMS:
-        run.step(len(entries) if run.fork_steps else 0)
-        for name, entry in list(entries.items())[: MAX_ITEMS // 10]:
+    if hashed is Inexact.KEY or (len(entries) >= MAX_ITEMS and hashed not in entries):
+        others = list(entries.items()) if hashed is Inexact.KEY else []
+        run.step(len(others) if run.fork_steps else len(others) // 16)
+        for name, entry in others:
             if entry.value is not entry.key:
                 entries[name] = Entry(entry.key, join(entry.value, value), entry.certain)
         rest = entries.get(OTHER_KEYS)
