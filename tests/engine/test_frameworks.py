@@ -4,7 +4,7 @@ import textwrap
 
 import pytest
 
-from support.installed import check_with
+from support.installed import check_with, silent_with
 from support.layouts import SITE, lay_out
 from support.snippets import check, silent
 
@@ -249,7 +249,7 @@ def test_working_code_is_silent(tmp_path, name):
     library, program, *other = WORKING[name]
     files = {"other.py": "".join(other), "units.py": "def scale(): ..."}
     lay_out(tmp_path, {f"{SITE}/kit/{file}": text for file, text in files.items()})
-    check_with(tmp_path, library, f"import kit\n{textwrap.dedent(program)}\n")
+    silent_with(tmp_path, library, f"import kit\n{textwrap.dedent(program)}\n")
 
 
 def test_a_blank_that_nothing_fills_is_reported(tmp_path):

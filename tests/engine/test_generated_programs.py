@@ -2,56 +2,24 @@
 
 import ast
 import contextlib
-import random
-import sys
 from collections import Counter, defaultdict
-from types import SimpleNamespace
 
 import pytest
 
 from support import programs
+from support.flips import outside
 from support.snippets import no_internal_failure, project
 from willraise.engine.values import containers
 from willraise.engine.values.kinds import Const
 
 RUNS = 24
-MAX_FLIPS = 60
-
-
-class Flips:
-    """What a program can't know: its conditions, and helpers that have no source."""
-
-    def __init__(self, seed):
-        self.random = random.Random(seed)
-        self.bias = self.random.choice((0.2, 0.5, 0.8))
-        self.left = MAX_FLIPS
-        self.seen = []
-
-    def pop(self):
-        self.left -= 1
-        return self.left > 0 and self.random.random() < self.bias
-
-    def call(self, function, *args):
-        return self.pop() and function(*args)
-
-    def grow(self, items):
-        items.extend([1] * self.pop())
-
-    def same(self, value):
-        return value
-
-    def see(self, value):
-        self.seen.append((sys._getframe(1).f_lineno, value))
 
 
 def executions(code, **variables):
     """Runs a program in many ways, and yields what each run has passed to `flips.see`."""
     for seed in range(RUNS):
-        flips = Flips(seed)
-        sys.modules["outside"] = SimpleNamespace(flips=flips)
-        with contextlib.suppress(Exception):
+        with outside(seed) as flips, contextlib.suppress(Exception):
             exec(code, dict(variables))
-        del sys.modules["outside"]
         yield flips.seen
 
 

@@ -33,12 +33,12 @@ def test_the_standard_library(tmp_path):
 
 def test_each_script_sees_its_own_folder_then_the_root_and_src(tmp_path):
     files = empty("a/helper.py", "b/helper.py", "shared.py", "src/app/__init__.py")
-    sources = project(tmp_path, files | empty(f"{SITE}/helper.py", f"{SITE}/lib.py"))
+    sources = project(tmp_path, files | empty(f"{SITE}/lib.py"))
     assert place_of(sources, "helper", "a/main.py") == "a/helper.py"
     assert place_of(sources, "helper", "b/main.py") == "b/helper.py"
     assert place_of(sources, "shared", "a/main.py") == "shared.py"
     assert place_of(sources, "app", "a/main.py") == "src/app/__init__.py"
-    assert place_of(sources, "helper", f"{SITE}/lib.py") == f"{SITE}/helper.py"
+    assert place_of(sources, "helper", f"{SITE}/lib.py") is None
     assert place_of(sources, "shared", f"{SITE}/lib.py") is None
 
 
@@ -48,7 +48,7 @@ def test_a_module_in_a_package_does_not_shadow_a_library(tmp_path):
     importer = sources.identify(tmp_path / "app/main.py")
     assert sources.find("json", importer).stdlib
     assert place_of(sources, "lib", "app/main.py") == f"{SITE}/lib.py"
-    assert place_of(sources, "near", "app/main.py") == "app/near.py"
+    assert place_of(sources, "near", "app/main.py") is None
 
 
 def test_a_plain_folder_does_not_hide_a_library(tmp_path):
@@ -166,3 +166,9 @@ def test_a_neighbour_that_wraps_a_missing_library_is_not_that_library(tmp_path):
     sources = project(tmp_path, files)
     assert place_of(sources, "store", "app/store.py") is None
     assert place_of(sources, "store", "app/main.py") is None
+
+
+def test_a_file_in_what_may_be_a_namespace_package_hides_no_library_for_sure(tmp_path):
+    sources = project(tmp_path, empty("plugins/random.py", "plugins/play.py", "plugins/own.py"))
+    assert place_of(sources, "random", "plugins/play.py") == "compiled"
+    assert place_of(sources, "own", "plugins/play.py") == "plugins/own.py"

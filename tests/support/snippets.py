@@ -35,11 +35,12 @@ class Project:
     document: Document
 
 
-def check(source, files=None, *, run=True):
+def check(source, files=None, *, then="", leaving_out=""):
     """Asserts that the marked lines, and no others, get findings. Returns the findings.
 
-    With `run`, CPython must raise at the first marked line that it reaches, or if nothing is
-    marked, not raise. `files` are other files of the project, by relative path.
+    CPython must raise at the first marked line that it reaches, or if nothing is marked, not
+    raise. It also runs `then`, which calls the functions, and not `leaving_out`, which would
+    never end or doesn't parse. `files` are other files of the project, by relative path.
     """
     with project(source, files) as opened:
         findings = findings_of(opened)
@@ -52,8 +53,8 @@ def check(source, files=None, *, run=True):
         assert found == [mark[:3] for mark in marks], [f.message for f in findings]
         for finding, (*_, blamed) in zip(findings, marks, strict=True):
             assert blamed is None or text.slice(finding.span) == blamed
-        if run:
-            confirm(opened.document, marks)
+        runnable = opened.document.text.replace(leaving_out, "\n" * leaving_out.count("\n"))
+        confirm(Document(opened.document.path, f"{runnable}\n{then}"), marks)
     return findings
 
 

@@ -37,6 +37,11 @@ from willraise.models.toolkit import (
 
 _COPIED = ("__name__", "__qualname__", "__module__", "__doc__")
 
+_CONVERSIONS = (
+    *("__ceil__", "__floor__", "__trunc__", "__round__", "__abs__", "__float__", "__int__"),
+    *("__index__", "__complex__", "__bytes__", "__fspath__", "__iter__"),
+)
+
 
 def words(text: str) -> list[str]:
     """A list of names, written with spaces between them."""
@@ -111,6 +116,8 @@ def on_host(
     for index, value in enumerate(arguments.args[:2]):
         if type(value) is Union:
             return _for_each_option(run, function, arguments, kind, index)
+    if any(map(_converts_itself, arguments.args)):
+        return undecided(run, arguments)
     result: Value = host.quietly(lambda: host.apply(run, function, unwrapped(arguments), kind))
     return result
 
@@ -179,6 +186,12 @@ def call_perhaps_often(run: Run, function: Value, *values: Value) -> Value:
 def unwrapped(arguments: Arguments) -> Arguments:
     """The arguments, with instances of a builtin's subclass replaced by the builtin value."""
     return arguments.with_args([containers.unwrapped(value) for value in arguments.args])
+
+
+def _converts_itself(value: Value) -> bool:
+    """Whether an object has its own say in what a builtin takes it for."""
+    bases = value.cls.mro if type(value) is Instance else ()
+    return any(base.scope and base.defines(name) for base in bases for name in _CONVERSIONS)
 
 
 def _for_each_option(

@@ -138,6 +138,8 @@ class Finder:
         found = self._search(name, name, entries)
         if found and found.stdlib and folder is not None and self._has_other_python:
             return builtin
+        if found and folder is not None and self._may_not_shadow(found, folder):
+            return ModuleFile(name, None, compiled=True)
         if _is_regular(found):
             return found
         if name not in self._hidden and (placed := self._placed(name)):
@@ -150,6 +152,19 @@ class Finder:
         ]
         found = self._search(name, name, dict.fromkeys([*entries, *fetched]))
         return found or self._above_placed(name)
+
+    def _may_not_shadow(self, found: ModuleFile, folder: Path) -> bool:
+        """Whether a file hides a library's module only if its neighbour is run as a script.
+
+        Their folder may as well be a namespace package, and then the import gives the library.
+        """
+        entries = self.search_path.of_project()
+        if found.path is None or found.path.parent != folder or self._base_of(folder) != folder:
+            return False
+        if any(entry.folder == folder for entry in entries) or not folder.name.isidentifier():
+            return False
+        other = self._search(found.name, found.name, self.search_path.shared)
+        return _is_regular(other) or found.name in sys.stdlib_module_names
 
     def _child(self, parent: ModuleFile, last: str) -> ModuleFile | None:
         key = parent, last

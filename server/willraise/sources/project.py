@@ -263,7 +263,7 @@ class Sources:
                 self._fetched,
                 self.files,
                 hidden,
-                self._view.has_other_python,
+                self._view.has_other_python or self.environment.borrows_stdlib,
             )
         return self._finder
 

@@ -147,6 +147,12 @@ def test_same_finding_and_fix_in_each_kind_of_file(acme: Project, name: str, tex
     assert acme.fixed(text, name) == text.replace("hlaf", "half")
 
 
+@pytest.mark.parametrize(("wanted", "count"), [("== 2", 0), ("!= 0", 0), ("== 0", 1)])
+def test_a_process_that_is_asserted_to_fail(acme: Project, wanted: str, count: int) -> None:
+    start = "import subprocess\ndone = subprocess.run(['acme', 'serve', 'm', '--dtype', 'hlaf'])\n"
+    assert len(acme.check(f"{start}assert done.returncode {wanted}\n", "g.py")) == count
+
+
 def test_unknown_parts_of_python_strings(acme: Project) -> None:
     start = "import os, subprocess\ndef f(m, more):\n    "
     assert acme.marked(start + "os.system(f'acme serve {m} --dtype hlaf')", "g.py") == [

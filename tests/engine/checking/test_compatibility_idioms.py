@@ -2,7 +2,7 @@
 
 import pytest
 
-from support.installed import check_with
+from support.installed import check_with, silent_with
 from support.snippets import silent
 
 LIBRARY = "class Plain: pass\ndef encode(text, level=1): return text\n"
@@ -30,7 +30,7 @@ def pack(text):
     ],
 )
 def test_a_call_under_a_flag_for_another_version_is_left_alone(tmp_path, statement):
-    check_with(tmp_path, LIBRARY, with_flag(statement))
+    silent_with(tmp_path, LIBRARY, with_flag(statement))
 
 
 @pytest.mark.parametrize(
@@ -42,7 +42,7 @@ def test_a_call_under_a_flag_for_another_version_is_left_alone(tmp_path, stateme
 )
 def test_a_flag_that_is_true_or_asks_nothing_of_the_environment_hides_nothing(tmp_path, statement):
     source = with_flag(statement).replace("True)", "True)  # raises: TypeError")
-    check_with(tmp_path, LIBRARY, source)
+    check_with(tmp_path, LIBRARY, source, then="OLD = True; pack('a')")
 
 
 def test_a_helper_that_only_raises_is_meant_to():

@@ -1,10 +1,12 @@
 """Methods of a result that isn't known, but whose class the function that made it declares."""
 
+import sys
 import textwrap
+from types import SimpleNamespace
 
 import pytest
 
-from support.installed import check_with
+from support.installed import check_with, silent_with
 from support.layouts import SITE, lay_out
 from willraise.analysis.workspace import Workspace
 from willraise.base.documents import Document
@@ -52,6 +54,27 @@ LIBRARY = """
 SUBCLASS = "import kit\nclass Deep(kit.Plot):\n    def label(self, x, y, text=''): ...\n"
 
 
+def load(*given):
+    """What the library's helper, which has no source, really returns."""
+    kit = sys.modules["kit"]
+    if not given:
+        return kit.Plot()
+    return (kit.Table(), kit.Plot()) if isinstance(given[0], int) else kit.Table()
+
+
+@pytest.fixture
+def judged(tmp_path, monkeypatch):
+    monkeypatch.setitem(sys.modules, "elsewhere", SimpleNamespace(load=load))
+
+    def judge(program):
+        if "# warns" not in program:
+            return silent_with(tmp_path, LIBRARY, program)
+        use = "use(type('Source', (), {'x': kit.Table()}))"
+        return check_with(tmp_path, LIBRARY, program, then=use)
+
+    return judge
+
+
 @pytest.mark.parametrize(
     "program",
     [
@@ -71,8 +94,8 @@ SUBCLASS = "import kit\nclass Deep(kit.Plot):\n    def label(self, x, y, text=''
         "try:\n    kit.read('a').join('outter')\nexcept ValueError:\n    pass",
     ],
 )
-def test_a_method_is_checked_on_the_declared_class(tmp_path, program):
-    check_with(tmp_path, LIBRARY, f"import kit\n{program}")
+def test_a_method_is_checked_on_the_declared_class(judged, program):
+    judged(f"import kit\n{program}")
 
 
 @pytest.mark.parametrize("package", ["kit", "kit_tools"])
@@ -86,11 +109,11 @@ def test_a_method_is_checked_on_the_declared_class(tmp_path, program):
         "_, plot = kit.pair(kind='polar')\nplot.anchor('x')",
     ],
 )
-def test_the_result_may_be_of_a_subclass(tmp_path, package, program):
+def test_the_result_may_be_of_a_subclass(tmp_path, judged, package, program):
     record = "kit/__init__.py,,\nkit_tools/deep.py,,\n"
     files = {f"{package}/deep.py": SUBCLASS, "kit-1.0.dist-info/RECORD": record}
     lay_out(tmp_path, {f"{SITE}/{name}": text for name, text in files.items()})
-    check_with(tmp_path, LIBRARY, f"import kit\n{program}")
+    judged(f"import kit\n{program}")
 
 
 def test_the_warning_names_the_class_and_has_a_fix(tmp_path):

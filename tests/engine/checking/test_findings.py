@@ -309,7 +309,7 @@ def test_a_half_typed_statement_keeps_the_other_findings():
         x = 1
         pick("a")  # raises: ValueError
         """,
-        run=False,
+        leaving_out='pick("fast", size=\n',
     )
 
 
@@ -385,7 +385,7 @@ def test_a_stored_condition_can_be_settled_by_its_last_part():
         start(True, 0)
         start(False, 0)  # raises: ValueError
         """,
-        run=False,
+        leaving_out="start(True, 0)",
     )
 
 
@@ -403,5 +403,4 @@ def test_a_condition_narrows_an_attribute():
         Job(2)
         Job(3)  # raises: ValueError
         """,
-        run=False,
     )

@@ -4,7 +4,7 @@ import textwrap
 
 import pytest
 
-from support.installed import check_with
+from support.installed import check_with, silent_with
 from support.layouts import SITE, lay_out
 from support.snippets import silent
 
@@ -24,7 +24,7 @@ from support.snippets import silent
 def test_a_call_at_import_may_fill_a_module(tmp_path, call, helper):
     lay_out(tmp_path, {f"{SITE}/kit/tools.py": f"import sys\n{helper}"})
     library = f"from kit.tools import fill, here\nif True:\n    {call}\n"
-    check_with(tmp_path, library, "from kit import SPEED\n")
+    silent_with(tmp_path, library, "from kit import SPEED\n")
 
 
 def test_other_calls_at_import_leave_a_module_closed(tmp_path):
@@ -78,7 +78,7 @@ def test_a_child_may_take_its_package_over(tmp_path):
         tmp_path,
         {f"{SITE}/kit/_build.py": "import sys\nLoader().exec_module(sys.modules['kit'])\n"},
     )
-    check_with(tmp_path, "from . import _build\n", "import kit.curried\nfrom kit import merge\n")
+    silent_with(tmp_path, "from . import _build\n", "import kit.curried\nfrom kit import merge\n")
 
 
 def test_a_member_may_replace_itself_when_it_is_named(tmp_path):
@@ -181,7 +181,7 @@ def test_unfollowed_code_runs_methods_that_it_does_not_name(tmp_path, header):
         body = f"{body} if name == 'size' else object.__setattr__(self, name, value)"
     members = textwrap.indent(f"{header}\n    {body}", "    ")
     library = STORE.format(members=members, use=IMPLICIT[header])
-    check_with(tmp_path, library, "import kit\nkit.run()[0]\n")
+    silent_with(tmp_path, library, "import kit\nkit.run()[0]\n")
 
 
 @pytest.mark.parametrize(

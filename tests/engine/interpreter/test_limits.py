@@ -28,6 +28,7 @@ PROGRAMS = {
     "shared halves": f"import copy, json\n{DOUBLED}json.dumps(x), '%s' % x, copy.deepcopy(x)",
     "equal halves": f"{DOUBLED}y = x\n{DOUBLED}x == y",
     "hashed halves": "x = (1,)\nfor _ in range(60):\n    x = (x, x)\n{x: 1}",
+    "a long dict": f"x = {{{', '.join(f'{n}: {n}' for n in range(12_000))}}}",
     "a cube": "x = [[[0] * 5000] * 5000] * 5000\nstr(x), x == x[:], sorted(x), f(x)",
     "forty unknown branches": f"import sys\nx = y = 0\n{BRANCHES}",
     "a chain of elif": "if a: pass\n" + "elif b: pass\n" * 2300,
@@ -51,7 +52,7 @@ PROGRAMS = {
 
 @pytest.mark.parametrize("name", PROGRAMS)
 def test_the_work_is_bounded(name):
-    check(PROGRAMS[name] + AFTERWARDS, run=False)
+    check(PROGRAMS[name] + AFTERWARDS, leaving_out=PROGRAMS[name])
 
 
 def test_a_cycle_of_imports():
@@ -59,10 +60,12 @@ def test_a_cycle_of_imports():
         "first.py": "from second import *\nfrom second import b\na = b + 1\nclass A(B): pass",
         "second.py": "from first import *\nfrom first import a\nb = a + 1\nclass B(A): pass",
     }
-    check("import first\nfirst.a, first.A(), first.B()" + AFTERWARDS, files, run=False)
+    cycle = "import first\nfirst.a, first.A(), first.B()"
+    check(cycle + AFTERWARDS, files, leaving_out=cycle)
 
 
 def test_nested_loops_over_known_values_are_not_all_unrolled(monkeypatch):
     monkeypatch.setattr("willraise.engine.interpreter.loops.MAX_CHECKED_STEPS", 2_000)
     loops = "".join(f"{'    ' * n}for n{n} in range(60):\n" for n in range(6))
-    check(f"{loops}{'    ' * 6}abs(n0 + n5)" + AFTERWARDS, run=False)
+    loops += f"{'    ' * 6}abs(n0 + n5)"
+    check(loops + AFTERWARDS, leaving_out=loops)

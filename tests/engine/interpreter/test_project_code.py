@@ -51,7 +51,7 @@ def test_a_written_value_is_followed_into_the_project(call):
         async def work(rest):
             {call}  # raises: ValueError
         """,
-        run=False,
+        then="import asyncio; asyncio.run(work(1))",
     )
 
 
@@ -66,7 +66,8 @@ def test_a_wrapper_is_followed_past_its_unknown_conditions(imports, count):
         def work(rest):
             start("Fast", rest)  # raises: ValueError
         """,
-        run=False,
+        then="from unittest import mock; work(mock.Mock())",
+        leaving_out=imports,
     )
 
 
@@ -87,7 +88,7 @@ def test_a_mistake_in_an_event_loop_is_found():
                 if queue.get():
                     pick("Fast")  # raises: ValueError
         """,
-        run=False,
+        then="from unittest import mock; serve(mock.Mock())",
     )
 
 
@@ -136,6 +137,7 @@ def test_a_key_that_is_unhashable_on_one_path_only(use):
     """)
 
 
-def test_arguments_that_the_program_sets_stay_known():
+def test_arguments_that_the_program_sets_stay_known(monkeypatch):
+    monkeypatch.setattr("sys.argv", [])
     source = 'import sys\nsys.argv = ["tool", "many"]\nint(sys.argv[1])  # raises: ValueError'
-    check(source, run=False)
+    check(source)

@@ -172,7 +172,8 @@ def test_a_cache_on_a_shared_object_is_as_good_as_empty_to_the_function_that_fil
     """
     program = """
         import kit
-        kit.palette.cache["red", 1]
+        def earlier():
+            kit.palette.cache["red", 1]
         kit.shade("red", 0)  # raises: ZeroDivisionError
     """
     check_with(tmp_path, library, program)

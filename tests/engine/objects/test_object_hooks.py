@@ -366,4 +366,5 @@ def test_a_library_object_may_refuse_an_operation_whatever_its_operands(tmp_path
         def on_purpose():
             Table().abort()
     """
-    check_with(tmp_path, library, program)
+    for call in ("truth()", "attribute()"):
+        check_with(tmp_path, library, program, then=call)

@@ -58,13 +58,13 @@ def expect(count):
 
 def test_a_costly_loop_that_may_have_ended_is_not_unrolled_to_the_end(tmp_path):
     source = """
-import device
+import os
 
 def search(rounds, mode):
     for _ in range(rounds):
         for _ in range(600):
             total = 0
-        if device.is_done():
+        if os.getpid():
             break
     if mode != "fast":
         raise ValueError(mode)

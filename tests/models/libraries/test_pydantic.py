@@ -1,3 +1,5 @@
+import textwrap
+
 import pytest
 
 from support.snippets import check, same_as_cpython, silent
@@ -181,3 +183,41 @@ def test_a_subscripted_model_is_a_class():
         1 / isinstance(Page[int], type)
         Page[int](item="1", size="large")  # raises: ValidationError on "large"
     """)
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        """
+        class Loose:
+            extra = "allow"
+        class Job(BaseModel):
+            class Config(Loose):
+                pass
+        Job(size=1).size
+        """,
+        """
+        class Strict(BaseModel):
+            model_config = ConfigDict(extra="forbid")
+        class Loose(BaseModel):
+            model_config = ConfigDict(extra="allow")
+        class Job(Strict, Loose):
+            pass
+        Job(size=1)
+        """,
+        """
+        class Job(BaseModel):
+            size: Annotated[Annotated[int, Field(gt=9)], Field(gt=1)]
+        Job(size=5)
+        """,
+        """
+        class Job(BaseModel):
+            size: int
+            copies: int = Field(alias="size")
+        Job(size=1)
+        """,
+    ],
+)
+@pytest.mark.filterwarnings("ignore::DeprecationWarning")
+def test_configuration_and_constraints_are_merged_as_pydantic_does(source):
+    check(LIBRARY + textwrap.dedent(source))

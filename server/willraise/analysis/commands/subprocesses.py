@@ -29,7 +29,7 @@ from willraise.launch.python_strings import map_string
 from willraise.launch.shell.state import change_directory
 from willraise.launch.shell.words import split_words
 from willraise.sources import Parsed
-from willraise.sources.parsing.walking import lines_matching
+from willraise.sources.parsing.walking import Parents, lines_matching
 
 _WITH_ARGV = frozenset(
     f"subprocess.{name}" for name in ("run", "Popen", "call", "check_call", "check_output")
@@ -81,7 +81,9 @@ class CommandCalls:
         else:
             return
         if words and "executable" not in arguments.keywords:
-            self.commands.append(_command(run, words, arguments, file.origin(node)))
+            command = _command(run, words, arguments, file.origin(node))
+            is_meant = file.is_asserted_to_fail(node)
+            self.commands.append(replace(command, handled=True) if is_meant else command)
 
     def _argv(self, file: _File, value: Value, node: ast.expr) -> list[Word]:
         split = self._split.get(node)
@@ -114,6 +116,21 @@ class _File:
     def is_used_once(self, node: ast.expr) -> bool:
         names = [name for name, value in self._assigned.items() if value is node]
         return not names or self._loads[names[0]] == 1
+
+    def is_asserted_to_fail(self, call: ast.Call) -> bool:
+        """Whether an `assert` beside a call wants a status other than zero of its process."""
+        parents = Parents(self._parsed.tree)
+        statement = parents.get(call)
+        if not isinstance(statement, ast.Assign):
+            return False
+        beside = ast.iter_child_nodes(parents[statement])
+        for test in (each.test for each in beside if isinstance(each, ast.Assert)):
+            match test:
+                case ast.Compare(ast.Attribute(owner, "returncode"), [op], [ast.Constant(status)]):
+                    is_its = ast.unparse(owner) == ast.unparse(statement.targets[0])
+                    if is_its and isinstance(op, ast.Eq) != (status == 0):
+                        return True
+        return False
 
     def origin(self, node: ast.AST) -> Stretch:
         lines = self._parsed.lines

@@ -82,6 +82,9 @@ class Callers:
             return True
         if muting.is_marked_to_fail(run, self._module, owners):
             return True
+        functions = (owner for owner in owners if isinstance(owner, DEFINITIONS))
+        if muting.is_patched_beforehand(run, self._module, next(functions), failure.verdict):
+            return True
         owner = body.parents[-1] if body.parents else None
         is_constructor = body.node.name in _CONSTRUCTORS and owner is not None
         uses = self._uses_of(owner.name if owner and is_constructor else body.node.name)

@@ -7,10 +7,10 @@ from __future__ import annotations
 
 import ast
 import builtins
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
-from willraise.engine.checking import references
+from willraise.engine.checking import fixtures, references
 from willraise.engine.checking.references import Code, References, is_among
 from willraise.engine.checking.verdicts import Verdict
 from willraise.engine.interpreter import handlers
@@ -18,6 +18,7 @@ from willraise.engine.syntax import identities
 from willraise.engine.syntax.file_text import FileText
 from willraise.engine.syntax.nodes import (
     DEFINITIONS,
+    FunctionNode,
     body_nodes,
     last_name,
     nodes_in,
@@ -41,6 +42,7 @@ _PATCHERS = (
     *("unittest.mock.patch", "mock.patch", "mock.mock.patch", "mock.mock._patch_object"),
     *("importlib.reload", "pytest.MonkeyPatch", *FIXTURES.values()),
 )
+_PATCHING_METHODS = (".setattr", ".delattr", ".setitem", ".delitem", ".patch")
 _PROBES = (
     *("builtins.hasattr", "inspect.signature", "inspect.getfullargspec", ".__version__"),
     *("sys.version", "sys.version_info", "sys.hexversion", "sys.platform", "sys.implementation"),
@@ -54,7 +56,16 @@ _EXPECTING = (
 _MARKS = ("pytest.mark.xfail", "pytest.mark.skip", "unittest.expectedFailure", "unittest.skip")
 _SKIPPING = ("pytest.mark.skipif", "unittest.skipIf", "unittest.skipUnless", "unittest.SkipTest")
 _ADDING_MARKS = ("pytest.mark.xfail", ".applymarker", ".add_marker")
+_INERT_MARKS = tuple(f"pytest.mark.{name}" for name in ("parametrize", "filterwarnings", "timeout"))
+"""Any other mark may be the project's own, for which a hook skips the test."""
 _READING_CODE = ("inspect.getsource", "inspect.getsourcelines", "ast.parse", "dis", ".__code__")
+_PROTOCOLS = {
+    "__getattr__": "AttributeError",
+    "__missing__": "KeyError",
+    "__next__": "StopIteration",
+    "__anext__": "StopAsyncIteration",
+}
+"""The hooks that answer Python by raising."""
 _DEPTH = 3
 
 
@@ -96,6 +107,9 @@ def is_excused(run: Run, module: Module, decorator: ast.expr, verdict: Verdict) 
     found = references.of(run, Code(module, getattr(decorator, "func", decorator)), _DEPTH)
     if found.has((*_PATCHERS, *_EXPECTING, *_MARKS, *_SKIPPING, "pytest.skip")) or _catches(found):
         return True
+    marks = (name for name in found.names if name.startswith("pytest.mark."))
+    if not all(is_among(mark, _INERT_MARKS) for mark in marks):
+        return True
     if isinstance(decorator, ast.Call):
         given = references.of(run, Code(module, decorator), depth=0)
         if given.has(_MARKS) or _is_given_an_exception(run, module, decorator):
@@ -121,6 +135,19 @@ def is_marked_to_fail(run: Run, module: Module, owners: Sequence[ast.stmt]) -> b
     return references.of(run, Code(module, owners[-1]), depth=0).has(_ADDING_MARKS)
 
 
+def is_patched_beforehand(run: Run, module: Module, test: FunctionNode, verdict: Verdict) -> bool:
+    """Whether a fixture or a set-up method may have replaced part of what a test runs."""
+    home = verdict.site.frame.module if verdict.site else module
+    for code in fixtures.before(run, module, test) if identities.is_test(module) else ():
+        assert code.function is not None
+        if home.users or home.package in FileText(code.module):
+            found = references.of(run, code, depth=2)
+            is_given = any(arg.arg in FIXTURES for arg in parameters_of(code.function))
+            if found.has(_PATCHERS) or (is_given and found.has(_PATCHING_METHODS)):
+                return True
+    return False
+
+
 def interprets_source(module: Module) -> bool:
     """Whether a module reads functions' source and walks its tree, as a template engine does."""
     text = FileText(module)
@@ -134,6 +161,9 @@ def is_written_to_raise(failure: Failure, parents: Parents) -> bool:
     if isinstance(node, ast.BinOp) and isinstance(node.left, ast.Constant):
         is_division = isinstance(node.op, ast.Div | ast.FloorDiv)
         return isinstance(node.right, ast.Constant) and (is_division or node.right.value is None)
+    around = failure.frame.function.qualname.rpartition(".")[2] if failure.frame.function else ""
+    if verdict.raised.explicit and _PROTOCOLS.get(around) == verdict.exception:
+        return True
     function = callee.function if type(callee) is Bound else callee
     function = getattr(function, "slots", {}).get("__wrapped__", function)
     statement = parents.get(node)
@@ -211,20 +241,19 @@ def _catches(found: References) -> bool:
 def _is_given_an_exception(run: Run, module: Module, call: ast.Call) -> bool:
     values = [*call.args, *(keyword.value for keyword in call.keywords)]
     parts = (each for value in values for each in getattr(value, "elts", [value]))
+    return _any_is_exception(run, module, parts)
+
+
+def _any_is_exception(run: Run, module: Module, parts: Iterable[ast.expr], depth: int = 8) -> bool:
     for part in (each for each in parts if isinstance(each, ast.Name | ast.Attribute)):
         found = references.of(run, Code(module, part), depth=1)
         classes = [c for c, _ in found.definitions if isinstance(c.node, ast.ClassDef)]
-        bases = (base for c in classes for base in getattr(c.node, "bases", ()))
+        bases = ((c.module, getattr(c.node, "bases", ())) for c in classes if depth)
         if not found.definitions and _names_an_exception(found):
             return True
-        if any(_is_exception(run, c.module, base) for c in classes for base in bases):
+        if any(_any_is_exception(run, home, each, depth - 1) for home, each in bases):
             return True
     return False
-
-
-def _is_exception(run: Run, module: Module, base: ast.expr) -> bool:
-    call = ast.Call(base, [base], [])
-    return _is_given_an_exception(run, module, call)
 
 
 def _names_an_exception(found: References) -> bool:

@@ -42,7 +42,7 @@ class Callbacks:
         self._lent: dict[Value, None] = {}
         self._fresh: list[Value] = []
         self._searched: dict[Box, object] = {}
-        self._variables: dict[tuple[Box, str], object] = {}
+        self._variables: dict[Box, dict[str, object]] = {}
         self._boxes: dict[Box, dict[str, object]] = {}
 
     def lend(self, values: Iterable[Value]) -> None:
@@ -62,44 +62,48 @@ class Callbacks:
     def call(self) -> None:
         """Forgets what they may change, now that unknown code has run."""
         fresh, self._fresh = self._fresh, []
-        if fresh and not self._has_changed():
+        if fresh and not any(self._changes()):
             self._forget(fresh)
-        if not self._has_changed():
-            return
-        if self._steps < MAX_STEPS:
+        boxes, variables = self._changes()
+        if not (boxes or variables):
+            self._run.state.touched.clear()
+        elif self._steps < MAX_STEPS:
             self._variables, self._boxes, before = {}, {}, self._run.steps
             self._forget(list(self._lent))
             self._steps += self._run.steps - before + len(self._lent)
         else:
-            self._forget_what_changed()
+            self._forget_whole(boxes, variables)
+            self._forget(fresh)
 
     def _forget(self, lent: list[Value]) -> None:
         forgetting.call_back(self._run, [each for each in lent if type(each) is Bound])
         forgetting.forget_all(self._run, [each for each in lent if type(each) is not Bound])
         self._watch_all(lent)
 
-    def _forget_what_changed(self) -> None:
-        run = self._run
-        boxes = [box for box, was in self._boxes.items() if box.slots != was]
-        places = [(b, n) for (b, n), was in self._variables.items() if b.slots.get(n) is not was]
-        forgetting.forget_all(run, boxes)
-        for holder, name in places:
-            forgetting.forget_variables(run, holder, [name])
-            self._variables[holder, name] = holder.slots.get(name)
+    def _forget_whole(self, boxes: list[Box], variables: list[tuple[Box, str]]) -> None:
+        forgetting.forget_all(self._run, boxes)
+        for holder, name in variables:
+            forgetting.forget_variables(self._run, holder, [name])
+            self._variables[holder][name] = holder.slots.get(name)
         for box in boxes:
             del self._boxes[box]
-        self._watch_all([*boxes, *filter(None, (box.slots.get(name) for box, name in places))])
+        self._watch_all([*boxes, *filter(None, (box.slots.get(name) for box, name in variables))])
+
+    def _changes(self) -> tuple[list[Box], list[tuple[Box, str]]]:
+        """The objects and the variables in reach that aren't as they were left."""
+        touched = sorted(self._run.state.touched, key=lambda box: box.born)
+        boxes = [box for box in touched if self._boxes.get(box, box.slots) != box.slots]
+        return boxes, [
+            (holder, name)
+            for holder in touched
+            for name, was in self._variables.get(holder, {}).items()
+            if holder.slots.get(name) is not was
+        ]
 
     def _watch_all(self, values: list[Value]) -> None:
         waiting = list(values)
         while waiting:
             waiting += self._watch(plain(waiting.pop()))
-
-    def _has_changed(self) -> bool:
-        variables = self._variables.items()
-        return any(box.slots.get(name) is not was for (box, name), was in variables) or any(
-            box.slots != was for box, was in self._boxes.items()
-        )
 
     def _watch(self, value: Value) -> list[Value]:
         """Notes the state of an object, and returns what else can be reached through it."""
@@ -112,6 +116,7 @@ class Callbacks:
         if value in self._boxes or not is_own:
             return []
         self._boxes[value] = dict(value.slots)
+        self._run.state.watched.add(value)
         if type(value) is Function:
             return self._watch_variables(value)
         if type(value) is Iterator:
@@ -129,8 +134,9 @@ class Callbacks:
         frames = frames_seen_from(function.scope)
         found: list[Value] = [*function.defaults.values(), *(frames if names & _BY_NAME else ())]
         for holder in (*frames, function.scope.module):
-            for name in names:
-                if (holder, name) not in self._variables:
-                    held = self._variables[holder, name] = holder.slots.get(name)
-                    found += [held] if held is not None else []
+            self._run.state.watched.add(holder)
+            known = self._variables.setdefault(holder, {})
+            for name in sorted(names.difference(known)):
+                held = known[name] = holder.slots.get(name)
+                found += [held] if held is not None else []
         return found

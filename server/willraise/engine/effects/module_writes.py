@@ -135,6 +135,11 @@ class _ModuleTrace(Trace):
     def is_wanted(self, callee: object, given: Given) -> bool:
         return (self.is_eager and self.current.is_top_level) or super().is_wanted(callee, given)
 
+    def call(self, callees: Objects, given: Given, site: object) -> Objects:
+        """What a definition returns is no way to its module."""
+        found = super().call([each for each in callees if each is not self.defined], given, site)
+        return found + [OTHER] * (self.defined in callees)
+
     def lose(self, given: Given, *others: object) -> Objects:
         """A definition counts as lost only to a decorator whose source can't be found."""
         names = [

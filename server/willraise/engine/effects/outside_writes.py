@@ -9,17 +9,19 @@ from __future__ import annotations
 import ast
 from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import replace
+from textwrap import dedent
 
 from willraise.engine.effects.ghosts import Effects, Ghost
 from willraise.engine.effects.tracing import Trace
 from willraise.engine.syntax import mutations, picking
-from willraise.engine.syntax.nodes import statements_in
+from willraise.engine.syntax.nodes import nodes_in
 from willraise.engine.syntax.picking import Part
 from willraise.engine.values import module_files
 from willraise.engine.values.kinds import Class, Function, Instance, Module, Value
 from willraise.engine.values.origins import Shared
 from willraise.engine.values.run import Run
 from willraise.sources import ModuleFile
+from willraise.sources.parsing.cpython import parse_strictly
 
 MAX_FILES = 400
 """A word that more files have is taken to be written by one of them."""
@@ -50,7 +52,7 @@ def may_change(
 
 def may_add(run: Run, target: Module | Class | Instance, name: str, project: list[Module]) -> bool:
     """Whether other code may give a shared object an attribute."""
-    if any(mutations.storing_outside(module, name) for module in project):
+    if any(mutations.storing_outside(m, name) or _quotes_store(m, name) for m in project):
         return True
     if isinstance(target, Module):
         ancestors = [each for module in (target, *project[:1]) for each in packages_of(run, module)]
@@ -101,6 +103,19 @@ def packages_of(run: Run, module: Module) -> Iterator[Module]:
 def is_stored_here(run: Run, name: str) -> bool:
     """Whether the checked file assigns an attribute of this name to anything but `self`."""
     return any(mutations.storing_outside(module, name) for module in _here(run, name))
+
+
+def _quotes_store(module: Module, name: str) -> bool:
+    """Whether a module has code in a string, which someone may run, that assigns an attribute."""
+    nodes = nodes_in((part.node for part in picking.parts_naming(module, name)), closed=())
+    values = (node.value for node in nodes if isinstance(node, ast.Constant))
+    texts = (each.decode("latin-1") if type(each) is bytes else each for each in values)
+    quoted = (parse_strictly(dedent(text)) for text in texts if type(text) is str and name in text)
+    return any(
+        isinstance(node, ast.Attribute) and node.attr == name and type(node.ctx) is ast.Store
+        for tree in filter(None, quoted)
+        for node in ast.walk(tree)
+    )
 
 
 def _here(run: Run, word: str = "") -> list[Module]:
@@ -214,7 +229,8 @@ def _spellings(module: Module, word: str) -> set[str]:
         return {word}
     found = set() if word in bindings.binders else {word}
     for part in picking.parts_naming(module, word):
-        for node in () if part.is_function else statements_in([part.node]):  # type: ignore[list-item]
+        is_statement = isinstance(part.node, ast.stmt) and not part.is_function
+        for node in nodes_in([part.node]) if is_statement else ():
             for alias in node.names if isinstance(node, ast.Import | ast.ImportFrom) else ():
                 if alias.name.rpartition(".")[2] == word:
                     found.add(alias.asname or word)

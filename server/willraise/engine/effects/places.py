@@ -422,14 +422,16 @@ class Places(ABC):
 
     def escape(self, things: Iterable[object], record: dict[object, None]) -> None:
         """Lets code that the trace doesn't see have some objects."""
-        for thing in () if self.is_hopeful else things:
-            if thing in self._escaping or not self.matters(thing):
-                continue
-            self._escaping.add(thing)
-            try:
-                self._escape(thing, record)
-            finally:
-                self._escaping.discard(thing)
+        is_outermost = not self._escaping
+        try:
+            for thing in () if self.is_hopeful else things:
+                key = (thing, record is self.effects.lost)
+                if key not in self._escaping and self.matters(thing):
+                    self._escaping.add(key)
+                    self._escape(thing, record)
+        finally:
+            if is_outermost:
+                self._escaping.clear()
 
     def _escape(self, thing: object, record: dict[object, None]) -> None:
         if type(thing) is Closure or (type(thing) is Method and thing.function is not OTHER):

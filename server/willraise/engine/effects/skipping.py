@@ -203,6 +203,7 @@ def _call_compiled(run: Run, values: list[Value]) -> None:
                 callbacks.append(callback)
         forgetting.forget_containers(run, value)
     forgetting.call_back(run, callbacks)
+    forgetting.forget_exposed(run)
 
 
 def _is_unsettled(run: Run, box: Box, name: str) -> bool:

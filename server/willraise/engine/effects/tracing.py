@@ -172,7 +172,8 @@ class Trace(Calls):
         is_new = activation is None
         if activation is None:
             if not self._can_afford(code, scope.module):
-                return self.lose(given)
+                self.escape(given.everything(), self.effects.lost)
+                return [OTHER]
             if scope.module.users:
                 scope.module.consulted.add(node)
             summary = summaries.of_function(scope.module, node)

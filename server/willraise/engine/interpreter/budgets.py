@@ -18,6 +18,8 @@ from willraise.engine.values.kinds import Bound, Class, Function, Module, Unknow
 from willraise.engine.values.origins import DEFAULTED, Written
 from willraise.engine.values.run import Run
 
+SCRIPT_CALL_STEPS = 20_000
+"""For a call of the project's own code from the top level of a script."""
 WRAPPER_CALL_STEPS = 2_000
 """For a call of the project's own code, in a file that imports a library of the catalog."""
 OWN_CALL_STEPS = 250
@@ -36,17 +38,13 @@ def is_own(checked: Module, module: Module) -> bool:
     return module.users or module.package == checked.package
 
 
-def is_rationed(caller: Frame, module: Module) -> bool:
-    """Whether `own_call` applies. The top level of a script is followed all the way."""
-    is_in_package = "." in caller.module.name
-    return (caller.function is not None or is_in_package) and is_own(caller.module, module)
-
-
 @contextmanager
 def own_call(run: Run, frame: Frame) -> Iterator[None]:
-    """Sets the budget for entering a frame of the project's own from a function's body."""
+    """Sets the budget for entering a frame of the project's own from checked code."""
     budget = _own_budget([value for value in frame.slots.values() if not value.deps >= DEFAULTED])
-    if budget > BLIND_CALL_STEPS and any(
+    if run.frame.function is None and "." not in run.frame.module.name:
+        budget = SCRIPT_CALL_STEPS
+    elif budget > BLIND_CALL_STEPS and any(
         _imports_catalogued(run, module) for module in (frame.module, run.frame.module)
     ):
         budget = WRAPPER_CALL_STEPS

@@ -170,7 +170,7 @@ def new_frame(run: Run, function: Function, arguments: Arguments) -> Frame:
 def enter(run: Run, frame: Frame) -> Value:
     """Runs a function's body in its frame, and joins the ways in which it returns."""
     caller = run.frame
-    if caller.checked and budgets.is_rationed(caller, frame.module):
+    if caller.checked and budgets.is_own(caller.module, frame.module):
         with budgets.own_call(run, frame):
             return _enter(run, frame)
     return run.hook.enter_shared(run, frame, _enter) if run.nesting else _enter(run, frame)

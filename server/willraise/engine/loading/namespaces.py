@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Callable, Iterator
-from typing import cast
 
 from willraise.engine.effects import module_writes
 from willraise.engine.interpreter import expressions, statements
@@ -146,26 +145,19 @@ class LazyNamespace(Namespace):
 
     def _instances(self, run: Run, position: int) -> dict[str, Unknown]:
         """The variable of `name = Class(...)`, whose class is known however the call goes."""
-        statement = self.body[position]
-        call, names = getattr(statement, "value", None), bound_names([statement])
-        if not isinstance(call, ast.Call) or len(names) != 1:
-            return {}
+        match self.body[position]:
+            case ast.Assign([ast.Name(name)], ast.Call(callee)):
+                pass
+            case ast.AnnAssign(ast.Name(name), _, ast.Call(callee)):
+                pass
+            case _:
+                return {}
         scope = Frame(None, self.scope.module, self.scope.parent, {})
         scope.local, scope.namespace, scope.position = False, self, position
-        cls, _ = sharing.evaluate(
-            run, scope, lambda inner: expressions.evaluate(inner, call.func, scope)
-        )
-        is_plain = (
-            type(cls) is Class
-            and construction.makes_itself(cls)
-            and type(getattr(statement, "targets", [getattr(statement, "target", None)])[0])
-            is ast.Name
-        )
-        return (
-            {names[0]: Unknown(cls=cast(Class, cls), why="its call wasn't followed")}
-            if is_plain
-            else {}
-        )
+        cls, _ = sharing.evaluate(run, scope, lambda own: expressions.evaluate(own, callee, scope))
+        if type(cls) is not Class or not construction.makes_itself(cls):
+            return {}
+        return {name: Unknown(cls=cls, why="its call wasn't followed")}
 
     def _changed_data(self, statement: ast.stmt) -> Iterator[str]:
         """The variables that a statement changes, leaving out imports, functions and classes."""
@@ -180,8 +172,12 @@ class LazyNamespace(Namespace):
             return results
         sharing.publish(value.value if type(value) is sharing.Assumed else value, module, name)
         if self.scope.cls is not None:
-            if isinstance(self.body[self.binders[name][-1]], DEFINITIONS):
+            binder = self.body[self.binders[name][-1]]
+            if isinstance(binder, DEFINITIONS):
                 return value
+            if isinstance(binder, ast.Assign) and sharing.may_be_filled_in(value, module):
+                origin = Shared(module.file, self.scope.cls.name, name)
+                value = with_deps(value, frozenset({origin}))
             return sharing.rebound(value, name, mutations.storing_on_class(module, name))
         is_blank = is_none(value) or (module.users and type(value) is Const)
         if is_blank and mutations.matches(name, module_writes.by_own_code(run, module).names):

@@ -253,7 +253,7 @@ def _mark_content(box: Seq | Table, module: Module, origin: Shared) -> None:
     """Lets a verdict see that what it took out of a container may have been replaced there."""
 
     def marked(value: Value) -> Value:
-        return with_deps(value, frozenset({origin})) if _may_be_filled_in(value, module) else value
+        return with_deps(value, frozenset({origin})) if may_be_filled_in(value, module) else value
 
     if isinstance(box, Seq):
         box.slots[CONTENT] = tuple(map(marked, box.items))
@@ -264,7 +264,7 @@ def _mark_content(box: Seq | Table, module: Module, origin: Shared) -> None:
         }
 
 
-def _may_be_filled_in(value: object, module: Module) -> bool:
+def may_be_filled_in(value: object, module: Module) -> bool:
     """Whether a constant is a blank, a switch, or a setting of the user's."""
     if type(value) is not Const:
         return False
@@ -285,7 +285,7 @@ def _publish_instance(instance: Instance, module: Module, name: str, is_inner: b
     # Other code may replace it, fill in a blank or flip a switch. A verdict looks for that.
     instance.deps |= {Shared(module.file, "", name), Shared(module.file, name, "", is_inner)}
     for key, value in instance.slots.items():
-        if _may_be_filled_in(value, module) and key.isidentifier():
+        if may_be_filled_in(value, module) and key.isidentifier():
             instance.slots[key] = with_deps(
                 value, frozenset({Shared(module.file, name, key, is_inner)})
             )

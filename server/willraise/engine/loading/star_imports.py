@@ -36,14 +36,10 @@ def with_stars(
         return own
     stars = bindings.stars
     if binders := bindings.statements_of(name):
-        is_later = (star.lineno > (binders[-1].end_lineno or 0) for star in stars)
-        possible = bindings.possible_stars
         # If the statement that binds the name leaves it unbound, a star in it isn't run either.
-        stars = [
-            s
-            for s, later in zip(stars, is_later, strict=True)
-            if later or (own is None and s not in possible)
-        ]
+        earlier = set(stars).difference(bindings.possible_stars) if own is None else ()
+        end = binders[-1].end_lineno or 0
+        stars = [star for star in stars if star.lineno > end or star in earlier]
     # A lazy package stars thousands of modules for type checkers, which is slow to search.
     if not bindings.has_run_stars and (
         own

@@ -405,7 +405,12 @@ def _or_fallback(run: Run, target: Instance, name: str, found: Value | None) -> 
         return found
     if found is not None:
         return found if OPEN not in target.slots else Maybe(_unknown_member(name))
-    return calls.call(run, hook, Arguments([target, Const(name)]))
+    try:
+        return calls.call(run, hook, Arguments([target, Const(name)]))
+    except Raised as raised:
+        if target.published and raised.lacking is None:
+            raised.subject, raised.lacking = raised.subject or name, target
+        raise
 
 
 def _through_hooks(run: Run, target: Instance, name: str) -> Value:

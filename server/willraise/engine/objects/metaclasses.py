@@ -37,7 +37,10 @@ def _trace(run: Run, cls: Class, hook: Function, given: Given, is_maker: bool) -
     results = trace.outcome([hook], given)
     effects = trace.finished()
     names = set(effects.stored.pop(cls, ()))
-    if cls in effects.lost or (is_maker and cls not in results):
+    is_swapped = is_maker and set(results) - {DATA} != {cls}
+    if is_swapped:
+        cls.construct = construction.opaque_constructor
+    if is_swapped or cls in effects.lost:
         names.add(ANY_NAME)
     if cls in effects.kept:
         cls.slots[OPEN] = TRUE

@@ -67,6 +67,8 @@ def binary(run: Run, symbol: str, left: Value, right: Value) -> Value:
     if symbol == "%" and type(left) is Const and type(left.value) is str:
         return strings.percent_format(run, left, right)
     if symbol == "|" and _is_type_union(left, right):
+        if any(_overrides_or(each) for each in (left, right)):
+            return by_methods(run, left, right, "__or__", "__ror__") or Unknown()
         return union_of_types(run, UNION_TYPE, [left, right])
     name = BINARY[symbol][1]
     if type(left) is Seq and type(right) is Instance and right.payload is not None:
@@ -100,7 +102,8 @@ def in_place(run: Run, symbol: str, left: Value, right: Value) -> Value:
     if type(left) is Seq and _operates_first(left, class_of(right)):
         forgetting.forget(run, left)
         return Unknown(left.deps | right.deps, why="a list changed by an array")
-    if type(left) in (Seq, Table, Instance):
+    is_object = type(left) is Unknown and left.cls is not None and left.cls.host is None
+    if is_object or type(left) in (Seq, Table, Instance):
         method = attributes.special(run, left, f"__i{BINARY[symbol][1]}__")
         if method is not None:
             result = calls.invoke(run, method, right)
@@ -218,6 +221,11 @@ def _is_from_typing(part: Value) -> bool:
     if type(part) is TypeForm:
         return part.from_typing or type(part.origin) is not Class or part.origin.scope is not None
     return type(part) is Instance
+
+
+def _overrides_or(value: Value) -> bool:
+    hooks = ("__or__", "__ror__")
+    return type(value) is Class and any(attributes.metaclass_defines(value, h) for h in hooks)
 
 
 def _is_type_union(left: Value, right: Value) -> bool:

@@ -107,6 +107,11 @@ def functions_called(module: ModuleSource, name: str) -> list[FunctionNode]:
     return _layout(module).by_name.get(name, []) if module.parsed else []
 
 
+def all_functions(module: ModuleSource) -> list[FunctionNode]:
+    """Likewise those of any name."""
+    return [node for named in _layout(module).by_name.values() for node in named]
+
+
 def _layout(module: ModuleSource) -> _Layout:
     assert module.parsed is not None
     layout: _Layout | None = module.cache.get("layout")

@@ -61,6 +61,9 @@ class State:
         """The objects that code which isn't followed has got hold of."""
         self.exposed: dict[Box, dict[str, Any] | None] = {}
         """Those of which something may be known again, with their slots when last forgotten."""
+        self.watched: set[Box] = set()
+        self.touched: set[Box] = set()
+        """Those of the watched objects that have been written, or had a write taken back."""
         self.joined = 0
         """The slots and elements that large merges have joined, and no one has paid for yet."""
 
@@ -74,6 +77,8 @@ class State:
             self.trail.append((box, key, slots.get(key)))
         if box in self.escaped and box not in self.exposed:
             self.exposed[box] = None
+        if box in self.watched:
+            self.touched.add(box)
         if value is None:
             slots.pop(key, None)
         else:
@@ -172,6 +177,8 @@ class State:
             if box.born > visible and box.owner == self.identity:
                 continue
             slots = box.slots
+            if box in self.watched:
+                self.touched.add(box)
             if (box, key) not in delta:
                 delta[box, key] = slots.get(key)
             if old is None:

@@ -70,7 +70,8 @@ def _entries(run: Run, instance: Instance) -> Entries:
         for name in [slot.removeprefix(_HIDDEN)]
         if name[:1] != "<" and name not in instance.cls.notes.get("outside __dict__", ())
     }
-    is_open = OPEN in instance.slots or any(base.foreign for base in instance.cls.mro)
+    is_foreign = any(base.foreign for base in instance.cls.mro)
+    is_open = OPEN in instance.slots or instance.published or is_foreign
     return containers.with_other_keys(entries, Unknown()) if is_open else entries
 
 

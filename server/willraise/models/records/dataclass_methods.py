@@ -148,7 +148,9 @@ def _initialise(layout: DataclassFields, frozen: bool, run: Run, arguments: Argu
     hook = attributes.member(run, instance.cls, "__setattr__")
     hooked = not frozen and type(hook) is not Builtin
     for field in fields.stored:
-        if field.name not in values and not field.optional:
+        # With `init=False`, a plain default is left to the class, where a subclass may change it.
+        is_assigned = field.optional if field.init else field.factory is not None
+        if field.name not in values and not is_assigned:
             continue
         value = values.get(field.name) or field.default_value(run)
         if hooked:

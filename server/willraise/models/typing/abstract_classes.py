@@ -173,7 +173,9 @@ def _abstract_methods(cls: Class) -> list[str]:
         abstract = {name for name in abstract if not base.defines(name)}
         if base.host is not None:
             abstract -= set(vars(base.host))
-        last = {s.name: s for s in getattr(base.node, "body", ()) if isinstance(s, DEFINITIONS)}
+        # Only `ABCMeta` collects the marks, and only those of the class that it is making.
+        body = getattr(base.node, "body", ()) if "before instance" in base.notes else ()
+        last = {s.name: s for s in body if isinstance(s, DEFINITIONS)}
         abstract.update(name for name, node in last.items() if _is_abstract(node))
     return sorted(abstract)
 

@@ -31,6 +31,11 @@ class Environment:
     description: str
 
     @property
+    def borrows_stdlib(self) -> bool:
+        """Whether its own standard library wasn't found, and that of another version stands in."""
+        return self.stdlib == _host_stdlib() and self.python_version != _host_version()
+
+    @property
     def stdlib_paths(self) -> tuple[Path, ...]:
         """The standard library's source, and the folder of its compiled modules."""
         if self.stdlib.name == "Lib":

@@ -1,0 +1,138 @@
+"""Something is absent only from a namespace that no other code gets at."""
+
+import pytest
+
+from support.installed import check_with
+from support.snippets import check
+
+LOOKUP = "import kit\nkit.add('fast')\nkit.find('fast')\n"
+TABLE = "KINDS = {'slow': 1}\ndef find(name):\n    return KINDS[name]\n"
+SLOW = "    for _ in range(150):\n        for _ in range(150):\n            total = 1\n"
+
+
+@pytest.mark.parametrize(
+    "write",
+    [
+        "table = KINDS\n    table[name] = 1",
+        "KINDS[\n        name\n    ] = 1",
+        "put(KINDS, name)",
+        "(lambda: KINDS)().update({name: 1})",
+    ],
+)
+def test_a_table_may_be_filled_by_any_route(tmp_path, write):
+    adding = f"def add(name):\n{SLOW}    {write}\ndef put(table, name):\n    table[name] = 1\n"
+    check_with(tmp_path, TABLE + adding, LOOKUP)
+
+
+def test_a_comment_fills_no_table(tmp_path):
+    adding = "def add(name):\n    pass  # KINDS[name] = 1\n"
+    check_with(tmp_path, TABLE + adding, LOOKUP.rstrip() + "  # raises: KeyError\n")
+
+
+def test_a_package_may_fill_its_submodule(tmp_path):
+    library = {
+        "__init__.py": "from kit import units\nfor name in ['KM']:\n    setattr(units, name, 1)\n",
+        "units.py": "M = 1\n",
+    }
+    check_with(tmp_path, library, "from kit.units import KM\n")
+
+
+def test_a_decorator_may_build_the_list_of_exports(tmp_path):
+    library = {
+        "__init__.py": "from kit.first import *\nfrom kit.second import *\n",
+        "first.py": "def size(n):\n    return n\n",
+        "second.py": """
+            __all__ = []
+            def export(function):
+                __all__.append(function.__name__)
+                return function
+            @export
+            def other():
+                pass
+            def size():
+                pass
+        """,
+    }
+    check_with(tmp_path, library, "import kit\nkit.size(1)\n")
+
+
+def test_a_wrapping_decorator_leaves_its_module_closed(tmp_path):
+    library = """
+        def timed(function):
+            return lambda *args: function(*args)
+        @timed
+        def start():
+            pass
+    """
+    check_with(tmp_path, library, "import kit\nkit.stop  # raises: AttributeError\n")
+
+
+@pytest.mark.parametrize("test", ["False", "name in self.__dict__"])
+def test_a_shared_object_with_a_fallback_may_have_been_filled(tmp_path, test):
+    library = f"""
+        class Codes:
+            def __getattr__(self, name):
+                if {test}:
+                    return self.__dict__[name]
+                if name != "anything":
+                    raise AttributeError(name)
+        codes = Codes()
+        def fill():
+            for name in ("ok", "gone"):
+                setattr(codes, name, 1)
+        fill()
+    """
+    check_with(tmp_path, library, "import kit\nkit.codes.ok\n")
+
+
+def test_a_name_that_is_looked_for_in_a_try_may_be_bound_by_its_handler():
+    files = {"loop.py": "try:\n    sockets\nexcept NameError:\n    sockets = {}\n"}
+    check("from loop import sockets\n", files)
+
+
+@pytest.mark.parametrize("prefix", ["", "b"])
+def test_code_in_a_string_may_give_a_module_a_name(tmp_path, prefix):
+    library = "import os\ndef load(code):\n    eval(os.name[:0] + 'exec')(code, {})\n"
+    program = f"import kit\nkit.load({prefix}'import kit; kit.flag = 1')\nkit.flag\n"
+    check_with(tmp_path, library, program)
+
+
+LAZY = """
+    import importlib, sys, types
+    from typing import TYPE_CHECKING
+    class Lazy(types.ModuleType):
+        def __init__(self, name, file, structure):
+            super().__init__(name)
+            self.__path__, self.__file__ = [file.rpartition("__init__")[0]], file
+            self.homes = {{each: home for home, names in structure.items() for each in names}}
+        def __getattr__(self, name):
+            if name not in self.homes:
+                raise AttributeError(name)
+            return getattr(importlib.import_module("." + self.homes[name], self.__name__), name)
+    structure = {{"{home}": ["start"]}}
+    if TYPE_CHECKING:
+        from .{home} import start
+    else:
+        sys.modules[__name__] = Lazy(__name__, __file__, structure)
+"""
+LAZY_PACKAGES = {
+    "__init__.py": LAZY.format(home="inner"),
+    "inner/__init__.py": LAZY.format(home="work"),
+    "inner/work.py": "def start(size):\n    pass\n",
+}
+
+
+def test_a_lazy_package_inside_a_lazy_package_is_followed(tmp_path):
+    check_with(tmp_path, LAZY_PACKAGES, "from kit import start\nstart()  # raises: TypeError\n")
+
+
+def test_a_lazy_package_lacks_what_it_does_not_list(tmp_path):
+    check_with(tmp_path, LAZY_PACKAGES, "from kit import stop  # raises: ImportError\n")
+
+
+def test_another_function_may_fill_in_a_class_attribute(tmp_path):
+    library = "class Limit:\n    rate = None\n    def __init__(self):\n        self.rate + 1\n"
+    program = (
+        "from kit import Limit\ndef prepare():\n    Limit.rate = 1\ndef work():\n    Limit()\n"
+    )
+    check_with(tmp_path, library, program, then="prepare(); work()")

@@ -1,0 +1,172 @@
+"""Slots, descriptors and metaclasses behave as they do in CPython."""
+
+import pytest
+
+from support.installed import check_with
+from support.snippets import check
+
+WORKING = {
+    "a slot hides an inherited property": """
+        class Base:
+            __slots__ = ()
+            @property
+            def size(self):
+                return 0
+        class Job(Base):
+            __slots__ = ("size",)
+        job = Job()
+        job.size = 2
+        1 // job.size
+    """,
+    "a method for type checkers does not exist": """
+        import dataclasses, typing
+        @dataclasses.dataclass
+        class Job:
+            size: int = 0
+            if typing.TYPE_CHECKING:
+                def __init__(self): ...
+        Job(size=1)
+    """,
+    "an attribute may hide a non-data descriptor": """
+        import os
+        class Unset:
+            def __get__(self, instance, owner):
+                raise ValueError("not set")
+        class Job:
+            size = Unset()
+        job = Job()
+        setattr(job, os.name[:0] + "size", 1)
+        job.size
+    """,
+    "a metaclass may derive from that of enums": """
+        import abc, enum
+        class Both(abc.ABCMeta, enum.EnumMeta):
+            pass
+        class Mode(enum.Enum, metaclass=Both):
+            FAST = 1
+        Mode.FAST.value
+    """,
+    "a metaclass may give something else for the class": """
+        class Making(type):
+            def __new__(mcs, name, bases, namespace):
+                cls = super().__new__(mcs, name, bases, namespace)
+                return cls() if bases else cls
+        class Task(metaclass=Making):
+            def __call__(self, size):
+                return size
+        class Add(Task):
+            pass
+        Add(1)
+    """,
+    "a metaclass may define the operator that makes unions": """
+        class Combining(type):
+            def __or__(cls, other):
+                return lambda: 1
+        class Rule(metaclass=Combining):
+            pass
+        (Rule | Rule)() + 1
+    """,
+    "only a class of ABCMeta has abstract methods": """
+        import abc
+        class Mixin:
+            @abc.abstractmethod
+            def match(self): ...
+        class Config(Mixin, abc.ABC):
+            pass
+        Config()
+    """,
+    "a field that the constructor does not take is the class's": """
+        import dataclasses
+        @dataclasses.dataclass
+        class Event:
+            size: int = dataclasses.field(default=0, init=False)
+        class Move(Event):
+            size = 1
+        1 // Move().size
+    """,
+    "a builtin's subclass may convert itself": """
+        import math
+        class Pair(tuple):
+            def __ceil__(self):
+                return 1
+        math.ceil(Pair((1, 2)))
+    """,
+    "a private name is mangled": """
+        class Job:
+            def __init__(self):
+                self.__size = 1
+        Job()._Job__size
+    """,
+}
+
+
+@pytest.mark.parametrize("name", WORKING)
+def test_a_working_program(name):
+    check(WORKING[name])
+
+
+def test_a_metaclass_may_have_its_instance_already():
+    check(
+        """
+        class Single(type):
+            made = {}
+            def __call__(cls, *args):
+                if cls not in Single.made:
+                    Single.made[cls] = super().__call__(*args)
+                return Single.made[cls]
+        class Pool(metaclass=Single):
+            def __init__(self, size):
+                pass
+        def later():
+            return Pool()
+        """,
+        then="Pool(1); later()",
+    )
+
+
+def test_a_class_decorator_may_fill_in_empty_methods(tmp_path):
+    library = """
+        def filled(cls):
+            for name in list(vars(cls)):
+                if name[0] != "_":
+                    setattr(cls, name, lambda self: 1)
+            return cls
+        @filled
+        class Job:
+            def size(self): ...
+    """
+    check_with(tmp_path, library, "import kit\nkit.Job().size() + 1\n")
+
+
+def test_an_object_whose_constructor_was_skipped_keeps_its_in_place_operators(tmp_path):
+    library = """
+        class Group:
+            def __init__(self):
+                for _ in range(150):
+                    for _ in range(150):
+                        self.size = 1
+            def __iadd__(self, other):
+                return self
+        everyone = Group()
+    """
+    program = "import kit\ndef join():\n    group = kit.Group()\n    group += kit.Group()\n"
+    check_with(tmp_path, library, program, then="join()")
+
+
+def test_a_raise_in_the_hook_of_an_enum_hides_nothing():
+    check("""
+        import enum
+        class Mode(enum.Enum):
+            FAST = "fast"
+            @classmethod
+            def _missing_(cls, value):
+                raise ValueError(value)
+        Mode("quick")  # raises: ValueError
+        int("x")  # raises: ValueError
+    """)
+
+
+def test_a_raise_that_is_not_reported_is_stepped_over(tmp_path):
+    library = "def inner():\n    raise RuntimeError\ndef outer():\n    inner()\n"
+    program = "import kit, sys\ndef work():\n    kit.outer()\n    int('x')  # raises: ValueError\n"
+    check_with(tmp_path, library, program, then="kit.inner = tuple; work()")
