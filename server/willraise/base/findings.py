@@ -5,7 +5,7 @@ Lines and columns count from 1, columns in code points, and ends are exclusive.
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
 from pathlib import Path
 
@@ -108,6 +108,8 @@ class Finding:
     url: str | None = None
     """The page that explains the code."""
     fixes: tuple[Fix, ...] = ()
+    blames_a_value: bool = field(default=False, compare=False)
+    """Whether a value that the user wrote decides the raise."""
 
     def automatic_fix(self, *, unsafe: bool = False) -> Fix | None:
         """The fix to apply without asking: a safe one, or with `unsafe` the preferred guess."""

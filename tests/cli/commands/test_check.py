@@ -87,8 +87,8 @@ def test_a_syntax_error_costs_its_statement_and_is_named(project: Path) -> None:
     write(project, {"a.py": BAD + "x = = 1\n", "b.ipynb": notebook("x = 1", "y\nx = = 1")})
     result = willraise("check", "--output-format", "json")
     assert (result.status, len(result.json)) == (1, 1)
-    assert "a.py: skipped line 3: not valid syntax" in result.stderr
-    assert "b.ipynb: skipped line 2 of cell 2: not valid syntax" in result.stderr
+    assert "a.py: skipped line 3: not valid Python syntax" in result.stderr
+    assert "b.ipynb: skipped line 2 of cell 2: not valid Python syntax" in result.stderr
 
 
 def test_a_missing_library_is_said_once_even_from_the_cache(project: Path) -> None:

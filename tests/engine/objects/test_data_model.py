@@ -91,6 +91,12 @@ WORKING = {
                 return 1
         math.ceil(Pair((1, 2)))
     """,
+    "a set may be looked for in a set": """
+        kinds = {frozenset({1}), 2}
+        {1} in kinds
+        kinds.remove({1})
+        kinds.discard({3})
+    """,
     "a private name is mangled": """
         class Job:
             def __init__(self):

@@ -88,8 +88,13 @@ def finding_of(
         guard=guard_text(verdict),
         advice=entry.advice if entry else None,
         url=entry.url if entry else None,
+        blames_a_value=kind is not Kind.UNKNOWN_ARGUMENT and any(map(_is_literal, culprits)),
     )
     return grading.resting_on(finding, describe(assumptions))
+
+
+def _is_literal(culprit: Written) -> bool:
+    return not isinstance(culprit.node, ast.Call)
 
 
 def entry_for(

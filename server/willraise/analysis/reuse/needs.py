@@ -17,7 +17,7 @@ from willraise.engine.checking.units import UnitResult
 from willraise.engine.syntax import mutations
 from willraise.engine.syntax.bindings import Bindings
 from willraise.engine.syntax.file_text import FileText
-from willraise.engine.syntax.nodes import DEFINITIONS, source_of
+from willraise.engine.syntax.nodes import DEFINITIONS, source_of, statements_in
 from willraise.engine.values.kinds import Module
 
 _REFLECTION = frozenset({"modules", "import_module", "__import__", "__getattr__"})
@@ -100,6 +100,9 @@ class Version:
         lost = self._parsed.broken_names
         if not (is_broken or needs.is_imported or self._is_top_broken(needs)):
             lost = lost & needs.free
+            if not self._has_lost_statement:
+                # Only a broken statement of the top level can have bound a global again.
+                lost = lost.difference(self._bindings.binders)
         return (
             tuple(part.whole for part in texts),
             tuple((part.key, part.head) for part in self.heads(needs)),
@@ -160,6 +163,12 @@ class Version:
                 if (parts := mutations.search(self._module, search))
             )
         return self._found[searches]
+
+    @cached_property
+    def _has_lost_statement(self) -> bool:
+        starts = {first for first, _ in self._parsed.broken}
+        body = statements_in(self._bindings.body) if starts else ()
+        return any(type(each) is ast.Pass and each.lineno in starts for each in body)
 
     @cached_property
     def _stars(self) -> set[int]:

@@ -161,7 +161,13 @@ def _bound(
     binders = binders or (bindings.statements_of(name) if bindings else [])
     if not binders and hasattr(builtins, name):
         found.names.add(".".join(["builtins", name, *path]))
-    for node in statements_in(binders):
+    nodes = list(statements_in(binders))
+    assignments = (node for node in nodes if isinstance(node, ast.Assign | ast.AnnAssign))
+    is_variable = module.users or name in bound_names(assignments)
+    for node in nodes:
+        if isinstance(node, ast.If | ast.Try) and not is_variable:
+            # How a library comes by its own function says nothing of what that function asks.
+            continue
         if isinstance(node, ast.Import | ast.ImportFrom):
             for alias in node.names:
                 if (alias.asname or alias.name.partition(".")[0]) == name and hops:

@@ -133,7 +133,8 @@ def contains(run: Run, container: Value, item: Value) -> bool | None:
     if type(container) is Iterator and container.keys_of is not None:
         container = container.keys_of
     if type(container) is Table:
-        found = tables.find(run, container, item)
+        wanted = item if container.kind is dict else tables.as_member(item)
+        found = tables.find(run, container, wanted)
         return None if type(found) is Maybe else found is not None
     if type(container) is Const and isinstance(container.value, str | bytes | range):
         item = containers.unwrapped(item)

@@ -222,3 +222,10 @@ def _instance_key(run: Run, value: Instance) -> Hashable:
     if type(equality) is Builtin and value.payload is not None:
         return key_of(run, value.payload)
     return Inexact.KEY
+
+
+def as_member(item: Value) -> Value:
+    """What is looked for in a set. Another set stands for the frozen one, and is no error."""
+    inner = containers.unwrapped(item)
+    is_set = type(inner) is Table and inner.kind is set
+    return Unknown(item.deps, why="a set as a member") if is_set else item

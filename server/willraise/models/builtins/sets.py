@@ -38,13 +38,13 @@ def _add(run: Run, table: Table, item: Value, /) -> Value:
 
 @container_method(set, "discard")
 def _discard(run: Run, table: Table, item: Value, /) -> Value:
-    tables.discard(run, table, item)
+    tables.discard(run, table, tables.as_member(item))
     return NONE
 
 
 @container_method(set, "remove")
 def _remove(run: Run, table: Table, item: Value, /) -> Value:
-    found = tables.find(run, table, item)
+    found = tables.find(run, table, tables.as_member(item))
     if found is None:
         raise subscripts.key_error(run, table, item)
     run.doubts += type(found) is Maybe
