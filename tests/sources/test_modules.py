@@ -172,3 +172,9 @@ def test_a_file_in_what_may_be_a_namespace_package_hides_no_library_for_sure(tmp
     sources = project(tmp_path, empty("plugins/random.py", "plugins/play.py", "plugins/own.py"))
     assert place_of(sources, "random", "plugins/play.py") == "compiled"
     assert place_of(sources, "own", "plugins/play.py") == "plugins/own.py"
+
+
+def test_a_folder_in_a_package_that_is_none_itself_may_come_first(tmp_path):
+    names = ("tests/conftest.py", "tests/slow/__init__.py", "tests/slow/net/conftest.py")
+    sources = project(tmp_path, empty(*names))
+    assert place_of(sources, "conftest", "tests/slow/net/test_it.py") == "compiled"

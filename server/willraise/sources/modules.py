@@ -138,7 +138,7 @@ class Finder:
         found = self._search(name, name, entries)
         if found and found.stdlib and folder is not None and self._has_other_python:
             return builtin
-        if found and folder is not None and self._may_not_shadow(found, folder):
+        if folder is not None and self._depends_on_the_start(name, found, folder):
             return ModuleFile(name, None, compiled=True)
         if _is_regular(found):
             return found
@@ -153,18 +153,18 @@ class Finder:
         found = self._search(name, name, dict.fromkeys([*entries, *fetched]))
         return found or self._above_placed(name)
 
-    def _may_not_shadow(self, found: ModuleFile, folder: Path) -> bool:
-        """Whether a file hides a library's module only if its neighbour is run as a script.
+    def _depends_on_the_start(self, name: str, found: ModuleFile | None, folder: Path) -> bool:
+        """Whether an import gives the file beside the importer only if that is run as a script.
 
-        Their folder may as well be a namespace package, and then the import gives the library.
+        Their folder, which has no `__init__.py`, may as well be a namespace package.
         """
-        entries = self.search_path.of_project()
-        if found.path is None or found.path.parent != folder or self._base_of(folder) != folder:
+        beside = self._search(name, name, [SearchFolder(folder, Ownership.PROJECT)])
+        if not _is_regular(beside) or self._is_package(folder) or not folder.name.isidentifier():
             return False
-        if any(entry.folder == folder for entry in entries) or not folder.name.isidentifier():
+        if any(entry.folder == folder for entry in self.search_path.of_project()):
             return False
-        other = self._search(found.name, found.name, self.search_path.shared)
-        return _is_regular(other) or found.name in sys.stdlib_module_names
+        other = self._search(name, name, self.search_path.shared) if found == beside else found
+        return _is_regular(other) or name in sys.stdlib_module_names
 
     def _child(self, parent: ModuleFile, last: str) -> ModuleFile | None:
         key = parent, last

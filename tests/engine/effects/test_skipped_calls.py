@@ -128,3 +128,19 @@ def test_an_object_that_is_reached_in_many_ways_escapes_once(tmp_path):
     library = f"{JOB}def keep(job, sink):\n{SLOW}    a0 = job\n{layers}    sink(a40)\n"
     program = "import kit, os\njob = kit.Job()\nkit.keep(job, id)\nint('x')  # raises: ValueError\n"
     check_with(tmp_path, library, program)
+
+
+def test_unknown_code_may_fill_a_list_that_was_put_in_a_global():
+    check(
+        """
+        stack = []
+        def push():
+            stack.append(1)
+        def work(parse):
+            global stack
+            stack = []
+            parse()
+            stack.pop()
+        """,
+        then="work(push)",
+    )

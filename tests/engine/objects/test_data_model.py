@@ -97,6 +97,14 @@ WORKING = {
         kinds.remove({1})
         kinds.discard({3})
     """,
+    "a delegating generator yields what comes before a raise": """
+        def broken():
+            yield 1
+            raise TypeError
+        def chained(items):
+            yield from items
+        next(chained(broken()))
+    """,
     "a private name is mangled": """
         class Job:
             def __init__(self):

@@ -7,6 +7,7 @@ import logging
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 
 from willraise.base import faults
 from willraise.base.findings import Kind
@@ -43,6 +44,8 @@ log = logging.getLogger("willraise")
 
 UNIT_STEPS = 3_000_000
 """Once a unit has used this much, its further operations get only a small budget."""
+OWN_UNIT_STEPS = 60_000
+"""Likewise for the steps in the project's own code."""
 MAX_MISTAKES_PER_CALL = 5
 LONE_ARGUMENT_STEPS = 1_000
 """The budget for finding a further mistake in a call that has one known argument left."""
@@ -250,16 +253,17 @@ class Checker(Watcher):
     ) -> Value | Failure | None:
         run = self.run
 
-        def action() -> Value:
-            if frame.function and budgets.is_blind_library_call(self.module, callee, arguments):
-                run.limit = min(run.limit, run.steps + budgets.BLIND_LIBRARY_STEPS)
-            return run.hook.call(run, callee, arguments)
-
         if self.busy:
             return run.hook.call(run, callee, arguments)
-        return self._attempt(
-            node, frame, action, lambda: blame.operands_of(node, arguments), callee
-        )
+        budget = self.budget
+        if frame.function and budgets.is_blind_library_call(self.module, callee, arguments):
+            self.budget = min(budget, budgets.BLIND_LIBRARY_STEPS)
+        action = partial(run.hook.call, run, callee, arguments)
+        try:
+            operands = partial(blame.operands_of, node, arguments)
+            return self._attempt(node, frame, action, operands, callee)
+        finally:
+            self.budget = budget
 
     def _attempt(
         self,
@@ -274,11 +278,14 @@ class Checker(Watcher):
             return action()
         run = self.run
         start, before = self._start(), run.steps
-        run.limit = run.steps + (self.budget if run.steps < UNIT_STEPS else SIDE_CALL_STEPS)
+        steps = self.budget if run.steps < UNIT_STEPS else SIDE_CALL_STEPS
+        is_spent = run.steps - run.steps_in_libraries > OWN_UNIT_STEPS
+        own_steps = budgets.OWN_CALL_STEPS if is_spent else budgets.SCRIPT_CALL_STEPS
         doubts, is_dead = run.doubts, False
         run.speculation, run.node, run.comparisons, self.busy = 0, node, [], True
         try:
-            result = action()
+            with budgets.operation(run, steps, own_steps):
+                result = action()
             self.succeeded.add(node)
             if callee is not None:
                 self._call_back(doubts)

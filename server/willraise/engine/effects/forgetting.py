@@ -5,7 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from willraise.engine.effects.ghosts import Effects
-from willraise.engine.effects.places import has_variables, is_within_reach, objects_in
+from willraise.engine.effects.places import (
+    frames_seen_from,
+    has_variables,
+    is_within_reach,
+    objects_in,
+)
 from willraise.engine.effects.tracing import Trace
 from willraise.engine.syntax.mutations import matches
 from willraise.engine.syntax.operations import ANY_NAME
@@ -42,6 +47,8 @@ from willraise.engine.values.run import Run, Stop
 
 MAX_LOST_SETTINGS = 150
 """Once an object with more attributes is forgotten, going on costs much and finds nothing."""
+MAX_RELEASED = 100_000
+"""Past this work on the functions that a run lets go of, each may change all that it can see."""
 _OBJECTS_IN_A_STEP = 20
 _DATA = (Const, Seq, Table, Instance, Union)
 
@@ -60,14 +67,17 @@ def forget_all(run: Run, values: Iterable[Value], seen: set[int] | None = None) 
         value = plain(waiting.pop())
         if type(value) is not Const and id(value) not in seen:
             seen.add(id(value))
-            if type(value) is Function:
-                code += [value] if has_variables(run, value) else []
-            else:
+            if type(value) is not Function:
                 waiting += _forget_one(run, value)
+            elif has_variables(run, value) and run.released < MAX_RELEASED:
+                code.append(value)
+            elif has_variables(run, value):
+                waiting += [*frames_seen_from(value.scope), *value.defaults.values()]
     run.steps += len(seen) // _OBJECTS_IN_A_STEP
     if code:
         trace = Trace(run)
         trace.release([*code])
+        run.released += trace.work
         apply(run, trace.finished(), seen)
 
 
@@ -98,20 +108,19 @@ def apply(run: Run, effects: Effects, seen: set[int] | None = None) -> None:
 
 def expose(run: Run, value: Value) -> None:
     """Notes that an object is kept out of sight, where any unknown code may change it."""
+    state = run.state
     for box in mutable_boxes([value]):
         if isinstance(box, Box) and type(box) is not Function:
-            run.state.escaped[box] = run.state.exposed[box] = None
+            state.escaped[box] = state.exposed[box] = state.refreshed[box] = None
         else:
             call_back(run, [box])
 
 
 def forget_exposed(run: Run) -> None:
     """Forgets what has become known of the objects that unknown code has, now that some has run."""
-    exposed = run.state.exposed
-    known = [box for box, slots in exposed.items() if box.slots != slots]
-    if known:
-        forget_all(run, known)
-        exposed.update((box, dict(box.slots)) for box in known)
+    if run.state.refreshed:
+        forget_all(run, list(run.state.refreshed))
+        run.state.refreshed.clear()
 
 
 def code_of(run: Run, value: Value) -> Function | Class | None:
@@ -266,7 +275,7 @@ def _forget_one(run: Run, value: Value) -> list[Value]:
             run.state.write(value, OPEN, TRUE)
         return _methods_of(run, value)
     if type(value) is Frame and run.state.owns(value):
-        forget_variables(run, value)
+        return _forget_frame(run, value)
     if not isinstance(value, Seq | Table | Instance) or not is_within_reach(run, value):
         return []
     children, state = containers.children_of(value), run.state
@@ -279,7 +288,19 @@ def _forget_one(run: Run, value: Value) -> list[Value]:
     state.escaped[value] = None
     if not was_exposed:
         state.exposed.pop(value, None)
+    state.refreshed.pop(value, None)
     return children
+
+
+def _forget_frame(run: Run, frame: Frame) -> list[Value]:
+    held = []
+    for name, value in list(frame.slots.items()):
+        if type(value) is Class and run.state.owns(value):
+            rewrite(run, value, [ANY_NAME], is_sure=False)
+        elif type(value) in _DATA and name.isidentifier():
+            held.append(value)
+            run.state.write(frame, name, Unknown(why="in reach of code that isn't followed"))
+    return held
 
 
 def _lose(run: Run, box: Seq | Table | Instance) -> None:

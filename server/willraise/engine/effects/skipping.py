@@ -108,14 +108,14 @@ def skip(
 
 def after_unknown_code(run: Run) -> None:
     """Forgets what code that wasn't followed can change without being given it."""
-    if run.state.exposed:
-        forgetting.forget_exposed(run)
+    forgetting.forget_exposed(run)
     for name, table in list(run.receiver.slots.items()) if run.receiver else ():
         _loosen(run, name, plain(table))
     for box, name in [slot for slot in run.state.originals if _is_unsettled(run, *slot)]:
         if name == CONTENT:
             run.state.write(box, name, forgetting.unknown_content(box))
         else:
+            forgetting.forget_containers(run, box.slots[name])
             forgetting.forget_slot(run, box, name)
 
 
@@ -125,6 +125,7 @@ def store_in_unknown(run: Run, target: Value, name: str | None, value: Value) ->
     aliases, checked = target.aliases if type(target) is Unknown else (), run.frame.checked
     if run.has_volatile:
         _forget_volatile(run, [value, *aliases])
+    run.steps += len(run.state.exposed) // 8
     for box in forgetting.boxes_reached(run, [*aliases, *run.state.exposed]):
         if name is None and isinstance(box, Seq | Table):
             forgetting.forget_containers(run, box, depth=0)
@@ -214,6 +215,9 @@ def _is_unsettled(run: Run, box: Box, name: str) -> bool:
     if type(value) not in (Const, Union, Seq, Table) or not name.isidentifier():
         return False
     if type(box) is Module:
+        users = (part for part in mutations.naming(box, name) if part.is_function)
+        if type(value) is not Const and any(not _is_running(run, part.node) for part in users):
+            return True
         return len(mutations.rebinding(box, name)) > 1 or (
             bool(mutations.rebinding(box, name)) and run.frame.module is not box
         )

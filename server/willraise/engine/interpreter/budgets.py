@@ -48,18 +48,40 @@ def own_call(run: Run, frame: Frame) -> Iterator[None]:
         _imports_catalogued(run, module) for module in (frame.module, run.frame.module)
     ):
         budget = WRAPPER_CALL_STEPS
-    limit, fork_steps = run.limit, run.fork_steps
-    apart = limit - run.steps if frame.module.users and budget > BLIND_CALL_STEPS else 0
-    run.limit, run.fork_steps, run.library_steps = (
-        min(limit, run.steps + budget),
-        OWN_FORK_STEPS,
-        apart,
-    )
+    limit, fork_steps, library_steps = run.limit, run.fork_steps, run.library_steps
+    is_blind = budget <= BLIND_CALL_STEPS
+    run.limit, run.fork_steps = min(limit, run.steps + budget), OWN_FORK_STEPS
+    run.library_steps = 0 if is_blind else library_steps
+    try:
+        yield
+    finally:
+        run.limit, run.fork_steps = limit, fork_steps
+        run.library_steps = library_steps if is_blind else run.library_steps
+
+
+@contextmanager
+def operation(run: Run, steps: int, own_steps: int) -> Iterator[None]:
+    """Sets the budget of a checked operation. In the user's code, libraries are paid for apart."""
+    apart = run.library_steps = steps if run.frame.module.users else 0
+    run.limit = run.steps + (min(steps, own_steps) if apart else steps)
     try:
         yield
     finally:
         run.steps += apart - run.library_steps
-        run.limit, run.fork_steps, run.library_steps = limit, fork_steps, 0
+        run.steps_in_libraries += apart - run.library_steps
+        run.library_steps = 0
+
+
+@contextmanager
+def library_call(run: Run) -> Iterator[None]:
+    """Pays for a library's code out of `library_steps`, of which there are some left."""
+    steps, limit, fork_steps, left = run.steps, run.limit, run.fork_steps, run.library_steps
+    run.limit, run.fork_steps, run.library_steps = steps + left, 0, 0
+    try:
+        yield
+    finally:
+        run.library_steps = left - (run.steps - steps)
+        run.steps, run.limit, run.fork_steps = steps, limit, fork_steps
 
 
 def is_blind_library_call(checked: Module, callee: Value, arguments: Arguments) -> bool:

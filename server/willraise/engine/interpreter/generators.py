@@ -89,8 +89,12 @@ def do_yield(run: Run, frame: Frame, value: Value, each: bool) -> Value:
     while scope is not None and scope.yielded is None and scope.function is frame.function:
         scope = scope.parent
     if scope is not None and scope.yielded is not None:
-        items = iteration.elements(run, value) if each else (value,)
+        items = iteration.stream(run, value) if each else (value,)
+        last = items[-1] if items else None
+        items = items[:-1] if type(last) is Failing else items
         run.state.write(scope.yielded, CONTENT, containers.bounded(scope.yielded.items + items))
+        if type(last) is Failing:
+            raise last.raised
         return Unknown(why="the result of a delegated generator") if each else NONE
     # Whoever receives the value may change it, or throw an exception in.
     forgetting.forget(run, value)

@@ -107,8 +107,9 @@ def finish(run: Run, cls: Class, keywords: dict[str, Value]) -> Value:
         cls.metaclass = _most_derived(cls.metaclass, None if given is TYPE else given)
     if any(base.host is None and base.defines("__getattribute__") for base in cls.mro):
         cls.notes["__getattribute__"] = True
-    if has_unknown_bases(cls):
+    if has_unknown_bases(cls) and not run.program.policy_of(run.frame.module).is_deep:
         # Their metaclass may make something else of what the body assigns, as an enum's does.
+        # The catalog vouches that those of the packages which it leaves unfollowed don't.
         cls.notes["members are told"] = True
     owners = (*cls.mro[1:], *(cls.metaclass.mro if cls.metaclass else ()))
     hook = next((owner.on_subclass for owner in owners if owner.on_subclass), None)

@@ -8,6 +8,7 @@ from enum import Enum
 from willraise.engine.effects import forgetting
 from willraise.engine.loading import registries
 from willraise.engine.objects import attributes
+from willraise.engine.values import containers
 from willraise.engine.values.builtin_classes import UNION_TYPE, class_of
 from willraise.engine.values.containers import entry_items, is_small
 from willraise.engine.values.joins import join, join_all

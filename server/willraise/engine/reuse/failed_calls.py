@@ -13,7 +13,7 @@ from dataclasses import dataclass
 from cachetools import LRUCache
 
 from willraise.engine.effects import forgetting
-from willraise.engine.interpreter import calls
+from willraise.engine.interpreter import budgets, calls
 from willraise.engine.reuse import returned_calls
 from willraise.engine.reuse.call_shapes import CallShape, TooRich
 from willraise.engine.syntax.file_text import FileText
@@ -58,13 +58,8 @@ def call(run: Run, callee: Value, arguments: Arguments) -> Value:
         return calls.call(run, callee, arguments)
     if run.library_steps <= 0:
         return _call_library(run, callee, arguments)
-    steps, limit, fork_steps = run.steps, run.limit, run.fork_steps
-    run.limit, run.fork_steps = steps + run.library_steps, 0
-    try:
+    with budgets.library_call(run):
         return _call_library(run, callee, arguments)
-    finally:
-        run.library_steps -= run.steps - steps
-        run.steps, run.limit, run.fork_steps = steps, limit, fork_steps
 
 
 def _call_library(run: Run, callee: Value, arguments: Arguments) -> Value:
@@ -114,7 +109,7 @@ def _record(
     speculation, catches = run.speculation, len(run.catches)
     earlier, run.assumed = run.assumed, set()
     shared, noted = set(state.originals), set(run.notes)
-    escaped, exposed = dict(state.escaped), dict(state.exposed)
+    escapes = dict(state.escaped), dict(state.exposed), dict(state.refreshed)
     text = run.checker.text if run.checker else FileText(frame.module)
     asked, text.asked = text.asked, set()
     try:
@@ -127,7 +122,7 @@ def _record(
         # What follows must not be able to tell this call from a replay of it.
         state.restore_shared(keep=shared)
         run.notes = {k: v for k, v in run.notes.items() if k in noted or v is not calls.TOO_COSTLY}
-        state.escaped, state.exposed = escaped, exposed
+        state.escaped, state.exposed, state.refreshed = escapes
         run.frame, run.node, run.guard, run.speculation = frame, node, guard, speculation
         comparisons = run.comparisons[compared:]
         del run.comparisons[compared:]

@@ -129,6 +129,10 @@ class Run:
     """What an unknown condition costs. A price makes a call that knows little end early."""
     library_steps = 0
     """What is left for the libraries that the user's code calls, if they are paid for apart."""
+    steps_in_libraries = 0
+    """How many of `steps` were paid for in that way."""
+    released = 0
+    """How much work has gone into tracing the functions that unknown code was given."""
     branch_steps = BRANCH_CALL_STEPS
     receiver: Instance | None = None
     """The `own` of the checked method's `self`."""

@@ -59,8 +59,10 @@ class State:
         self.originals: Delta = {}
         self.escaped: dict[Box, None] = {}
         """The objects that code which isn't followed has got hold of."""
-        self.exposed: dict[Box, dict[str, Any] | None] = {}
-        """Those of which something may be known again, with their slots when last forgotten."""
+        self.exposed: dict[Box, None] = {}
+        """Those that it keeps, or that have been written since."""
+        self.refreshed: dict[Box, None] = {}
+        """Those of the exposed of which something may be known again."""
         self.watched: set[Box] = set()
         self.touched: set[Box] = set()
         """Those of the watched objects that have been written, or had a write taken back."""
@@ -75,8 +77,8 @@ class State:
             self.trail.append((box, key, slots.get(key)))
         elif box.born <= self.barrier:
             self.trail.append((box, key, slots.get(key)))
-        if box in self.escaped and box not in self.exposed:
-            self.exposed[box] = None
+        if box in self.escaped:
+            self.exposed[box] = self.refreshed[box] = None
         if box in self.watched:
             self.touched.add(box)
         if value is None:
@@ -177,6 +179,8 @@ class State:
             if box.born > visible and box.owner == self.identity:
                 continue
             slots = box.slots
+            if box in self.exposed:
+                self.refreshed[box] = None
             if box in self.watched:
                 self.touched.add(box)
             if (box, key) not in delta:
