@@ -20,7 +20,8 @@ def folded(findings: Sequence[Finding], checked: Collection[Path]) -> list[Findi
         is_own = finding.site is not None and finding.site.path in checked
         # A wrong value is each caller's own mistake, and needs a fix in each place.
         is_shared = is_own and not finding.blames_a_value
-        return (finding.site, finding.exception, finding.message) if is_shared else None
+        key = (finding.site, finding.exception, finding.message, finding.written[:1])
+        return key if is_shared else None
 
     counts = Counter(map(cause, findings))
     kept, shown = [], set()

@@ -109,7 +109,7 @@ class Finding:
     """The page that explains the code."""
     fixes: tuple[Fix, ...] = ()
     blames_a_value: bool = field(default=False, compare=False)
-    """Whether a value that the user wrote decides the raise."""
+    """Whether a value that is written at `span` decides the raise."""
 
     def automatic_fix(self, *, unsafe: bool = False) -> Fix | None:
         """The fix to apply without asking: a safe one, or with `unsafe` the preferred guess."""

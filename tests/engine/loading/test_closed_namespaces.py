@@ -136,3 +136,23 @@ def test_another_function_may_fill_in_a_class_attribute(tmp_path):
         "from kit import Limit\ndef prepare():\n    Limit.rate = 1\ndef work():\n    Limit()\n"
     )
     check_with(tmp_path, library, program, then="prepare(); work()")
+
+
+def test_a_table_that_a_hook_gives_each_subclass_may_be_filled(tmp_path):
+    library = """
+        class Plugin:
+            def __init_subclass__(cls):
+                cls.registry = {}
+            def __init__(self, name):
+                self.name = name
+            def register(self, function):
+                type(self).registry[self.name] = function
+            def find(self):
+                return type(self).registry[self.name]
+        class Kernel(Plugin):
+            pass
+        @Kernel("fast").register
+        def fast():
+            pass
+    """
+    check_with(tmp_path, library, "import kit\nkit.Kernel('fast').find()\n")

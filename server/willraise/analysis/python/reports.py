@@ -75,6 +75,7 @@ def finding_of(
     if quoted:
         message += f" ({'; '.join(quoted)})"
     elsewhere = [c for c in culprits if not _inside(c.span, span) and not _inside(span, c.span)]
+    literals = (c for c in culprits if not isinstance(c.node, ast.Call))
     finding = Finding(
         span=span,
         severity=Severity.ERROR,
@@ -88,13 +89,10 @@ def finding_of(
         guard=guard_text(verdict),
         advice=entry.advice if entry else None,
         url=entry.url if entry else None,
-        blames_a_value=kind is not Kind.UNKNOWN_ARGUMENT and any(map(_is_literal, culprits)),
+        blames_a_value=kind is not Kind.UNKNOWN_ARGUMENT
+        and any(_inside(c.span, span) for c in literals),
     )
     return grading.resting_on(finding, describe(assumptions))
-
-
-def _is_literal(culprit: Written) -> bool:
-    return not isinstance(culprit.node, ast.Call)
 
 
 def entry_for(

@@ -192,7 +192,7 @@ def _changes(
     trace.add(whole, [inside])
     trace.add(inside, [inside])
     for part in picking.parts_naming(module, word, *variables):
-        if module is not home or not _is_applied(home, part, word):
+        if module is not home or not (_is_applied(home, part, word) or _is_offer(run, home, part)):
             trace.watch(module, part, watched)
     effects = trace.finished()
     if not module.users and run.program.policy_of(module).is_deep:
@@ -220,6 +220,19 @@ def _is_applied(home: Module, part: Part, word: str) -> bool:
     positions = (*home.bindings.binders.get(word, ()), *home.bindings.changers.get(word, ()))
     is_own = any(home.bindings.body[position] is part.node for position in positions)
     return is_own or isinstance(part.node, ast.ClassDef)
+
+
+def _is_offer(run: Run, home: Module, part: Part) -> bool:
+    """Whether a library of the catalog only names a table's method, for plugins to call."""
+    match part.node:
+        case ast.Assign([ast.Name(alias)], ast.Attribute(ast.Name())) if not home.users:
+            is_deep = run.program.policy_of(home).is_deep
+            is_alone = is_deep and picking.parts_naming(home, alias) == [part]
+            is_unused = is_alone and set(run.program.sources.mentions(home.file, alias)) <= {
+                home.file
+            }
+            return is_unused and not (run.checker and alias in run.checker.text)
+    return False
 
 
 def _spellings(module: Module, word: str) -> set[str]:

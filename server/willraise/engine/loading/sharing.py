@@ -204,6 +204,8 @@ def publish(
             value.slots[CONTENT] = (Many(Unknown(why="a shared iterator")),)
         elif type(value) is Class and value.namespace is None and value.scope is not None:
             _publish_attributes(value, [value.scope.module])
+        elif type(value) is Class:
+            _publish_given(value)
 
 
 def _inside(parts: list[Part], function: ast.AST | None) -> list[Part]:
@@ -315,6 +317,15 @@ def _publish_attributes(box: Box, modules: list[Module]) -> None:
             publish(value, next(iter(changers), modules[0]), key)
         if parts := [part for module in modules for part in mutations.storing(module, key)]:
             box.slots[key] = rebound(value, key, parts)
+
+
+def _publish_given(cls: Class) -> None:
+    """Publishes the objects that a hook or a decorator has put on a class."""
+    modules = list(dict.fromkeys(base.scope.module for base in cls.mro if base.scope is not None))
+    for key, value in list(cls.slots.items()) if modules else ():
+        if type(containers.unwrapped(value)) in (Seq, Table) and key.isidentifier():
+            changers = (module for module in modules if mutations.changing(module, key))
+            publish(value, next(changers, modules[0]), key)
 
 
 def _publish_closure(function: Function) -> None:

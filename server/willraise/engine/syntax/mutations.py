@@ -81,6 +81,12 @@ def storing(module: ModuleSource, name: str) -> list[Part]:
     return search(module, ("stores", unmangled(name)))
 
 
+def is_stored(module: ModuleSource, name: str) -> bool:
+    """Whether any code, a constructor's too, assigns an attribute `name`."""
+    parts = picking.with_inner(module, picking.parts_naming(module, name))
+    return any(name in changes_of(module, part).stored for part in parts)
+
+
 def storing_outside(module: ModuleSource, name: str) -> list[Part]:
     """The functions and top-level statements that assign it to something other than `self`."""
     return search(module, ("stores outside", unmangled(name)))

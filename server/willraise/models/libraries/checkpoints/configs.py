@@ -42,6 +42,7 @@ from willraise.models.toolkit import (
     model_table,
     module_files,
     modules,
+    mutations,
     plain,
     snippets,
     spreading,
@@ -84,9 +85,9 @@ def _make_base(run: Run) -> Class:
     mixin = modules.resolve(run, _ROPE_MIXIN) if "RotaryEmbeddingConfigMixin" in text else None
     cls = model_class(f"{_SOURCE}.{_NAMES[0]}", {}, mixin if type(mixin) is Class else OBJECT)
     cls.foreign, cls.construct = node is None, _construct
-    cls.notes["renamed"] = {old: new for old, new in _RENAMED.items() if f"def {old}(" in text}
-    cls.notes["assigned"] = set(re.findall(r"\bself\.(\w+)(?::[^=\n]+)? = ", text))
-    cls.notes["has fields"] = "def __post_init__" in text
+    methods = {each.name for each in getattr(node, "body", ()) if isinstance(each, DEFINITIONS)}
+    cls.notes["renamed"] = {old: new for old, new in _RENAMED.items() if old in methods}
+    cls.notes["source"], cls.notes["has fields"] = module, "__post_init__" in methods
     for statement in node.body if node else ():
         if isinstance(statement, DEFINITIONS) and statement.name not in (
             *_RENAMED,
@@ -228,7 +229,9 @@ def _get(run: Run, arguments: Arguments) -> Value:
         return undecided(run, arguments)
     if stored != name:
         return attributes.get(run, config, stored)
-    assigned = name in base_class(run).notes["assigned"] and name not in _RENAMED.values()
+    source = base_class(run).notes["source"]
+    is_stored = type(source) is Module and mutations.is_stored(source, name)
+    assigned = is_stored and name not in _RENAMED.values()
     if ordinary.may_have(config, name) or assigned or name in _GENERATION:
         return undecided(run, arguments)
     raise attributes.missing(run, config, name)
