@@ -105,6 +105,13 @@ WORKING = {
             yield from items
         next(chained(broken()))
     """,
+    "each pass of a loop makes objects of its own": """
+        import os
+        rows = [[] for _ in os.name]
+        rows[0].append(1)
+        rows[1].append(1)
+        1 // (len(rows[0]) - 2)
+    """,
     "a private name is mangled": """
         class Job:
             def __init__(self):

@@ -148,15 +148,10 @@ def _check(run: Run, block: list[ast.stmt], options: Options) -> UnitResult:
         block = [statement for statement in block if statement.lineno <= options.last_line]
     with suppress(Raised, OutOfSteps, Stop):
         statements.execute_block(run, block, frame)
-    failures = [
-        failure
-        for failure in checker.failures
-        if not (failure.on_some_passes and failure.node in checker.succeeded)
-    ]
+    passed = checker.succeeded | checker.given_up
+    failures = [f for f in checker.failures if not (f.on_some_passes and f.node in passed)]
     for failure in failures:
-        failure.on_every_pass = not (
-            failure.node in checker.succeeded or failure.node in checker.given_up
-        )
+        failure.on_every_pass = failure.node not in passed
     patches = {
         (box, name): None
         for box, name in run.state.originals

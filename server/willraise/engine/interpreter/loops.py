@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from willraise.engine.effects import forgetting
@@ -19,6 +20,7 @@ from willraise.engine.values.kinds import (
     Entries,
     Entry,
     Failing,
+    Instance,
     Items,
     Iterator,
     Many,
@@ -293,7 +295,8 @@ def _widen(run: Run, mark: Mark) -> bool:
         if new is old or not state.existed_at(box, mark):
             continue
         if key == CONTENT:
-            widen: Any = _widened_entries if type(box) is Table else _widened_items
+            items = partial(_widened_items, partial(_one_of_many, run, mark))
+            widen: Any = _widened_entries if type(box) is Table else items
             new, more = widen(() if old is None else old, () if new is None else new)
         elif old is None and type(box) is Frame:
             continue
@@ -306,12 +309,24 @@ def _widen(run: Run, mark: Mark) -> bool:
     return changed
 
 
-def _widened_items(old: Items, new: Items) -> tuple[Items, bool]:
+def _one_of_many(run: Run, mark: Mark, value: Value) -> Value:
+    """An element of any pass. Each pass makes its own objects, so a write to one isn't to all."""
+    if not isinstance(value, Seq | Table | Instance) or run.state.existed_at(value, mark):
+        return value
+    if type(value) is Seq and value.kind is tuple:
+        items = (_one_of_many(run, mark, item) for item in value.items)
+        return Seq(run.state, tuple, tuple(items), value.deps)
+    vague = forgetting.perhaps(value, why="made in a loop")
+    vague.cls = value.cls if type(value) is Instance else None
+    return vague
+
+
+def _widened_items(summed: Callable[[Value], Value], old: Items, new: Items) -> tuple[Items, bool]:
     shared = common_start(old, new)
     if shared == len(new) == len(old):
         return new, False
     if shared == len(old):
-        added = tuple(Many(plain(item)) for item in new[shared:])
+        added = tuple(Many(summed(plain(item))) for item in new[shared:])
         was_open = bool(old) and type(old[-1]) is Many
         if (
             was_open
