@@ -178,3 +178,10 @@ def test_a_folder_in_a_package_that_is_none_itself_may_come_first(tmp_path):
     names = ("tests/conftest.py", "tests/slow/__init__.py", "tests/slow/net/conftest.py")
     sources = project(tmp_path, empty(*names))
     assert place_of(sources, "conftest", "tests/slow/net/test_it.py") == "compiled"
+
+
+def test_a_package_hides_a_library_for_sure_only_at_the_top_of_a_project(tmp_path):
+    names = ("demos/lib/__init__.py", "part/lib/__init__.py", "part/setup.py", f"{SITE}/lib.py")
+    sources = project(tmp_path, empty(*names))
+    assert place_of(sources, "lib", "demos/lib/main.py") == "compiled"
+    assert place_of(sources, "lib", "part/lib/main.py") == "part/lib/__init__.py"

@@ -13,6 +13,7 @@ from willraise.sources.environments.releases import FetchedReleases
 from willraise.sources.environments.search_path import Ownership, SearchFolder, SearchPath
 
 _COMPILED_FILE = re.compile(r"([^.]+)(?:\.[^.]+)?\.(?:so|pyd)")
+_PROJECT_FILES = ("pyproject.toml", "setup.py")
 _NOT_LIBRARIES = (Ownership.PROJECT, Ownership.STDLIB)
 
 # The standard library puts these into `sys.modules` under a second name.
@@ -154,14 +155,17 @@ class Finder:
         return found or self._above_placed(name)
 
     def _depends_on_the_start(self, name: str, found: ModuleFile | None, folder: Path) -> bool:
-        """Whether an import gives the file beside the importer only if that is run as a script.
+        """Whether what an import gives depends on the folder that the program is started from.
 
-        Their folder, which has no `__init__.py`, may as well be a namespace package.
+        One with no `__init__.py` may hold scripts, or be a namespace package.
         """
+        folder = self._base_of(folder) if self._is_package(folder) else folder
         beside = self._search(name, name, [SearchFolder(folder, Ownership.PROJECT)])
-        if not _is_regular(beside) or self._is_package(folder) or not folder.name.isidentifier():
+        if not _is_regular(beside) or not folder.name.isidentifier():
             return False
-        if any(entry.folder == folder for entry in self.search_path.of_project()):
+        top = folder.parent if folder.name == "src" else folder
+        is_root = any(self._files.kind(top / each) == "file" for each in _PROJECT_FILES)
+        if is_root or any(entry.folder == folder for entry in self.search_path.of_project()):
             return False
         other = self._search(name, name, self.search_path.shared) if found == beside else found
         return _is_regular(other) or name in sys.stdlib_module_names

@@ -156,3 +156,10 @@ def test_a_table_that_a_hook_gives_each_subclass_may_be_filled(tmp_path):
             pass
     """
     check_with(tmp_path, library, "import kit\nkit.Kernel('fast').find()\n")
+
+
+def test_a_class_that_goes_to_unknown_code_at_import_may_gain_members():
+    mapping = (
+        "import os\nclass Page: pass\nmap = eval(os.name[:0] + 'setattr')\nmap(Page, 'id', 1)\n"
+    )
+    check("from tables import Page\nPage.id\n", {"tables.py": mapping})

@@ -112,6 +112,36 @@ WORKING = {
         rows[1].append(1)
         1 // (len(rows[0]) - 2)
     """,
+    "a property's setter runs under a compiled base": """
+        import io
+        class Port(io.RawIOBase):
+            def __init__(self, name):
+                self._name = None
+                self.name = name
+                self._name + "!"
+            name = property(fset=lambda self, name: setattr(self, "_name", name))
+        Port("a")
+    """,
+    "a constructor may hide a method": """
+        def encode(text):
+            return text
+        class Store:
+            key = encode
+            def __init__(self):
+                self.key = encode
+            def find(self):
+                return self.key("a")
+        Store().find()
+    """,
+    "a base with no source may have the hook that is asked for": """
+        import functools
+        class Cached(functools.cached_property):
+            def __get__(self, instance, owner=None):
+                return super().__get__(instance, owner)
+        class Job:
+            size = Cached(lambda self: 1)
+        Job().size
+    """,
     "a private name is mangled": """
         class Job:
             def __init__(self):

@@ -13,6 +13,8 @@ from willraise.engine.values.arguments import Arguments
 from willraise.engine.values.frames import Frame
 from willraise.engine.values.kinds import (
     CONTENT,
+    OPEN,
+    TRUE,
     VOLATILE,
     Bound,
     Box,
@@ -72,6 +74,9 @@ def call_unknown(
         _call_compiled(run, values)
         return result
     _forget_own(run, [*values, *filter(None, [callee.holder])])
+    for cls in (each for each in values if type(each) is Class and each.scope is not None):
+        if run.state.owns(cls) or cls.module == run.frame.module.name:
+            run.state.write(cls, OPEN, TRUE)
     if label and callee.name is None and receiver is None and _is_any_known(values, callee):
         _call_method(run, callee, arguments, result)
     else:

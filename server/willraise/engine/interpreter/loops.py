@@ -225,7 +225,7 @@ def _body(run: Run, node: ast.For | ast.AsyncFor | ast.While, frame: Frame) -> i
     if len(run.state.pending) > base:
         ended = branching.settle(run, base, CONTINUE, ended)
         run.frame = frame
-    if run.state.joined != joined and not (frame.checked or frame.module.users):
+    if run.state.joined != joined and (run.nesting or not frame.module.users):
         # A loop can make the state grow, and with it the cost of every statement that branches.
         work, run.state.joined = run.state.joined - joined, joined
         run.step(work // _JOINS_IN_A_STEP)

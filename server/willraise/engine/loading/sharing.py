@@ -42,6 +42,8 @@ from willraise.engine.values.origins import Assumption, Shared
 from willraise.engine.values.raising import Raised
 from willraise.engine.values.run import SHARED_STEPS, SIDE_CALL_STEPS, OutOfSteps, Run, Stop
 
+OWN_SHARED_STEPS = 40_000
+"""The budget of a top-level statement of the project's, when another unit needs its names."""
 _SHARED_FORK_STEPS = 100
 MAX_NESTING = 60
 """How many shared evaluations may wait on one another."""
@@ -134,7 +136,8 @@ def evaluate(
 
     Returns the result, unknown if it raised, and the assumptions made.
     """
-    inner = Run(run.program, scope, run.hook.for_shared_code(), SHARED_STEPS)
+    steps = OWN_SHARED_STEPS if scope.module.users else SHARED_STEPS
+    inner = Run(run.program, scope, run.hook.for_shared_code(), steps)
     inner.nesting = run.nesting + 1
     inner.trace = run.trace
     if run.program.is_shallow(scope.module) and not scope.module.file.stdlib:

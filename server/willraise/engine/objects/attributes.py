@@ -190,7 +190,11 @@ def member(run: Run, cls: Class, name: str, after: Class | None = None) -> Value
             if extended is not None and base.host is None and not _is_left(run, extended, value):
                 return Maybe(_unknown_member(name))
             if type(value) not in _METHODS:
-                if "members are told" in base.notes and name[:2] != "__":
+                if (
+                    "members are told" in base.notes
+                    and name[:2] != "__"
+                    and type(value) is not Property
+                ):
                     return Maybe(_unknown_member(name))
                 if base is not mro[0] and _may_be_slot(run, mro[: mro.index(base)], name):
                     return Maybe(_unknown_member(name))
@@ -456,6 +460,8 @@ def _of_unknown(run: Run, target: Unknown, name: str) -> Value | None:
         if name == "__class__" and target.exact:
             return Unknown() if "one of many" in cls.notes else cls
         found = member(run, cls, name)
+        if type(found) is Function and _may_be_hidden(cls, name):
+            found = Maybe(found)
         if type(found) in (Function, Builtin, StaticMethod, ClassMethod):
             assert found is not None
             if target.exact or reflection.is_final(run, cls, name):
@@ -481,6 +487,12 @@ def _of_unknown(run: Run, target: Unknown, name: str) -> Value | None:
     return Maybe(value)
 
 
+def _may_be_hidden(cls: Class, name: str) -> bool:
+    """Whether a class's own code may give an instance an attribute in the place of a method."""
+    homes = {base.scope.module for base in cls.mro if base.scope is not None}
+    return any(mutations.is_stored(module, name) for module in homes)
+
+
 def _aliases_of_attribute(aliases: tuple[Value, ...], name: str) -> tuple[Value, ...]:
     """What an attribute of one of these objects may be, or be a part or a method of."""
     parts = (each.slots.get(name, each) if type(each) is Instance else each for each in aliases)
@@ -499,6 +511,8 @@ def _of_super(run: Run, proxy: Super, name: str) -> Value | None:
         if following[:1] == (OBJECT,) or run.strict or member(run, cls, name, proxy.start) is None:
             return Maybe(_unknown_member(name))
     found = member(run, cls, name, after=proxy.start)
+    if found is None and any(base.foreign for base in cls.mro):
+        found = Maybe(_unknown_member(name))
     if found is None:
         return None
     if type(found) is Maybe:

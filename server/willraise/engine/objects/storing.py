@@ -96,6 +96,9 @@ def put_plainly(run: Run, target: Instance, name: str, value: Value) -> None:
         run.state.write(target, attributes.RECLASSED if name == "__class__" else OPEN, TRUE)
         return
     is_rewritten = type(found) is Maybe and attributes.is_rewritten(target.cls, name)
+    written = (base.own_member(run, name) for base in target.cls.mro if base.defines(name))
+    if is_rewritten and Property in map(type, written):
+        forgetting.forget(run, target)
     is_unknown = type(found) is Unknown and found.cls is None
     if (is_unknown or is_rewritten) and name not in target.slots:
         value = forgetting.perhaps(value, why="assigned through an unknown descriptor")

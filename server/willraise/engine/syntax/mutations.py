@@ -82,9 +82,8 @@ def storing(module: ModuleSource, name: str) -> list[Part]:
 
 
 def is_stored(module: ModuleSource, name: str) -> bool:
-    """Whether any code, a constructor's too, assigns an attribute `name`."""
-    parts = picking.with_inner(module, picking.parts_naming(module, name))
-    return any(name in changes_of(module, part).stored for part in parts)
+    """Whether any function, be it a constructor, assigns an attribute `name`."""
+    return bool(search(module, ("stores at all", unmangled(name))))
 
 
 def storing_outside(module: ModuleSource, name: str) -> list[Part]:
@@ -151,7 +150,9 @@ def _changers(module: ModuleSource, name: str) -> Iterator[Part]:
             yield part
 
 
-def _storers(module: ModuleSource, name: str, outside: bool = False) -> Iterator[Part]:
+def _storers(
+    module: ModuleSource, name: str, outside: bool = False, own: bool = False
+) -> Iterator[Part]:
     assert module.parsed is not None
     text = module.parsed.text
     offsets = (
@@ -162,7 +163,7 @@ def _storers(module: ModuleSource, name: str, outside: bool = False) -> Iterator
     parts = (part for part in picking.parts_at(module, offsets) if outside or part.is_function)
     for part in picking.with_inner(module, parts):
         targets = changes_of(module, part).stored.get(name, ())
-        own_counts = not outside and not _is_constructor(part)
+        own_counts = own or not (outside or _is_constructor(part))
         if (
             any(own_counts or each != _SELF for each in targets)
             or not part.summary(module).is_whole
@@ -373,6 +374,7 @@ class Flows:
 _SEARCHES: dict[str, Callable[[ModuleSource, str], Iterable[Part]]] = {
     "changes": _changers,
     "stores": _storers,
+    "stores at all": lambda module, name: _storers(module, name, own=True),
     "stores outside": lambda module, name: _storers(module, name, outside=True),
     "stores on a class": _class_storers,
     "rebinds": _rebinders,
