@@ -163,3 +163,39 @@ def test_a_class_that_goes_to_unknown_code_at_import_may_gain_members():
         "import os\nclass Page: pass\nmap = eval(os.name[:0] + 'setattr')\nmap(Page, 'id', 1)\n"
     )
     check("from tables import Page\nPage.id\n", {"tables.py": mapping})
+
+
+def test_a_class_may_keep_its_instance_and_give_itself_operators(tmp_path):
+    blank = """
+        class Blank:
+            kept = None
+            def __new__(cls):
+                if cls.kept is None:
+                    for name in dir(list)[:0] + ["__len__"]:
+                        setattr(cls, name, lambda self: 0)
+                    cls.kept = object.__new__(cls)
+                return cls.kept
+        first = Blank()
+        second = Blank()
+    """
+    check_with(tmp_path, blank, "import kit\n1 // (kit.first is kit.second)\nlen(kit.first)\n")
+
+
+def test_a_class_method_may_register_members_through_a_closure(tmp_path):
+    library = """
+        class Operations:
+            @classmethod
+            def register(cls, name):
+                def add(function):
+                    setattr(cls, name, function)
+                return add
+        def prepare():
+            Operations.register("alter")(print)
+        prepare()
+    """
+    check_with(tmp_path, library, "import kit\nkit.Operations().alter\n")
+
+
+def test_an_import_that_succeeds_gives_a_package_the_attribute():
+    program = "try:\n    import app.fast\n    app.fast.run\nexcept ImportError:\n    pass\n"
+    check(program, {"app/__init__.py": ""})

@@ -142,6 +142,14 @@ WORKING = {
             size = Cached(lambda self: 1)
         Job().size
     """,
+    "a loop that raises leaves the rest of its iterator": """
+        import contextlib
+        items = iter([0, 1])
+        with contextlib.suppress(ZeroDivisionError):
+            for item in items:
+                1 // item
+        next(items)
+    """,
     "a private name is mangled": """
         class Job:
             def __init__(self):

@@ -139,11 +139,11 @@ def is_patched_beforehand(run: Run, module: Module, test: FunctionNode, verdict:
     """Whether a fixture or a set-up method may have replaced part of what a test runs."""
     home = verdict.site.frame.module if verdict.site else module
     for code in fixtures.before(run, module, test) if identities.is_test(module) else ():
-        assert code.function is not None
         if home.users or home.package in FileText(code.module):
-            found = references.of(run, code, depth=2)
-            is_given = any(arg.arg in FIXTURES for arg in parameters_of(code.function))
-            if found.has(_PATCHERS) or (is_given and found.has(_PATCHING_METHODS)):
+            key = ("patches", code.node)
+            if key not in code.module.cache:
+                code.module.cache[key] = _patches(run, code)
+            if code.module.cache[key]:
                 return True
     return False
 
@@ -184,6 +184,13 @@ def is_written_to_raise(failure: Failure, parents: Parents) -> bool:
     is_alone = isinstance(branch, ast.If) and [statement] in (branch.body, branch.orelse)
     is_literal = ast.Name not in map(type, nodes_in([*node.args, *node.keywords]))
     return is_alone and is_literal and root_name(node.func) == "self" and not verdict.trace
+
+
+def _patches(run: Run, code: Code) -> bool:
+    assert code.function is not None
+    found = references.of(run, code, depth=2)
+    is_given = any(arg.arg in FIXTURES for arg in parameters_of(code.function))
+    return found.has(_PATCHERS) or (is_given and found.has(_PATCHING_METHODS))
 
 
 def _only_checks(function: Function) -> bool:

@@ -125,7 +125,10 @@ def _definitions(
         return
     name, module, function = chain.id, code.module, code.function
     if name in ("self", "cls") and path:
-        yield from _members(module, path[0])
+        key = ("members", path[0], module.parsed and module.parsed.tree)
+        if key not in module.cache:
+            module.cache[key] = list(_members(module, path[0]))
+        yield from module.cache[key]
         return
     body = [s for s in body_nodes(function) if isinstance(s, ast.stmt)] if function else []
     local = [each for each in body if name in bound_names([each])]

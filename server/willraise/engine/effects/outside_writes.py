@@ -55,6 +55,8 @@ def may_add(run: Run, target: Module | Class | Instance, name: str, project: lis
     if any(mutations.storing_outside(m, name) or _quotes_store(m, name) for m in project):
         return True
     if isinstance(target, Module):
+        if any(_imports(module, f"{target.name}.{name}") for module in project):
+            return True
         ancestors = [each for module in (target, *project[:1]) for each in packages_of(run, module)]
         return may_change(run, Shared(target.file, "", name), [*project, *ancestors])
     names = (each for each in target.deps if type(each) is Shared and each.attribute == "")
@@ -118,6 +120,13 @@ def _quotes_store(module: Module, name: str) -> bool:
     )
 
 
+def _imports(module: Module, dotted: str) -> bool:
+    """Whether a module has `import a.b`, which gives `a` the attribute if it succeeds."""
+    parts = picking.parts_naming(module, dotted)
+    statements = (n for n in nodes_in((p.node for p in parts), ()) if isinstance(n, ast.Import))
+    return any(alias.name == dotted for node in statements for alias in node.names)
+
+
 def _here(run: Run, word: str = "") -> list[Module]:
     """The checked module, on whose whole text the run's result then rests if it has the word."""
     checker = run.checker
@@ -171,6 +180,22 @@ def _parsed(run: Run, file: ModuleFile) -> Module | None:
 
 
 def _changes(
+    run: Run, module: Module, home: Module, origin: Shared, followed: Collection[ast.AST]
+) -> bool:
+    """Leaving calls out is tried only if something is changed with all of them."""
+    key = ("changes", origin, module.parsed and module.parsed.tree)
+    if key not in module.cache:
+        module.cache[key] = _is_changed_in(run, module, home, origin, ())
+    is_changed = bool(module.cache[key])
+    word = origin.name or origin.attribute or ""
+    lines = {getattr(node, "lineno", 0) for node in followed} if is_changed else set()
+    parts = picking.parts_naming(module, word) if lines else ()
+    if any(part.node.lineno <= n <= (part.node.end_lineno or 0) for part in parts for n in lines):
+        return _is_changed_in(run, module, home, origin, followed)
+    return is_changed
+
+
+def _is_changed_in(
     run: Run, module: Module, home: Module, origin: Shared, followed: Collection[ast.AST]
 ) -> bool:
     if module_files.bindings_of(run, module) is None or (

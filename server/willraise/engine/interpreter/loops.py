@@ -67,9 +67,13 @@ def execute_for(run: Run, node: ast.For | ast.AsyncFor, frame: Frame) -> int:
         return _body(run, node, frame)
 
     def passes() -> int:
-        signal = for_each(run, node.iter, frame, iterable, one_pass, node)
-        if type(iterable) is Iterator and not iterable.view and can_jump(frame.module, node):
-            forgetting.forget(run, iterable)
+        is_used_up = type(iterable) is Iterator and not iterable.view
+        try:
+            signal = for_each(run, node.iter, frame, iterable, one_pass, node)
+        except Raised:
+            _forget_iterator(run, iterable if is_used_up and run.catches else None)
+            raise
+        _forget_iterator(run, iterable if is_used_up and can_jump(frame.module, node) else None)
         return signal
 
     return _with_else(run, node, frame, passes)

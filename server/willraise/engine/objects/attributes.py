@@ -10,7 +10,7 @@ from willraise.engine.interpreter import calls, handlers
 from willraise.engine.loading import modules
 from willraise.engine.objects import builtin_members, reflection
 from willraise.engine.syntax import mutations
-from willraise.engine.syntax.nodes import is_stub, mangled, unmangled
+from willraise.engine.syntax.nodes import bound_names, is_for_checkers, is_stub, mangled, unmangled
 from willraise.engine.syntax.operations import ANY_NAME
 from willraise.engine.values import branching, module_files, pythons
 from willraise.engine.values.arguments import Arguments
@@ -269,6 +269,8 @@ def special(run: Run, target: Value, name: str) -> Value | None:
     if cls is None or (type(target) is Instance and RECLASSED in target.slots):
         return Maybe(_unknown_member(name))
     found = member(run, cls, name)
+    if found is None and mutations.matches(name, _names_given(cls)):
+        return Maybe(_unknown_member(name))
     if found is None or type(found) is Maybe:
         return found
     return bind(run, found, target, cls, name)
@@ -394,13 +396,26 @@ def _may_be_set(run: Run, target: Instance, name: str) -> bool:
 
 
 def _may_be_added(cls: Class, name: str) -> bool:
-    """Whether a function beside a shared class assigns this attribute to some class."""
-    return any(
+    """Whether a class declares a member for type checkers, or a function beside it assigns one."""
+    return mutations.matches(name, _names_given(cls)) or any(
         mutations.storing_on_class(base.scope.module, name)
-        or mutations.matches(name, mutations.names_given_to(base.scope.module, base.node))
+        or name in bound_names(filter(is_for_checkers, base.node.body))
         for base in cls.mro
         if base.scope is not None and base.node is not None and base.namespace is not None
     )
+
+
+def _names_given(cls: Class) -> list[str]:
+    """Patterns for the members that functions give a shared class under computed names."""
+    if "names given" not in cls.notes:
+        cls.notes["names given"] = [
+            pattern
+            for base in cls.mro
+            if base.scope is not None and base.node is not None and base.namespace is not None
+            for pattern in mutations.names_given_to(base.scope.module, base.node)
+        ]
+    names: list[str] = cls.notes["names given"]
+    return names
 
 
 def _or_fallback(run: Run, target: Instance, name: str, found: Value | None) -> Value | None:

@@ -112,10 +112,17 @@ def identical(left: Value, right: Value) -> bool | None:
         differ = any(type(a) is Const and identical(a, b) is False for a, b in parts)
         return False if differ or len(left.items) != len(right.items) else None
     if type(left) is Instance and left.cls is class_of(right):
-        return (
-            None if "identity unknown" in left.cls.notes or has_unknown_bases(left.cls) else False
-        )
+        is_vague = "identity unknown" in left.cls.notes or has_unknown_bases(left.cls)
+        # What a class keeps on first use is made anew by each evaluation that asks for it.
+        is_kept = isinstance(right, Instance) and right.owner != left.owner and _may_keep(left.cls)
+        return None if is_vague or is_kept else False
     return None if type(left) in (TypeForm, Bound) else False
+
+
+def _may_keep(cls: Class) -> bool:
+    """Whether calling a class may give an instance that it gave before."""
+    hooks = ((cls, "__new__"), (cls.metaclass or cls.mro[-1], "__call__"))
+    return any(base.scope and base.defines(name) for each, name in hooks for base in each.mro)
 
 
 def equal(run: Run, left: Value, right: Value) -> bool | None:

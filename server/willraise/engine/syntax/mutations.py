@@ -113,7 +113,8 @@ def names_given_to(module: ModuleSource, cls: ast.ClassDef) -> list[str]:
         for part in search(module, ("sets by name", ""))
         if part.is_function and part.name != "__init_subclass__"
         for pattern, targets in changes_of(module, part).stored.items()
-        if ANY_NAME in pattern and any(_is_class(part, term, cls) for t in targets for term in t)
+        if ANY_NAME in pattern
+        and any(_is_class(module, part, term, cls) for term in sum(targets, ()))
     ]
 
 
@@ -240,13 +241,14 @@ def _is_constructor(part: Part) -> bool:
     return part.name in CONSTRUCTORS
 
 
-def _is_class(part: Part, term: Term, cls: ast.ClassDef) -> bool:
+def _is_class(module: ModuleSource, part: Part, term: Term, cls: ast.ClassDef) -> bool:
     """Whether a term is a class by its name, or as its own methods get at it."""
     if term == Term(cls.name):
         return True
-    if part.owner is not cls or part.function is None:
+    method = picking.outermost(module, part).function
+    if part.owner is not cls or method is None:
         return False
-    first = next((arg.arg for arg in parameters_of(part.function)), "self")
+    first = next((arg.arg for arg in parameters_of(method)), "self")
     return _is_type_of(term) or (term == Term(first) and first != "self")
 
 
