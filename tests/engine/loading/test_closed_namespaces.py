@@ -199,3 +199,15 @@ def test_a_class_method_may_register_members_through_a_closure(tmp_path):
 def test_an_import_that_succeeds_gives_a_package_the_attribute():
     program = "try:\n    import app.fast\n    app.fast.run\nexcept ImportError:\n    pass\n"
     check(program, {"app/__init__.py": ""})
+
+
+def test_a_decorator_may_be_applied_by_an_assignment(tmp_path):
+    library = """
+        def with_size(cls):
+            cls.__init__ = lambda self, size: None
+            return cls
+        class Job:
+            pass
+        Job = with_size(Job)
+    """
+    check_with(tmp_path, library, "import kit\nkit.Job(size=1)\n")

@@ -150,6 +150,33 @@ WORKING = {
                 1 // item
         next(items)
     """,
+    "a metaclass may leave out a base": """
+        class Typed(type):
+            def __new__(mcs, name, bases, namespace):
+                return type.__new__(mcs, name, bases[:1], namespace)
+        class Field(metaclass=Typed):
+            def __init__(self, null=False):
+                pass
+        class Number(Field, int):
+            pass
+        Number(null=True)
+    """,
+    "a special method may be a slot": """
+        class Converter:
+            __slots__ = ("__call__",)
+        convert = Converter()
+        convert.__call__ = abs
+        convert(1)
+    """,
+    "a builtin base has no constructor that it only inherits": """
+        class Item:
+            def __init__(self):
+                self.note = 1
+        class Text(str, Item):
+            def __init__(self):
+                super().__init__()
+        Text().note
+    """,
     "a private name is mangled": """
         class Job:
             def __init__(self):

@@ -11,7 +11,7 @@ from willraise.engine.effects.places import (
     is_within_reach,
     objects_in,
 )
-from willraise.engine.effects.tracing import Trace
+from willraise.engine.effects.tracing import WORK_IN_A_STEP, Trace
 from willraise.engine.syntax.mutations import matches
 from willraise.engine.syntax.operations import ANY_NAME
 from willraise.engine.values import containers
@@ -92,7 +92,7 @@ def call_back(run: Run, callbacks: Iterable[Value]) -> None:
 
 def apply(run: Run, effects: Effects, seen: set[int] | None = None) -> None:
     """Forgets what a trace has found that some code may change."""
-    run.steps += effects.work // _OBJECTS_IN_A_STEP
+    run.steps += effects.work // WORK_IN_A_STEP
     for box, names in effects.stored.items():
         if isinstance(box, Box) and box.owner and box not in effects.lost:
             _forget_attributes(run, box, names, effects.held[box])

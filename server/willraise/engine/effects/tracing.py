@@ -46,8 +46,10 @@ from willraise.engine.values.kinds import Deferred, Function, Instance, Module, 
 from willraise.engine.values.run import Run
 
 MAX_FUNCTIONS = 40
-MAX_WORK = 20_000
+MAX_WORK = 30_000
 """How many objects a trace may look at."""
+WORK_IN_A_STEP = 10
+_LEAST_WORK = 1_000
 DEEP_FACTOR = 10
 """A library of the catalog hands its configuration around for longer."""
 MAX_DEPTH = 12
@@ -85,6 +87,7 @@ class Trace(Calls):
         self._scopes: dict[Module, Frame] = {}
         self._entered = 0
         self._most_work = MAX_WORK
+        self._affordable = _LEAST_WORK + WORK_IN_A_STEP * max(run.limit - run.steps, 0)
         self._top = self.current
 
     def outcome(self, callees: Objects, given: Given) -> Objects:
@@ -107,6 +110,7 @@ class Trace(Calls):
             self.add(parameter.arg, [OTHER], activation.cells)
         self.stale[activation] = None
         self.work, self._entered, self.minds_heap = 0, 0, False
+        self._affordable = DEEP_FACTOR * MAX_WORK
 
         def hand_out() -> Objects:
             self.escape(results := self.read(RESULT, activation.cells), self.effects.kept)
@@ -213,7 +217,8 @@ class Trace(Calls):
                 self.add(arg.arg, [bag], into.cells)
 
     def _run(self, activation: Activation) -> None:
-        if self.work > self._most_work:
+        self.work += len(activation.summary.operations)
+        if self.work > min(self._most_work, self._affordable):
             raise _TooLong
         outer, self.current = self.current, activation
         self.stale.pop(activation, None)
@@ -317,6 +322,7 @@ class Trace(Calls):
 
     def step(self, here: Activation, owners: Objects, step: str, is_called: bool) -> Objects:
         """An attribute or an item of some objects."""
+        self.work += len(owners)
         if step == ITEM:
             return [*dict.fromkeys(item for owner in owners for item in self.items(owner))]
         if here.watched and (watched := here.watched.get(f".{step}")):

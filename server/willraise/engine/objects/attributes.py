@@ -269,7 +269,10 @@ def special(run: Run, target: Value, name: str) -> Value | None:
     if cls is None or (type(target) is Instance and RECLASSED in target.slots):
         return Maybe(_unknown_member(name))
     found = member(run, cls, name)
-    if found is None and mutations.matches(name, _names_given(cls)):
+    is_absent = found is None and cls.scope is not None
+    if is_absent and (
+        mutations.matches(name, _names_given(cls)) or _may_be_slot(run, cls.mro, name)
+    ):
         return Maybe(_unknown_member(name))
     if found is None or type(found) is Maybe:
         return found

@@ -23,8 +23,7 @@ def allow_for(run: Run, cls: Class, metaclass: Class) -> None:
         forgetting.rewrite(run, cls, [ANY_NAME])
     for name, receiver in (("__new__", metaclass), ("__init__", cls)):
         if (hook := hooks[name]) is not None:
-            given = Given([[receiver], [DATA], [OTHER], [View(cls)]], {}, [OTHER])
-            _trace(run, cls, hook, given, is_maker=name == "__new__")
+            _trace(run, cls, hook, receiver)
 
 
 def _function(member: Value | None) -> Function | None:
@@ -32,12 +31,13 @@ def _function(member: Value | None) -> Function | None:
     return function if type(function) is Function else None
 
 
-def _trace(run: Run, cls: Class, hook: Function, given: Given, is_maker: bool) -> None:
+def _trace(run: Run, cls: Class, hook: Function, receiver: Class) -> None:
     trace = _ClassTrace(run, cls)
+    given = Given([[receiver], [DATA], [trace.bases], [View(cls)]], {}, [OTHER])
     results = trace.outcome([hook], given)
     effects = trace.finished()
     names = set(effects.stored.pop(cls, ()))
-    is_swapped = is_maker and set(results) - {DATA} != {cls}
+    is_swapped = receiver is not cls and (trace.is_rebased or set(results) - {DATA} != {cls})
     if is_swapped:
         cls.construct = construction.opaque_constructor
     if is_swapped or cls in effects.lost:
@@ -62,6 +62,13 @@ class _ClassTrace(Trace):
         self.any_member = Ghost(is_watched=True)
         self.watched.add(cls)
         self.add(self.any_member, [OTHER])
+        self.bases = self.container("bases", [OTHER])
+        self.is_rebased = False
+
+    def modelled(self, name: str, given: Given, site: object, cls: Class | None = None) -> Objects:
+        if name.endswith(".__new__") and len(given.args) > 2:
+            self.is_rebased |= given.args[2] != [self.bases]
+        return super().modelled(name, given, site, cls)
 
     def items(self, owner: object) -> Objects:
         return [*super().items(owner), *[self.any_member] * (owner == View(self.new_class))]

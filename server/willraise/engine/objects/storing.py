@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+import ast
+
 from willraise.engine.effects import forgetting, skipping
 from willraise.engine.interpreter import calls
 from willraise.engine.loading import sharing
 from willraise.engine.objects import attributes, builtin_members
+from willraise.engine.syntax.nodes import bound_names
 from willraise.engine.values import branching
 from willraise.engine.values.arguments import Arguments
 from willraise.engine.values.kinds import (
@@ -96,11 +99,10 @@ def put_plainly(run: Run, target: Instance, name: str, value: Value) -> None:
         run.state.write(target, attributes.RECLASSED if name == "__class__" else OPEN, TRUE)
         return
     is_rewritten = type(found) is Maybe and attributes.is_rewritten(target.cls, name)
-    written = (base.own_member(run, name) for base in target.cls.mro if base.defines(name))
-    if is_rewritten and Property in map(type, written):
-        forgetting.forget(run, target)
     is_unknown = type(found) is Unknown and found.cls is None
-    if (is_unknown or is_rewritten) and name not in target.slots:
+    if (is_unknown or is_rewritten) and _may_be_managed(target.cls, name):
+        forgetting.forget(run, target)
+    if (is_unknown or is_rewritten) and (name not in target.slots or OPEN in target.slots):
         value = forgetting.perhaps(value, why="assigned through an unknown descriptor")
     run.state.write(target, name, value)
 
@@ -128,6 +130,17 @@ def _is_kept(run: Run, receiver: Unknown, name: str, value: Value) -> bool:
     hooks = (name, "__setattr__", "__getattribute__")
     bases = receiver.cls.mro if receiver.cls is not None else ()
     return not any(base.scope and base.defines(hook) for base in bases for hook in hooks)
+
+
+def _may_be_managed(cls: Class, name: str) -> bool:
+    """Whether a class makes a member as descriptors are made, so that a setter may run."""
+    for statement in (each for base in cls.mro for each in getattr(base.node, "body", ())):
+        is_made = isinstance(statement, ast.Assign) and isinstance(statement.value, ast.Call)
+        if (is_made or getattr(statement, "decorator_list", ())) and name in bound_names(
+            [statement]
+        ):
+            return True
+    return False
 
 
 def _is_empty_container(value: Value) -> bool:

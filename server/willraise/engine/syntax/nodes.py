@@ -207,6 +207,10 @@ def changed_names(statement: ast.stmt) -> Iterator[str]:
         targets: list[ast.expr] = []
         if isinstance(part, ast.Assign | ast.Delete):
             targets = [t for t in part.targets if not isinstance(t, ast.Name)]
+            # `x = f(x)` is a decorator written out.
+            given = getattr(getattr(part, "value", None), "args", ())
+            named = set(map(root_name, part.targets)) if type(given) is list else ()
+            targets += [arg for arg in named and given if type(arg) is ast.Name and arg.id in named]
         elif isinstance(part, ast.AugAssign):
             targets = [part.target]
         elif isinstance(part, ast.Expr) and isinstance(part.value, ast.Call):

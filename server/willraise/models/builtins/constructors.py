@@ -241,7 +241,8 @@ def _subclassable(kind: type) -> None:
         return NONE
 
     model_table.METHODS[kind, "__new__"] = Builtin(f"{kind.__name__}.__new__", new)
-    model_table.method(kind, "__init__")(initialise if kind in _MUTABLE else lambda *_: NONE)
+    if kind in _MUTABLE:
+        model_table.method(kind, "__init__")(initialise)
 
 
 def _opaque_instance(run: Run, arguments: Arguments) -> Value:
