@@ -211,3 +211,11 @@ def test_a_decorator_may_be_applied_by_an_assignment(tmp_path):
         Job = with_size(Job)
     """
     check_with(tmp_path, library, "import kit\nkit.Job(size=1)\n")
+
+
+def test_a_module_may_import_itself_to_fill_itself(tmp_path):
+    library = {
+        "__init__.py": "import kit.kinds\nfor name in ['Text']:\n    kit.kinds.add(name)\n",
+        "kinds.py": "def add(name):\n    from kit import kinds\n    setattr(kinds, name, 1)\n",
+    }
+    check_with(tmp_path, library, "from kit.kinds import Text\n")

@@ -90,8 +90,8 @@ def is_probe(run: Run, frame: Frame, condition: ast.expr) -> bool:
     found = references.of(run, Code(frame.module, condition, function), _DEPTH, is_question=True)
     if found.has(_PROBES) or found.unreadable:
         return True
-    nodes = (node for code, _ in found.definitions for node in nodes_in([code.node], ()))
-    return any(isinstance(node, ast.Try) and _tries_import(node) for node in nodes)
+    roots = (code.node for code, _ in found.definitions if not isinstance(code.node, ast.ClassDef))
+    return any(isinstance(node, ast.Try) and _tries_import(node) for node in nodes_in(roots, ()))
 
 
 def expects_errors(run: Run, module: Module, call: ast.Call) -> bool:

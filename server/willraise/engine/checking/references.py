@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple, TypeGuard
 
-from willraise.engine.syntax import identities, mutations, picking
+from willraise.engine.syntax import identities, mutations, picking, summaries
 from willraise.engine.syntax.nodes import (
     DEFINITIONS,
     FunctionNode,
@@ -17,6 +17,7 @@ from willraise.engine.syntax.nodes import (
     bound_names,
     nodes_in,
     parameters_of,
+    root_name,
     statements_in,
 )
 from willraise.engine.values import module_files
@@ -70,7 +71,8 @@ def of(run: Run, code: Code, depth: int, is_question: bool = False) -> Reference
         budget -= len(nodes)
         found.names.update(f".{node.attr}" for node in nodes if type(node) is ast.Attribute)
         fed = {node.func for node in nodes if is_question and _is_fed(node)}
-        for chain in _chains(nodes):
+        idle = {n.func for n in nodes if is_question and distance and _asks_of_data(current, n)}
+        for chain in (each for each in _chains(nodes) if each not in idle):
             for each in _definitions(run, current, chain, found, is_near=not distance):
                 is_code = isinstance(each.node, (*DEFINITIONS, ast.ClassDef))
                 further = distance + is_code
@@ -105,6 +107,15 @@ def _is_fed(node: ast.AST) -> TypeGuard[ast.Call]:
         return False
     given = (*node.args, *(keyword.value for keyword in node.keywords))
     return not all(type(getattr(each, "value", None)) in (str, bool) for each in given)
+
+
+def _asks_of_data(code: Code, node: ast.AST) -> TypeGuard[ast.Call]:
+    """Whether it is a `hasattr` of a function's own variable, and not of something imported."""
+    match node:
+        case ast.Call(ast.Name("hasattr"), [subject, _]) if code.function is not None:
+            summary = summaries.of_function(code.module, code.function)
+            return root_name(subject) in summary.local.difference(summary.imports)
+    return False
 
 
 def _chains(nodes: list[ast.AST]) -> list[ast.expr]:

@@ -58,7 +58,10 @@ def by_own_code(run: Run, module: Module) -> Reach:
     def parts() -> list[Part]:
         top = (p for word in _AT_TOP_LEVEL for p in mutations.naming(module, word))
         anywhere = (part for word in _ANYWHERE for part in mutations.naming(module, word))
-        return [*anywhere, *(part for part in top if not part.is_function)]
+        setting = set(mutations.naming(module, "setattr"))
+        own = mutations.naming(module, _last_name(module)) if setting else ()
+        by_name = (part for part in own if part in setting)
+        return [*anywhere, *by_name, *(part for part in top if not part.is_function)]
 
     return _reach(run, module, "reach of own code", parts, is_eager=False)
 
@@ -85,6 +88,10 @@ def _reach(
             raise
     reach: Reach = module.cache[key]
     return reach
+
+
+def _last_name(module: Module) -> str:
+    return module.name.rpartition(".")[2]
 
 
 def _top_level_calls(module: Module) -> Iterator[Part]:
@@ -114,6 +121,7 @@ class _ModuleTrace(Trace):
         self.name, self.defined = Token(is_watched=True), Token(is_watched=True)
         self.tokens = {_DEFINITION: self.defined, "__path__": self.search_path}
         self.tokens |= dict.fromkeys(_OWN_NAME, self.name)
+        self.itself = self.tokens[f".{_last_name(module)}"] = Ghost(is_watched=True)
         self.is_replaced = False
         self.add(self.all_modules, [OTHER])
 
@@ -122,8 +130,12 @@ class _ModuleTrace(Trace):
         elsewhere = set(effects.stored.get(self.some_module, ()))
         if self.some_module in effects.lost or self.some_module in effects.kept:
             elsewhere.add(ANY_NAME)
-        names = elsewhere | effects.stored.get(self.module, set())
-        if self.is_replaced or self.name in effects.lost or self.defined in effects.lost:
+        names = elsewhere.union(*(effects.stored.get(m, ()) for m in (self.module, self.itself)))
+        # The catalog vouches that such a library's decorators add only what they are seen to.
+        is_lost = (
+            self.defined in effects.lost and not self.run.program.policy_of(self.module).is_deep
+        )
+        if self.is_replaced or self.name in effects.lost or is_lost:
             names.add(ANY_NAME)
         makes_modules = (
             self.some_module in effects.lost
@@ -179,6 +191,8 @@ class _ModuleTrace(Trace):
         return [*super().items(owner), *[self.defined] * is_namespace]
 
     def step(self, here: Activation, owners: Objects, step: str, is_called: bool) -> Objects:
+        if step == _last_name(self.module) and not any(type(each) is Named for each in owners):
+            return [one for each in owners for one in self.attribute(each, step, is_called)]
         if step in _NAMESPACES:
             return [View(self.some_module)]
         if step in ("modules", "meta_path") and any(map(self._is_sys, owners)):

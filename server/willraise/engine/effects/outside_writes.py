@@ -52,6 +52,8 @@ def may_change(
 
 def may_add(run: Run, target: Module | Class | Instance, name: str, project: list[Module]) -> bool:
     """Whether other code may give a shared object an attribute."""
+    if isinstance(target, Class) and not any(base.scope for base in target.mro):
+        return False
     if any(mutations.storing_outside(m, name) or _quotes_store(m, name) for m in project):
         return True
     if isinstance(target, Module):
