@@ -70,8 +70,9 @@ def of(run: Run, code: Code, depth: int, is_question: bool = False) -> Reference
         nodes = nodes_in(_roots(current.node, is_question), ())
         budget -= len(nodes)
         found.names.update(f".{node.attr}" for node in nodes if type(node) is ast.Attribute)
-        fed = {node.func for node in nodes if is_question and _is_fed(node)}
-        idle = {n.func for n in nodes if is_question and distance and _asks_of_data(current, n)}
+        calls = [node for node in nodes if is_question and type(node) is ast.Call]
+        fed = {call.func for call in calls if _is_fed(call)}
+        idle = {call.func for call in calls if distance and _asks_of_data(current, call)}
         for chain in (each for each in _chains(nodes) if each not in idle):
             for each in _definitions(run, current, chain, found, is_near=not distance):
                 is_code = isinstance(each.node, (*DEFINITIONS, ast.ClassDef))

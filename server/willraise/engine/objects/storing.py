@@ -136,9 +136,8 @@ def _may_be_managed(cls: Class, name: str) -> bool:
     """Whether a class makes a member as descriptors are made, so that a setter may run."""
     for statement in (each for base in cls.mro for each in getattr(base.node, "body", ())):
         is_made = isinstance(statement, ast.Assign) and isinstance(statement.value, ast.Call)
-        if (is_made or getattr(statement, "decorator_list", ())) and name in bound_names(
-            [statement]
-        ):
+        is_decorated = bool(getattr(statement, "decorator_list", None))
+        if (is_made or is_decorated) and name in bound_names([statement]):
             return True
     return False
 
