@@ -1,29 +1,25 @@
-"""Measures willraise's language server beside ty's, on a generated file that uses vLLM.
+"""Measures willraise's language server beside ty's, on generated files that use vLLM.
 
-    python bench/editor.py --python VLLM_ENVIRONMENT --ty TY_PROGRAM
+    python bench/editor.py --python VLLM_ENVIRONMENT --ty TY_PROGRAM [--only calls,module]
 
 Both servers get the same messages. The clock runs from sending an edit until the server's answer,
-with both planted mistakes in it, has been read. Memory is the resident size, so this needs Linux.
+with the planted mistakes in it, has been read. No number that is typed was in an earlier version.
 """
 
 from __future__ import annotations
 
 import argparse
-import itertools
-import json
+import ast
 import math
-import os
 import random
-import signal
-import subprocess
+import shutil
 import sys
-import tempfile
 import time
 from collections.abc import Callable, Sequence
-from dataclasses import asdict, dataclass
-from functools import cache, partial
+from functools import partial
 from pathlib import Path
-from typing import Any
+
+from client import Client, started
 
 WILLRAISE = (sys.executable, "-c", "import willraise.lsp as lsp; raise SystemExit(lsp.serve())")
 
@@ -78,233 +74,170 @@ _LITERAL = "max_tokens="
 _CHECK_STARTED_SECONDS = 0.004
 _TYPING_SECONDS = 0.12
 _WARM_UP_SHARE = 0.2
-_PATIENCE_SECONDS = 120
+_OPEN_FILES = 30
+_PLACES_IN_MODULE = 12
 
-Message = dict[str, Any]
-
-
-@dataclass(frozen=True)
-class Figures:
-    """One server's results. Times are in milliseconds and sizes in megabytes."""
-
-    first_diagnostics: float
-    all_diagnostics: float
-    keystroke_p50: float
-    keystroke_p95: float
-    """A literal is changed, in any one of the functions."""
-    typing_p95: float
-    """A new line is typed in the middle of the file, a character at a time."""
-    script_p95: float
-    """A literal is changed in a script that makes 40 calls into vLLM after `LLM(...)`."""
-    llm_call_p95: float
-    """A literal is changed in that script's `LLM(...)` call."""
-    hover_p95: float
-    completion_p95: float
-    memory_warm: float
-    memory_final: float
-    memory_peak: float
+Figures = dict[str, float]
+"""By name, with the unit in brackets."""
 
 
-def measure(
-    python: Path, ty: Path, *, samples: int = 200, edits: int = 10_000, lines: int = 1000
-) -> dict[str, Figures]:
-    """The figures of "willraise" and of "ty". `python` is an environment that has vLLM."""
-    environment = python if python.is_dir() else python.parents[1]
-    signal.signal(signal.SIGALRM, _give_up)
-    commands = {"willraise": WILLRAISE, "ty": (str(ty), "server")}
+def calls(client: Client, options: argparse.Namespace) -> Figures:
+    """A file of 1,000 lines with 53 `LLM(...)` calls."""
+    program, start = _program(53), time.perf_counter()
+    client.initialize()
+    client.open("main.py", program)
+    client.diagnostics(_PLANTED[:1])
+    figures = {"53 calls, first diagnostics (ms)": _since(start)}
+    client.diagnostics(_PLANTED)
+    figures["53 calls, all diagnostics (ms)"] = _since(start)
+    edit = _literal_editor(client, program, _LITERAL)
+
+    def during_a_check(method: str) -> float:
+        line, column = edit()
+        time.sleep(_CHECK_STARTED_SECONDS)
+        start = time.perf_counter()
+        client.ask_at(f"textDocument/{method}", line, column - 3)
+        elapsed = _since(start)
+        client.diagnostics(_PLANTED)
+        return elapsed
+
+    samples = range(options.samples)
+    figures["changing a literal, p95 (ms)"] = _p95([_keystroke(client, edit) for _ in samples])
+    for method in ("hover", "completion"):
+        figures[f"{method} in a check, p95 (ms)"] = _p95([during_a_check(method) for _ in samples])
+    for number in range(options.edits):
+        if number == int(options.edits * _WARM_UP_SHARE):
+            figures["memory after warm-up (MB)"] = client.megabytes("VmRSS")
+        edit()
+        client.diagnostics(_PLANTED)
+    figures["memory at the end (MB)"] = client.megabytes("VmRSS")
+    line = program.count("\n", 0, program.index("    answers = []", len(program) // 2))
+    typed = _typed(client, line, len("    answers = []"), _TYPED, _PLANTED)
+    return figures | {"typing a new line, p95 (ms)": _p95(typed)}
+
+
+def many_calls(client: Client, _: argparse.Namespace) -> Figures:
+    """The same with 200 calls."""
+    start = time.perf_counter()
+    client.initialize()
+    client.open("main.py", _program(200))
+    client.diagnostics(_PLANTED)
+    return {"200 calls, all diagnostics (ms)": _since(start)}
+
+
+def script(client: Client, options: argparse.Namespace) -> Figures:
+    """A script that makes 40 calls into vLLM after `LLM(...)`."""
+    text = _script()
+    client.initialize()
+    client.open("script.py", text)
+    client.diagnostics(_PLANTED)
+    figures = {}
+    for name, keyword in (("a literal in a script", _LITERAL), ("a number in LLM(...)", "seed=")):
+        edit = _literal_editor(client, text, keyword)
+        times = [_keystroke(client, edit) for _ in range(options.samples)]
+        figures[f"changing {name}, p95 (ms)"] = _p95(times)
+    return figures
+
+
+def module(client: Client, options: argparse.Namespace) -> Figures:
+    """Types a mistake at places all over modeling_utils.py, in a checkout of transformers."""
+    installed = next(options.python.glob("lib/python*/site-packages/transformers"))
+    shutil.copytree(installed, client.root / "transformers", ignore=shutil.ignore_patterns("*.pyc"))
+    text = (installed / "modeling_utils.py").read_text()
+    client.initialize()
+    client.open("transformers/modeling_utils.py", text)
+    client.cpu_once_idle()
+    tree = ast.parse(text)
+    bodies = [tree.body, *(each.body for each in ast.walk(tree) if type(each) is ast.FunctionDef)]
+    places = [body[-1] for body in random.Random(0).sample(bodies[1:], _PLACES_IN_MODULE - 1)]
+    places.append(tree.body[len(tree.body) // 2])
+    times = []
+    for place in sorted(places, key=lambda each: -each.lineno):
+        line = min(each.lineno for each in (place, *getattr(place, "decorator_list", ()))) - 2
+        typed = f'\n{" " * place.col_offset}size = int("x{line}")'
+        times += _typed(client, line, len(text.split("\n")[line]), typed, (), f"x{line}")
     return {
-        name: _measure_one(command, environment.absolute(), samples, edits, lines)
-        for name, command in commands.items()
+        "typing in a 5,000-line module, median (ms)": sorted(times)[len(times) // 2],
+        "typing in a 5,000-line module, p95 (ms)": _p95(times),
     }
 
 
-def table(results: dict[str, Figures]) -> str:
-    """The figures side by side, with their ratios, in Markdown."""
-    ours, theirs = asdict(results["willraise"]), asdict(results["ty"])
-    rows = ["| measure | willraise | ty | ratio |", "|---|---|---|---|"]
-    for name, value in ours.items():
-        unit = "MB" if name.startswith("memory") else "ms"
-        cells = f"{value:.1f} {unit} | {theirs[name]:.1f} {unit} | {value / theirs[name]:.2f}"
-        rows.append(f"| {name.replace('_', ' ')} | {cells} |")
-    return "\n".join(rows)
+def many_files(client: Client, _: argparse.Namespace) -> Figures:
+    """All the work that follows one keystroke in a file that no other open one imports."""
+    client.initialize()
+    for number in range(_OPEN_FILES):
+        client.open(f"job{number}.py", _program(5, first=number * 5 + 1))
+    client.open("notes.py", "LIMIT = 1\n")
+    before = client.cpu_once_idle()
+    client.change(0, len("LIMIT = 1"), 0, "0")
+    return {
+        "a keystroke with 30 other files open (ms of CPU)": (client.cpu_once_idle() - before) * 1000
+    }
 
 
-def main() -> None:
+MEASURES: dict[str, Callable[[Client, argparse.Namespace], Figures]] = {
+    each.__name__: each for each in (calls, many_calls, script, module, many_files)
+}
+
+
+def main(words: Sequence[str] | None = None) -> None:
+    """Prints the figures side by side, with their ratios, in Markdown."""
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--python", type=Path, required=True, help="an environment with vLLM")
     parser.add_argument("--ty", type=Path, required=True, help="the ty program")
-    parser.add_argument("--samples", type=int, default=200, help="timings of each kind")
+    parser.add_argument("--only", default=",".join(MEASURES))
+    parser.add_argument("--samples", type=int, default=100, help="timings of each kind")
     parser.add_argument("--edits", type=int, default=10_000, help="edits for the memory figures")
-    parser.add_argument("--lines", type=int, default=1000, help="the length of the file")
-    print(table(measure(**vars(parser.parse_args()))))
+    options = parser.parse_args(words)
+    print("| measure | willraise | ty | ratio |\n|---|---|---|---|")
+    for name in options.only.split(","):
+        results = []
+        for command in (WILLRAISE, (str(options.ty), "server")):
+            with started(command, options.python.absolute(), command is WILLRAISE) as client:
+                results.append(MEASURES[name](client, options))
+        for what, ours in results[0].items():
+            theirs = results[1][what]
+            ratio = f"{ours / theirs:.1f}" if theirs else ""
+            print(f"| {what} | {ours:.0f} | {theirs:.0f} | {ratio} |", flush=True)
 
 
-def _measure_one(
-    command: Sequence[str], environment: Path, samples: int, edits: int, lines: int
-) -> Figures:
-    with tempfile.TemporaryDirectory() as folder, tempfile.TemporaryDirectory() as kept:
-        variables = {"VIRTUAL_ENV": str(environment), "WILLRAISE_CACHE_DIR": kept}
-        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
-        with subprocess.Popen(command, cwd=folder, env=os.environ | variables, **pipes) as process:
-            try:
-                session = _Session(process, Path(folder), must_find=command is WILLRAISE)
-                return _run(session, samples, edits, _program(lines))
-            finally:
-                process.kill()
+def _literal_editor(client: Client, text: str, keyword: str) -> Callable[[], tuple[int, int]]:
+    """A function that writes a new number after the keyword, in any one of its places."""
+    lines, chance = enumerate(text.split("\n")), random.Random(0)
+    places = [(n, line.index(keyword) + len(keyword)) for n, line in lines if keyword in line]
+
+    def edit() -> tuple[int, int]:
+        place = chance.choice(places)
+        client.change(*place, 6, str(100_000 + client.version))
+        return place
+
+    return edit
 
 
-def _run(session: _Session, samples: int, edits: int, program: str) -> Figures:
-    started = time.perf_counter()
-    session.start()
-    session.open("main.py", program)
-    session.diagnostics(_PLANTED[:1])
-    first = (time.perf_counter() - started) * 1000
-    session.diagnostics()
-    whole = (time.perf_counter() - started) * 1000
-
-    def keystroke(edit: Callable[[], None] = session.edit) -> float:
-        time.sleep(_TYPING_SECONDS)
-        return _timed(lambda: (edit(), session.diagnostics()))
-
-    def during_a_check(method: str) -> float:
-        session.edit()
-        time.sleep(_CHECK_STARTED_SECONDS)
-        elapsed = _timed(lambda: session.ask_at_cursor(method))
-        session.diagnostics()
-        return elapsed
-
-    keystrokes = [keystroke() for _ in range(samples)]
-    hovers = [during_a_check("textDocument/hover") for _ in range(samples)]
-    completions = [during_a_check("textDocument/completion") for _ in range(samples)]
-    warm = session.memory("VmRSS")
-    for number in range(edits):
-        if number == int(edits * _WARM_UP_SHARE):
-            warm = session.memory("VmRSS")
-        session.edit()
-        session.diagnostics()
-    final = session.memory("VmRSS")
-    line = program.count("\n", 0, program.index("    answers = []", len(program) // 2))
-    typing = [keystroke(partial(session.type, line, index)) for index in range(len(_TYPED))]
-    session.open("script.py", _script())
-    session.diagnostics()
-    script = [keystroke() for _ in range(samples)]
-    llm_call = [keystroke(partial(session.edit, "seed=")) for _ in range(min(samples, 20))]
-    return Figures(
-        first,
-        whole,
-        _percentile(keystrokes, 50),
-        _percentile(keystrokes, 95),
-        _percentile(typing, 95),
-        _percentile(script, 95),
-        _percentile(llm_call, 95),
-        _percentile(hovers, 95),
-        _percentile(completions, 95),
-        warm,
-        final,
-        session.memory("VmHWM"),
-    )
+def _typed(
+    client: Client, line: int, column: int, text: str, planted: Sequence[str], *last: str
+) -> list[float]:
+    """Types a new line after a place, a character at a time. `last` is awaited at the end."""
+    times = []
+    for index, character in enumerate(text):
+        place = (line + 1, index - 1) if index else (line, column)
+        awaited = (*planted, *last) if index == len(text) - 1 else planted
+        times.append(_keystroke(client, partial(client.change, *place, 0, character), awaited))
+    return times
 
 
-class _Session:
-    """A client that is pushed diagnostics, with one file open."""
-
-    def __init__(self, process: subprocess.Popen[bytes], root: Path, must_find: bool) -> None:
-        self._process = process
-        self._root = root
-        self._must_find = must_find
-        self._text = self._uri = ""
-        self._version = 1
-        self._published: Message = {}
-        self._identifiers = itertools.count()
-        self._random = random.Random(0)
-        self._cursor = (0, 0)
-
-    def start(self) -> None:
-        folders = [{"uri": self._root.as_uri(), "name": "bench"}]
-        capabilities = {"textDocument": {"publishDiagnostics": {"versionSupport": True}}}
-        self._ask("initialize", capabilities=capabilities, workspaceFolders=folders, processId=None)
-        self._send({"method": "initialized", "params": {}})
-
-    def open(self, name: str, text: str) -> None:
-        """Opens a file, and closes the one before."""
-        if self._uri:
-            closed = {"textDocument": {"uri": self._uri}}
-            self._send({"method": "textDocument/didClose", "params": closed})
-        (self._root / name).write_text(text)
-        self._uri, self._text = (self._root / name).as_uri(), text
-        self._version += 1
-        item = {"uri": self._uri, "languageId": "python", "version": self._version, "text": text}
-        self._send({"method": "textDocument/didOpen", "params": {"textDocument": item}})
-
-    def edit(self, keyword: str = _LITERAL) -> None:
-        """Writes a number that no earlier version had, so that no cache of whole texts helps."""
-        self._cursor = self._random.choice(_places(self._text, keyword))
-        self._change(*self._cursor, 6, str(100_000 + self._version))
-
-    def type(self, line: int, index: int) -> None:
-        """Types one character of a statement that follows a line."""
-        end = len(self._text.split("\n")[line])
-        self._change(*((line + 1, index - 1) if index else (line, end)), 0, _TYPED[index])
-
-    def _change(self, line: int, column: int, length: int, text: str) -> None:
-        self._version += 1
-        start, end = ({"line": line, "character": column + shift} for shift in (0, length))
-        change = {"range": {"start": start, "end": end}, "text": text}
-        document = {"uri": self._uri, "version": self._version}
-        params = {"textDocument": document, "contentChanges": [change]}
-        self._send({"method": "textDocument/didChange", "params": params})
-
-    def diagnostics(self, planted: Sequence[str] = _PLANTED) -> None:
-        """Waits for this version's diagnostics. A server that checks nothing would be quick."""
-        signal.alarm(_PATIENCE_SECONDS)
-        while self._published.get("version") != self._version or not self._shows(planted):
-            self._read()
-        signal.alarm(0)
-
-    def _shows(self, planted: Sequence[str]) -> bool:
-        messages = " ".join(item["message"] for item in self._published["diagnostics"])
-        return not self._must_find or all(word in messages for word in planted)
-
-    def ask_at_cursor(self, method: str) -> None:
-        position = {"line": self._cursor[0], "character": self._cursor[1] - 3}
-        self._ask(method, textDocument={"uri": self._uri}, position=position)
-
-    def memory(self, field: str) -> float:
-        status = Path(f"/proc/{self._process.pid}/status").read_text()
-        return int(status.partition(f"{field}:")[2].split()[0]) / 1024
-
-    def _ask(self, method: str, **params: object) -> None:
-        identifier = next(self._identifiers)
-        self._send({"id": identifier, "method": method, "params": params})
-        while "method" in (answer := self._read()) or answer["id"] != identifier:
-            pass
-        if "error" in answer:
-            raise SystemExit(f"{method} failed: {answer['error']}")
-
-    def _send(self, message: Message) -> None:
-        body = json.dumps({"jsonrpc": "2.0", **message}).encode()
-        self._process.stdin.write(b"Content-Length: %d\r\n\r\n%s" % (len(body), body))
-        self._process.stdin.flush()
-
-    def _read(self) -> Message:
-        length = 0
-        while header := self._process.stdout.readline().strip():
-            if header.lower().startswith(b"content-length:"):
-                length = int(header.partition(b":")[2])
-        if not length:
-            raise SystemExit(f"{self._process.args[0]} ended early")
-        message = json.loads(self._process.stdout.read(length))
-        if message.get("method") == "textDocument/publishDiagnostics":
-            if message["params"]["uri"] == self._uri:
-                self._published = message["params"]
-        elif "method" in message and "id" in message:
-            self._send({"id": message["id"], "result": None})
-        return message
+def _keystroke(
+    client: Client, edit: Callable[[], object], planted: Sequence[str] = _PLANTED
+) -> float:
+    time.sleep(_TYPING_SECONDS)
+    start = time.perf_counter()
+    edit()
+    client.diagnostics(planted)
+    return _since(start)
 
 
-def _program(lines: int) -> str:
-    count = max(math.ceil((lines - _HEAD.count("\n")) / _FUNCTION.count("\n")), 1)
-    functions = (_FUNCTION.format(number=number) for number in range(1, count + 1))
+def _program(count: int, first: int = 1) -> str:
+    functions = (_FUNCTION.format(number=number) for number in range(first, first + count))
     return _HEAD + "".join(functions) + _TAIL
 
 
@@ -313,24 +246,12 @@ def _script() -> str:
     return _HEAD + _SCRIPT_START + "".join(steps) + "\nLAST = SamplingParams(top_p=2.0)\n"
 
 
-@cache
-def _places(text: str, keyword: str) -> list[tuple[int, int]]:
-    lines = enumerate(text.split("\n"))
-    return [(n, line.index(keyword) + len(keyword)) for n, line in lines if keyword in line]
+def _since(start: float) -> float:
+    return (time.perf_counter() - start) * 1000
 
 
-def _give_up(*_: object) -> None:
-    raise SystemExit("no diagnostics with the planted mistakes: is vLLM in that environment?")
-
-
-def _timed(action: Callable[[], object]) -> float:
-    started = time.perf_counter()
-    action()
-    return (time.perf_counter() - started) * 1000
-
-
-def _percentile(values: Sequence[float], percent: int) -> float:
-    return sorted(values)[math.ceil(len(values) * percent / 100) - 1]
+def _p95(values: Sequence[float]) -> float:
+    return sorted(values)[math.ceil(len(values) * 0.95) - 1]
 
 
 if __name__ == "__main__":
