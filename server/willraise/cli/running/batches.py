@@ -6,6 +6,7 @@ import gc
 import logging
 import os
 import sys
+import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -75,8 +76,10 @@ class BatchChecker:
             )
         outcomes, steps = [], []
         for path in batch.paths:
-            stamp = stamp_of(path)
+            stamp, start = stamp_of(path), time.perf_counter()
             outcomes.append(outcome := self._check_file(workspace, path))
+            seconds = time.perf_counter() - start
+            logging.getLogger("willraise").info("%s: checked in %.2f s", path, seconds)
             if self._recorder:
                 is_whole = not (
                     outcome.failures or (outcome.report and outcome.report.internal_failures)
