@@ -9,6 +9,8 @@ register a model              `model_table`, `model_class`, `Builtin`, `Property
 read its arguments            `Arguments`, `binding`, `spreading`, `string_of`, `is_none`, `plain`
 make a value                  `Const`, `Unknown`, `unknown_of`, `boolean`, `containers`, `tables`
 compute on known values       `host`, within `MAX_ITEMS` and `MAX_SIZE`, minding `pythons`
+test a number, not read it    `watches`, `Const.kind`
+keep something for the run    `Note`, `FOLDERS`
 raise                         `error`; `Stop` gives up the user's whole operation
 say what a result rests on    `with_deps`, `deps_of`, `Written`, `Assumption`
 go both ways                  `branching`, `conditions`, `join`, `handlers`, `Catch`
@@ -70,6 +72,7 @@ from willraise.engine.values import (
     module_files,
     pythons,
     stale_iterators,
+    watches,
 )
 from willraise.engine.values.arguments import Arguments
 from willraise.engine.values.builtin_classes import (
@@ -130,6 +133,7 @@ from willraise.engine.values.kinds import (
     with_deps,
 )
 from willraise.engine.values.model_table import Effect
+from willraise.engine.values.notes import FOLDERS, Note
 from willraise.engine.values.origins import (
     DEFAULTED,
     NO_DEPS,
@@ -148,6 +152,7 @@ __all__ = [
     "DEFAULTED",
     "DEFINITIONS",
     "FALSE",
+    "FOLDERS",
     "MAX_ITEMS",
     "MAX_SIZE",
     "MUTATORS",
@@ -188,6 +193,7 @@ __all__ = [
     "Maybe",
     "Model",
     "Module",
+    "Note",
     "Property",
     "Raised",
     "Run",
@@ -260,5 +266,6 @@ __all__ = [
     "subscripts",
     "tables",
     "unknown_of",
+    "watches",
     "with_deps",
 ]

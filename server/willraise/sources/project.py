@@ -6,13 +6,16 @@ import contextlib
 import copy
 import os
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 from weakref import WeakValueDictionary
 
 from willraise.base.errors import WillraiseError
-from willraise.sources import text_index
+from willraise.sources import star_index, text_index
+from willraise.sources.disk.cache import checksum
+from willraise.sources.disk.decoding import MAX_FILE_BYTES, read_regular_file
 from willraise.sources.disk.files import Files
 from willraise.sources.environments.choosing import PassedOver, ProjectRequirements, ruled_out
 from willraise.sources.environments.distributions import Copy, canonical_name, locate, packages_of
@@ -200,6 +203,22 @@ class Sources:
         """The files of a module's top-level package that hold an identifier, tests left out."""
         return self._search_package(module, word, TextIndex.mentions, text_index.mentions)
 
+    def star_table(self, module: ModuleFile, starred: Sequence[ModuleFile | None]) -> bytes:
+        """The `star_index` of the modules that one imports with a star."""
+        paths = [str(each.path) if each and each.path else None for each in starred]
+        folders = self._package_folders(module, module.name.partition(".")[0])[:1]
+        for folder in folders if len(paths) >= star_index.MANY_STARS else ():
+            is_saved = not any(path.is_relative_to(folder) for path in self.files.buffers)
+            is_inside = all(path.startswith(f"{folder}{os.sep}") for path in filter(None, paths))
+            if is_saved and is_inside and self._current_finder().is_installed(folder):
+                compute = partial(star_index.table_of, paths, _saved_bytes)
+                return self._index_of(folder).kept(f"stars of {checksum(ascii(paths))}", compute)
+        return star_index.table_of(paths, self._bytes)
+
+    def _bytes(self, path: str) -> bytes | None:
+        text = self.files.read_text(Path(path))
+        return None if text is None else text.encode("utf-8", "replace")
+
     def refresh(self) -> set[Path]:
         """Drops what has changed on disk since it was read, and returns those paths."""
         changed = self.files.changed()
@@ -325,3 +344,9 @@ class Sources:
             installed = self._current_finder().is_installed(folder)
             self._indexes[folder] = TextIndex(folder, self.files, installed, self._cache)
         return self._indexes[folder]
+
+
+def _saved_bytes(path: str) -> bytes | None:
+    with contextlib.suppress(WillraiseError):
+        return read_regular_file(path, MAX_FILE_BYTES)
+    return None

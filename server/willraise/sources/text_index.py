@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
@@ -159,6 +159,16 @@ class TextIndex:
         unsaved = {file: _holds_word(text, word) for file, text in self._unsaved()}
         return _overlaid(self._mentions[word], unsaved)
 
+    def kept(self, entry: str, compute: Callable[[], bytes]) -> bytes:
+        """Something that is worked out from the saved text of an installed package."""
+        stamp = self.survey().stamp
+        if self._files.journal:
+            self._files.journal.packages[self.folder] = stamp
+        data = self._load(entry)
+        if data is None:
+            self._store(entry, data := compute())
+        return data
+
     def changed(self) -> set[Path]:
         """The scanned files and folders that have changed, which make this index out of date."""
         if self._survey is None:
@@ -211,7 +221,7 @@ class TextIndex:
         self._definition_table()
         self._words = {}
         for file, text in self._each_text():
-            for word in set(text.translate(_WORD_BYTES).split()):
+            for word in words_of(text):
                 self._words.setdefault(word, []).append(file)
         self._texts = None
         return self._words
@@ -290,8 +300,13 @@ def mentions(text: str, name: str) -> bool:
 def checksums(text: str, question: str) -> set[int]:
     """Those of the names for which `defines`, or else `mentions`, is true of one text."""
     data = text.encode("utf-8", "replace")
-    words = _defined(data) if question == defines.__name__ else data.translate(_WORD_BYTES).split()
-    return set(map(checksum, set(words)))
+    words = set(_defined(data)) if question == defines.__name__ else words_of(data)
+    return set(map(checksum, words))
+
+
+def words_of(text: bytes) -> set[bytes]:
+    """The identifiers and numbers in a text."""
+    return set(text.translate(_WORD_BYTES).split())
 
 
 def _table_line(file: str, text: bytes) -> bytes:

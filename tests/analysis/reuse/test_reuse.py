@@ -11,7 +11,8 @@ from willraise.analysis.workspace import Workspace
 from willraise.base.documents import Document
 from willraise.engine.checking import units
 from willraise.engine.interpreter import calls
-from willraise.engine.reuse import failed_calls, returned_calls
+from willraise.engine.reuse import library_calls, records
+from willraise.engine.values.memo import Memo
 from willraise.project.settings import Settings
 
 LIBRARY = """
@@ -162,8 +163,8 @@ if __name__ == "__main__":
 
 @pytest.fixture
 def open_project(tmp_path, monkeypatch, caplog):
-    monkeypatch.setattr(failed_calls, "COSTLY_STEPS", 0)
-    monkeypatch.setattr(returned_calls, "WORTHWHILE_STEPS", 0)
+    monkeypatch.setattr(library_calls, "COSTLY_STEPS", 0)
+    monkeypatch.setattr(records, "WORTHWHILE_STEPS", 0)
     (tmp_path / "libraries").mkdir()
     (tmp_path / "libraries" / "engine_like.py").write_text(LIBRARY)
     (tmp_path / "project").mkdir()
@@ -190,7 +191,7 @@ def fresh(open_project, document, choice):
     """A workspace that remembers no unit, and parses the text whole."""
     workspace = open_project()
     workspace.set_text(workspace.root / "other.py", f"CHOICE = {choice['other']}\n")
-    workspace.evaluator.editing, workspace.evaluator.program.returned_calls = False, None
+    workspace.evaluator.editing, workspace.evaluator.program.memo = False, Memo(0)
     document.path.write_text(document.text)
     return workspace
 
@@ -312,7 +313,7 @@ def test_a_script_s_unchanged_calls_are_not_evaluated_again(open_project, monkey
         "enter",
         lambda run, frame: entered.append(frame.function.qualname) or enter(run, frame),
     )
-    lines[:2] = ["", "a.grow(1)", "fill(items, 2)"]
+    lines[:2] = ["", "a.grow(1)", "fill(items, 2.5)"]
     assert len(findings(session, FIRST, script_of(lines, False))) == 1
     assert entered == ["fill"]
 

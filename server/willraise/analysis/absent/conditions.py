@@ -17,6 +17,7 @@ from willraise.engine.loading import modules
 from willraise.engine.objects import tables
 from willraise.engine.values import containers, module_files
 from willraise.engine.values.kinds import NONE, Const, Maybe, Table, Unknown, Value, string_of
+from willraise.engine.values.notes import FOLDERS
 from willraise.engine.values.raising import Raised
 from willraise.engine.values.run import OutOfSteps, Run, Stop
 
@@ -86,7 +87,7 @@ def checkpoint_file(run: Run, given: Given, name: str) -> Value:
     if not folder or "\0" in folder:
         return NONE
     files = run.program.sources.files
-    paths = [base / folder for base in run.folders] or [Path(folder)]
+    paths = [base / folder for base in run.notes.get(FOLDERS)] or [Path(folder)]
     found = next((p for p in paths if p.is_absolute() and files.kind(p) == "dir"), None)
     data = files.read_bytes(found / name, _FILE_LIMIT) if found else None
     try:

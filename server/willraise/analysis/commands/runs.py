@@ -36,6 +36,7 @@ from willraise.models.parsers.argparse.words import (
     MARKERS,
     ONE_VALUE,
 )
+from willraise.models.stdlib.machine.disk import IS_ELSEWHERE
 from willraise.sources import ModuleFile
 
 SCRIPT_STEPS = 100_000
@@ -116,7 +117,7 @@ def _evaluate(evaluator: Evaluator, line: Line, strict: bool) -> CommandResult:
     options = dataclasses.replace(options, folders=line.folders, strict=strict)
     with units.running(evaluator.program, snippets.snippet_module("<command>"), options) as run:
         top, verdict = run.frame, None
-        run.notes["other disk"] = not line.reads_disk
+        run.notes.set(IS_ELSEWHERE, not line.reads_disk)
         if strict:
             run.limit = STRICT_STEPS
         try:

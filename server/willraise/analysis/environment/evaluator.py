@@ -22,7 +22,6 @@ from willraise.base.documents import Document
 from willraise.catalog import Catalog
 from willraise.engine.checking import units
 from willraise.engine.checking.lookups import EvaluatingLookups
-from willraise.engine.reuse import returned_calls
 from willraise.engine.values.hooks import Observer
 from willraise.engine.values.kinds import Module
 from willraise.engine.values.module_files import is_unread
@@ -88,13 +87,10 @@ class Evaluator:
     def start_editing(self) -> None:
         """From now on, keeps what only pays when nearly the same text is checked again."""
         self.editing = True
-        if self.program.returned_calls is None:
-            self.program.returned_calls = LRUCache(returned_calls.MAX_KEPT)
 
     def forget_calls(self) -> None:
-        """Drops how calls into libraries came out, after a file that they may read has changed."""
-        for kept in filter(None, (self.program.failed_calls, self.program.returned_calls)):
-            kept.clear()
+        """Drops how calls and units came out, after a file that they may read has changed."""
+        self.program.memo.forget()
 
     def forget_everything(self) -> None:
         """Drops every module, after a library has changed."""

@@ -11,6 +11,8 @@ from willraise.engine.syntax.file_text import FileText
 from willraise.engine.values.arguments import Arguments
 from willraise.engine.values.hooks import Observer
 from willraise.engine.values.kinds import Value
+from willraise.engine.values.memo import Topic
+from willraise.engine.values.notes import FOLDERS
 from willraise.engine.values.run import Program, Run
 
 
@@ -19,13 +21,18 @@ class _Seen(NamedTuple):
     words: dict[str, bool]
 
 
+_SEEN: Topic[_Seen] = Topic()
+_BYTES = 1_000_000
+"""An observer may hold on to the frames of a whole call."""
+
+
 class CachedObserver:
     """Passes calls on to an observer, unless an earlier one has seen the call that it is after."""
 
     def __init__(
         self, program: Program, call: ast.Call, observer: Observer, question: Hashable
     ) -> None:
-        self._kept = program.returned_calls
+        self._memo = program.memo
         self._call = call
         self._observer = observer
         self._question = question
@@ -34,11 +41,11 @@ class CachedObserver:
         self._earlier: Observer | None = None
 
     def __call__(self, run: Run, node: ast.Call, callee: Value, arguments: Arguments) -> None:
-        if self._kept is not None and run.checker is not None and is_same_call(node, self._call):
+        if run.checker is not None and is_same_call(node, self._call):
             key, text = self._key(run, callee, arguments), run.checker.text
             self._keys.append(key)
             self._text = text
-            seen: _Seen | None = self._kept.get(key)
+            seen = self._memo.get(_SEEN, key)
             if seen and all((word in text) == answer for word, answer in seen.words.items()):
                 self._earlier = seen.observer
         if self._earlier is None:
@@ -49,9 +56,9 @@ class CachedObserver:
         if self._earlier is not None:
             return self._earlier
         text = self._text
-        if self._kept is not None and text and len(self._keys) == 1 and self._keys[0]:
+        if text and len(self._keys) == 1 and self._keys[0]:
             words = {word: word in text for word in tuple(text.asked)}
-            self._kept[self._keys[0]] = _Seen(self._observer, words)
+            self._memo.put(_SEEN, self._keys[0], _Seen(self._observer, words), _BYTES)
         return self._observer
 
     def _key(self, run: Run, callee: Value, arguments: Arguments) -> Hashable | None:
@@ -60,10 +67,11 @@ class CachedObserver:
         if self._keys or run.checker.loops or run.frame.host or run.catches or run.handling:
             return None
         try:
-            shape = CallShape(run).of_call(callee, arguments)
-        except (TooRich, TypeError):
+            shape = CallShape(run, callee, arguments)
+        except TooRich:
             return None
-        return (CachedObserver, self._question, shape, run.frame.function is None)
+        exactly = shape.with_inputs(range(len(shape.inputs)))
+        return (self._question, exactly, run.notes.get(FOLDERS), run.frame.function is None)
 
 
 def is_same_call(first: ast.AST | None, second: ast.Call) -> bool:

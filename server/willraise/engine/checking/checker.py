@@ -17,7 +17,6 @@ from willraise.engine.checking.declared_results import DeclaredResults
 from willraise.engine.effects import forgetting, skipping
 from willraise.engine.effects.callbacks import Callbacks
 from willraise.engine.interpreter import budgets, calls, handlers, names, statements
-from willraise.engine.objects import construction
 from willraise.engine.syntax.file_text import FileText
 from willraise.engine.syntax.nodes import bound_names
 from willraise.engine.values import containers
@@ -26,11 +25,6 @@ from willraise.engine.values.builtin_classes import class_of
 from willraise.engine.values.frames import NORMAL, Frame, Guard
 from willraise.engine.values.hooks import Observer, Watcher
 from willraise.engine.values.kinds import (
-    Bound,
-    Builtin,
-    Class,
-    Function,
-    Instance,
     Module,
     Unknown,
     Value,
@@ -194,7 +188,7 @@ class Checker(Watcher):
             if sum(bool(value.deps) for value in arguments.values()) == 1:
                 self.budget = min(budget, LONE_ARGUMENT_STEPS)
         self.budget = budget
-        return self._give_up(callee, given)
+        return calls.give_up(run, callee, given)
 
     def suppose(
         self,
@@ -252,18 +246,11 @@ class Checker(Watcher):
         self, node: ast.expr, frame: Frame, callee: Value, arguments: Arguments
     ) -> Value | Failure | None:
         run = self.run
-
         if self.busy:
             return run.hook.call(run, callee, arguments)
-        budget = self.budget
-        if frame.function and budgets.is_blind_library_call(self.module, callee, arguments):
-            self.budget = min(budget, budgets.BLIND_LIBRARY_STEPS)
         action = partial(run.hook.call, run, callee, arguments)
-        try:
-            operands = partial(blame.operands_of, node, arguments)
-            return self._attempt(node, frame, action, operands, callee)
-        finally:
-            self.budget = budget
+        operands = partial(blame.operands_of, node, arguments)
+        return self._attempt(node, frame, action, operands, callee)
 
     def _attempt(
         self,
@@ -351,18 +338,6 @@ class Checker(Watcher):
         # A handler is run once for each way into it.
         failure.on_some_passes = in_loop or self.run.handling is not None
         return failure
-
-    def _give_up(self, callee: Value, arguments: Arguments) -> Value:
-        run = self.run
-        run.doubts += 1
-        values = arguments.values()
-        function = callee.function if type(callee) is Bound else callee
-        if type(function) in (Function, Builtin, Instance, Class) or type(callee) is Bound:
-            values.append(callee)
-        forgetting.forget_all(run, values)
-        skipping.after_unknown_code(run)
-        cls = callee if type(callee) is Class and construction.makes_itself(callee) else None
-        return Unknown(cls=cls, why="the result of a call that fails or was given up")
 
     def _start(self) -> _Start:
         run, state = self.run, self.run.state

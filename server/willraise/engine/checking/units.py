@@ -38,6 +38,7 @@ from willraise.engine.values.kinds import (
     Value,
     forced,
 )
+from willraise.engine.values.notes import FOLDERS
 from willraise.engine.values.raising import Raised
 from willraise.engine.values.run import OPERATION_STEPS, OutOfSteps, Program, Run, Stop
 from willraise.sources.parsing.outline import body_of
@@ -128,7 +129,8 @@ def running(program: Program, module: Module, options: Options) -> Iterator[Run]
     run = Run(program, Frame(None, module, None, {}), CheckingHook(options.raise_path))
     run.frame = Frame(run.state, module, None, {})
     run.frame.local = False
-    run.strict, run.folders, run.trace = options.strict, options.folders, options.trace
+    run.strict, run.trace = options.strict, options.trace
+    run.notes.set(FOLDERS, options.folders)
     try:
         yield run
     finally:

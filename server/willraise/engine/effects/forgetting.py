@@ -118,6 +118,7 @@ def expose(run: Run, value: Value) -> None:
 
 def forget_exposed(run: Run) -> None:
     """Forgets what has become known of the objects that unknown code has, now that some has run."""
+    run.unknown_calls += 1
     if run.state.refreshed:
         forget_all(run, list(run.state.refreshed))
         run.state.refreshed.clear()

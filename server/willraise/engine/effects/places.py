@@ -101,7 +101,7 @@ def is_driven(run: Run, cls: Class) -> bool:
 def objects_in(value: Value) -> Objects:
     """What stands for one of the engine's values."""
     if type(value) is Const:
-        return [Text(value.value)] if type(value.value) is str else [DATA]
+        return [Text(value.value)] if value.kind is str else [DATA]
     if type(value) is Unknown:
         if value.name is not None or value.native:
             return [value]

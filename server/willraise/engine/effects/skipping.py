@@ -127,6 +127,7 @@ def after_unknown_code(run: Run) -> None:
 def store_in_unknown(run: Run, target: Value, name: str | None, value: Value) -> None:
     """Assigns to an attribute, or with None an item, of an object that isn't known."""
     run.doubts += 1
+    run.unknown_calls += 1
     aliases, checked = target.aliases if type(target) is Unknown else (), run.frame.checked
     if run.has_volatile:
         _forget_volatile(run, [value, *aliases])

@@ -14,7 +14,7 @@ from willraise.engine.syntax import identities, picking
 from willraise.engine.values import containers
 from willraise.engine.values.arguments import Arguments
 from willraise.engine.values.frames import Frame
-from willraise.engine.values.kinds import Bound, Class, Function, Module, Unknown, Value
+from willraise.engine.values.kinds import Bound, Instance, Module, Unknown, Value
 from willraise.engine.values.origins import DEFAULTED, Written
 from willraise.engine.values.run import Run
 
@@ -30,7 +30,9 @@ BLIND_CALL_STEPS = 20
 """For such a call that passes no value that was written down."""
 OWN_FORK_STEPS = 10
 """What an unknown condition costs in these calls, as each makes a certain raise less likely."""
-BLIND_LIBRARY_STEPS = 1_500
+
+BLIND_LIBRARY_STEPS = 150
+"""For a call of a library that no written value reaches. It is enough to bind the arguments."""
 
 
 def is_own(checked: Module, module: Module) -> bool:
@@ -84,17 +86,16 @@ def library_call(run: Run) -> Iterator[None]:
         run.steps, run.limit, run.fork_steps = steps, limit, fork_steps
 
 
-def is_blind_library_call(checked: Module, callee: Value, arguments: Arguments) -> bool:
-    """Whether a call gives a library unknown values and nothing that was written down."""
-    receivers = []
-    if type(callee) is Bound:
-        receivers, callee = [callee.receiver], callee.function
-    scope = callee.scope if type(callee) is Function or type(callee) is Class else None
-    if scope is None or arguments.key_deps or is_own(checked, scope.module):
-        return False
-    values = arguments.values() + receivers
+def is_blind(run: Run, callee: Value, arguments: Arguments) -> bool:
+    """Whether a call gets nothing that was written down, and can't be expected to give much.
+
+    That is so if some argument is unknown, or if the result is dropped.
+    """
+    values = [*arguments.values(), *([callee.receiver] if type(callee) is Bound else ())]
     has_unknown = not arguments.exact or any(type(value) is Unknown for value in values)
-    return has_unknown and next(_written_in(values), None) is None
+    is_idle = (has_unknown and run.frame.function is not None) or run.node is run.frame.unused
+    values += [callee] if type(callee) is Instance else []
+    return is_idle and not arguments.key_deps and next(_written_in(values), None) is None
 
 
 def _imports_catalogued(run: Run, module: Module) -> bool:

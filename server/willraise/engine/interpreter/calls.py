@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 from collections.abc import Callable
 
-from willraise.engine.effects import skipping
+from willraise.engine.effects import forgetting, skipping
 from willraise.engine.interpreter import budgets, expressions, generators, statements
 from willraise.engine.objects import attributes, construction
 from willraise.engine.syntax.nodes import is_generator
@@ -22,6 +22,7 @@ from willraise.engine.values.kinds import (
     Const,
     Deferred,
     Function,
+    Instance,
     Maybe,
     Seq,
     StaticMethod,
@@ -39,16 +40,21 @@ from willraise.engine.values.run import (
     LIBRARY_CALL_STEPS,
     MAX_DEPTH,
     SIDE_CALL_STEPS,
+    UNLIMITED,
     OutOfSteps,
     Run,
 )
 from willraise.sources.parsing.outline import body_of
 
 LIBRARY_FORK_STEPS = 12
+LIBRARY_PATIENCE = 70
+"""So many unknown conditions in a row show that the written values are past their checks."""
+LIBRARY_SIDE_STEPS = 400
+"""In such a library, the budget of a call that none of the user's values flow into."""
+LIBRARY_BRANCH_STEPS = 800
+"""Likewise of one that is made only if an unknown condition holds."""
 MAX_RECURSION = 8
 MAX_SPECULATIVE_RECURSION = 2
-TOO_COSTLY = "too costly"
-"""A run's note on a function that went over a budget, so that it isn't tried again."""
 
 _REWRITTEN = frozenset({"__code__", "__defaults__", "__kwdefaults__"})
 """The attributes that, once assigned, make a function differ from its source."""
@@ -128,9 +134,9 @@ def enter_function(run: Run, function: Function, arguments: Arguments) -> Value:
         # Each base's hook has a share of its own, so that a long one leaves the others known.
         budget = min(SIDE_CALL_STEPS, (run.limit - run.steps) // 2)
     elif not _is_fed(run, function, arguments):
-        budget = SIDE_CALL_STEPS
-    elif (run.frame.checked or run.frame.module.users) and run.program.is_shallow(frame.module):
-        result = _enter_library(run, frame)
+        budget = SIDE_CALL_STEPS if run.patience == UNLIMITED else LIBRARY_SIDE_STEPS
+    elif enters_library(run, frame):
+        result = enter_library(run, frame)
         return result or skipping.skip(run, function, arguments, "over budget", everything=True)
     elif run.nesting and run.depth and run.fork_steps and function.qualname.endswith(".__init__"):
         # Decorators make objects that parse a docstring, which is unknown, at great length.
@@ -142,9 +148,9 @@ def enter_function(run: Run, function: Function, arguments: Arguments) -> Value:
     if run.limit - run.steps <= budget:
         return enter(run, frame)
     key = (node, budget)
-    result = None if key in run.notes else within(run, budget, lambda: enter(run, frame))
+    result = None if key in run.too_costly else within(run, budget, lambda: enter(run, frame))
     if result is None:
-        run.notes[key] = TOO_COSTLY
+        run.too_costly.add(key)
         return skipping.skip(run, function, arguments, "over budget")
     return result
 
@@ -215,7 +221,7 @@ def _enter(run: Run, frame: Frame) -> Value:
         run.active[node] -= 1
 
 
-def within(run: Run, budget: int, action: Callable[[], Value]) -> Value | None:
+def within(run: Run, budget: int, action: Callable[[], Value | None]) -> Value | None:
     """Runs an action with a budget of its own. If that runs out, undoes it and returns None."""
     state = run.state
     mark, pending, catches = state.mark(), len(state.pending), len(run.catches)
@@ -234,14 +240,33 @@ def within(run: Run, budget: int, action: Callable[[], Value]) -> Value | None:
         run.limit = limit
 
 
-def _enter_library(run: Run, frame: Frame) -> Value | None:
+def enters_library(run: Run, frame: Frame) -> bool:
+    """Whether a call leads from the user's code into a library that is followed a short way."""
+    return (run.frame.checked or run.frame.module.users) and run.program.is_shallow(frame.module)
+
+
+def enter_library(run: Run, frame: Frame) -> Value | None:
     """Most libraries check their arguments first and compute afterwards, which isn't followed."""
-    outer = run.branch_steps, run.fork_steps
-    run.branch_steps, run.fork_steps = LIBRARY_CALL_STEPS // 5, LIBRARY_FORK_STEPS
+    outer = run.branch_steps, run.fork_steps, run.patience, run.idle_forks
+    run.branch_steps, run.fork_steps = LIBRARY_BRANCH_STEPS, LIBRARY_FORK_STEPS
+    run.patience, run.idle_forks = LIBRARY_PATIENCE, 0
     try:
         return within(run, LIBRARY_CALL_STEPS, lambda: enter(run, frame))
     finally:
-        run.branch_steps, run.fork_steps = outer
+        run.branch_steps, run.fork_steps, run.patience, run.idle_forks = outer
+
+
+def give_up(run: Run, callee: Value, arguments: Arguments) -> Value:
+    """Stands in for a call that fails or is not worth its steps. It changes all that it gets."""
+    run.doubts += 1
+    values = arguments.values()
+    function = callee.function if type(callee) is Bound else callee
+    if type(function) in (Function, Builtin, Instance, Class) or type(callee) is Bound:
+        values.append(callee)
+    forgetting.forget_all(run, values)
+    skipping.after_unknown_code(run)
+    cls = callee if type(callee) is Class and construction.makes_itself(callee) else None
+    return Unknown(cls=cls, why="the result of a call that fails or was given up")
 
 
 def _call_model(run: Run, model: Callable[[Run, Arguments], Value], arguments: Arguments) -> Value:

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from willraise.engine.interpreter import calls, expressions
 from willraise.engine.objects import attributes, iteration
 from willraise.engine.syntax.nodes import nodes_in
-from willraise.engine.values import branching, containers
+from willraise.engine.values import branching, containers, watches
 from willraise.engine.values.builtin_classes import boolean
 from willraise.engine.values.frames import Frame, Guard
 from willraise.engine.values.joins import join_all
@@ -37,6 +37,8 @@ def truth(run: Run, value: Value) -> bool | None:
     if type(value) is Const:
         if run.strict and any(type(dep) is Assumption for dep in value.deps):
             return None
+        if value.term is not None:
+            return watches.holds(bool, value)
         return value.value is NotImplemented or bool(value.value)
     if type(value) is Unknown:
         if value.cls is None or value.cls.host is not bool:

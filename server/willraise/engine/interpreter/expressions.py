@@ -18,7 +18,7 @@ from willraise.engine.interpreter import (
 )
 from willraise.engine.objects import attributes, comparisons, operators, strings, subscripts, tables
 from willraise.engine.syntax.nodes import mangled
-from willraise.engine.values import branching, containers
+from willraise.engine.values import branching, containers, watches
 from willraise.engine.values.arguments import Arguments
 from willraise.engine.values.builtin_classes import boolean, unknown_of
 from willraise.engine.values.frames import NORMAL, Frame, Guard
@@ -225,7 +225,9 @@ def _unknown_operand(run: Run, node: ast.BoolOp, index: int, value: Value, frame
         if type(value) is Unknown and value.cls is not None and value.cls.host is bool:
             return Const(not conjunction, value.deps)
         options = containers.options_of(value)
-        return join_all(o for o in options if type(o) is not Const or bool(o.value) != conjunction)
+        return join_all(
+            o for o in options if type(o) is not Const or watches.holds(bool, o) != conjunction
+        )
 
     result = branching.either(run, go_on, stop)
     if type(result) is Const or not rest or _switch(rest[0]) is not (not conjunction):
@@ -238,7 +240,7 @@ def _unknown_operand(run: Run, node: ast.BoolOp, index: int, value: Value, frame
 
 def _switch(value: Value) -> bool | None:
     """The truth of a bool, or of an unknown value that has one."""
-    if type(value) is Const and type(value.value) is bool:
+    if type(value) is Const and value.kind is bool:
         return None if assumptions(value.deps) else value.value
     return value.truth if type(value) is Unknown else None
 

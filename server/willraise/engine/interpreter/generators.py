@@ -136,9 +136,10 @@ def _collect(run: Run, bound: Frame) -> Items:
     """Everything that a generator yields. The whole body runs now."""
     frame = _restarted(run, bound)
     yielded = frame.yielded = Seq(run.state, list, ())
+    enter = calls.enter_library if calls.enters_library(run, frame) else calls.enter
     try:
         if _can_enter(run, frame) and calls.within(
-            run, BRANCH_CALL_STEPS, lambda: calls.enter(run, frame)
+            run, BRANCH_CALL_STEPS, lambda: enter(run, frame)
         ):
             return yielded.items
     except Raised as raised:

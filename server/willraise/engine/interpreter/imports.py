@@ -6,7 +6,7 @@ import ast
 
 from willraise.base.findings import Kind
 from willraise.engine.interpreter import names
-from willraise.engine.loading import modules
+from willraise.engine.loading import lazy_names, modules
 from willraise.engine.objects import attributes
 from willraise.engine.values import module_files
 from willraise.engine.values.builtin_classes import OBJECT
@@ -218,6 +218,8 @@ def _has_name(run: Run, imported: Imported) -> bool:
         return False
     if _is_defined(run, imported):
         return True
+    if run.frame.checked and not run.catches and _is_surely_offered(run, imported):
+        return False  # It can't be reported, and no handler waits to hear more.
     found = imported.find(run)
     if found is not None:
         return type(found) is not Maybe
@@ -237,6 +239,18 @@ def _is_defined(run: Run, imported: Imported) -> bool:
     namespace = modules.namespace_of(run, module) if type(module) is Module else None
     positions = namespace.binders.get(imported.name or "", ()) if namespace else ()
     return namespace is not None and any(isinstance(namespace.body[p], _BINDING) for p in positions)
+
+
+def _is_surely_offered(run: Run, imported: Imported) -> bool:
+    """Whether a module passes a name on from another, or has a proxy that may make it."""
+    module = module_files.load(run, imported.source or "", imported.importer)
+    namespace = modules.namespace_of(run, module) if type(module) is Module else None
+    if type(module) is not Module or namespace is None or module is imported.importer:
+        return False
+    name = imported.name or ""
+    binders = namespace.bindings.statements_of(name)
+    is_passed_on = any(isinstance(each, ast.Import | ast.ImportFrom) for each in binders)
+    return is_passed_on or lazy_names.is_offered_by_proxy(run, module, name)
 
 
 def _is_cheap(run: Run, imported: Imported) -> bool:

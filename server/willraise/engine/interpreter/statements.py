@@ -36,6 +36,7 @@ from willraise.engine.values.kinds import (
     Value,
     with_deps,
 )
+from willraise.engine.values.origins import Written
 from willraise.engine.values.raising import Raised
 from willraise.engine.values.run import Run
 
@@ -209,6 +210,8 @@ def _if(run: Run, node: ast.If, frame: Frame) -> int:
         # In the user's code, an unknown check that raises or exits also decides what follows.
         kept = frame.checked and deps
     else:
+        if deps and run.idle_forks and Written in map(type, deps):
+            run.idle_forks = 0
         block = node.body if outcome else node.orelse
         run.guard = guard
         signal = execute_block(run, block, frame) if block else NORMAL

@@ -92,6 +92,16 @@ def lacks(run: Run, module: Module, name: str) -> bool:
     return bool(module.cache[key] and run.assume(assumption))
 
 
+def is_offered_by_proxy(run: Run, package: Module, name: str) -> bool:
+    """Whether a package puts a proxy in its own place, and names this for type checkers."""
+    assert package.bindings is not None
+    is_declared = any(
+        isinstance(each, ast.If) and _asks_for_checkers(each.test)
+        for each in package.bindings.statements_of(name)
+    )
+    return is_declared and module_writes.by_own_code(run, package).is_replaced
+
+
 def _member(run: Run, module: Module, name: str) -> Value | None:
     found = modules.global_of(run, module, name)
     return found if found is not None or module.namespace is None else dynamic(run, module, name)

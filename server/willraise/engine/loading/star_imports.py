@@ -4,15 +4,13 @@ from __future__ import annotations
 
 import ast
 import builtins
-import re
 
 from willraise.engine.loading import lazy_names, modules
 from willraise.engine.values import model_table, module_files
 from willraise.engine.values.frames import Namespace
 from willraise.engine.values.kinds import Module, Seq, Unknown, Value, forced, is_exact, string_of
 from willraise.engine.values.run import Run
-
-_LISTED = re.compile(r"""\n__all__ = \[(?:\s*["']\w+["'],?)*\s*\]\s*\n""")
+from willraise.sources import star_index
 
 
 def star_sources(run: Run, module: Module, namespace: Namespace) -> list[Value]:
@@ -63,9 +61,10 @@ def _from_stars(
 ) -> Value | None:
     assert module.bindings is not None
     found: list[Value] = []
-    for star in reversed(stars):
+    wanted = _may_give(run, module, name)
+    for star in (each for each in reversed(stars) if each in wanted):
         source = _source_of(run, module, star)
-        if type(source) is not Module or not _may_bind(run, source, name):
+        if type(source) is not Module:
             continue
         exported = exports(run, source, name)
         if exported is False:
@@ -110,12 +109,14 @@ def exports(run: Run, module: Module, name: str) -> bool | None:
     return False if known or name.startswith("_") else None
 
 
-def _may_bind(run: Run, module: Module, name: str) -> bool:
-    """A test on the text, which spares parsing most modules that are imported with a star."""
-    if module.file.path is None or f"{module.name}.{name}" in model_table.ATTRIBUTES:
-        return True
-    if "text" not in module.cache:
-        module.cache["text"] = run.program.sources.files.read_text(module.file.path) or ""
-    text = module.cache["text"]
-    listed = _LISTED.search(text) if name in text and text.count("__all__") == 1 else None
-    return name in listed[0] if listed else name in text or "import *" in text
+def _may_give(run: Run, module: Module, name: str) -> set[ast.ImportFrom]:
+    """The stars that are worth following for a name. Most modules need not be parsed."""
+    assert module.bindings is not None
+    stars = module.bindings.stars
+    if "stars" not in module.cache:
+        sources = [_source_of(run, module, star) for star in stars]
+        # A model may give a module names that its text lacks.
+        modelled = {name.rpartition(".")[0] for name in model_table.ATTRIBUTES}
+        files = [s.file if type(s) is Module and s.name not in modelled else None for s in sources]
+        module.cache["stars"] = run.program.sources.star_table(module.file, files)
+    return {stars[line] for line in star_index.lines_for(module.cache["stars"], name)}

@@ -9,8 +9,9 @@ from typing import Any
 from willraise.engine.interpreter import calls, conditions
 from willraise.engine.loading import registries
 from willraise.engine.objects import attributes, inheritance, iteration, operators, tables
-from willraise.engine.values import branching, containers, host
+from willraise.engine.values import branching, containers, host, watches
 from willraise.engine.values.builtin_classes import boolean, class_of, has_unknown_bases, host_class
+from willraise.engine.values.joins import same_constant
 from willraise.engine.values.kinds import (
     Bound,
     Builtin,
@@ -70,6 +71,8 @@ def compare(run: Run, symbol: str, left: Value, right: Value) -> Value:
         run.compared(left, symbol, right)
         run.compared(right, swapped, left)
     if type(left) is Const and type(right) is Const:
+        if (left.term or right.term) and (result := watches.applied(function, (left, right), deps)):
+            return result
         return host.compute(run, lambda: function(left.value, right.value), deps)
     return with_deps(_compare_objects(run, symbol, left, right), deps)
 
@@ -83,6 +86,8 @@ def identical(left: Value, right: Value) -> bool | None:
         outcomes = {identical(a, b) for a, b in pairs}
         return outcomes.pop() if len(outcomes) == 1 else None
     if type(left) is Const and type(right) is Const:
+        if (left.term or right.term) and not same_constant(left, right):
+            return False
         if left.value is right.value:
             return True
         return (
@@ -130,6 +135,8 @@ def equal(run: Run, left: Value, right: Value) -> bool | None:
     if left is right:
         return True
     if type(left) is Const and type(right) is Const and not run.strict:
+        if left.term or right.term:
+            return watches.holds(operator.eq, left, right)
         return left.value is right.value or bool(left.value == right.value)
     run.step()
     return conditions.truth(run, compare(run, "==", left, right))

@@ -9,7 +9,7 @@ from typing import Any
 from willraise.engine.effects import forgetting
 from willraise.engine.interpreter import calls
 from willraise.engine.objects import attributes, iteration, strings, tables
-from willraise.engine.values import branching, containers, host
+from willraise.engine.values import branching, containers, host, watches
 from willraise.engine.values.builtin_classes import UNION_TYPE, class_of, host_class, unknown_of
 from willraise.engine.values.kinds import (
     Class,
@@ -51,6 +51,7 @@ UNARY: dict[str, tuple[Callable[[Any], Any], str]] = {
     "+": (operator.pos, "__pos__"),
     "~": (operator.invert, "__invert__"),
 }
+_QUICK = frozenset({"+", "-", "*", "/", "//", "%"})
 SET_METHODS = {"|": "union", "&": "intersection", "-": "difference", "^": "symmetric_difference"}
 
 
@@ -276,13 +277,20 @@ def _is_set_like(value: Value) -> bool:
 
 
 def _of_constants(run: Run, symbol: str, left: Const, right: Const) -> Value:
-    a, b = left.value, right.value
     deps = left.deps | right.deps if right.deps else left.deps
+    is_watched = (left.term or right.term) and {left.kind, right.kind} <= {int, float}
+    function = BINARY[symbol][0]
+    if (
+        is_watched
+        and symbol in _QUICK
+        and (result := watches.applied(function, (left, right), deps))
+    ):
+        return result
+    a, b = left.value, right.value
     if symbol == "%" and type(a) is str:
         return strings.percent_format(run, left, right)
     if _is_too_large(symbol, a, b):
         return Unknown(deps, why="too large to compute")
-    function = BINARY[symbol][0]
     return host.compute(run, lambda: function(a, b), deps)
 
 

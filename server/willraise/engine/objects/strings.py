@@ -7,7 +7,7 @@ from collections.abc import Iterable
 
 from willraise.engine.interpreter import calls
 from willraise.engine.objects import attributes, tables
-from willraise.engine.values import containers, host, pythons
+from willraise.engine.values import containers, host, pythons, watches
 from willraise.engine.values.builtin_classes import host_class
 from willraise.engine.values.joins import join_all
 from willraise.engine.values.kinds import (
@@ -55,9 +55,16 @@ def partly(text: str, *sources: Value) -> Unknown:
     return result
 
 
+def _joined(*pieces: str) -> str:
+    return "".join(pieces)
+
+
 def concatenate(parts: Iterable[Value]) -> Value:
     """The strings joined."""
     parts = list(parts)
+    texts = [part for part in parts if type(part) is Const and part.kind is str]
+    if len(texts) == len(parts) and (whole := watches.applied(_joined, texts, deps_of(parts))):
+        return whole
     pieces = [shown(part) for part in parts]
     if sum(map(len, pieces)) > MAX_SIZE:
         return partly(GAP, *parts)
@@ -69,7 +76,7 @@ def concatenate(parts: Iterable[Value]) -> Value:
 def to_str(run: Run, value: Value) -> Value:
     """`str(value)`."""
     if type(value) is Const:
-        return value if type(value.value) is str else _by_host(run, str, value)
+        return value if value.kind is str else _by_host(run, str, value)
     if type(value) is Unknown:
         return value if value.cls is host_class(str) else partly(shown(value), value)
     if type(value) is Instance:
@@ -165,6 +172,8 @@ def _percent_parts(run: Run, template: Const, values: Value) -> Value:
 
 def _by_host(run: Run, convert: object, value: Const) -> Value:
     assert callable(convert)
+    if value.term is not None and (text := watches.applied(convert, (value,), value.deps)):
+        return text
     if type(value.value) is int and value.value.bit_length() > 10_000:
         return partly(GAP, value)
     return host.compute(run, lambda: convert(value.value), value.deps)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from willraise.engine.values.kinds import (
@@ -19,6 +19,7 @@ from willraise.engine.values.kinds import (
     Table,
     Union,
     Unknown,
+    Value,
     afresh,
 )
 from willraise.engine.values.origins import Deps, Origin, Written
@@ -29,6 +30,13 @@ MAX_OBJECTS = 2_000
 
 class Uncopyable(Exception):
     """A value holds code or state that belongs to one run."""
+
+
+class _Computed(Value):
+    """Stands in a record for a constant that comes from the call's inputs."""
+
+    def __init__(self, term: int, deps: Deps) -> None:
+        self.term, self.deps = term, deps
 
 
 class Copier:
@@ -44,7 +52,11 @@ class Copier:
         target: State,
         objects: Iterable[tuple[object, object]],
         places: Iterable[tuple[Origin, Origin]],
+        terms: Sequence[Any] = (),
     ) -> None:
+        self.parts = 0
+        self.has_kept_unknowns = False
+        self._terms = terms
         self._source, self._since, self._target = source, since, target
         self._done: dict[int, Any] = {id(old): new for old, new in objects}
         self._places = dict(places)
@@ -52,8 +64,15 @@ class Copier:
 
     def __call__(self, old: Any) -> Any:
         kind = type(old)
+        self.parts += 1
+        if kind is _Computed:
+            if id(old) not in self._done:
+                self._done[id(old)] = Const(self._terms[old.term], self._moved(old.deps))
+            return self._done[id(old)]
         if kind is Const:
             deps = old.deps and self._moved(old.deps)
+            if old.term is not None:
+                return self._done.setdefault(id(old), _Computed(old.term.index, deps))
             return old if deps is old.deps else Const(old.value, deps)
         if old is None or kind in (bool, int, str):
             return old
@@ -80,7 +99,7 @@ class Copier:
             raise Uncopyable
         new = Entry(self(entry.key), self(entry.value), entry.certain)
         # Any other key is known by its identity.
-        if key is OTHER_KEYS or type(new.key) is Const or new.key is entry.key:
+        if key is OTHER_KEYS or type(new.key) in (Const, _Computed) or new.key is entry.key:
             return new
         raise Uncopyable
 
@@ -97,6 +116,7 @@ class Copier:
         if self(old.cls) is not old.cls:
             raise Uncopyable
         if deps is old.deps and not old.aliases:
+            self.has_kept_unknowns |= old.name is None
             return old
         new = self._done[id(old)] = afresh(old)
         new.deps = deps

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from willraise.engine.reuse import failed_calls, one_line_tests
+from willraise.engine.reuse import library_calls, one_line_tests
 from willraise.engine.values.arguments import Arguments
 from willraise.engine.values.frames import Frame
 from willraise.engine.values.hooks import CallHook
@@ -25,7 +25,7 @@ class ReusingHook(CallHook):
         return self
 
     def call(self, run: Run, callee: Value, arguments: Arguments) -> Value:
-        return failed_calls.call(run, callee, arguments)
+        return library_calls.call(run, callee, arguments)
 
     def pass_over(self, run: Run, frame: Frame, arguments: Arguments) -> Value | None:
         return None

@@ -91,7 +91,13 @@ def _is_undisturbed(run: Run) -> bool:
 def _traces(run: Run, frame: Frame) -> tuple[object, ...]:
     """All else that a call could leave behind."""
     contents = [each.slots.get(CONTENT) for each in frame.slots.values() if isinstance(each, Box)]
-    return (len(run.dropped), len(run.state.escaped), len(run.notes), contents)
+    return (
+        len(run.dropped),
+        len(run.state.escaped),
+        len(run.notes.values),
+        len(run.too_costly),
+        contents,
+    )
 
 
 def _question(run: Run, frame: Frame) -> Hashable | None:

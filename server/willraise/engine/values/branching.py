@@ -3,16 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING
 
 from willraise.engine.values.frames import NORMAL
 from willraise.engine.values.joins import join
 from willraise.engine.values.kinds import Union, Value
 from willraise.engine.values.raising import Raised
+from willraise.engine.values.run import OutOfSteps, Run
 from willraise.engine.values.state import Mark
-
-if TYPE_CHECKING:
-    from willraise.engine.values.run import Run
 
 
 def fork(run: Run, first: Callable[[], int], second: Callable[[], int]) -> int:
@@ -20,6 +17,9 @@ def fork(run: Run, first: Callable[[], int], second: Callable[[], int]) -> int:
 
     If they end in different ways, the more abrupt one waits in `state.pending`.
     """
+    run.idle_forks += 1
+    if run.idle_forks > run.patience:
+        raise OutOfSteps
     state = run.state
     mark = state.mark()
     guard, frame, speculation = run.guard, run.frame, run.speculation

@@ -75,7 +75,7 @@ def foreign_class(base: Value) -> Class:
 def class_of(value: Value) -> Class | None:
     """The value's class, if that is known."""
     if type(value) is Const:
-        return host_class(type(value.value))
+        return host_class(value.kind)
     if type(value) is Instance or type(value) is Unknown or type(value) is Iterator:
         return value.cls
     if type(value) is Seq or type(value) is Table:

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import math
 import warnings
 from collections.abc import Callable
 from difflib import get_close_matches
 from encodings.aliases import aliases
 from typing import Any
 
-from willraise.engine.values import containers, pythons
+from willraise.engine.values import containers, pythons, watches
 from willraise.engine.values.arguments import Arguments
 from willraise.engine.values.builtin_classes import host_class
 from willraise.engine.values.kinds import (
@@ -36,6 +37,7 @@ IMMUTABLE: set[type] = {
 """The host types that a `Const` may hold. A model adds a type whose methods are all pure."""
 
 _MAX_DEPTH = 40
+_OF_NUMBERS = (int, float, bool, abs, round, math.ceil, math.floor, math.isfinite, math.isnan)
 
 
 class NotKnown(Exception):
@@ -96,6 +98,8 @@ def apply(
     deps = NO_DEPS
     for value in arguments.values():
         deps |= value.deps if type(value) is Const else containers.deep_deps(value)
+    if answer := _of_watched(function, arguments):
+        return answer
     try:
         if not arguments.exact:
             raise NotKnown
@@ -112,6 +116,14 @@ def apply(
             raise
     run.doubts += 1
     return Unknown(deps, host_class(result) if result else None, "depends on the Python")
+
+
+def _of_watched(function: Callable[..., Any], arguments: Arguments) -> Const | None:
+    match arguments.values():
+        case [Const() as number] if number.term and number.kind in watches.NUMBERS:
+            if function in _OF_NUMBERS and arguments.exact and arguments.args:
+                return watches.applied(function, (number,), number.deps)
+    return None
 
 
 def compute(run: Run, action: Callable[[], Any], deps: Deps = NO_DEPS) -> Value:

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import operator
 from collections.abc import Iterable
 from typing import Any
 
-from willraise.engine.values import builtin_classes
+from willraise.engine.values import builtin_classes, watches
 from willraise.engine.values.kinds import (
     CONTENT,
     OTHER_KEYS,
@@ -122,6 +123,8 @@ def common_start(first: Items, second: Items) -> int:
 
 def same_constant(first: Const, second: Const) -> bool:
     """Whether two constants can't be told apart."""
+    if first.term or second.term:
+        return first.kind is second.kind and watches.holds(operator.eq, first, second)
     a, b = first.value, second.value
     return a is b or (type(a) is type(b) and bool(a == b))
 

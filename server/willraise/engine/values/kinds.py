@@ -7,7 +7,8 @@ through `State.write`, so that a branch can be undone.
 from __future__ import annotations
 
 import ast
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable, Mapping
+from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 from willraise.engine.values.origins import NO_DEPS, Deps
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
     from willraise.engine.values.raising import Raised
     from willraise.engine.values.run import Run
     from willraise.engine.values.state import State
+    from willraise.engine.values.watches import Term
     from willraise.sources import ModuleFile, Parsed
 
 
@@ -28,12 +30,32 @@ class Value:
     deps: Deps = NO_DEPS
 
 
+class _WatchedValue:
+    """Stands in for the `value` of a constant while it is watched."""
+
+    def __get__(self, constant: Const | None, _: type) -> Any:
+        return self if constant is None or constant.term is None else constant.term.read()
+
+
 class Const(Value):
     """An immutable host value: a number, a string, None, a range, a compiled pattern."""
+
+    value: Any = _WatchedValue()
+    term: Term | None = None
+    """Set while it is being found out what a call does with it. See `watches.py`."""
 
     def __init__(self, value: Any, deps: Deps = NO_DEPS) -> None:
         self.value = value
         self.deps = deps
+
+    @property
+    def kind(self) -> type:
+        """The type of the value. Asking for it doesn't count as reading one that is watched."""
+        return type(self.value if self.term is None else self.term.value)
+
+    def resting_on(self, deps: Deps) -> Const:
+        """The same value with other deps."""
+        return Const(self.value, deps) if self.term is None else self.term.attach(Const(0, deps))
 
     def __repr__(self) -> str:
         return f"Const({self.value!r})"
@@ -224,6 +246,8 @@ class Iterator(Box):
     """The slots that its elements were worked out from, with what they held then."""
     code: tuple[ast.AST, Frame, Value | None] | None = None
     """For a generator, its source, the scope that it runs in, and an expression's iterable."""
+    overwritten: Mapping[tuple[Box, str], Any] = MappingProxyType({})
+    """For a context manager's generator, what the slots held that it wrote before its `yield`."""
 
     def __init__(self, state: State, cls: Class, produce: Callable[[Run], Items]) -> None:
         Box.__init__(self, state, {})
@@ -440,7 +464,7 @@ def deps_of(values: Iterable[Value]) -> Deps:
 def with_deps(value: Value, deps: Deps) -> Value:
     """The value, resting on `deps` too. Objects keep their identity, and so gain nothing."""
     if deps and type(value) is Const and not deps <= value.deps:
-        return Const(value.value, value.deps | deps)
+        return value.resting_on(value.deps | deps)
     if deps and type(value) is Unknown and value.name is not None and not deps <= value.deps:
         # Its name is its identity, so a copy is the same value.
         value = afresh(value)
@@ -450,14 +474,16 @@ def with_deps(value: Value, deps: Deps) -> Value:
 
 def is_none(value: Value | None) -> bool:
     """Whether the value is certainly None."""
-    return type(value) is Const and value.value is None
+    return type(value) is Const and value.term is None and value.value is None
 
 
 def string_of(value: Value | None) -> str | None:
     """The text of a known string."""
     if type(value) is Instance:
         value = value.payload
-    return value.value if type(value) is Const and isinstance(value.value, str) else None
+    if type(value) is not Const or (value.term is not None and value.kind is not str):
+        return None
+    return value.value if isinstance(value.value, str) else None
 
 
 def is_exact(items: Items) -> bool:

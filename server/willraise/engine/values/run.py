@@ -4,14 +4,15 @@ from __future__ import annotations
 
 import ast
 import sys
-from collections.abc import Callable, Hashable, MutableMapping
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from willraise.base.errors import Cancelled
 from willraise.engine.values.frames import Frame, Guard
 from willraise.engine.values.kinds import Instance, Intercept, Module, Table, Unknown, Value
+from willraise.engine.values.memo import Memo
+from willraise.engine.values.notes import Notes
 from willraise.engine.values.origins import DEFAULTED, Assumption, Deps
 from willraise.engine.values.state import Delta, State
 
@@ -36,6 +37,7 @@ MAX_ITEMS = 10_000
 MAX_SIZE = 1_000_000
 """The most characters in a string, or bits in an integer, that is computed."""
 
+UNLIMITED = sys.maxsize
 _POLL_INTERVAL = 64
 
 
@@ -97,10 +99,8 @@ class Program:
     modules: dict[ModuleFile, Module] = field(default_factory=dict)
     cache: dict[Hashable, Any] = field(default_factory=dict)
     """Results that depend on libraries only."""
-    failed_calls: MutableMapping[Hashable, Any] | None = None
-    """How the latest costly calls ended, once one has. These depend on a model's files too."""
-    returned_calls: MutableMapping[Hashable, Any] | None = None
-    """Likewise what the latest calls returned. None unless texts are being edited."""
+    memo: Memo = field(default_factory=Memo)
+    """How calls and units came out."""
 
     def policy_of(self, module: Module) -> LibraryPolicy:
         """The policy of the package that a module is in."""
@@ -127,6 +127,12 @@ class Run:
     """Whether any object with a `VOLATILE` slot has been made."""
     fork_steps = 0
     """What an unknown condition costs. A price makes a call that knows little end early."""
+    patience = UNLIMITED
+    """How many unknown conditions may come in a row, with no written value tested in between."""
+    idle_forks = 0
+    """How many have."""
+    unknown_calls = 0
+    """Counts the times that code ran which can change what was exposed."""
     library_steps = 0
     """What is left for the libraries that the user's code calls, if they are paid for apart."""
     steps_in_libraries = 0
@@ -138,8 +144,6 @@ class Run:
     """The `own` of the checked method's `self`."""
     strict = False
     """Whether to assume nothing: what would rest on an assumption is unknown."""
-    folders: tuple[Path, ...] = ()
-    """Where the program's relative paths are looked up."""
     trace: Callable[[str], None] | None = None
     """Receives a line for each call that is given up, for developers."""
     on_drop: Callable[[Raised], None] | None = None
@@ -173,11 +177,12 @@ class Run:
         self.used: set[ast.AST] = set()
         """The user's own functions that have been called."""
         self.repeats: dict[Hashable, int] = {}
-        """How often each call into a library has been made with the same values."""
+        """For each call into a library, how many of its remembered results are spent."""
         self.environ = Table(self.state, dict, {})
         """The environment variables that the program has set."""
-        self.notes: dict[Hashable, Any] = {}
-        """For models: whatever lives as long as the run and is not undone with a branch."""
+        self.notes = Notes()
+        self.too_costly: set[tuple[ast.AST, int]] = set()
+        """The functions that went over a budget, which aren't tried with it again."""
 
     def step(self, count: int = 1) -> None:
         """Pays for work."""

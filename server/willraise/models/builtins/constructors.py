@@ -183,8 +183,8 @@ def _scalar(kind: type) -> Model:
             if method is not None:
                 result = calls.invoke(run, method)
                 return result if type(result) is Const else unknown_of(kind, first.deps)
-        size = first.value if type(first) is Const else None
-        if kind is bytes and isinstance(size, int) and size > MAX_SIZE:
+        size = first.value if kind is bytes and type(first) is Const else None
+        if isinstance(size, int) and size > MAX_SIZE:
             return unknown_of(bytes)
         values = [containers.unwrapped(value) for value in arguments.args]
         return host.apply(run, kind, arguments.with_args(values), kind)

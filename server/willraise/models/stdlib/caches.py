@@ -15,6 +15,7 @@ from willraise.models.toolkit import (
     Function,
     Maybe,
     Module,
+    Note,
     Run,
     Seq,
     Table,
@@ -30,6 +31,9 @@ from willraise.models.toolkit import (
 )
 
 _DEFAULT_SIZE = 128
+_SLOT: Note[str | None] = Note(None)
+"""For a cached function and its arguments, the slot that holds the result."""
+_COUNT = Note(0)
 _MAX_DEPTH = 4
 
 
@@ -61,8 +65,10 @@ def _cached(run: Run, function: Value, size: Value) -> Value:
             return calls.call(run, function, arguments)
         if type(function) is Function and _is_shareable(run, wrapper, function, arguments):
             return _shared_result(run, function, arguments, key)
-        slots: dict[Hashable, str] = run.notes.setdefault(wrapper, {})
-        slot = slots.setdefault(key, f"<result {len(slots)}>")
+        if (slot := run.notes.get(_SLOT, (wrapper, key))) is None:
+            slot = f"<result {run.notes.get(_COUNT, wrapper)}>"
+            run.notes.set(_SLOT, slot, (wrapper, key))
+            run.notes.set(_COUNT, run.notes.get(_COUNT, wrapper) + 1, wrapper)
 
         def compute() -> Value:
             result = calls.call(run, function, arguments)
@@ -72,14 +78,16 @@ def _cached(run: Run, function: Value, size: Value) -> Value:
         kept: Value | None = wrapper.slots.get(slot)
         if kept is None:
             return compute()
-        if type(kept) is Maybe or (capacity is not None and len(slots) > capacity):
+        if type(kept) is Maybe or (
+            capacity is not None and run.notes.get(_COUNT, wrapper) > capacity
+        ):
             earlier = kept.value if type(kept) is Maybe else kept
             return branching.either(run, compute, lambda: earlier)
         return kept
 
     def clear(run: Run, _: Arguments) -> Value:
-        for slot in run.notes.get(wrapper, {}).values():
-            run.state.write(wrapper, slot, None)
+        for number in range(run.notes.get(_COUNT, wrapper)):
+            run.state.write(wrapper, f"<result {number}>", None)
         return NONE
 
     wrapper = wrapper_of(run, function, call)

@@ -21,7 +21,6 @@ from willraise.models.toolkit import (
     Arguments,
     Builtin,
     Class,
-    Delta,
     Frame,
     Function,
     Instance,
@@ -94,10 +93,12 @@ def _contextmanager(run: Run, arguments: Arguments) -> Value:
 def _enter_generator(run: Run, arguments: Arguments) -> Value:
     manager, state = arguments.args[0], run.state
     mark = state.mark()
-    entered = generators.first_yield(run, slot_of(manager, "<generator>"))
-    written = state.written_since(mark).items()
-    before: Delta = run.notes.setdefault(manager, {})
-    before.update((slot, old) for slot, old in written if state.existed_at(slot[0], mark))
+    generator = slot_of(manager, "<generator>")
+    entered = generators.first_yield(run, generator)
+    if type(generator) is Iterator:
+        written = state.written_since(mark).items()
+        older = {slot: old for slot, old in written if state.existed_at(slot[0], mark)}
+        generator.overwritten = {**generator.overwritten, **older}
     return entered
 
 
@@ -116,8 +117,7 @@ def _leave_generator(run: Run, arguments: Arguments) -> Value:
     handles = swallows and any(each.handlers for each in tries)
     if not handles and (not goes_on or generators.finish(run, generator)):
         return NONE
-    before: Delta = run.notes.get(manager, {})
-    for (box, key), old in before.items():
+    for (box, key), old in generator.overwritten.items():
         if box is run.environ:
             run.state.write(box, key, join_slot(box, key, old, box.slots[key]))
         elif key == CONTENT:

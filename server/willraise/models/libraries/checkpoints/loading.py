@@ -6,7 +6,7 @@ import re
 
 from willraise.models.declaring import member_of, optional, undecided
 from willraise.models.libraries.checkpoints import ordinary, refusals
-from willraise.models.libraries.checkpoints.refusals import AUTO
+from willraise.models.libraries.checkpoints.refusals import AUTO, REGISTERED
 from willraise.models.stdlib.copy import deep_copy
 from willraise.models.stdlib.json import file_value
 from willraise.models.stdlib.machine import disk, hub_cache
@@ -150,7 +150,7 @@ def _auto_from_pretrained(run: Run, arguments: Arguments) -> Value:
         return undecided(run, arguments)
     trust = optional(arguments, None, "trust_remote_code")
     is_remote = "auto_map" in settings.entries and (type(trust) is not Const or trust.value)
-    is_replaced = not {model_type, None}.isdisjoint(run.notes.get(AUTO, ()))
+    is_replaced = not {model_type, None}.isdisjoint(run.notes.get(REGISTERED))
     # AutoConfig takes such a checkpoint for one of another type.
     is_retyped = model_type == "mistral" and "layer_types" in settings.entries
     cls = None if is_remote or is_replaced or is_retyped else _class_of_type(run, model_type)
@@ -160,7 +160,8 @@ def _auto_from_pretrained(run: Run, arguments: Arguments) -> Value:
 
 @model_table.function("transformers.AutoConfig.register")
 def _register(run: Run, arguments: Arguments) -> Value:
-    run.notes.setdefault(AUTO, set()).add(string_of(arguments.get(0, "model_type")))
+    model_type = string_of(arguments.get(0, "model_type"))
+    run.notes.set(REGISTERED, run.notes.get(REGISTERED) | {model_type})
     run.doubts += 1
     return NONE
 
@@ -246,7 +247,7 @@ def _class_of_type(run: Run, model_type: str) -> Class | None:
 @member_of(_MAPPING, "__getitem__")
 def _look_up(run: Run, arguments: Arguments) -> Value:
     model_type = string_of(arguments.get(1))
-    known = model_type is not None and not run.notes.get(AUTO)
+    known = model_type is not None and not run.notes.get(REGISTERED)
     return (known and _class_of_type(run, model_type or "")) or undecided(run, arguments)
 
 

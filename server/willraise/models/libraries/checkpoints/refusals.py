@@ -20,6 +20,7 @@ from willraise.models.toolkit import (
     Frame,
     Instance,
     Module,
+    Note,
     Raised,
     Run,
     Table,
@@ -34,6 +35,8 @@ from willraise.models.toolkit import (
     string_of,
 )
 
+REGISTERED: Note[frozenset[str | None]] = Note(frozenset())
+"""The model types that the program has registered. None stands for one that isn't known."""
 AUTO = "transformers.models.auto"
 _LOADER = f"{AUTO}.configuration_auto"
 _REMOTE = "transformers.dynamic_module_utils"
@@ -87,7 +90,7 @@ def _unregistered(run: Run, model_type: str | None) -> Deps | None:
     text = mapping_text(run)
     if not model_type or not text or f'"{model_type}"' in text:
         return None
-    if not {model_type, None}.isdisjoint(run.notes.get(AUTO, ())):
+    if not {model_type, None}.isdisjoint(run.notes.get(REGISTERED)):
         return None
     caller, sources = run.frame.module, run.program.sources
     dependencies = run.program.policy_of(caller).unfollowed

@@ -35,9 +35,11 @@ from willraise.models.toolkit import (
     branching,
     containers,
     is_exact,
+    is_none,
     iteration,
     model_class,
     strings,
+    watches,
 )
 from willraise.models.typing.forms import ANNOTATED, UNION
 
@@ -179,21 +181,19 @@ def _constrained(
                 run.doubts += 1
         return NONE
 
-    if not (is_union and getattr(result, "value", result) is None):
+    if not (is_union and is_none(result)):
         branching.any_of(run, containers.options_of(result), check)
     return result
 
 
 def _check_bound(run: Run, name: str, value: Value, limit: Value) -> None:
     symbol, holds, words = _BOUNDS[name]
-    numbers = [
-        v.value for v in (value, limit) if type(v) is Const and type(v.value) in (int, float)
-    ]
-    if len(numbers) < 2 or numbers[0] != numbers[0]:
+    numbers = [v for v in (value, limit) if type(v) is Const and v.kind in watches.NUMBERS]
+    if len(numbers) < 2 or watches.holds(operator.ne, numbers[0], numbers[0]):
         run.doubts += 1
         return
     run.compared(value, symbol, limit)
-    if not holds(*numbers):
+    if not watches.holds(holds, *numbers):
         raise invalid(run, value, f"be {words} {strings.shown(strings.to_str(run, limit))}")
 
 

@@ -33,6 +33,7 @@ from willraise.models.toolkit import (
     host_class,
     is_none,
     strings,
+    watches,
     with_deps,
 )
 
@@ -51,13 +52,17 @@ _LARGEST_EXACT = 2**53
 def validate_scalar(run: Run, kind: type, value: Value, context: Context) -> Value:
     """Validates against a builtin type among `SCALARS`."""
     convert, expected = SCALARS[kind]
-    if type(value) is Const and type(value.value) is kind:
+    if type(value) is Const and value.kind is kind:
         return value
     if type(value) is Unknown and value.exact and value.cls is host_class(kind):
         return value
     inner = containers.unwrapped(value)
     result = _REFUSED if is_inert(run, value) or type(value) in (Seq, Table) else _UNSURE
-    if type(inner) is Const and type(inner.value) in SCALARS and inner is value:
+    if type(inner) is Const and inner.kind in SCALARS and inner is value:
+        is_wider = kind is float and inner.kind is int
+        wider = watches.applied(float, (inner,), value.deps) if is_wider else None
+        if wider is not None and context.allow(Fit.STRICT):
+            return wider
         result = convert(inner.value)
     elif type(inner) is Const and type(inner.value) is kind and not context.strict:
         result = inner.value
@@ -137,7 +142,7 @@ def is_inert(run: Run, value: Value) -> bool:
     if type(value) is Function or (type(value) is Instance and "compiled" in value.cls.notes):
         return True
     if type(value) is Const:
-        return isinstance(value.value, PurePath | re.Pattern)
+        return issubclass(value.kind, PurePath | re.Pattern)
     if type(value) is Class:
         is_plain = value.metaclass is None or value.metaclass is BASE_MODEL.metaclass
         return is_plain and class_of(value) is not None

@@ -47,7 +47,7 @@ _HOOKS = ("__get_pydantic_core_schema__", "__get_validators__", "__pydantic_core
 
 def validate(run: Run, hint: Value, value: Value, context: Context) -> Value:
     """The value as pydantic would keep it. Raises `Invalid` if it is certainly refused."""
-    if type(hint) is Class and type(value) is Const and hint.host is type(value.value):
+    if type(hint) is Class and type(value) is Const and hint.host is value.kind:
         return value
     if type(value) is Union:
         return branching.each_option(run, value, lambda one: validate(run, hint, one, context))

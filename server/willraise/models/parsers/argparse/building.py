@@ -14,6 +14,7 @@ from willraise.models.toolkit import (
     Function,
     Instance,
     Maybe,
+    Note,
     Run,
     Seq,
     Table,
@@ -46,6 +47,8 @@ _FORMATTER = model_class(
     "argparse.HelpFormatter",
     {name: Builtin(name, lambda run, arguments: Const(""), method=True) for name in _FORMATTING},
 )
+
+_IS_BUILDING = Note(False)
 
 
 @model_table.intercept("gettext.gettext")
@@ -107,13 +110,13 @@ def _add_option(run: Run, function: Function, arguments: Arguments) -> Value | N
 def build_once(run: Run, function: Function, arguments: Arguments) -> Value | None:
     """A hook for a function that adds the same arguments to whichever parser it is given."""
     parser = arguments.args[0] if len(arguments.args) == 1 and not arguments.keywords else None
-    if type(parser) is not Instance or "building a parser" in run.notes or not _is_bare(parser):
+    if type(parser) is not Instance or run.notes.get(_IS_BUILDING) or not _is_bare(parser):
         return None
     key = (function, parser.cls)
     if key not in run.program.cache:
 
         def build(inner: Run) -> Value:
-            inner.notes["building a parser"] = True
+            inner.notes.set(_IS_BUILDING, True)
             system = module_files.load(inner, "sys")
             storing.put(inner, system, "argv", containers.make_list(inner, [Const("")]))
             model = calls.invoke(inner, parser.cls, add_help=FALSE)

@@ -13,6 +13,7 @@ from willraise.models.toolkit import (
     Const,
     Deps,
     Instance,
+    Note,
     Raised,
     Run,
     Stop,
@@ -54,8 +55,12 @@ class Parses:
     pending: Fault | None = None
 
 
+_PARSES: Note[Parses | None] = Note(None)
+
+
 def parses_of(run: Run) -> Parses:
-    parses: Parses = run.notes.setdefault(Parses, Parses())
+    parses = run.notes.get(_PARSES) or Parses()
+    run.notes.set(_PARSES, parses)
     return parses
 
 

@@ -14,11 +14,13 @@ from typing import NamedTuple
 from willraise.base.findings import Span
 from willraise.models.stdlib.machine import hub_cache
 from willraise.models.toolkit import (
+    FOLDERS,
     MAX_SIZE,
     NO_DEPS,
     Assumption,
     Const,
     Deps,
+    Note,
     Run,
     Value,
     Written,
@@ -27,6 +29,9 @@ from willraise.models.toolkit import (
 
 log = logging.getLogger("willraise")
 
+IS_ELSEWHERE = Note(False)
+"""Whether the program runs on another disk than this one."""
+_IS_WRITTEN = Note(False)
 CHECKPOINT = Assumption("the checkpoint on disk is the one used")
 CONFIGURATION = Assumption("the configuration file on disk is the one used")
 
@@ -61,12 +66,12 @@ def locate(run: Run, value: Value | None, by_id: bool = False) -> KnownPath | No
     To a library, or with `by_id`, the id of a cached model is the folder that holds its copy.
     """
     text = text_of(value)
-    if value is None or not text or "\0" in text or run.strict or run.notes.get("other disk"):
+    if value is None or not text or "\0" in text or run.strict or run.notes.get(IS_ELSEWHERE):
         return None
     files = run.program.sources.files
-    folders = [Path()] if os.path.isabs(text) else run.folders
+    folders = [Path()] if os.path.isabs(text) else run.notes.get(FOLDERS)
     paths = [Path(os.path.normpath(folder / text)) for folder in folders]
-    if any(("written", path) in run.notes for path in paths):
+    if any(run.notes.get(_IS_WRITTEN, path) for path in paths):
         return None
     for path in sorted(paths, key=lambda path: files.kind(path) is None):
         kind = files.kind(path)
@@ -98,8 +103,8 @@ def names_in(run: Run, place: KnownPath) -> tuple[str, ...] | None:
 def note_written(run: Run, value: Value | None) -> None:
     """Notes that the program makes, changes or removes what is at a path."""
     text = text_of(value)
-    for folder in (Path(), *run.folders) if text else ():
-        run.notes["written", Path(os.path.normpath(folder / (text or "")))] = True
+    for folder in (Path(), *run.notes.get(FOLDERS)) if text else ():
+        run.notes.set(_IS_WRITTEN, True, Path(os.path.normpath(folder / (text or ""))))
 
 
 def content(run: Run, place: KnownPath, binary: bool = False) -> Const | None:
@@ -121,7 +126,7 @@ def _assumption(run: Run, path: Path, kind: str | None) -> Assumption | None:
     files = run.program.sources.files
     for folder in (path, *path.parents[:_MAX_DEPTH]):
         # A folder that holds the program holds its outputs too.
-        is_home = any(own.is_relative_to(folder) for own in run.folders)
+        is_home = any(own.is_relative_to(folder) for own in run.notes.get(FOLDERS))
         if files.kind(folder) != "dir" or (is_home and kind is None):
             continue
         if _is_checkpoint(run, folder):
