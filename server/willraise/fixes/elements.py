@@ -62,7 +62,26 @@ def remove(source: Source, holder: Holder, *nodes: ast.AST) -> Sequence[Edit]:
             listing.remove(index)
         return listing.built()
 
+    if len(indexes) == 1 and (edit := _cut_plain_keyword(source, holder, indexes[0])):
+        return [edit]
     return _Rewrite(source, holder, change) if indexes else []
+
+
+def _cut_plain_keyword(source: Source, holder: Holder, index: int) -> Edit | None:
+    """Nearly every removal is of a keyword with only a comma and blanks beside it."""
+    elements = [group[0] for group in _groups(holder)]
+    if not isinstance(elements[index], ast.keyword) or index == 0:
+        return None
+    start, end = source.start(elements[index]), source.end(elements[index])
+    following = elements[index + 1 :][:1]
+    stop = source.start(following[0]) if following else source.end(holder) - 1
+    before = source.text[source.end(elements[index - 1]) : start]
+    after = source.text[end:stop]
+    is_like_the_others = after == before if following else after.strip() in ("", ",")
+    if before.strip() != "," or before[0] != "," or not is_like_the_others:
+        return None
+    head = source.text[source.start(holder) : start - len(before)]
+    return source.rewrite(holder, head + source.text[end : source.end(holder)])
 
 
 def append(source: Source, holder: Holder, text: str) -> Sequence[Edit]:

@@ -25,8 +25,9 @@ from willraise.sources.text_index import Scanning
 if TYPE_CHECKING:
     from willraise.analysis.workspace import Workspace
 
-# About 400 MB. Unlike the size of the process, this count falls again when objects are freed.
-_MOST_MEMORY_BLOCKS = 3_300_000
+_OBJECTS_BEFORE_COLLECTING = 400_000
+# About 450 MB. Unlike the size of the process, this count falls again when objects are freed.
+_MOST_MEMORY_BLOCKS = 4_000_000
 
 
 class Batch(NamedTuple):
@@ -88,8 +89,7 @@ class BatchChecker:
                 steps.append(self._recorder.step(path, stamp, report))
             for evaluator in workspace.evaluator.with_views():
                 evaluator.release()
-            # What survives is mostly library code, and going through it costs more than the rest.
-            gc.freeze()
+            _tidy()
             on_file()
         return Checked(outcomes, (os.getpid(), self._opened), steps)
 
@@ -117,6 +117,13 @@ class BatchChecker:
             if project.settings.cache and not self._unsaved:
                 self._recorder = Recorder(self._workspace.sources.files)
         return self._workspace
+
+
+def _tidy() -> None:
+    """What survives is mostly library code, which is worth going through only once."""
+    if gc.get_count()[0] > _OBJECTS_BEFORE_COLLECTING:
+        gc.collect()
+        gc.freeze()
 
 
 def is_full() -> bool:

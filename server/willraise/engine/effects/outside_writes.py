@@ -14,7 +14,7 @@ from textwrap import dedent
 from willraise.engine.effects.ghosts import Effects, Ghost
 from willraise.engine.effects.tracing import Trace
 from willraise.engine.syntax import mutations, picking
-from willraise.engine.syntax.nodes import nodes_in
+from willraise.engine.syntax.nodes import nodes_in, statements_in
 from willraise.engine.syntax.picking import Part
 from willraise.engine.values import module_files
 from willraise.engine.values.kinds import Class, Function, Instance, Module, Value
@@ -80,8 +80,8 @@ def may_replace(function: Function, project: Iterable[Module]) -> bool:
     """Whether the project assigns something else to a function's place in its class or module."""
     *outer, name = f"{function.scope.module.name}.{function.qualname}".split(".")
     for module in project:
-        words = _spellings(module, outer[-1])
         for part in mutations.storing_outside(module, name):
+            words = _spellings(module, outer[-1])
             targets = mutations.changes_of(module, part).stored.get(name, ())
             if any((term.steps or [term.root])[-1] in words for each in targets for term in each):
                 return True
@@ -269,8 +269,8 @@ def _spellings(module: Module, word: str) -> set[str]:
         return {word}
     found = set() if word in bindings.binders else {word}
     for part in picking.parts_naming(module, word):
-        is_statement = isinstance(part.node, ast.stmt) and not part.is_function
-        for node in nodes_in([part.node]) if is_statement else ():
+        statements = [part.node] if isinstance(part.node, ast.stmt) and not part.is_function else []
+        for node in statements_in(statements):
             for alias in node.names if isinstance(node, ast.Import | ast.ImportFrom) else ():
                 if alias.name.rpartition(".")[2] == word:
                     found.add(alias.asname or word)

@@ -40,6 +40,8 @@ MAX_PASSES = 2000
 MAX_CHECKED_PASSES = 64
 MAX_CHECKED_STEPS = 300_000
 """A loop of the user's that has cost this much, with the loops in it, is unrolled no further."""
+MAX_OWN_STEPS = 4_000
+"""Likewise if it has cost this much in the project's own code."""
 MAX_EXITS = 24
 """A loop that may have ended on this many passes, with as many to go, is unrolled no further."""
 MAX_STEPS_AFTER_EXIT = 2_000
@@ -130,6 +132,7 @@ def for_each(
     limit = MAX_CHECKED_PASSES if frame.checked else MAX_PASSES
     unordered = iteration.is_unordered(iterable) and node and can_jump(frame.module, node)
     index, pending, steps = 0, len(run.state.pending), run.steps
+    own_steps = run.steps - run.steps_in_libraries
     while index < len(items):
         item = items[index]
         index += 1
@@ -139,7 +142,8 @@ def for_each(
         exits = len(run.state.pending) - pending
         has_many_exits = exits > MAX_EXITS < len(items) - index
         if frame.checked:
-            is_costly = run.steps - steps > MAX_CHECKED_STEPS
+            own = run.steps - run.steps_in_libraries - own_steps if frame.module.users else 0
+            is_costly = run.steps - steps > MAX_CHECKED_STEPS or own > MAX_OWN_STEPS
         else:
             is_costly = exits > 0 and run.steps - steps > MAX_STEPS_AFTER_EXIT
         if index > limit or has_many_exits or is_costly:

@@ -212,8 +212,8 @@ def _may_be_stored(text: str, start: int, end: int, outside: bool) -> bool:
 
 def _rebinders(module: ModuleSource, name: str) -> Iterator[Part]:
     declaring = set(search(module, ("declares", "")))
-    functions = [part for part in picking.parts_naming(module, name) if part in declaring]
-    for part in picking.with_inner(module, functions) if declaring else ():
+    naming = picking.parts_naming(module, name) if declaring else ()
+    for part in picking.with_inner(module, (each for each in naming if each in declaring)):
         if name in part.summary(module).rebound:
             yield part
 
