@@ -72,11 +72,13 @@ class Text:
 
     def apply(self, edits: Iterable[Edit]) -> str:
         """The text after edits that don't overlap."""
-        text = self.text
+        pieces: list[str] = []
+        rest = len(self.text)
         for edit in sorted(edits, key=lambda edit: edit.span, reverse=True):
             start, end = self.offsets(edit.span)
-            text = text[:start] + edit.text + text[end:]
-        return text
+            pieces += (self.text[end:rest], edit.text)
+            rest = start
+        return self.text[:rest] + "".join(reversed(pieces))
 
     def _column(self, line: int, byte_offset: int) -> int:
         content = self.line(line)

@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Generator
+from typing import TypeAlias
+
 from willraise.analysis.absent.mistakes import prediction_in
 from willraise.analysis.assists import remedies
-from willraise.analysis.assists.trials import Trials
+from willraise.analysis.assists.trials import Trial, Trials
 from willraise.analysis.environment.other_releases import may_run_another
 from willraise.analysis.python.reports import PythonMistake
 from willraise.analysis.reuse.runner import Meter
@@ -22,8 +25,12 @@ SPARE_STEPS = 60_000
 """How much evaluation may go into further fixes, once a finding has one."""
 
 
-def checked_fixes(trials: Trials, mistake: PythonMistake, scene: Scene) -> tuple[Fix, ...]:
-    """The fixes that remove a mistake and add none, the best first."""
+Search: TypeAlias = Generator[Trial, bool, tuple[Fix, ...]]
+"""Asks for one trial after another, and is told whether each mends its mistake."""
+
+
+def search(trials: Trials, mistake: PythonMistake, scene: Scene) -> Search:
+    """Looks for the fixes that remove a mistake and add none. It gives the best first."""
     proposals = [
         *remedies.from_entry(mistake, scene),
         *remedies.for_import(mistake, scene, trials.python.evaluator.sources),
@@ -48,7 +55,7 @@ def checked_fixes(trials: Trials, mistake: PythonMistake, scene: Scene) -> tuple
         if not edits or edits in tried or not mistake.secrets.allows(Fix(proposal.title, edits)):
             continue
         tried.add(edits)
-        if trials.mends(mistake, scene.source, edits, meter):
+        if (yield Trial(mistake, edits, meter)):
             is_guess = proposal.rank is Rank.OTHER or (proposal.drops_a_setting and not may_drop)
             preferred = best is None and not is_guess
             safe = proposal.safe and preferred and not _is_in_doubt(trials, mistake)

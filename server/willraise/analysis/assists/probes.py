@@ -20,6 +20,7 @@ from willraise.engine.checking.verdicts import Verdict
 from willraise.engine.values.hooks import Observer
 from willraise.engine.values.kinds import Const, Seq, Table, Value
 from willraise.engine.values.origins import written
+from willraise.fixes.importers import Importers
 from willraise.fixes.limits import Limits, limits_of
 from willraise.fixes.literals import spell
 from willraise.fixes.source import Source
@@ -49,6 +50,7 @@ class Prober:
         self.python = python
         self.document = document
         self.meter = Meter()
+        self._importers = Importers(python.project, python.evaluator.sources)
         self.latest: list[PythonMistake] = []
         """The mistakes in the text that was last probed."""
         self.source = Source(python.evaluator.sources.parse_text(document.path, document.text))
@@ -57,7 +59,7 @@ class Prober:
         """The mistakes around the line, in the document's text or a variant of it."""
         edited = replace(self.document, text=text)
         manner = Manner(self.meter, is_variant=text != self.document.text)
-        return self.python.mistakes(edited, manner, graded=False, focus=self.line)
+        return self.python.mistakes(edited, manner, graded=False, focus=[self.line])
 
     def observe(self, observer: Observer) -> None:
         """Shows an observer the calls at the line."""
@@ -82,7 +84,7 @@ class Prober:
         position = Text(self.document.path, text).position(start)
         self.latest = self.evaluate(text)
         for mistake in self.latest:
-            scene = scene_of(self.python, mistake)
+            scene = scene_of(self.python, mistake, self._importers)
             for suspect in scene.suspects:
                 span = suspect.source.lines.node_span(suspect.node)
                 if suspect.source is not scene.source or (span.line, span.column) != position:

@@ -103,7 +103,7 @@ def for_surplus_argument(
     if isinstance(call.args[-1], ast.Starred):
         return
     removal = elements.remove(source, call, call.args[-1])
-    for other in trials.after(removal, call.lineno, Meter()) or ():
+    for other in trials.after(removal, [call.lineno], Meter()) or ():
         is_here = getattr(other.failure.node, "lineno", 0) == call.lineno
         name = other.failure.verdict.root.subject
         if is_here and name and other.finding.kind is Kind.MISSING_ARGUMENT:

@@ -14,9 +14,9 @@ from willraise.fixes.suspects import Scene
 from willraise.models.stdlib.machine.disk import CHECKPOINT
 
 
-def scene_of(python: PythonFiles, mistake: PythonMistake) -> Scene:
+def scene_of(python: PythonFiles, mistake: PythonMistake, importers: Importers) -> Scene:
     """The values to blame for a mistake, and where they are written."""
-    scene = Scene(mistake.failure, Importers(python.project, python.evaluator.sources))
+    scene = Scene(mistake.failure, importers)
     for limits in (suspect.limits for suspect in scene.suspects):
         limits.accepted = [
             each for each in limits.accepted if not mistake.secrets.are_in(str(each))

@@ -4,16 +4,17 @@ from __future__ import annotations
 
 import ast
 import dataclasses
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from willraise.analysis import grading
 from willraise.analysis.python.callers import Callers
-from willraise.analysis.reuse.focus import in_focus
+from willraise.analysis.reuse.focus import holding, in_focus
 from willraise.analysis.reuse.runner import UnitRunner
 from willraise.engine.checking import disturbances, muting, units
 from willraise.engine.checking.checker import Failure
 from willraise.engine.checking.raise_paths import path_to
+from willraise.engine.checking.verdicts import Place
 from willraise.engine.values.kinds import Module
 from willraise.engine.values.origins import Assumption
 from willraise.engine.values.run import Program
@@ -40,18 +41,21 @@ def check_module(
     options: units.Options,
     runner: UnitRunner,
     graded: bool = True,
-    focus: int | None = None,
+    focus: Sequence[int] | None = None,
 ) -> list[Confirmed]:
     """The failures in a module. Without `graded`, no time goes on telling errors from warnings.
 
-    If the line `focus` is in a function, the functions that don't concern it are left out.
+    With `focus`, the functions that those lines don't concern are left out.
     """
     assert module.parsed is not None
     top = runner.outcome(None, None, options)
     bodies = list(units.bodies_of(module.parsed.tree.body))
     outcomes: dict[units.Body | None, units.UnitResult] = {None: top}
-    for body in in_focus(module.parsed, bodies, focus):
+    for body in bodies if focus is None else in_focus(module.parsed, bodies, focus, top):
         outcomes[body] = runner.outcome(body, top, options)
+    # A call may fail only because of a mistake in the function that it calls.
+    for body in holding(bodies, _lines_passed(module, outcomes.values())) if focus else ():
+        outcomes[body] = outcomes.get(body) or runner.outcome(body, top, options)
     if not any(outcome.failures for outcome in outcomes.values()):
         return []
 
@@ -82,6 +86,20 @@ def check_module(
             named = grading.assumptions_to_name(failure.verdict, is_confirmed)
             confirmed.append(Confirmed(failure, unit, named))
     return confirmed
+
+
+def _lines_passed(module: Module, outcomes: Iterable[units.UnitResult]) -> list[int]:
+    """The module's lines on the way to the raises that no argument is to blame for."""
+    verdicts = [f.verdict for each in outcomes for f in each.failures if f.blame.node is None]
+    places = (
+        Place(link.frame, link.node)
+        for each in verdicts
+        for link in each.raised.chain()
+        if link.node
+    )
+    passed = [*places, *(place for each in verdicts for place in each.trace)]
+    own = (place.node for place in passed if place.frame.module.file == module.file)
+    return sorted({getattr(node, "lineno", 0) for node in own})
 
 
 def _certain(

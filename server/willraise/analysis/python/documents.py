@@ -44,12 +44,12 @@ class PythonFiles:
         document: Document,
         manner: Manner | None = None,
         graded: bool = True,
-        focus: int | None = None,
+        focus: Sequence[int] | None = None,
     ) -> list[PythonMistake]:
         """The calls and other operations in a document that will raise, in reading order.
 
         Without `graded`, which saves time, an error may come back as a warning. With `focus`,
-        a line, the mistakes in functions that don't concern that line may be left out.
+        some lines, the mistakes in functions that those don't concern may be left out.
         """
         evaluator, manner = self.evaluator, manner or Manner(for_fixes=True)
         options = evaluator.options(document.path, self.observers)
