@@ -46,6 +46,19 @@ class Source:
         marks = [start[:1] for start in starts if start not in ('"""', "'''")]
         return "'" if marks.count("'") > marks.count('"') else '"'
 
+    @cached_property
+    def declared_names(self) -> set[str]:
+        """The names that are declared global or nonlocal anywhere."""
+        statements = (n for n in self.parents if isinstance(n, ast.Global | ast.Nonlocal))
+        return {name for statement in statements for name in statement.names}
+
+    @cached_property
+    def function_names(self) -> set[str]:
+        """The names of all its functions and methods."""
+        return {
+            n.name for n in self.parents if isinstance(n, ast.FunctionDef | ast.AsyncFunctionDef)
+        }
+
     def is_broken(self, line: int) -> bool:
         """Whether a line is in a statement that did not parse."""
         return any(first <= line <= last for first, last in self._broken)

@@ -76,8 +76,7 @@ class Uses:
             # It is a switch, which the user flips between runs.
             return False
         names = {node.id for node in nodes if isinstance(node, ast.Name)}
-        declared = (n.names for n in source.parents if isinstance(n, ast.Global | ast.Nonlocal))
-        if any(not names.isdisjoint(each) for each in declared):
+        if not names.isdisjoint(source.declared_names):
             return False
         loops = list(_loops_around(source, expression))
         looks_inside = any(isinstance(node, ast.Attribute | ast.Subscript) for node in nodes)
@@ -117,8 +116,7 @@ class Uses:
         return Flows(self.importers.reads, self._is_constructor)
 
     def _methods(self) -> set[str]:
-        nodes = (node for source in self.importers.known for node in source.parents)
-        return {node.name for node in nodes if isinstance(node, DEFINITIONS)}
+        return {name for source in self.importers.known for name in source.function_names}
 
     def _ends(
         self, source: Source, node: ast.AST, is_end: Callable[[Held], bool]

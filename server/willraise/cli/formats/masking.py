@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
+from functools import lru_cache
 
 from willraise.base import python_text, redaction
 from willraise.base.findings import Finding
@@ -62,8 +64,13 @@ def _literal_stretches(text: Text, number: int) -> Iterator[tuple[int, int]]:
     """The strings and comments on a line, by its own offsets."""
     start = text.offset(number, 1)
     end = start + len(text.line(number))
-    for token in python_text.TOKEN.finditer(text.text):
-        if token.start() >= end:
-            return
-        if token.end() > start and (token["quote"] or token["comment"]):
-            yield max(token.start() - start, 0), token.end() - start
+    starts, ends = _literals(text.text)
+    for index in range(bisect_right(ends, start), bisect_left(starts, end)):
+        yield max(starts[index] - start, 0), ends[index] - start
+
+
+@lru_cache(maxsize=4)
+def _literals(text: str) -> tuple[list[int], list[int]]:
+    """Where the strings and comments of a text start, and where they end."""
+    tokens = [each for each in python_text.TOKEN.finditer(text) if each["quote"] or each["comment"]]
+    return [each.start() for each in tokens], [each.end() for each in tokens]

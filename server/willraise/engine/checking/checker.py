@@ -29,7 +29,7 @@ from willraise.engine.values.kinds import (
     Unknown,
     Value,
 )
-from willraise.engine.values.origins import DEFAULTED, Assumption
+from willraise.engine.values.origins import DEFAULTED, MANY_PLACES, Assumption
 from willraise.engine.values.raising import Raised
 from willraise.engine.values.run import OPERATION_STEPS, SIDE_CALL_STEPS, OutOfSteps, Run, Stop
 from willraise.engine.values.state import Mark
@@ -109,7 +109,10 @@ class Checker(Watcher):
         run, self.is_last = self.run, is_last
         start = self._start()
         try:
-            return statements.execute(run, statement, frame)
+            signal = statements.execute(run, statement, frame)
+            if run.state.crowded:
+                forgetting.thin_out(run)
+            return signal
         except (Raised, OutOfSteps):
             raise
         except Exception as problem:
@@ -327,7 +330,8 @@ class Checker(Watcher):
         found = blame.assign_blame(verdict, operands, callee)
         guards = list(self.unknown_guards())
         # An unknown condition that looks at these very values may be what keeps them away.
-        if self.patched or any(not guard.deps.isdisjoint(found.culprits) for guard in guards):
+        places = (*found.culprits, MANY_PLACES)
+        if self.patched or any(not guard.deps.isdisjoint(places) for guard in guards):
             return None
         failure = Failure(node, frame, verdict, found, callee, operands, guards=guards)
         given = [callee, *(operand.value for operand in operands)]

@@ -16,7 +16,7 @@ from willraise.engine.syntax.mutations import matches
 from willraise.engine.syntax.operations import ANY_NAME
 from willraise.engine.values import containers
 from willraise.engine.values.frames import Frame
-from willraise.engine.values.joins import is_vague, reached_by
+from willraise.engine.values.joins import is_crowded, is_vague, reached_by
 from willraise.engine.values.kinds import (
     CONTENT,
     EXTENDED,
@@ -43,6 +43,7 @@ from willraise.engine.values.kinds import (
     Value,
     plain,
 )
+from willraise.engine.values.origins import thinned
 from willraise.engine.values.run import Run, Stop
 
 MAX_LOST_SETTINGS = 150
@@ -177,6 +178,18 @@ def forget_slot(run: Run, box: Box, name: str, others: Iterable[Value] = ()) -> 
     if old is not None:
         new.deps = old.deps
     run.state.write(box, name, new if old is not None and type(old) is not Maybe else Maybe(new))
+
+
+def thin_out(run: Run) -> None:
+    """Lets go of the objects that crowded values may be, so that they need not be listed."""
+    slots, run.state.crowded = run.state.crowded, []
+    for box, name in slots:
+        old = box.slots.get(name)
+        if old is not None and is_crowded(old):
+            value = plain(old)
+            forget(run, value)
+            new = Unknown(thinned(value.deps), why="assigned in a great many branches")
+            run.state.write(box, name, Maybe(new) if type(old) is Maybe else new)
 
 
 def rewrite(run: Run, cls: Class, patterns: Iterable[str], is_sure: bool = True) -> None:

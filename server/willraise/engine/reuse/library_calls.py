@@ -69,7 +69,7 @@ def _apart(run: Run, shape: CallShape) -> Iterator[None]:
     )
     outer = run.too_costly, run.receiver, run.released, run.depth, run.assumed, run.unknown_calls
     run.too_costly, run.receiver, run.released, run.depth = set(), None, 0, 0
-    run.assumed, run.unknown_calls = set(), 0
+    run.assumed, run.unknown_calls, crowded = set(), 0, len(state.crowded)
     try:
         yield
     finally:
@@ -80,6 +80,7 @@ def _apart(run: Run, shape: CallShape) -> Iterator[None]:
             outer
         )
         run.assumed |= assumed
+        del state.crowded[crowded:]
         for boxes in kept[1:]:
             for box in given:
                 boxes.pop(box, None)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from willraise.engine.syntax.bindings import Bindings
 from willraise.engine.values.kinds import Box, Class, Function, Module, Seq, Value
-from willraise.engine.values.origins import NO_DEPS, Deps, Written
+from willraise.engine.values.origins import NO_DEPS, Deps, Written, thinned
 
 if TYPE_CHECKING:
     from willraise.engine.values.run import Run
@@ -139,4 +139,4 @@ class Guard:
         self.within: Deps = deps
         """The deps of this guard and of the earlier ones in the same frame."""
         if parent is not None and parent.frame is frame and parent.within:
-            self.within = parent.within | deps
+            self.within = thinned(parent.within | deps)

@@ -30,6 +30,7 @@ from willraise.engine.values.kinds import (
     plain,
     with_deps,
 )
+from willraise.engine.values.origins import MOST_DEPS
 
 MAX_OPTIONS = 8
 MAX_UNCERTAIN_ITEMS = 2000
@@ -206,6 +207,12 @@ def _is_bare(value: Unknown) -> bool:
 def is_vague(option: Value) -> bool:
     """Whether a value has neither a known class nor a name."""
     return type(option) is Unknown and option.cls is None and option.name is None
+
+
+def is_crowded(value: object) -> bool:
+    """Whether so much has been joined into a value that each further join is slow."""
+    value = value.value if type(value) is Maybe else value
+    return type(value) is Unknown and len(value.aliases) + len(value.deps) > 2 * MOST_DEPS
 
 
 def reached_by(value: Value) -> Value:

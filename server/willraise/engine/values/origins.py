@@ -84,6 +84,18 @@ DEFAULTED: Deps = frozenset({Origin()})
 """Marks a default that applied because the caller left an argument out."""
 
 
+MANY_PLACES = Origin()
+"""Stands for more written places than are worth keeping, which may be any."""
+MOST_DEPS = 200
+
+
+def thinned(deps: Deps) -> Deps:
+    """The deps, with `MANY_PLACES` for the written ones if there are too many."""
+    if len(deps) <= MOST_DEPS:
+        return deps
+    return frozenset({MANY_PLACES, *(dep for dep in deps if type(dep) is not Written)})
+
+
 def written(deps: Iterable[Origin]) -> list[Written]:
     """The written places among `deps`, in reading order."""
     return sorted((dep for dep in deps if isinstance(dep, Written)), key=lambda dep: dep.span)

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from itertools import count
 from typing import Any, TypeAlias
 
-from willraise.engine.values.joins import join_slot
+from willraise.engine.values.joins import is_crowded, join_slot
 from willraise.engine.values.kinds import Box
 
 Slot: TypeAlias = tuple[Box, str]
@@ -66,6 +66,8 @@ class State:
         self.watched: set[Box] = set()
         self.touched: set[Box] = set()
         """Those of the watched objects that have been written, or had a write taken back."""
+        self.crowded: list[Slot] = []
+        """The slots whose unknown values have come to stand for a great many things."""
         self.joined = 0
         """The slots and elements that large merges have joined, and no one has paid for yet."""
 
@@ -145,6 +147,8 @@ class State:
             joined = join_slot(box, key, value, current)
             work += len(joined) if type(joined) is tuple else len(getattr(joined, "aliases", ()))
             self.write(box, key, joined)
+            if is_crowded(joined):
+                self.crowded.append((box, key))
         if work > _FREE_WORK:
             self.joined += work
 

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import ast
 import re
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
 from collections import deque
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 
 from willraise.sources.parsing.tolerant import Parsed
+
+_LONG_BLOCK = 16
 
 
 def first_line(node: ast.AST) -> int:
@@ -49,7 +51,17 @@ def nodes_on(roots: Iterable[ast.AST], lines: Sequence[int]) -> Iterator[ast.AST
             yield from ast.walk(node)
         else:
             yield node
-            waiting.extend(ast.iter_child_nodes(node))
+            if isinstance(node, ast.Module) and len(node.body) > _LONG_BLOCK * len(lines):
+                waiting.extend(_statements_on(node.body, lines))
+            else:
+                waiting.extend(ast.iter_child_nodes(node))
+
+
+def _statements_on(block: list[ast.stmt], lines: Sequence[int]) -> Iterable[ast.stmt]:
+    starts = (bisect_left(block, line, key=lambda each: each.end_lineno or 0) for line in lines)
+    ends = (bisect_right(block, line, key=first_line) for line in lines)
+    spans = zip(starts, ends, strict=True)
+    return dict.fromkeys(each for start, end in spans for each in block[start:end])
 
 
 class Parents(Mapping[ast.AST, ast.AST]):
@@ -63,7 +75,8 @@ class Parents(Mapping[ast.AST, ast.AST]):
         if node is self._tree:
             raise KeyError(node)
         if node not in self._known and "_all" not in vars(self) and hasattr(node, "lineno"):
-            self._known.update(_links(nodes_on([self._tree], [node.lineno])))
+            self._known = self._known or dict.fromkeys(self._tree.body, self._tree)
+            self._known.update(_links(list(nodes_on([self._tree], [node.lineno]))[1:]))
         return self._known.get(node) or self._all[node]
 
     def __iter__(self) -> Iterator[ast.AST]:
