@@ -172,31 +172,46 @@ def test_starting_afresh_to_save_memory_changes_nothing(
     scripts: Path, monkeypatch: pytest.MonkeyPatch
 ) -> None:
     expected = places("--no-cache")
-    monkeypatch.setattr("willraise.cli.running.batches._MOST_MEMORY_BLOCKS", 0)
+    monkeypatch.setattr("willraise.cli.running.checking._MOST_MEMORY_BLOCKS", 0)
     assert places() == places() == expected
 
 
-def _with_workers(change: str) -> subprocess.CompletedProcess[bytes]:
-    imports = "import os, willraise.cli as cli, willraise.cli.running.batches as batches"
+def _with_workers(change: str, jobs: int = 2) -> subprocess.CompletedProcess[bytes]:
+    imports = "import os, willraise.cli as cli, willraise.cli.running.checking as checking"
     program = f"{imports}\n{change}\ncli.main()"
-    command = [sys.executable, "-c", program, "check", "--jobs", "2"]
+    command = [sys.executable, "-c", program, "check", "--jobs", str(jobs)]
     return subprocess.run(command, capture_output=True, check=False)
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only forked workers inherit the change")
 def test_a_full_worker_is_replaced(scripts: Path) -> None:
     expected = willraise("check", "--no-cache", "--jobs", "1").data
-    assert _with_workers("batches._MOST_MEMORY_BLOCKS = 0").stdout == expected
+    assert _with_workers("checking._MOST_MEMORY_BLOCKS = 0").stdout == expected
     assert reused() == 31
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only forked workers inherit the change")
-def test_a_killed_worker_costs_only_its_batch(scripts: Path) -> None:
+def test_a_killed_worker_costs_only_its_file(scripts: Path) -> None:
     first = min(scripts.rglob("*.py"))
     done = _with_workers(
-        "read = batches.read_source\n"
-        f"batches.read_source = lambda p: os._exit(9) if p.name == {first.name!r} else read(p)"
+        "read = checking.read_source\n"
+        f"checking.read_source = lambda p: os._exit(9) if p.name == {first.name!r} else read(p)"
     )
     assert done.returncode == 2
-    assert done.stderr.count(b"a worker was killed") == 12
-    assert reused() == 31 - 12
+    assert done.stderr.count(b"a worker was killed") == 1
+    assert reused() == 30
+
+
+def test_a_run_that_dies_has_printed_and_stored_what_it_had_checked(scripts: Path) -> None:
+    whole = willraise("check", "--no-cache").data
+    done = _with_workers(
+        "import willraise.cli.running.result_cache as cache\n"
+        "cache._STORE_SECONDS, cache._STORING_SHARE = 0, 1e9\n"
+        "read = checking.read_source\n"
+        "checking.read_source = lambda p: os._exit(9) if p.name == 's20.py' else read(p)",
+        jobs=1,
+    )
+    assert done.returncode == 9
+    assert b"s18.py" in done.stdout
+    assert whole.startswith(done.stdout)
+    assert reused() == 21

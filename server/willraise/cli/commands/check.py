@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import argparse
 import sys
-from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -15,10 +14,10 @@ from willraise.base.findings import Finding, Severity
 from willraise.cli import formats
 from willraise.cli.commands import check_summary
 from willraise.cli.commands.check_options import add_arguments, overrides
+from willraise.cli.commands.check_printer import Printer
 from willraise.cli.garbage import rare_collections
 from willraise.cli.logs import showing_logs
 from willraise.cli.places import Places
-from willraise.cli.running.results import FileResult
 from willraise.cli.running.runs import CheckRun
 from willraise.cli.running.selection import Selection, select_paths, select_stdin
 from willraise.project.discovery import Projects
@@ -42,26 +41,38 @@ def _check(arguments: argparse.Namespace) -> int:
         progress=not (arguments.quiet or arguments.verbose),
         unsaved={path: decoded.text for path, decoded in selection.piped.items()},
     )
-    outcomes = how.check(selection.files)
-    failures = selection.failures
-    fixed = 0
+    failures, fixed, outcomes = selection.failures, 0, None
     if is_fixing:
         from willraise.cli.fixing.step import fix_files
 
+        outcomes = how.check(selection.files)
         result = fix_files(selection, outcomes, Places(folder), arguments)
         fixed, failures = result.fixed, [*failures, *result.failures]
         if fixed and not arguments.diff:
             # A fix in one file can end or uncover a finding in another.
-            how = replace(how, unsaved=result.piped)
-            outcomes = how.check(selection.files)
+            how, outcomes = replace(how, unsaved=result.piped), None
+    places = Places(folder, how.unsaved)
+    checked = {path for paths in selection.files.values() for path in paths}
+    # When standard input is fixed, standard output is the fixed text.
+    stream = sys.stderr if how.unsaved and arguments.fix else sys.stdout
+    printer = Printer(arguments.output_format, checked, places, stream)
+    outcomes = outcomes or how.check(selection.files, printer.show)
+    found = [f for outcome in outcomes if outcome.report for f in outcome.report.findings]
+    findings = repeats.folded(found, checked)
+    if not arguments.diff:
+        printer.finish(findings)
     failures = [*failures, *(failure for outcome in outcomes for failure in outcome.failures)]
     refusals = {each.path: each.refusal for each in outcomes if each.refusal}
     failures += (refusals.pop(path) for path in sorted(selection.named) if path in refusals)
     unread = [*selection.unlisted, *refusals.values()]
-    _print(outcomes, unread, failures, fixed, Places(folder, how.unsaved), arguments, how.unsaved)
+    check_summary.print_problems(outcomes, [*map(skipped, unread), *failures], places)
+    if not arguments.quiet and (arguments.diff or arguments.output_format in formats.FOR_PEOPLE):
+        check_summary.print_totals(
+            outcomes, findings, fixed, failed=bool(failures), diff=arguments.diff
+        )
     if failures:
         return 2
-    return int(not arguments.exit_zero and any(_fails(f, arguments) for f in _findings(outcomes)))
+    return int(not arguments.exit_zero and any(_fails(each, arguments) for each in findings))
 
 
 def _select(arguments: argparse.Namespace, projects: Projects) -> Selection:
@@ -71,32 +82,6 @@ def _select(arguments: argparse.Namespace, projects: Projects) -> Selection:
     if paths not in ([], ["-"]):
         raise WillraiseError("standard input can't be checked together with other paths")
     return select_stdin(arguments.stdin_filename, projects, force_exclude=force)
-
-
-def _print(
-    outcomes: Sequence[FileResult],
-    unread: Sequence[str],
-    failures: Sequence[str],
-    fixed: int,
-    places: Places,
-    arguments: argparse.Namespace,
-    piped: Mapping[Path, str],
-) -> None:
-    findings = _findings(outcomes)
-    if not arguments.diff:
-        # When standard input is fixed, standard output is the fixed text.
-        stream = sys.stderr if piped and arguments.fix else sys.stdout
-        formats.write(arguments.output_format, findings, places, stream)
-    check_summary.print_problems(outcomes, [*map(skipped, unread), *failures], places)
-    if not arguments.quiet and (arguments.diff or arguments.output_format in formats.FOR_PEOPLE):
-        check_summary.print_totals(
-            outcomes, findings, fixed, failed=bool(failures), diff=arguments.diff
-        )
-
-
-def _findings(outcomes: Sequence[FileResult]) -> list[Finding]:
-    found = [f for outcome in outcomes if outcome.report for f in outcome.report.findings]
-    return repeats.folded(found, {outcome.path for outcome in outcomes})
 
 
 def _fails(finding: Finding, arguments: argparse.Namespace) -> bool:

@@ -15,6 +15,7 @@ from willraise.cli.terminal import Style
 
 NAMES = ("full", "concise", "json", "github", "sarif")
 SHOWING_FIXES = frozenset({"full", "json", "sarif"})
+ONE_DOCUMENT = frozenset({"json", "sarif"})
 FOR_PEOPLE = frozenset({"full", "concise"})
 
 

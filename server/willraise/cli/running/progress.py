@@ -28,12 +28,17 @@ class ProgressBar:
 
     def __exit__(self, *exception: object) -> None:
         self._enabled = False
+        self.clear()
+
+    def clear(self) -> None:
+        """Makes way for other output, until the next file is done."""
         if self._bar:
             self._bar.stop()
+            self._bar = None
 
-    def advance(self, files: int = 1) -> None:
-        """Records that more files are done."""
-        self._done += files
+    def advance(self) -> None:
+        """Records that one more file is done."""
+        self._done += 1
         if not self._enabled or self._done >= self._total or time.monotonic() < self._next_draw:
             return
         self._next_draw = time.monotonic() + _REDRAW_SECONDS

@@ -7,7 +7,7 @@ import os
 import sys
 import time
 import zlib
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Hashable, Iterable, Iterator
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -30,6 +30,9 @@ _MODEL_CACHE_VARIABLES = (
     "HOME",
 )
 _MOST_TRAILS = 64
+_STORE_SECONDS = 1.0
+_STORING_SHARE = 0.02
+"""The most of a run's time that goes on storing, however large the project."""
 _KEPT_SECONDS = 14 * 24 * 3600
 
 
@@ -43,6 +46,9 @@ class ResultCache:
         self._key = f"{identity} {_own_fingerprint()} {catalogs} {model_folders}"
         self._file = cache_folder() / RESULTS / f"{zlib.crc32(identity.encode()):08x}"
         self._trails = self._load()
+        self._new: dict[Hashable, list[Step]] = {}
+        self._is_stored = True
+        self._next_store = time.monotonic() + _STORE_SECONDS
 
     def reports(self, paths: Collection[Path]) -> dict[Path, Report]:
         """The stored reports for those of the files that would get the same again."""
@@ -58,13 +64,25 @@ class ResultCache:
                     found[wanted[step.path]] = serial.decode(step.report)
         return found
 
-    def store(self, new: Iterable[Sequence[Step]]) -> None:
-        """Adds trails, and drops those that no longer lead to any report."""
-        useful = [t for t in (*self._trails, *new) if any(s.report is not None for s in t)]
+    def add(self, trail: Hashable, step: Step) -> None:
+        """Adds a step to a new trail. It is stored soon, so that a run that dies loses little."""
+        self._new.setdefault(trail, []).append(step)
+        self._is_stored = False
+        if time.monotonic() >= self._next_store:
+            self.store()
+
+    def store(self) -> None:
+        """Writes the trails that still lead to a report, if any is new."""
+        if self._is_stored:
+            return
+        start, trails = time.monotonic(), (*self._trails, *self._new.values())
+        useful = [trail for trail in trails if any(step.report is not None for step in trail)]
         # The longest are kept, and among equals the newest.
         kept = sorted(useful, key=len)[-_MOST_TRAILS:]
         store_entry(self._file, self._key, json.dumps(kept, separators=(",", ":")).encode())
         _remove_old_files(self._file.parent)
+        end, self._is_stored = time.monotonic(), True
+        self._next_store = end + max(_STORE_SECONDS, (end - start) / _STORING_SHARE)
 
     def _load(self) -> list[list[Step]]:
         data = load_entry(self._file, self._key)

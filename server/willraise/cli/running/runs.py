@@ -3,28 +3,31 @@
 from __future__ import annotations
 
 import logging
-from collections.abc import Iterator, Mapping, Sequence
+import math
+from collections import deque
+from collections.abc import Callable, Generator, Mapping, Sequence
+from contextlib import ExitStack, closing
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from willraise.base.errors import WillraiseError
-from willraise.cli.running.batches import Batch, BatchChecker, Checked
+from willraise.cli.running.checking import Checked, FileChecker, Job
 from willraise.cli.running.processors import can_fork, most_children, processors
 from willraise.cli.running.progress import ProgressBar
 from willraise.cli.running.result_cache import ResultCache
 from willraise.cli.running.results import FileResult
-from willraise.cli.running.trails import Step
 from willraise.project.discovery import Project
 from willraise.sources import Files
 from willraise.sources.environments.interpreters import discover
 
-_FILES_IN_A_BATCH = 12
 # Each worker reads the libraries for itself, which a few files don't repay.
 _FILES_FOR_A_WORKER = 24
+_FEWEST_FILES = 12
+"""For each worker, whatever `--jobs` says."""
 _MOST_WORKERS = 8
 
 # The last checker is kept, because taking its workspace apart would only delay the results.
-_last_checker: list[BatchChecker] = []
+_last_checker: list[FileChecker] = []
 
 
 @dataclass(frozen=True)
@@ -36,61 +39,70 @@ class CheckRun:
     progress: bool = False
     unsaved: Mapping[Path, str] = field(default_factory=dict)
 
-    def check(self, files: Mapping[Project, Sequence[Path]]) -> list[FileResult]:
-        """The outcomes, ordered by path."""
-        outcomes: list[FileResult] = []
+    def check(
+        self,
+        files: Mapping[Project, Sequence[Path]],
+        show: Callable[[FileResult, ProgressBar], None] | None = None,
+    ) -> list[FileResult]:
+        """The outcomes, ordered by path. Each goes to `show` once all before it have."""
+        ready: dict[Path, FileResult] = {}
         caches: dict[Project, ResultCache] = {}
-        batches: list[Batch] = []
+        jobs: list[Job] = []
         for project, paths in files.items():
-            try:
-                environment = discover(project.root, project.settings.python, Files())
-            except WillraiseError as error:
-                outcomes += (FileResult(path, None, (str(error),)) for path in paths)
-                continue
-            stored = {}
-            if project.settings.cache and not self.unsaved:
-                caches[project] = ResultCache(project, environment, fixes=self.fixes)
-                stored = caches[project].reports(paths)
-            message = "%s: environment %s; %d of %d results from the cache"
-            logging.getLogger("willraise").info(
-                message, project.root, environment.description, len(stored), len(paths)
-            )
-            outcomes += (FileResult(path, report) for path, report in stored.items())
-            batches += _batches(project, sorted(path for path in paths if path not in stored))
+            ready |= self._known(project, paths, caches)
+            jobs += (Job(project, path) for path in sorted(paths) if path not in ready)
+        waiting = deque(sorted({*ready, *(job.path for job in jobs)}))
+        outcomes: list[FileResult] = []
 
-        trails: dict[Project, dict[tuple[int, int], list[Step]]] = {}
-        for batch, checked in self._check_batches(batches):
-            outcomes += checked.outcomes
-            if checked.steps:
-                trail = trails.setdefault(batch.project, {}).setdefault(checked.trail, [])
-                trail += checked.steps
-        for project, new in trails.items():
-            caches[project].store(new.values())
-        return sorted(outcomes, key=lambda outcome: outcome.path)
+        def pass_on() -> None:
+            while waiting and waiting[0] in ready:
+                outcomes.append(ready.pop(waiting.popleft()))
+                if show:
+                    show(outcomes[-1], bar)
 
-    def _check_batches(self, batches: Sequence[Batch]) -> Iterator[tuple[Batch, Checked]]:
-        total = sum(len(batch.paths) for batch in batches)
-        jobs = self.jobs or min(processors(), total // _FILES_FOR_A_WORKER, _MOST_WORKERS)
-        if not batches:
-            return
-        with ProgressBar(total, enabled=self.progress) as bar:
-            if min(jobs, len(batches)) <= 1:
-                from willraise.cli.running.scanner import spare_scanner
+        with ExitStack() as stack:
+            for cache in caches.values():
+                stack.callback(cache.store)
+            bar = stack.enter_context(ProgressBar(len(jobs), enabled=self.progress))
+            pass_on()
+            for project, checked in stack.enter_context(closing(self._checked(jobs))):
+                if checked.step:
+                    caches[project].add(checked.trail, checked.step)
+                ready[checked.outcome.path] = checked.outcome
+                pass_on()
+                bar.advance()
+        return outcomes
 
-                has_spare = self.jobs != 1 and processors() > 1
-                with spare_scanner(has_spare and can_fork()) as scanner:
-                    checker = BatchChecker(fixes=self.fixes, unsaved=self.unsaved, scanner=scanner)
-                    _last_checker[:] = [checker]
-                    yield from ((batch, checker.check(batch, bar.advance)) for batch in batches)
-                return
+    def _known(
+        self, project: Project, paths: Sequence[Path], caches: dict[Project, ResultCache]
+    ) -> dict[Path, FileResult]:
+        """The outcomes that need no check. The project's cache, if it has one, is added."""
+        try:
+            environment = discover(project.root, project.settings.python, Files())
+        except WillraiseError as error:
+            return {path: FileResult(path, None, (str(error),)) for path in paths}
+        stored = {}
+        if project.settings.cache and not self.unsaved:
+            caches[project] = ResultCache(project, environment, fixes=self.fixes)
+            stored = caches[project].reports(paths)
+        message = "%s: environment %s; %d of %d results from the cache"
+        logging.getLogger("willraise").info(
+            message, project.root, environment.description, len(stored), len(paths)
+        )
+        return {path: FileResult(path, report) for path, report in stored.items()}
+
+    def _checked(self, jobs: Sequence[Job]) -> Generator[tuple[Project, Checked], None, None]:
+        workers = self.jobs or min(processors(), len(jobs) // _FILES_FOR_A_WORKER, _MOST_WORKERS)
+        workers = min(workers, math.ceil(len(jobs) / _FEWEST_FILES), most_children())
+        if workers > 1:
             from willraise.cli.running.workers import check_in_workers
 
-            jobs = min(jobs, len(batches), most_children())
-            for batch, checked in check_in_workers(batches, jobs, fixes=self.fixes):
-                bar.advance(len(checked.outcomes))
-                yield batch, checked
+            yield from check_in_workers(jobs, workers, fixes=self.fixes)
+        elif jobs:
+            from willraise.cli.running.scanner import spare_scanner
 
-
-def _batches(project: Project, paths: Sequence[Path]) -> Iterator[Batch]:
-    for start in range(0, len(paths), _FILES_IN_A_BATCH):
-        yield Batch(project, tuple(paths[start : start + _FILES_IN_A_BATCH]))
+            has_spare = self.jobs != 1 and processors() > 1
+            with spare_scanner(has_spare and can_fork()) as scanner:
+                checker = FileChecker(fixes=self.fixes, unsaved=self.unsaved, scanner=scanner)
+                _last_checker[:] = [checker]
+                yield from ((job.project, checker.check(*job)) for job in jobs)

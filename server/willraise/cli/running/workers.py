@@ -1,32 +1,33 @@
-"""Spreads batches of files over processes."""
+"""Spreads files over processes."""
 
 from __future__ import annotations
 
 import gc
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Sequence
 from functools import partial
 from importlib import import_module
 from multiprocessing.connection import Connection, wait
 
 from willraise.cli.garbage import OBJECTS_BETWEEN_COLLECTIONS
-from willraise.cli.running.batches import Batch, BatchChecker, Checked, is_full
+from willraise.cli.running.checking import Checked, FileChecker, Job
 from willraise.cli.running.children import Child
 from willraise.cli.running.results import FileResult
+from willraise.project.discovery import Project
 
 
 def check_in_workers(
-    batches: Sequence[Batch], jobs: int, *, fixes: bool
-) -> Iterator[tuple[Batch, Checked]]:
-    """Each batch with its result, as they are finished.
+    files: Sequence[Job], jobs: int, *, fixes: bool
+) -> Generator[tuple[Project, Checked], None, None]:
+    """Each file's result, as they are finished.
 
     A worker gets neighbouring files, which import much the same, and then helps the others. When
     its memory is full it is replaced, which is quicker than collecting its garbage.
     """
     # A fork then starts with the engine loaded.
     import_module("willraise.analysis.workspace")
-    count = len(batches)
-    shares = [deque(batches[n * count // jobs : (n + 1) * count // jobs]) for n in range(jobs)]
+    count = len(files)
+    shares = [deque(files[n * count // jobs : (n + 1) * count // jobs]) for n in range(jobs)]
     workers = [_Worker(share, fixes) for share in shares]
     try:
         busy = {worker.start(worker.share.popleft()): worker for worker in workers}
@@ -34,10 +35,10 @@ def check_in_workers(
             ready = wait(busy)
             for connection in [each for each in busy if each in ready]:
                 worker = busy.pop(connection)
-                finished = worker.batch, worker.result()
+                finished = worker.job.project, worker.result()
                 if worker.share or any(shares):
-                    batch = worker.share.popleft() if worker.share else max(shares, key=len).pop()
-                    busy[worker.start(batch)] = worker
+                    job = worker.share.popleft() if worker.share else max(shares, key=len).pop()
+                    busy[worker.start(job)] = worker
                 yield finished
     finally:
         for worker in workers:
@@ -45,20 +46,20 @@ def check_in_workers(
 
 
 class _Worker:
-    """One process after another, each checking a batch at a time."""
+    """One process after another, each checking a file at a time."""
 
-    batch: Batch
+    job: Job
 
-    def __init__(self, share: deque[Batch], fixes: bool) -> None:
+    def __init__(self, share: deque[Job], fixes: bool) -> None:
         self.share = share
         self._fixes = fixes
         self._child: Child | None = None
 
-    def start(self, batch: Batch) -> Connection:
-        """Begins on a batch. The connection becomes readable when it is done."""
+    def start(self, job: Job) -> Connection:
+        """Begins on a file. The connection becomes readable when it is done."""
         self._child = self._child or Child(partial(_serve, fixes=self._fixes))
-        self.batch = batch
-        self._child.send(batch)
+        self.job = job
+        self._child.send(job)
         return self._child.connection
 
     def result(self) -> Checked:
@@ -67,9 +68,9 @@ class _Worker:
         try:
             checked, is_spent = self._child.connection.recv()
         except (EOFError, OSError):
-            reason = "not checked, because a worker was killed; try a lower --jobs"
-            lost = [FileResult(path, None, (f"{path}: {reason}",)) for path in self.batch.paths]
-            checked, is_spent = Checked(lost, (0, 0), []), True
+            path = self.job.path
+            reason = f"{path}: not checked, because a worker was killed; try a lower --jobs"
+            checked, is_spent = Checked(FileResult(path, None, (reason,))), True
         if is_spent:
             self.stop()
         return checked
@@ -82,6 +83,6 @@ class _Worker:
 
 def _serve(connection: Connection, fixes: bool) -> None:
     gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
-    checker = BatchChecker(fixes=fixes)
+    checker = FileChecker(fixes=fixes)
     while True:
-        connection.send((checker.check(connection.recv()), is_full()))
+        connection.send((checker.check(*connection.recv()), checker.is_full()))

@@ -7,7 +7,7 @@ import logging
 import os
 import sys
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
@@ -30,24 +30,24 @@ _OBJECTS_BEFORE_COLLECTING = 400_000
 _MOST_MEMORY_BLOCKS = 4_000_000
 
 
-class Batch(NamedTuple):
-    """Files of one project."""
+class Job(NamedTuple):
+    """A file to check."""
 
     project: Project
-    paths: tuple[Path, ...]
+    path: Path
 
 
 @dataclass(frozen=True, slots=True)
 class Checked:
-    """A batch's outcomes, and the steps that it adds to the trail of its workspace."""
+    """A file's outcome, and the step that it adds to the trail of its workspace."""
 
-    outcomes: list[FileResult]
-    trail: tuple[int, int]
-    steps: list[Step]
+    outcome: FileResult
+    trail: tuple[int, int] = (0, 0)
+    step: Step | None = None
 
 
-class BatchChecker:
-    """Keeps a workspace from batch to batch. `unsaved` holds texts that are not on the disk."""
+class FileChecker:
+    """Keeps a workspace from file to file. `unsaved` holds texts that are not on the disk."""
 
     def __init__(
         self,
@@ -64,34 +64,30 @@ class BatchChecker:
         self._recorder: Recorder | None = None
         self._opened = 0
 
-    def check(self, batch: Batch, on_file: Callable[[], object] = lambda: None) -> Checked:
-        """Checks each file. One that fails does not stop the others."""
-        return run_with_deep_stack(lambda: self._check_batch(batch, on_file))
+    def check(self, project: Project, path: Path) -> Checked:
+        """Checks a file. A failure is part of the outcome, and does not stop the others."""
+        return run_with_deep_stack(lambda: self._check_and_record(project, path))
 
-    def _check_batch(self, batch: Batch, on_file: Callable[[], object]) -> Checked:
+    def is_full(self) -> bool:
+        """Whether this process holds so much that it had better start afresh."""
+        return sys.getallocatedblocks() > _MOST_MEMORY_BLOCKS
+
+    def _check_and_record(self, project: Project, path: Path) -> Checked:
         try:
-            workspace = self._workspace_for(batch.project)
+            workspace = self._workspace_for(project)
         except WillraiseError as error:
-            return Checked(
-                [FileResult(path, None, (str(error),)) for path in batch.paths], (0, 0), []
-            )
-        outcomes, steps = [], []
-        for path in batch.paths:
-            stamp, start = stamp_of(path), time.perf_counter()
-            outcomes.append(outcome := self._check_file(workspace, path))
-            seconds = time.perf_counter() - start
-            logging.getLogger("willraise").info("%s: checked in %.2f s", path, seconds)
-            if self._recorder:
-                is_whole = not (
-                    outcome.failures or (outcome.report and outcome.report.internal_failures)
-                )
-                report = serial.encode(outcome.report) if outcome.report and is_whole else None
-                steps.append(self._recorder.step(path, stamp, report))
-            for evaluator in workspace.evaluator.with_views():
-                evaluator.release()
-            _tidy()
-            on_file()
-        return Checked(outcomes, (os.getpid(), self._opened), steps)
+            return Checked(FileResult(path, None, (str(error),)))
+        _tidy(workspace)
+        stamp, start = stamp_of(path), time.perf_counter()
+        outcome = self._check_file(workspace, path)
+        seconds = time.perf_counter() - start
+        logging.getLogger("willraise").info("%s: checked in %.2f s", path, seconds)
+        if self._recorder is None:
+            return Checked(outcome)
+        whole = outcome.report if not outcome.failures else None
+        report = serial.encode(whole) if whole and not whole.internal_failures else None
+        step = self._recorder.step(path, stamp, report)
+        return Checked(outcome, (os.getpid(), self._opened), step)
 
     def _check_file(self, workspace: Workspace, path: Path) -> FileResult:
         try:
@@ -106,7 +102,7 @@ class BatchChecker:
         return FileResult(path, report, tuple(map(str, problems)))
 
     def _workspace_for(self, project: Project) -> Workspace:
-        if self._workspace and (is_full() or project != self._project):
+        if self._workspace and (project != self._project or self.is_full()):
             self._workspace = self._recorder = None
             gc.unfreeze()
             gc.collect()
@@ -119,13 +115,10 @@ class BatchChecker:
         return self._workspace
 
 
-def _tidy() -> None:
-    """What survives is mostly library code, which is worth going through only once."""
+def _tidy(workspace: Workspace) -> None:
+    """Clears up after the last file. What survives is mostly library code, and is set aside."""
+    for evaluator in workspace.evaluator.with_views():
+        evaluator.release()
     if gc.get_count()[0] > _OBJECTS_BEFORE_COLLECTING:
         gc.collect()
         gc.freeze()
-
-
-def is_full() -> bool:
-    """Whether this process holds so much that it had better start afresh."""
-    return sys.getallocatedblocks() > _MOST_MEMORY_BLOCKS
