@@ -11,6 +11,7 @@ make a value                  `Const`, `Unknown`, `unknown_of`, `boolean`, `cont
 compute on known values       `host`, within `MAX_ITEMS` and `MAX_SIZE`, minding `pythons`
 test a number, not read it    `watches`, `Const.kind`
 keep something for the run    `Note`, `FOLDERS`
+work something out once       `Fact`, `fact`
 raise                         `error`; `Stop` gives up the user's whole operation
 say what a result rests on    `with_deps`, `deps_of`, `Written`, `Assumption`
 go both ways                  `branching`, `conditions`, `join`, `handlers`, `Catch`
@@ -26,6 +27,7 @@ say that nothing is changed   `Effect`
 The classes of value are described in `engine.values.kinds`.
 """
 
+from willraise.base.facts import Fact, fact
 from willraise.engine.effects import forgetting, skipping
 from willraise.engine.interpreter import (
     calls,
@@ -143,7 +145,15 @@ from willraise.engine.values.origins import (
     assumptions,
 )
 from willraise.engine.values.raising import Raised, error
-from willraise.engine.values.run import BRANCH_CALL_STEPS, MAX_ITEMS, MAX_SIZE, Catch, Run, Stop
+from willraise.engine.values.run import (
+    BRANCH_CALL_STEPS,
+    MAX_ITEMS,
+    MAX_SIZE,
+    Catch,
+    Program,
+    Run,
+    Stop,
+)
 from willraise.engine.values.state import Delta
 
 __all__ = [
@@ -181,6 +191,7 @@ __all__ = [
     "Effect",
     "Entries",
     "Entry",
+    "Fact",
     "Failing",
     "FileText",
     "Frame",
@@ -194,6 +205,7 @@ __all__ = [
     "Model",
     "Module",
     "Note",
+    "Program",
     "Property",
     "Raised",
     "Run",
@@ -223,6 +235,7 @@ __all__ = [
     "deps_of",
     "error",
     "expressions",
+    "fact",
     "forced",
     "forgetting",
     "generators",

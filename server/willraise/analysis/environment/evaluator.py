@@ -19,6 +19,7 @@ from willraise.analysis.environment.route_hooks import hooks_for
 from willraise.analysis.environment.stand_ins import by_method, intercepts_for, policies_of
 from willraise.analysis.reuse.memory import Memory
 from willraise.base.documents import Document
+from willraise.base.facts import Facts
 from willraise.catalog import Catalog
 from willraise.engine.checking import units
 from willraise.engine.checking.lookups import EvaluatingLookups
@@ -95,7 +96,7 @@ class Evaluator:
     def forget_everything(self) -> None:
         """Drops every module, after a library has changed."""
         self.program.modules = {}
-        self.program.cache = {}
+        self.program.facts = Facts()
         self.forget_calls()
         self.memory.forget()
         self.missing.forget()
@@ -107,7 +108,8 @@ class Evaluator:
             if module.parsed is not None:
                 hollow_out(module.parsed)
             module.consulted.clear()
-            module.cache = {key: fact for key, fact in module.cache.items() if not _has_node(key)}
+            module.facts.drop(_has_node)
+            module.derived.drop(_has_node)
 
     @contextmanager
     def cancellable(self, cancelled: Callable[[], bool] | None) -> Iterator[None]:
@@ -133,7 +135,7 @@ class Evaluator:
             saved = self.sources.parse_outline(document.path)
             if saved is not None and saved.text == document.text and not is_unread(file):
                 shared = self.program.modules.setdefault(file, Module(file))
-                shared.parsed = shared.parsed or saved
+                shared.adopt(shared.parsed or saved)
                 yield shared
             else:
                 yield Module(file, self.sources.parse_text(document.path, document.text))
@@ -149,7 +151,7 @@ class Evaluator:
             self.forget_project()
             known = None
         module = self.program.modules[file] = known or Module(file)
-        module.parsed = self.sources.parse_text(document.path, document.text)
+        module.adopt(self.sources.parse_text(document.path, document.text))
         try:
             yield module
         finally:
@@ -163,8 +165,7 @@ class Evaluator:
 
 
 def _has_node(key: Hashable) -> bool:
-    parts = key if type(key) is tuple else (key,)
-    return any(isinstance(part, ast.AST) for part in parts)
+    return any(map(_has_node, key)) if isinstance(key, tuple) else isinstance(key, ast.AST)
 
 
 def _print_trace(line: str) -> None:

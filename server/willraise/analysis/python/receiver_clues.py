@@ -7,6 +7,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from willraise.base.facts import fact
 from willraise.engine.checking import declared_types
 from willraise.engine.interpreter.imports import Imported
 from willraise.engine.objects import attributes
@@ -200,25 +201,20 @@ def _imported_in(
     raise _Hopeless
 
 
+@fact
 def _assignments(module: Module, cls: ast.ClassDef) -> dict[str, list[_Assignment]]:
     """For each attribute, the statements that set it, each with its method."""
-    key = ("assignments", cls)
-    if key not in module.cache:
-        module.cache[key] = found = defaultdict(list)
-        for member in cls.body:
-            is_method = isinstance(member, DEFINITIONS)
-            for node in (
-                statements_in(body_of(member)) if isinstance(member, DEFINITIONS) else [member]
-            ):
+    found: dict[str, list[_Assignment]] = defaultdict(list)
+    for member in cls.body:
+        is_method = isinstance(member, DEFINITIONS)
+        for node in statements_in(body_of(member)) if isinstance(member, DEFINITIONS) else [member]:
+            if isinstance(node, ast.Assign | ast.AnnAssign):
                 for name in _attributes_set(node, is_method):
                     found[name].append((member, node))
-    assignments: dict[str, list[_Assignment]] = module.cache[key]
-    return assignments
+    return found
 
 
-def _attributes_set(statement: ast.stmt, is_in_method: bool) -> Iterator[str]:
-    if not isinstance(statement, ast.Assign | ast.AnnAssign):
-        return
+def _attributes_set(statement: ast.Assign | ast.AnnAssign, is_in_method: bool) -> Iterator[str]:
     for target in statement.targets if isinstance(statement, ast.Assign) else [statement.target]:
         match target:
             case ast.Attribute(value=ast.Name(id="self"), attr=name) if is_in_method:

@@ -6,6 +6,7 @@ import ast
 from functools import partial
 
 from willraise.analysis.python.receiver_clues import clues_to
+from willraise.base.facts import Fact
 from willraise.engine.checking.checker import Checker
 from willraise.engine.checking.declared_results import has_literals
 from willraise.engine.loading import modules
@@ -41,6 +42,7 @@ _BUILTIN_METHODS = frozenset(name for cls in (str, bytes, list, dict, set) for n
     "size",
 }
 """Names so common on objects with no Python source that they don't justify starting jedi."""
+_RECEIVER: Fact[tuple[Class, bool] | None] = Fact()
 
 
 def check_call(run: Run, node: ast.Call, callee: Value, arguments: Arguments) -> None:
@@ -61,10 +63,8 @@ def check_call(run: Run, node: ast.Call, callee: Value, arguments: Arguments) ->
             return
     if run.strict or not has_literals(arguments):
         return
-    key = ("receiver", scope, name, method.attr in _BUILTIN_METHODS)
-    if key not in frame.module.cache:
-        frame.module.cache[key] = _receiver(run, frame, method)
-    found: tuple[Class, bool] | None = frame.module.cache[key]
+    about = (scope, name, method.attr in _BUILTIN_METHODS)
+    found = frame.module.derived.keep(_RECEIVER, partial(_receiver, run, frame, method), about)
     if found is None or type(attributes.member(run, found[0], method.attr)) is not Function:
         return
     receiver = Unknown(cls=found[0], why="an inferred receiver")

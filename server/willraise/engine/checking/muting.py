@@ -8,8 +8,10 @@ from __future__ import annotations
 import ast
 import builtins
 from collections.abc import Iterable, Sequence
+from functools import partial
 from typing import TYPE_CHECKING
 
+from willraise.base.facts import Fact
 from willraise.engine.checking import fixtures, references
 from willraise.engine.checking.references import Code, References, is_among
 from willraise.engine.checking.verdicts import Verdict
@@ -67,6 +69,7 @@ _PROTOCOLS = {
 }
 """The hooks that answer Python by raising."""
 _DEPTH = 3
+_PATCHES: Fact[bool] = Fact()
 
 
 def is_patch(run: Run, callee: Value, arguments: Arguments) -> bool:
@@ -139,12 +142,9 @@ def is_patched_beforehand(run: Run, module: Module, test: FunctionNode, verdict:
     """Whether a fixture or a set-up method may have replaced part of what a test runs."""
     home = verdict.site.frame.module if verdict.site else module
     for code in fixtures.before(run, module, test) if identities.is_test(module) else ():
-        if home.users or home.package in FileText(code.module):
-            key = ("patches", code.node)
-            if key not in code.module.cache:
-                code.module.cache[key] = _patches(run, code)
-            if code.module.cache[key]:
-                return True
+        is_near = home.users or home.package in FileText(code.module)
+        if is_near and code.module.derived.keep(_PATCHES, partial(_patches, run, code), code.node):
+            return True
     return False
 
 

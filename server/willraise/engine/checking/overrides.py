@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterator
 
+from willraise.base.facts import Fact
 from willraise.engine.syntax import identities, picking
 from willraise.engine.syntax.nodes import bound_names, last_name, statements_in
 from willraise.engine.values import module_files
@@ -15,14 +16,12 @@ from willraise.sources import ModuleFile
 from willraise.sources.text_index import BASE
 
 MAX_SUBCLASSES = 40
+_OVERRIDDEN: Fact[frozenset[str] | None] = Fact()
 
 
 def overridden(run: Run, cls: Class) -> frozenset[str] | None:
     """The names that subclasses in the class's distribution bind; None if there are too many."""
-    if "overridden" not in cls.notes:
-        cls.notes["overridden"] = _overridden(run, cls)
-    names: frozenset[str] | None = cls.notes["overridden"]
-    return names
+    return cls.facts.keep(_OVERRIDDEN, lambda: _overridden(run, cls))
 
 
 def has_subclass(checker: Watcher, cls: Class) -> bool:

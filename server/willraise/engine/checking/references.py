@@ -9,6 +9,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple, TypeGuard
 
+from willraise.base.facts import Fact
 from willraise.engine.syntax import identities, mutations, picking, summaries
 from willraise.engine.syntax.nodes import (
     DEFINITIONS,
@@ -26,6 +27,7 @@ from willraise.engine.values.run import Run
 
 _MAX_NODES = 30_000
 _MAX_REEXPORTS = 6
+_MEMBERS: Fact[list[Code]] = Fact()
 
 
 class Code(NamedTuple):
@@ -137,10 +139,8 @@ def _definitions(
         return
     name, module, function = chain.id, code.module, code.function
     if name in ("self", "cls") and path:
-        key = ("members", path[0], module.parsed and module.parsed.tree)
-        if key not in module.cache:
-            module.cache[key] = list(_members(module, path[0]))
-        yield from module.cache[key]
+        about = (path[0], module.parsed and module.parsed.tree)
+        yield from module.derived.keep(_MEMBERS, lambda: list(_members(module, path[0])), about)
         return
     body = [s for s in body_nodes(function) if isinstance(s, ast.stmt)] if function else []
     local = [each for each in body if name in bound_names([each])]

@@ -354,7 +354,7 @@ def _forget_attributes(run: Run, box: Box, names: set[str], held: list[Box]) -> 
         forget_variables(run, box, patterns)
     elif patterns:
         _forget_matching(run, box, patterns, held)
-    settable = box.cls.notes.get("settable") if type(box) is Instance else None
+    settable = box.cls.settable if type(box) is Instance else None
     for name in sorted(names.difference(patterns)):
         if name in box.slots or settable is None or name in settable:
             forget_slot(run, box, name, held)

@@ -11,6 +11,7 @@ import sys
 from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
+from willraise.base.facts import Fact
 from willraise.engine.effects.ghosts import (
     OTHER,
     Activation,
@@ -52,6 +53,10 @@ class Reach(NamedTuple):
     """Whether it may make modules importable that have no file in its folder."""
 
 
+_REACH: Fact[Reach] = Fact()
+_NONE = Reach()
+
+
 def by_own_code(run: Run, module: Module) -> Reach:
     """What the module's own functions and statements do."""
 
@@ -63,31 +68,24 @@ def by_own_code(run: Run, module: Module) -> Reach:
         by_name = (part for part in own if part in setting)
         return [*anywhere, *by_name, *(part for part in top if not part.is_function)]
 
-    return _reach(run, module, "reach of own code", parts, is_eager=False)
+    return _reach(run, module, parts, is_eager=False)
 
 
 def by_callees(run: Run, module: Module) -> Reach:
     """What the functions do that the module calls or decorates with as it is imported."""
-    return _reach(run, module, "reach of callees", lambda: _top_level_calls(module), is_eager=True)
+    return _reach(run, module, lambda: _top_level_calls(module), is_eager=True)
 
 
-def _reach(
-    run: Run, module: Module, key: str, parts: Callable[[], Iterable[Part]], is_eager: bool
-) -> Reach:
-    if key not in module.cache:
-        module.cache[key] = Reach()
-        try:
-            trace = _ModuleTrace(run, module, is_eager)
-            for part in dict.fromkeys(parts() if module_files.bindings_of(run, module) else ()):
-                trace.watch(module, part, trace.tokens)
-            module.cache[key] = trace.reach()
-            if module.cache[key] != Reach():
-                run.explain(f"{module.name} is open to reflection: {module.cache[key]}")
-        except BaseException:
-            del module.cache[key]
-            raise
-    reach: Reach = module.cache[key]
-    return reach
+def _reach(run: Run, module: Module, parts: Callable[[], Iterable[Part]], is_eager: bool) -> Reach:
+    def traced() -> Reach:
+        trace = _ModuleTrace(run, module, is_eager)
+        for part in dict.fromkeys(parts() if module_files.bindings_of(run, module) else ()):
+            trace.watch(module, part, trace.tokens)
+        if (reach := trace.reach()) != _NONE:
+            run.explain(f"{module.name} is open to reflection: {reach}")
+        return reach
+
+    return module.derived.keep(_REACH, traced, is_eager, meanwhile=_NONE)
 
 
 def _last_name(module: Module) -> str:

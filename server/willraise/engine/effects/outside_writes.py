@@ -7,10 +7,11 @@ runs with. Searching it is slow, so it is done only for what is about to be repo
 from __future__ import annotations
 
 import ast
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator
 from dataclasses import replace
 from textwrap import dedent
 
+from willraise.base.facts import Fact
 from willraise.engine.effects.ghosts import Effects, Ghost
 from willraise.engine.effects.tracing import Trace
 from willraise.engine.syntax import mutations, picking
@@ -25,6 +26,8 @@ from willraise.sources.parsing.cpython import parse_strictly
 
 MAX_FILES = 400
 """A word that more files have is taken to be written by one of them."""
+_IN_PACKAGE: Fact[bool] = Fact()
+_CHANGES: Fact[bool] = Fact()
 
 
 def is_changed(run: Run, value: Value) -> bool:
@@ -164,16 +167,16 @@ def _imported_by(module: Module) -> Iterator[str]:
 
 
 def _in_package(
-    run: Run, home: Module, word: str, question: object, test: Callable[[Module], bool]
+    run: Run, home: Module, word: str, question: Hashable, test: Callable[[Module], bool]
 ) -> bool:
     """Whether a test holds for some other module of a package that has a word."""
-    cache = {} if home.file.first_party else run.program.cache
-    key = ("written in package", home.file, word, question)
-    if key not in cache:
+
+    def search() -> bool:
         files = [f for f in run.program.sources.mentions(home.file, word) if f != home.file]
         modules = filter(None, (_parsed(run, file) for file in files))
-        cache[key] = len(files) > MAX_FILES or any(map(test, modules))
-    return bool(cache[key])
+        return len(files) > MAX_FILES or any(map(test, modules))
+
+    return search() if home.users else home.derived.keep(_IN_PACKAGE, search, (word, question))
 
 
 def _parsed(run: Run, file: ModuleFile) -> Module | None:
@@ -185,10 +188,10 @@ def _changes(
     run: Run, module: Module, home: Module, origin: Shared, followed: Collection[ast.AST]
 ) -> bool:
     """Leaving calls out is tried only if something is changed with all of them."""
-    key = ("changes", origin, module.parsed and module.parsed.tree)
-    if key not in module.cache:
-        module.cache[key] = _is_changed_in(run, module, home, origin, ())
-    is_changed = bool(module.cache[key])
+    about = (origin, module.parsed and module.parsed.tree)
+    is_changed = module.derived.keep(
+        _CHANGES, lambda: _is_changed_in(run, module, home, origin, ()), about
+    )
     word = origin.name or origin.attribute or ""
     lines = {getattr(node, "lineno", 0) for node in followed} if is_changed else set()
     parts = picking.parts_naming(module, word) if lines else ()

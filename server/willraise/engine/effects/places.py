@@ -215,7 +215,7 @@ class Places(ABC):
             return run.state.owns(box) and not box.published
         if isinstance(box, Seq | Table) and box.kind in (tuple, frozenset):
             return any(self.matters(item, seen) for item in self.items(box))
-        is_opaque = type(box) is Instance and "settable" in box.cls.notes
+        is_opaque = type(box) is Instance and box.cls.settable is not None
         return type(box) is not Module and not is_opaque and is_within_reach(run, box)
 
     def member(self, cls: Class, name: str, after: Class | None = None) -> Value | None:

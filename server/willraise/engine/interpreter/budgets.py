@@ -10,6 +10,7 @@ import ast
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
+from willraise.base.facts import Fact
 from willraise.engine.syntax import identities, picking
 from willraise.engine.values import containers
 from willraise.engine.values.arguments import Arguments
@@ -33,6 +34,7 @@ OWN_FORK_STEPS = 10
 
 BLIND_LIBRARY_STEPS = 150
 """For a call of a library that no written value reaches. It is enough to bind the arguments."""
+_IMPORTS_CATALOGUED: Fact[bool] = Fact()
 
 
 def is_own(checked: Module, module: Module) -> bool:
@@ -99,15 +101,14 @@ def is_blind(run: Run, callee: Value, arguments: Arguments) -> bool:
 
 
 def _imports_catalogued(run: Run, module: Module) -> bool:
-    if "imports catalogued" not in module.cache:
+    def search() -> bool:
         deep = {name for name, policy in run.program.policies.items() if policy.is_deep}
         others = deep - {module.package}
         parts = picking.parts_naming(module, *others)
         imports = (each for part in parts for each in part.summary(module).imports.values())
-        module.cache["imports catalogued"] = any(
-            identities.imported_as(*each).partition(".")[0] in others for each in imports
-        )
-    return bool(module.cache["imports catalogued"])
+        return any(identities.imported_as(*each).partition(".")[0] in others for each in imports)
+
+    return module.derived.keep(_IMPORTS_CATALOGUED, search)
 
 
 def _own_budget(values: list[Value]) -> int:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 from collections.abc import Callable
 
+from willraise.base.facts import Fact
 from willraise.engine.effects import forgetting, skipping
 from willraise.engine.interpreter import budgets, expressions, generators, statements
 from willraise.engine.objects import attributes, construction
@@ -58,6 +59,7 @@ MAX_SPECULATIVE_RECURSION = 2
 
 _REWRITTEN = frozenset({"__code__", "__defaults__", "__kwdefaults__"})
 """The attributes that, once assigned, make a function differ from its source."""
+_SIGNATURE: Fact[binding.Signature] = Fact()
 
 
 def call(run: Run, callee: Value, arguments: Arguments) -> Value:
@@ -161,9 +163,9 @@ def new_frame(run: Run, function: Function, arguments: Arguments) -> Frame:
     module = scope.module
     if module.users:
         (module.consulted if run.nesting else run.used).add(node)
-    signature = module.cache.get(node)
+    signature = module.facts.get(_SIGNATURE, node)
     if signature is None:
-        signature = module.cache[node] = binding.signature_of(node)
+        signature = module.facts.put(_SIGNATURE, binding.signature_of(node), node)
 
     def default(name: str) -> Value:
         value = function.defaults[name]

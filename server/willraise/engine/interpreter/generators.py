@@ -5,10 +5,11 @@ from __future__ import annotations
 import ast
 import types
 
+from willraise.base.facts import fact
 from willraise.engine.effects import forgetting, skipping
 from willraise.engine.interpreter import calls, statements
 from willraise.engine.objects import iteration
-from willraise.engine.syntax.nodes import body_nodes, is_generator, nodes_in
+from willraise.engine.syntax.nodes import FunctionNode, body_nodes, is_generator, nodes_in
 from willraise.engine.values import containers
 from willraise.engine.values.builtin_classes import host_class
 from willraise.engine.values.frames import Frame
@@ -19,6 +20,7 @@ from willraise.engine.values.kinds import (
     Items,
     Iterator,
     Many,
+    Module,
     Seq,
     Unknown,
     Value,
@@ -71,8 +73,10 @@ def first_yield(run: Run, generator: Value) -> Value:
 def finish(run: Run, generator: Iterator) -> bool:
     """Runs what follows the `yield` that `first_yield` stopped at, if its place is plain."""
     frame = generator.slots.get(_STOPPED)
-    rest = _after_yield(frame) if type(frame) is Frame else None
-    if rest is None or type(frame) is not Frame:
+    if type(frame) is not Frame or frame.function is None:
+        return False
+    rest = _after_yield(frame.module, frame.function.node)
+    if rest is None:
         return False
     caller, node, guard = run.frame, run.node, run.guard
     run.frame = frame
@@ -103,22 +107,18 @@ def do_yield(run: Run, frame: Frame, value: Value, each: bool) -> Value:
     return Unknown(why="sent to a generator")
 
 
-def _after_yield(frame: Frame) -> list[ast.stmt] | None:
+@fact
+def _after_yield(module: Module, function: FunctionNode) -> list[ast.stmt] | None:
     """The statements after a function's only `yield`, which stands alone or ends a `try` block."""
-    assert frame.function is not None
-    key = ("after yield", frame.function.node)
-    if key not in frame.module.cache:
-        body = [part for part in body_nodes(frame.function.node) if isinstance(part, ast.stmt)]
-        exits = [n for n in nodes_in(body) if isinstance(n, ast.Yield | ast.YieldFrom | ast.Return)]
-        frame.module.cache[key] = None
-        for index, statement in enumerate(body if len(exits) == 1 else ()):
-            last, rest = statement, body[index + 1 :]
-            if isinstance(statement, ast.Try):
-                last, rest = statement.body[-1], [*statement.orelse, *statement.finalbody, *rest]
-            if type(last) is ast.Expr and type(last.value) is ast.Yield:
-                frame.module.cache[key] = rest
-    found: list[ast.stmt] | None = frame.module.cache[key]
-    return found
+    body = [part for part in body_nodes(function) if isinstance(part, ast.stmt)]
+    exits = [n for n in nodes_in(body) if isinstance(n, ast.Yield | ast.YieldFrom | ast.Return)]
+    for index, statement in enumerate(body if len(exits) == 1 else ()):
+        last, rest = statement, body[index + 1 :]
+        if isinstance(statement, ast.Try):
+            last, rest = statement.body[-1], [*statement.orelse, *statement.finalbody, *rest]
+        if type(last) is ast.Expr and type(last.value) is ast.Yield:
+            return rest
+    return None
 
 
 def _can_enter(run: Run, frame: Frame) -> bool:

@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
+from willraise.base.facts import fact
 from willraise.engine.effects import forgetting
 from willraise.engine.interpreter import expressions, names, statements
 from willraise.engine.objects import inheritance
@@ -245,12 +246,10 @@ def _clause(run: Run, handler: ast.ExceptHandler, frame: Frame) -> Clause:
     return Clause(wanted, recovers(frame.module, handler), enter)
 
 
+@fact
 def recovers(module: Module, handler: ast.ExceptHandler) -> bool:
     """Whether a handler can end in another way than by raising or exiting with a failure."""
-    known: bool | None = module.cache.get(handler)
-    if known is None:
-        known = module.cache[handler] = _recovers(module, handler.body)
-    return known
+    return _recovers(module, handler.body)
 
 
 def _recovers(module: Module, body: list[ast.stmt]) -> bool:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 
+from willraise.base.facts import Fact
 from willraise.base.findings import Kind
 from willraise.engine.interpreter import names
 from willraise.engine.loading import lazy_names, modules
@@ -26,6 +27,7 @@ from willraise.engine.values.raising import Raised, error
 from willraise.engine.values.run import Run
 
 _BINDING = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef, ast.Assign, ast.AnnAssign)
+_IMPORTED: Fact[Imported] = Fact()
 
 
 class Imported(Deferred):
@@ -129,10 +131,7 @@ def bound_by(module: Module, node: ast.Import | ast.ImportFrom, alias: ast.alias
 
 
 def _imported(module: Module, alias: ast.alias, source: str | None, name: str | None) -> Imported:
-    imported: Imported | None = module.cache.get(alias)
-    if imported is None:
-        imported = module.cache[alias] = Imported(module, source, name)
-    return imported
+    return module.derived.keep(_IMPORTED, lambda: Imported(module, source, name), alias)
 
 
 def _verify(run: Run, frame: Frame, node: ast.AST, source: str, name: Imported | None) -> bool:

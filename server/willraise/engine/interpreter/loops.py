@@ -7,6 +7,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
+from willraise.base.facts import fact
 from willraise.engine.effects import forgetting
 from willraise.engine.interpreter import conditions, expressions, loop_shortcuts, statements
 from willraise.engine.loading import registries
@@ -25,6 +26,7 @@ from willraise.engine.values.kinds import (
     Iterator,
     Many,
     Maybe,
+    Module,
     Seq,
     Table,
     Unknown,
@@ -55,7 +57,7 @@ _LEFT = -1
 def execute_for(run: Run, node: ast.For | ast.AsyncFor, frame: Frame) -> int:
     """Runs a `for` statement."""
     if Iterator in map(type, frame.slots.values()):
-        for name in _used_in_both(node, frame):
+        for name in _used_in_both(frame.module, node):
             _forget_iterator(run, frame.slots.get(name))
     iterable = expressions.evaluate(run, node.iter, frame)
     if type(node.iter) is ast.Attribute:
@@ -161,17 +163,19 @@ def for_each(
     return NORMAL
 
 
-def _used_in_both(node: ast.For | ast.AsyncFor, frame: Frame) -> set[str]:
+@fact
+def _used_in_both(module: Module, node: ast.For | ast.AsyncFor) -> set[str]:
     """The variables that a loop takes its elements from, and that its body uses too."""
-    key = ("used in both", node)
-    if key not in frame.module.cache:
-        source, body = (
-            {part.id for part in nodes_in(roots, ()) if type(part) is ast.Name}
-            for roots in ([node.iter], node.body)
-        )
-        frame.module.cache[key] = source & body
-    names: set[str] = frame.module.cache[key]
-    return names
+    source, body = (
+        {part.id for part in nodes_in(roots, ()) if type(part) is ast.Name}
+        for roots in ([node.iter], node.body)
+    )
+    return source & body
+
+
+@fact
+def _assigned_in(module: Module, node: ast.stmt) -> list[str]:
+    return sorted(set(bound_names([node])))
 
 
 def _forget_iterator(run: Run, value: Value | None) -> None:
@@ -278,10 +282,7 @@ def _repeat(run: Run, frame: Frame, node: ast.stmt | None, one_pass: Callable[[]
     """Runs any number of passes: once, and again for as long as that makes more unknown."""
     state = run.state
     if node is not None:
-        key = ("assigned", node)
-        if key not in frame.module.cache:
-            frame.module.cache[key] = sorted(set(bound_names([node])))
-        for name in frame.module.cache[key]:
+        for name in _assigned_in(frame.module, node):
             if name in frame.slots:
                 state.write(frame, name, _vague(plain(frame.slots[name])))
     for _ in range(MAX_WIDENINGS):

@@ -6,6 +6,7 @@ import ast
 from functools import partial
 from typing import cast
 
+from willraise.base.facts import Fact
 from willraise.engine.effects import module_writes
 from willraise.engine.interpreter import calls, expressions, handlers
 from willraise.engine.loading import modules, sharing, star_imports
@@ -33,6 +34,8 @@ from willraise.engine.values.origins import Assumption
 from willraise.engine.values.run import Run
 
 _DEFINING = (*DEFINITIONS, ast.ClassDef, ast.Assign, ast.AnnAssign)
+_MADE: Fact[Value | None] = Fact()
+_REFUSED: Fact[bool] = Fact()
 
 
 def is_named_for_a_member(run: Run, package: Module, child: Module) -> bool:
@@ -46,15 +49,8 @@ def is_named_for_a_member(run: Run, package: Module, child: Module) -> bool:
 
 def dynamic(run: Run, module: Module, name: str) -> Value | None:
     """An attribute that the module makes on demand."""
-    key = ("dynamic", name)
-    if key not in module.cache:
-        module.cache[key] = Maybe(Unknown(why="defined in terms of itself"))
-        try:
-            module.cache[key] = _made_on_demand(run, module, name)
-        except BaseException:
-            del module.cache[key]
-            raise
-    value: Value | None = module.cache[key]
+    circular = Maybe(Unknown(why="defined in terms of itself"))
+    value = module.derived.keep(_MADE, lambda: _made_on_demand(run, module, name), name, circular)
     if type(value) is sharing.Assumed and not run.strict and value.is_contradicted(run):
         getter = _attribute_hook(run, module)
         if type(getter) is Function and not summaries.of_function(module, getter.node).rebound:
@@ -85,11 +81,9 @@ def lacks(run: Run, module: Module, name: str) -> bool:
     is_asked_by_user = run.frame.checked or run.frame.module.users
     if run.strict or not is_asked_by_user or name.startswith("_") or _is_listed(run, module, name):
         return False
-    key = ("lacks", name)
-    if key not in module.cache:
-        module.cache[key] = _is_refused(run, module, name)
+    is_refused = module.derived.keep(_REFUSED, lambda: _is_refused(run, module, name), name)
     assumption = Assumption(f"{module.name} offers only the names that its source lists")
-    return bool(module.cache[key] and run.assume(assumption))
+    return bool(is_refused and run.assume(assumption))
 
 
 def is_offered_by_proxy(run: Run, package: Module, name: str) -> bool:

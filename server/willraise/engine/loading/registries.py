@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterator
 
+from willraise.base.facts import Fact, fact
 from willraise.engine.interpreter import statements
 from willraise.engine.loading import modules, sharing
 from willraise.engine.syntax import mutations, picking
@@ -20,6 +21,7 @@ from willraise.engine.values.run import Run
 MAX_FILES = 400
 MAX_REGISTRATIONS = 40
 MAX_ADDERS = 4
+_COMPLETED: Fact[Seq | Table | None] = Fact()
 
 
 def completed(run: Run, box: Seq | Table, key: Value | None = None) -> Seq | Table | None:
@@ -39,11 +41,12 @@ def completed(run: Run, box: Seq | Table, key: Value | None = None) -> Seq | Tab
     if any(count and getattr(node, "name", "") in adders for node, count in run.active.items()):
         return None
     wanted = string_of(key)
-    cache_key = ("registered", box, wanted)
-    if cache_key not in run.program.cache:
+
+    def filled() -> Seq | Table | None:
         uses = _registrations(run, module, adders, wanted)
-        run.program.cache[cache_key] = None if uses is None else _filled(run, box, uses)
-    copy: Seq | Table | None = run.program.cache[cache_key]
+        return None if uses is None else _filled(run, box, uses)
+
+    copy = module.derived.keep(_COMPLETED, filled, (box, wanted))
     if copy is not None:
         what = f"adds to {name}" if wanted is None else f"registers {wanted!r}"
         copy.deps |= run.assume(Assumption(f"no plugin {what}")) or NO_DEPS
@@ -51,22 +54,19 @@ def completed(run: Run, box: Seq | Table, key: Value | None = None) -> Seq | Tab
     return copy
 
 
+@fact
 def adders_of(module: Module, name: str) -> list[str]:
     """The functions that add to a registry, and those beside them that use these."""
-    key = ("adders", name)
-    if key not in module.cache:
-        filling = mutations.filling(module, name)
-        adders = [picking.outermost(module, part).name for part in filling]
-        for adder in adders:
-            users = (part for part in picking.parts_naming(module, adder) if part.is_function)
-            adders += {p.name for p in users if [*_uses(module, p, [adder])]}.difference(adders)
-            if len(set(adders)) > MAX_ADDERS:
-                break
-        # Python itself calls a special method, at times that no search can find.
-        is_closed = len(set(adders)) <= MAX_ADDERS and not any(a[:2] == "__" for a in adders)
-        module.cache[key] = sorted(set(adders)) if is_closed else []
-    found: list[str] = module.cache[key]
-    return found
+    filling = mutations.filling(module, name)
+    adders = [picking.outermost(module, part).name for part in filling]
+    for adder in adders:
+        users = (part for part in picking.parts_naming(module, adder) if part.is_function)
+        adders += {p.name for p in users if [*_uses(module, p, [adder])]}.difference(adders)
+        if len(set(adders)) > MAX_ADDERS:
+            break
+    # Python itself calls a special method, at times that no search can find.
+    is_closed = len(set(adders)) <= MAX_ADDERS and not any(a[:2] == "__" for a in adders)
+    return sorted(set(adders)) if is_closed else []
 
 
 def _uses(module: Module, part: Part, adders: list[str]) -> Iterator[set[str] | None]:

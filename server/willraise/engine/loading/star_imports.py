@@ -5,12 +5,16 @@ from __future__ import annotations
 import ast
 import builtins
 
+from willraise.base.facts import Fact
 from willraise.engine.loading import lazy_names, modules
 from willraise.engine.values import model_table, module_files
 from willraise.engine.values.frames import Namespace
 from willraise.engine.values.kinds import Module, Seq, Unknown, Value, forced, is_exact, string_of
 from willraise.engine.values.run import Run
 from willraise.sources import star_index
+
+_SEARCHED_FOR: Fact[set[str]] = Fact()
+_TABLE: Fact[bytes] = Fact()
 
 
 def star_sources(run: Run, module: Module, namespace: Namespace) -> list[Value]:
@@ -46,14 +50,14 @@ def with_stars(
         or modules.submodule(run, module, name)
     ):
         return own
-    key = ("searching", name)
-    if key in module.cache:
+    searched_for = module.derived.keep(_SEARCHED_FOR, set)
+    if name in searched_for:
         return own
-    module.cache[key] = True
+    searched_for.add(name)
     try:
         return _from_stars(run, module, stars, name, own)
     finally:
-        del module.cache[key]
+        searched_for.remove(name)
 
 
 def _from_stars(
@@ -113,10 +117,12 @@ def _may_give(run: Run, module: Module, name: str) -> set[ast.ImportFrom]:
     """The stars that are worth following for a name. Most modules need not be parsed."""
     assert module.bindings is not None
     stars = module.bindings.stars
-    if "stars" not in module.cache:
+
+    def table() -> bytes:
         sources = [_source_of(run, module, star) for star in stars]
         # A model may give a module names that its text lacks.
         modelled = {name.rpartition(".")[0] for name in model_table.ATTRIBUTES}
         files = [s.file if type(s) is Module and s.name not in modelled else None for s in sources]
-        module.cache["stars"] = run.program.sources.star_table(module.file, files)
-    return {stars[line] for line in star_index.lines_for(module.cache["stars"], name)}
+        return run.program.sources.star_table(module.file, files)
+
+    return {stars[line] for line in star_index.lines_for(module.derived.keep(_TABLE, table), name)}

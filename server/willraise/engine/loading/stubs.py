@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import ast
 
+from willraise.base.facts import Fact
 from willraise.engine.syntax.bindings import Bindings
 from willraise.engine.syntax.nodes import last_name, root_name
 from willraise.engine.values import module_files
@@ -14,6 +15,7 @@ from willraise.engine.values.kinds import Builtin, Maybe, Module, Property, Unkn
 from willraise.engine.values.run import Run
 
 _MAX_BASES = 8
+_STUB: Fact[Bindings] = Fact()
 
 
 def attribute(run: Run, module: Module, name: str) -> Value:
@@ -44,15 +46,15 @@ def _is_own_class(stub: Bindings, name: str, depth: int) -> bool:
 
 
 def _stub(run: Run, module: Module) -> Bindings:
-    if "stub" not in module.cache:
+    def read() -> Bindings:
         sources = run.program.sources
         package, _, last = module.name.rpartition(".")
         parent = sources.find(package, module.file) if package else None
         paths = (folder / f"{last}.pyi" for folder in getattr(parent, "folders", ()))
         parsed = next(filter(None, map(sources.parse_outline, paths)), None)
-        module.cache["stub"] = Bindings(parsed.tree.body if parsed else [])
-    stub: Bindings = module.cache["stub"]
-    return stub
+        return Bindings(parsed.tree.body if parsed else [])
+
+    return module.derived.keep(_STUB, read)
 
 
 _PLAIN_BASES = frozenset({"object", "Generic", "Enum", "datetime", "date", "timedelta", "tzinfo"})

@@ -5,6 +5,7 @@ from __future__ import annotations
 import types
 from functools import partial
 
+from willraise.base.facts import fact
 from willraise.engine.effects import forgetting, outside_writes
 from willraise.engine.interpreter import calls, handlers
 from willraise.engine.loading import modules
@@ -62,7 +63,7 @@ def get(run: Run, target: Value, name: str) -> Value:
     """`target.name`."""
     if type(target) is Instance:
         value = target.slots.get(name)
-        if type(value) is Const and "__getattribute__" not in target.cls.notes:
+        if type(value) is Const and not target.cls.has_getattribute:
             return value
     elif type(target) is Union:
         return branching.each_option(run, target, lambda option: get(run, option, name))
@@ -85,7 +86,7 @@ def probe(run: Run, target: Value, name: str) -> Value | None:
     if type(target) is Instance:
         value = target.slots.get(name)
         direct = value is not None and type(value) is not Maybe and not isinstance(value, Deferred)
-        if direct and "__getattribute__" not in target.cls.notes:
+        if direct and not target.cls.has_getattribute:
             return value
     unsure = False
 
@@ -115,7 +116,7 @@ def probe(run: Run, target: Value, name: str) -> Value | None:
 def find(run: Run, target: Value, name: str) -> Value | None:
     """An attribute of a value that is no union: None if it is absent, a `Maybe` if it may be."""
     if type(target) is Instance:
-        if "__getattribute__" in target.cls.notes:
+        if target.cls.has_getattribute:
             return _through_hooks(run, target, name)
         value = find_plainly(run, target, name)
         if value is None or type(value) is Maybe:
@@ -190,11 +191,7 @@ def member(run: Run, cls: Class, name: str, after: Class | None = None) -> Value
             if extended is not None and base.host is None and not _is_left(run, extended, value):
                 return Maybe(_unknown_member(name))
             if type(value) not in _METHODS:
-                if (
-                    "members are told" in base.notes
-                    and name[:2] != "__"
-                    and type(value) is not Property
-                ):
+                if base.members_are_told and name[:2] != "__" and type(value) is not Property:
                     return Maybe(_unknown_member(name))
                 if base is not mro[0] and _may_be_slot(run, mro[: mro.index(base)], name):
                     return Maybe(_unknown_member(name))
@@ -239,10 +236,7 @@ def is_rewritten(cls: Class, name: str) -> bool:
     """Whether unfollowed code may have put something else in the place of a member."""
     return any(
         base.defines(name)
-        and (
-            "members are told" in base.notes
-            or (REWRITTEN in base.slots and _is_rewritten(base, name))
-        )
+        and (base.members_are_told or (REWRITTEN in base.slots and _is_rewritten(base, name)))
         for base in cls.mro
     )
 
@@ -389,7 +383,7 @@ def _unknown_member(name: str) -> Unknown:
 
 def _may_be_set(run: Run, target: Instance, name: str) -> bool:
     if OPEN in target.slots:
-        return "settable" not in target.cls.notes
+        return target.cls.settable is None
     if run.state.owns(target) or not target.published:
         return False
     if outside_writes.is_stored_here(run, name):
@@ -408,17 +402,15 @@ def _may_be_added(cls: Class, name: str) -> bool:
     )
 
 
+@fact
 def _names_given(cls: Class) -> list[str]:
     """Patterns for the members that functions give a shared class under computed names."""
-    if "names given" not in cls.notes:
-        cls.notes["names given"] = [
-            pattern
-            for base in cls.mro
-            if base.scope is not None and base.node is not None and base.namespace is not None
-            for pattern in mutations.names_given_to(base.scope.module, base.node)
-        ]
-    names: list[str] = cls.notes["names given"]
-    return names
+    return [
+        pattern
+        for base in cls.mro
+        if base.scope is not None and base.node is not None and base.namespace is not None
+        for pattern in mutations.names_given_to(base.scope.module, base.node)
+    ]
 
 
 def _or_fallback(run: Run, target: Instance, name: str, found: Value | None) -> Value | None:
@@ -476,7 +468,7 @@ def _of_unknown(run: Run, target: Unknown, name: str) -> Value | None:
         return kept
     if cls is not None and (target.exact or not run.strict):
         if name == "__class__" and target.exact:
-            return Unknown() if "one of many" in cls.notes else cls
+            return Unknown() if cls.is_one_of_many else cls
         found = member(run, cls, name)
         if type(found) is Function and _may_be_hidden(cls, name):
             found = Maybe(found)

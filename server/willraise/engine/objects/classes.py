@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 from bisect import bisect_left
 
+from willraise.base.facts import Fact, fact
 from willraise.engine.effects import forgetting
 from willraise.engine.interpreter import calls, expressions, handlers, spreading, statements
 from willraise.engine.loading import namespaces, sharing
@@ -29,6 +30,7 @@ from willraise.engine.values.kinds import (
     Builtin,
     Class,
     Const,
+    Entries,
     Function,
     Instance,
     Module,
@@ -38,7 +40,12 @@ from willraise.engine.values.kinds import (
     plain,
 )
 from willraise.engine.values.run import BRANCH_CALL_STEPS, Run
+from willraise.sources import Parsed
 from willraise.sources.parsing.walking import lines_naming
+
+ANNOTATIONS_AS_WRITTEN: Fact[Entries] = Fact()
+_ANNOTATED: Fact[dict[str, ast.AnnAssign]] = Fact()
+_EXPRESSIONS: Fact[dict[ast.expr, sharing.Later]] = Fact()
 
 
 def define(run: Run, node: ast.ClassDef, frame: Frame) -> Value:
@@ -79,7 +86,6 @@ def create(run: Run, name: str, module: str, bases: list[Value]) -> Class:
     parents = tuple(base if type(base) is Class else foreign_class(base) for base in known)
     cls = Class(run.state, name, module, parents or (OBJECT,))
     cls.mro = (cls, *_linearised(cls.bases))
-    cls.notes["type bases"] = bases
     for base in parents:
         cls.metaclass = _most_derived(cls.metaclass, base.metaclass)
     return cls
@@ -106,11 +112,11 @@ def finish(run: Run, cls: Class, keywords: dict[str, Value]) -> Value:
         given = metaclass if type(metaclass) is Class else foreign_class(metaclass)
         cls.metaclass = _most_derived(cls.metaclass, None if given is TYPE else given)
     if any(base.host is None and base.defines("__getattribute__") for base in cls.mro):
-        cls.notes["__getattribute__"] = True
+        cls.has_getattribute = True
     if has_unknown_bases(cls) and not run.program.policy_of(run.frame.module).is_deep:
         # Their metaclass may make something else of what the body assigns, as an enum's does.
         # The catalog vouches that those of the packages which it leaves unfollowed don't.
-        cls.notes["members are told"] = True
+        cls.members_are_told = True
     owners = (*cls.mro[1:], *(cls.metaclass.mro if cls.metaclass else ()))
     hook = next((owner.on_subclass for owner in owners if owner.on_subclass), None)
     if hook is not None:
@@ -162,21 +168,18 @@ def annotated_names(cls: Class) -> dict[str, ast.AnnAssign]:
 
 def annotation_value(run: Run, cls: Class, name: str) -> Value:
     """An entry of `__annotations__`: a string if the module postpones annotations."""
+    written = _annotation(cls, name)
+    return written if isinstance(written, Const) else evaluate_in(run, cls, written)
+
+
+@fact
+def _annotation(cls: Class, name: str) -> ast.expr | Const:
     assert cls.scope is not None
-    key = f"annotation of {name}"
-    if "annotations" not in cls.notes:
-        cls.notes["annotations"] = annotated_names(cls)
-    node = cls.notes["annotations"][name].annotation
-    if "postponed" not in cls.notes:
-        bindings = cls.scope.module.bindings
-        imports = bindings.statements_of("annotations") if bindings else []
-        cls.notes["postponed"] = any(getattr(s, "module", "") == "__future__" for s in imports)
-    if cls.notes["postponed"]:
-        if key not in cls.notes:
-            cls.notes[key] = Const(ast.unparse(node))
-        text: Value = cls.notes[key]
-        return text
-    return evaluate_in(run, cls, node)
+    node = cls.facts.keep(_ANNOTATED, lambda: annotated_names(cls))[name].annotation
+    bindings = cls.scope.module.bindings
+    imports = bindings.statements_of("annotations") if bindings else []
+    is_postponed = any(getattr(each, "module", "") == "__future__" for each in imports)
+    return Const(ast.unparse(node)) if is_postponed else node
 
 
 def evaluate_in(run: Run, cls: Class, node: ast.expr) -> Value:
@@ -192,7 +195,7 @@ def evaluate_in(run: Run, cls: Class, node: ast.expr) -> Value:
             return expressions.evaluate(run, node, scope)
 
         return handlers.attempt(run, compute, (Exception,), Unknown, doubts=False)
-    kept: dict[ast.expr, sharing.Later] = cls.notes.setdefault("expressions", {})
+    kept = cls.facts.keep(_EXPRESSIONS, dict)
     if node not in kept:
         assert cls.node is not None
         line = getattr(node, "lineno", 0)
@@ -222,11 +225,7 @@ def _binds_by_name(module: Module, node: ast.ClassDef) -> bool:
     lost = {first for first, _ in module.parsed.broken}
     if lost and any(type(s) is ast.Pass and s.lineno in lost for s in statements_in(node.body)):
         return True
-    if "reflecting" not in module.cache:
-        module.cache["reflecting"] = lines_naming(module.parsed, ["locals", "vars", "exec"])
-    if not any(
-        node.lineno <= line <= (node.end_lineno or 0) for line in module.cache["reflecting"]
-    ):
+    if not any(node.lineno <= n <= (node.end_lineno or 0) for n in _reflecting(module.parsed)):
         return False
     calls_made = (part for part in nodes_in(node.body) if isinstance(part, ast.Call))
     names = ((getattr(call.func, "id", ""), bool(call.args)) for call in calls_made)
@@ -263,3 +262,8 @@ def _name_lazily(run: Run, cls: Class, name: str, value: Value) -> None:
         if result is not NONE:
             value.slots[OPEN] = TRUE
             cls.slots[name] = Unknown(why="may be replaced by its __set_name__")
+
+
+@fact
+def _reflecting(parsed: Parsed) -> list[int]:
+    return lines_naming(parsed, ["locals", "vars", "exec"])

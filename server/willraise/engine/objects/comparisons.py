@@ -107,7 +107,7 @@ def identical(left: Value, right: Value) -> bool | None:
     if type(left) is not type(right):
         return False
     if type(left) is Class and type(right) is Class:
-        if "unknown bases" in left.notes or "unknown bases" in right.notes:
+        if left.is_stand_in or right.is_stand_in:
             return None
         return None if left.node is not None and left.node is right.node else False
     if type(left) is Seq and type(right) is Seq and left.kind is tuple is right.kind:
@@ -117,7 +117,7 @@ def identical(left: Value, right: Value) -> bool | None:
         differ = any(type(a) is Const and identical(a, b) is False for a, b in parts)
         return False if differ or len(left.items) != len(right.items) else None
     if type(left) is Instance and left.cls is class_of(right):
-        is_vague = "identity unknown" in left.cls.notes or has_unknown_bases(left.cls)
+        is_vague = left.cls.hides_identity or has_unknown_bases(left.cls)
         # What a class keeps on first use is made anew by each evaluation that asks for it.
         is_kept = isinstance(right, Instance) and right.owner != left.owner and _may_keep(left.cls)
         return None if is_vague or is_kept else False
@@ -195,7 +195,7 @@ def _may_be_anything(value: Value) -> bool:
 
 def _are_kindred(first: Class, second: Class) -> bool:
     """Whether one class stands for any of several, of which the other may be one."""
-    return first.bases == second.bases and any("one of many" in c.notes for c in (first, second))
+    return first.bases == second.bases and any(c.is_one_of_many for c in (first, second))
 
 
 def _sure_class(value: Value) -> Class | None:

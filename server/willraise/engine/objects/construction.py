@@ -45,8 +45,8 @@ def instantiate(run: Run, cls: Class, arguments: Arguments) -> Value:
     new = attributes.member(run, cls, "__new__")
     plain_new = new is None or new is builtin_members.member(object, "__new__")
     if plain_new:
-        if "before instance" in cls.notes:
-            cls.notes["before instance"](run, cls)
+        if cls.before_instance is not None:
+            cls.before_instance(run, cls)
         made: Value = new_instance(run, cls)
     else:
         assert new is not None

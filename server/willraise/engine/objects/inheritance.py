@@ -104,14 +104,12 @@ def _inherits(run: Run, cls: Class, parent: Value) -> bool | None:
         return None
     if parent in cls.mro or (parent.node and any(base.node is parent.node for base in cls.mro)):
         return True
-    recognises = parent.notes.get("recognises")
-    if recognises is not None:
-        verdict: bool | None = recognises(run, cls)
-        return verdict
+    if parent.recognises is not None:
+        return parent.recognises(run, cls)
     if parent.metaclass is not None:
         hook = attributes.member(run, parent.metaclass, "__subclasscheck__")
         if type(getattr(hook, "function", hook)) is Function:
             return None
-    if parent.abstract or has_unknown_bases(cls) or "unknown bases" in parent.notes:
+    if parent.abstract or has_unknown_bases(cls) or parent.is_stand_in:
         return None
     return False

@@ -33,7 +33,7 @@ from willraise.engine.values.raising import error
 from willraise.engine.values.run import MAX_ITEMS, Run
 
 ITERATOR = host_class(type(iter([])))
-ITERATOR.notes["one of many"], ITERATOR.name = True, "iterator"
+ITERATOR.is_one_of_many, ITERATOR.name = True, "iterator"
 
 
 def elements(run: Run, value: Value) -> Items:

@@ -45,7 +45,7 @@ def _trace(run: Run, cls: Class, hook: Function, receiver: Class) -> None:
     if cls in effects.kept:
         cls.slots[OPEN] = TRUE
     if trace.any_member in effects.stored or effects.touches(trace.any_member):
-        cls.notes["members are told"] = True
+        cls.members_are_told = True
     for record in (effects.lost, effects.kept):
         record.pop(cls, None)
     forgetting.apply(run, effects)

@@ -255,14 +255,14 @@ def has_metaclass(*values: Value) -> bool:
 
 def _operates_first(left: Value, cls: Class | None) -> bool:
     """Whether a compiled class takes the operators over from the builtin value on its left."""
-    return cls is not None and "operates first" in cls.notes and type(left) is not Unknown
+    return cls is not None and cls.operates_first and type(left) is not Unknown
 
 
 def _may_be_builtin(value: Value) -> bool:
     """Whether a value may be an instance of a subclass of a builtin type."""
     cls = class_of(value)
     return cls is None or any(
-        "unknown bases" in base.notes or base.host not in (None, object) for base in cls.mro
+        base.is_stand_in or base.host not in (None, object) for base in cls.mro
     )
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from willraise.base.facts import Fact
 from willraise.engine.effects import forgetting, outside_writes
 from willraise.engine.objects import attributes, classes
 from willraise.engine.syntax import mutations, picking
@@ -34,6 +35,7 @@ from willraise.engine.values.origins import Assumption
 from willraise.engine.values.run import Run
 
 _OF_GENERATORS = ("send", "throw", "close", "asend", "athrow", "aclose", "__anext__", "__aiter__")
+_IS_ALONE: Fact[bool] = Fact()
 
 
 def attribute(run: Run, target: Value, name: str) -> Value | None:
@@ -71,7 +73,7 @@ def class_attribute(run: Run, cls: Class, name: str) -> Value | None:
     """An attribute that every class has; None for other names."""
     if name in ("__name__", "__qualname__", "__module__"):
         facts = {"__name__": cls.name, "__qualname__": cls.qualname, "__module__": cls.module}
-        return unknown_of(str) if "unknown bases" in cls.notes else Const(facts[name])
+        return unknown_of(str) if cls.is_stand_in else Const(facts[name])
     if name in ("__mro__", "__bases__"):
         if has_unknown_bases(cls):
             return unknown_of(tuple)
@@ -106,12 +108,14 @@ def is_final(run: Run, cls: Class, name: str) -> bool:
     marks = (last_name(mark) for one in methods for mark in getattr(one, "decorator_list", ()))
     if module.parsed is None or "abstractmethod" in marks:
         return False
-    key = f"{name} is defined once"
-    if key not in cls.notes:
+    home = owner.scope.module
+
+    def is_alone() -> bool:
         others = set(run.program.sources.definitions(module.file, name, most=3))
-        others -= {module.file, owner.scope.module.file}
-        cls.notes[key] = not others and _bindings_in(module, name) <= (owner.scope.module is module)
-    if not cls.notes[key] or outside_writes.is_stored_here(run, name):
+        others -= {module.file, home.file}
+        return not others and _bindings_in(module, name) <= (home is module)
+
+    if not cls.facts.keep(_IS_ALONE, is_alone, name) or outside_writes.is_stored_here(run, name):
         return False
     return run.assume(Assumption(f"no subclass overrides {cls.name}.{name}")) is not None
 
@@ -128,7 +132,7 @@ def _annotations(run: Run, cls: Class) -> Value:
     if run.state.owns(cls):
         # A decorator may add to it before the class becomes a dataclass.
         run.state.write(cls, "__annotations__", table)
-        cls.notes["annotations as written"] = table.entries
+        cls.facts.put(classes.ANNOTATIONS_AS_WRITTEN, table.entries)
     return table
 
 

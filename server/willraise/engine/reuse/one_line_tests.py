@@ -10,6 +10,7 @@ import ast
 from collections.abc import Callable, Hashable
 from typing import NamedTuple
 
+from willraise.base.facts import Fact, fact
 from willraise.engine.values.frames import Frame
 from willraise.engine.values.kinds import (
     CONTENT,
@@ -18,6 +19,7 @@ from willraise.engine.values.kinds import (
     Const,
     Function,
     Instance,
+    Module,
     Seq,
     Table,
     TypeForm,
@@ -37,10 +39,13 @@ class _Answer(NamedTuple):
     doubts: int
 
 
+_ANSWERS: Fact[dict[Hashable, _Answer]] = Fact()
+
+
 def ask(run: Run, frame: Frame, enter: Callable[[Run, Frame], Value]) -> Value:
     """The result of `enter`, which runs a function in its frame for a shared evaluation."""
     assert frame.function is not None
-    answers = _answers_of(run, frame.function)
+    answers = _answers_of(frame.function)
     namespace = frame.module.namespace
     if answers is None or namespace is None or namespace.is_running or not _is_undisturbed(run):
         return enter(run, frame)
@@ -65,18 +70,19 @@ def ask(run: Run, frame: Frame, enter: Callable[[Run, Frame], Value]) -> Value:
     return result
 
 
-def _answers_of(run: Run, function: Function) -> dict[Hashable, _Answer] | None:
+def _answers_of(function: Function) -> dict[Hashable, _Answer] | None:
     """None unless it is a library's top-level function that only returns an expression."""
-    cache, key = run.program.cache, ("answers", function)
-    if key not in cache:
-        scope, node = function.scope, function.node
-        if scope.local or scope.cls or scope.module.users or isinstance(node, ast.Lambda):
-            return None
-        *before, last = body_of(node)
-        is_one_line = all(map(_is_docstring, before)) and type(last) is ast.Return
-        cache[key] = {} if is_one_line else None
-    answers: dict[Hashable, _Answer] | None = cache[key]
-    return answers
+    scope, node = function.scope, function.node
+    if scope.local or scope.cls or scope.module.users or isinstance(node, ast.Lambda):
+        return None
+    is_one_line = _is_one_line(scope.module, node)
+    return scope.module.derived.keep(_ANSWERS, dict, function) if is_one_line else None
+
+
+@fact
+def _is_one_line(module: Module, node: ast.FunctionDef | ast.AsyncFunctionDef) -> bool:
+    *before, last = body_of(node)
+    return all(map(_is_docstring, before)) and type(last) is ast.Return
 
 
 def _is_docstring(statement: ast.stmt) -> bool:

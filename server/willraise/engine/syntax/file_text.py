@@ -5,10 +5,12 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterator
 
+from willraise.base.facts import Fact
 from willraise.engine.syntax.module_source import ModuleSource
 from willraise.sources.parsing.walking import lines_holding, nodes_on
 
 _WHOLE = "\0"
+_ANSWERS: Fact[dict[str, bool]] = Fact()
 
 
 class FileText:
@@ -19,7 +21,7 @@ class FileText:
 
     def __init__(self, module: ModuleSource) -> None:
         self._parsed = module.parsed
-        self._answers: dict[str, bool] = module.cache.setdefault("words", {})
+        self._answers = module.facts.keep(_ANSWERS, dict)
         self.asked: set[str] = set()
 
     def __contains__(self, word: str) -> bool:

@@ -6,6 +6,7 @@ import ast
 import builtins
 import sys
 
+from willraise.base.facts import fact
 from willraise.engine.syntax.module_source import ModuleSource
 from willraise.engine.syntax.nodes import statements_in
 
@@ -41,17 +42,15 @@ def dotted_names(module: ModuleSource, node: ast.expr, depth: int = _MAX_ALIASES
     return found
 
 
+@fact
 def is_test(module: ModuleSource) -> bool:
     """Whether a module imports a test runner, or has a name by which pytest collects it."""
-    if "is test" not in module.cache:
-        stem = module.parsed.path.stem if module.parsed else ""
-        body = statements_in(module.bindings.body if module.bindings else ())
-        imports = (each for each in body if isinstance(each, ast.Import | ast.ImportFrom))
-        names = (imported_as(each, alias) for each in imports for alias in each.names)
-        is_collected = stem.startswith("test_") or stem.endswith("_test")
-        packages = (name.partition(".")[0] for name in names)
-        module.cache["is test"] = is_collected or not TEST_RUNNERS.isdisjoint(packages)
-    return bool(module.cache["is test"])
+    stem = module.parsed.path.stem if module.parsed else ""
+    body = statements_in(module.parsed.tree.body if module.parsed else ())
+    imports = (each for each in body if isinstance(each, ast.Import | ast.ImportFrom))
+    names = (imported_as(each, alias) for each in imports for alias in each.names)
+    is_collected = stem.startswith("test_") or stem.endswith("_test")
+    return is_collected or not TEST_RUNNERS.isdisjoint(name.partition(".")[0] for name in names)
 
 
 def is_plain_manager(module: ModuleSource, node: ast.expr) -> bool:

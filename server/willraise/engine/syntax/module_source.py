@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import TYPE_CHECKING, Protocol
+
+from willraise.base.facts import Facts
 
 if TYPE_CHECKING:
     from willraise.engine.syntax.bindings import Bindings
@@ -15,4 +16,4 @@ class ModuleSource(Protocol):
 
     parsed: Parsed | None
     bindings: Bindings | None
-    cache: dict[Hashable, Any]
+    facts: Facts

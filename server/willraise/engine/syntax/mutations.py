@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 
+from willraise.base.facts import Fact, fact
 from willraise.engine.syntax import picking
 from willraise.engine.syntax.module_source import ModuleSource
 from willraise.engine.syntax.nodes import (
@@ -51,6 +52,7 @@ _READ_ON = (".", "(", "[", "}", "==", "!=", "is ", "and ", "or ", "if ", "else "
 """What can follow an attribute only where it is read."""
 
 Question = tuple[str, str]
+_ANSWERS: Fact[dict[Question, list[Part]]] = Fact()
 
 
 @dataclass
@@ -120,7 +122,7 @@ def names_given_to(module: ModuleSource, cls: ast.ClassDef) -> list[str]:
 
 def search(module: ModuleSource, question: Question) -> list[Part]:
     """The answer to one of the questions above. `searches_made` lists those that were asked."""
-    answers: dict[Question, list[Part]] = module.cache.setdefault("searches", {})
+    answers = module.facts.keep(_ANSWERS, dict)
     if question not in answers:
         kind, name = question
         answers[question] = list(_SEARCHES[kind](module, name)) if module.parsed else []
@@ -129,16 +131,13 @@ def search(module: ModuleSource, question: Question) -> list[Part]:
 
 def searches_made(module: ModuleSource) -> frozenset[Question]:
     """The questions that have been asked of a module so far."""
-    return frozenset(module.cache.get("searches", ()))
+    return frozenset(module.facts.get(_ANSWERS) or ())
 
 
+@fact
 def changes_of(module: ModuleSource, part: Part) -> Changes:
     """What a part writes."""
-    key = ("changes of", part.node, part.is_function)
-    if key not in module.cache:
-        module.cache[key] = _read(part.summary(module), _kept_parameters(part))
-    changes: Changes = module.cache[key]
-    return changes
+    return _read(part.summary(module), _kept_parameters(part))
 
 
 def _changers(module: ModuleSource, name: str) -> Iterator[Part]:

@@ -6,6 +6,7 @@ import ast
 from collections.abc import Iterable, Iterator
 from typing import Any, TypeAlias, TypeGuard
 
+from willraise.base.facts import fact
 from willraise.engine.syntax.module_source import ModuleSource
 from willraise.sources.parsing.outline import body_of
 
@@ -169,15 +170,12 @@ def source_of(module: ModuleSource, node: ast.AST) -> str:
     return module.parsed.text[starts[first - 1] : starts[last] if last < len(starts) else None]
 
 
+@fact
 def is_generator(module: ModuleSource, node: FunctionNode) -> bool:
     """Whether a function yields."""
-    key = ("generator", node)
-    known: bool | None = module.cache.get(key)
-    if known is None:
-        known = module.cache[key] = "yield" in source_of(module, node) and any(
-            isinstance(part, ast.Yield | ast.YieldFrom) for part in nodes_in(body_nodes(node))
-        )
-    return known
+    return "yield" in source_of(module, node) and any(
+        isinstance(part, ast.Yield | ast.YieldFrom) for part in nodes_in(body_nodes(node))
+    )
 
 
 def is_stub(node: FunctionNode) -> bool:
@@ -189,16 +187,14 @@ def is_stub(node: FunctionNode) -> bool:
     return all(isinstance(each, ast.Constant | ast.Pass | ast.Raise) for each in kinds)
 
 
+@fact
 def can_jump(module: ModuleSource, node: ast.stmt) -> bool:
     """Whether a statement holds a return, break or continue."""
-    known: bool | None = module.cache.get(node)
-    if known is None:
-        # Asking about each block in turn looks through a chain of `elif` just once.
-        known = module.cache[node] = any(
-            isinstance(inner, _JUMPS) or (_has_blocks(inner) and can_jump(module, inner))
-            for inner in _directly_in(node)
-        )
-    return known
+    # Asking about each block in turn looks through a chain of `elif` just once.
+    return any(
+        isinstance(inner, _JUMPS) or (_has_blocks(inner) and can_jump(module, inner))
+        for inner in _directly_in(node)
+    )
 
 
 def changed_names(statement: ast.stmt) -> Iterator[str]:

@@ -10,6 +10,7 @@ from bisect import bisect_right
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple, cast
 
+from willraise.base.facts import fact
 from willraise.engine.syntax import summaries
 from willraise.engine.syntax.module_source import ModuleSource
 from willraise.engine.syntax.nodes import DEFINITIONS, FunctionNode, statements_in
@@ -112,20 +113,16 @@ def all_functions(module: ModuleSource) -> list[FunctionNode]:
     return [node for named in _layout(module).by_name.values() for node in named]
 
 
+@fact
 def _layout(module: ModuleSource) -> _Layout:
     assert module.parsed is not None
-    layout: _Layout | None = module.cache.get("layout")
-    if layout is None:
-        body = module.parsed.tree.body
-        functions = sorted(_functions_in(body, None), key=lambda part: part.node.lineno)
-        by_name: dict[str, list[FunctionNode]] = {}
-        for node in (part.node for part in functions if isinstance(part.node, DEFINITIONS)):
-            by_name.setdefault(node.name, []).append(node)
-        lines = [part.node.lineno for part in functions]
-        layout = module.cache["layout"] = _Layout(
-            functions, lines, [*map(first_line, body)], by_name
-        )
-    return layout
+    body = module.parsed.tree.body
+    functions = sorted(_functions_in(body, None), key=lambda part: part.node.lineno)
+    by_name: dict[str, list[FunctionNode]] = {}
+    for node in (part.node for part in functions if isinstance(part.node, DEFINITIONS)):
+        by_name.setdefault(node.name, []).append(node)
+    lines = [part.node.lineno for part in functions]
+    return _Layout(functions, lines, [*map(first_line, body)], by_name)
 
 
 def _functions_in(body: list[ast.stmt], owner: ast.ClassDef | None) -> Iterator[Part]:

@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from willraise.base.facts import fact
 from willraise.engine.syntax.module_source import ModuleSource
 from willraise.engine.syntax.nodes import (
     DEFINITIONS,
@@ -75,30 +76,24 @@ class Summary:
     """False if a part didn't parse, and so may do anything."""
 
 
+@fact
 def of_function(module: ModuleSource, node: FunctionNode) -> Summary:
     """The summary of a function's body."""
-    key = ("summary", node)
-    summary: Summary | None = module.cache.get(key)
-    if summary is None:
-        reader = _Reader(is_function=True)
-        reader.summary.local.update(arg.arg for arg in parameters_of(node))
-        if isinstance(node, ast.Lambda):
-            reader.emit(Bind(RESULT, reader.terms(node.body)))
-        else:
-            reader.block(part for part in body_nodes(node) if isinstance(part, ast.stmt))
-        summary = module.cache[key] = reader.finished(module, node)
-    return summary
+    reader = _Reader(is_function=True)
+    reader.summary.local.update(arg.arg for arg in parameters_of(node))
+    if isinstance(node, ast.Lambda):
+        reader.emit(Bind(RESULT, reader.terms(node.body)))
+    else:
+        reader.block(part for part in body_nodes(node) if isinstance(part, ast.stmt))
+    return reader.finished(module, node)
 
 
+@fact
 def of_statement(module: ModuleSource, node: ast.stmt) -> Summary:
     """The summary of a statement at a module's top level."""
-    key = ("top-level summary", node)
-    summary: Summary | None = module.cache.get(key)
-    if summary is None:
-        reader = _Reader(is_function=False)
-        reader.block([node])
-        summary = module.cache[key] = reader.finished(module, node)
-    return summary
+    reader = _Reader(is_function=False)
+    reader.block([node])
+    return reader.finished(module, node)
 
 
 def _items(terms: Terms) -> Terms:

@@ -66,7 +66,7 @@ def foreign_class(base: Value) -> Class:
     cls = _FOREIGN_CLASSES.get(name) if name else None
     if cls is None:
         cls = model_class(name or "unknown")
-        cls.notes["unknown bases"] = True
+        cls.is_stand_in = True
         if name:
             _FOREIGN_CLASSES[name] = cls
     return cls
@@ -94,7 +94,7 @@ def class_of(value: Value) -> Class | None:
 
 def has_unknown_bases(cls: Class) -> bool:
     """Whether the class inherits from one that we couldn't read."""
-    return any("unknown bases" in base.notes for base in cls.mro)
+    return any(base.is_stand_in for base in cls.mro)
 
 
 def unknown_of(host: type, deps: Deps = NO_DEPS, why: str = "") -> Unknown:

@@ -6,6 +6,7 @@ import ast
 from abc import ABC, abstractmethod
 from typing import TYPE_CHECKING, Any
 
+from willraise.base.facts import Fact
 from willraise.engine.syntax.bindings import Bindings
 from willraise.engine.values.kinds import Box, Class, Function, Module, Seq, Value
 from willraise.engine.values.origins import NO_DEPS, Deps, Written, thinned
@@ -19,6 +20,7 @@ RESULT = "<result>"
 
 NORMAL, CONTINUE, BREAK, RETURN = range(4)
 """How a statement ends, from least to most abrupt."""
+_ORIGIN: Fact[Deps] = Fact()
 
 
 class Frame(Box):
@@ -90,10 +92,10 @@ class Frame(Box):
         module = self.module
         if not (self.checked or module.users) or module.parsed is None:
             return NO_DEPS
-        key = ("origin", node)
-        deps: Deps | None = module.cache.get(key)
+        deps = module.facts.get(_ORIGIN, node)
         if deps is None:
-            deps = module.cache[key] = frozenset({Written((module.parsed, node), value)})
+            written = Written((module.parsed, node), value)
+            deps = module.facts.put(_ORIGIN, frozenset({written}), node)
         return deps
 
 

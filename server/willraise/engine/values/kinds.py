@@ -11,6 +11,7 @@ from collections.abc import Callable, Hashable, Iterable, Mapping
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
+from willraise.base.facts import Facts
 from willraise.engine.values.origins import NO_DEPS, Deps
 
 if TYPE_CHECKING:
@@ -281,6 +282,23 @@ class Class(Box):
     """The attributes that a foreign class certainly doesn't have."""
     abstract = False
     """Whether unrelated classes can count as its subclasses, as with an ABC or a protocol."""
+    is_stand_in = False
+    """Whether it stands for a class of which nothing is known, its bases included."""
+    is_one_of_many = False
+    """Whether it stands for several real classes."""
+    is_compiled = False
+    has_getattribute = False
+    members_are_told = False
+    """Whether a metaclass may have made something else of what the body assigns."""
+    hides_identity = False
+    """Whether two of its instances may be one real object."""
+    operates_first = False
+    """Whether its reflected operators come before those of a left operand."""
+    settable: tuple[str, ...] | None = None
+    """The only attributes that can be assigned to an instance, if there is such a limit."""
+    recognises: Callable[[Run, Class], bool | None] | None = None
+    """A model of its `__subclasscheck__`."""
+    before_instance: Callable[[Run, Class], None] | None = None
     metaclass: Class | None = None
     node: ast.ClassDef | None = None
     scope: Frame | None = None
@@ -298,8 +316,8 @@ class Class(Box):
         self.module = module
         self.bases = bases
         self.mro: tuple[Class, ...] = (self, *(bases[0].mro if bases else ()))
-        self.notes: dict[str, Any] = {}
-        """What models have worked out about the class, such as its fields."""
+        self.facts = Facts()
+        """What has been worked out about the class, such as its fields."""
 
     def defines(self, name: str) -> bool:
         """Whether the class's own body binds a name."""
@@ -425,14 +443,21 @@ class Module(Box):
         self.name = file.name
         self.package = file.name.partition(".")[0]
         self.parsed = parsed
+        self.facts = parsed.facts if parsed else Facts()
+        """Those of its tree, which outlast it if the text stays the same."""
         self.users = file.first_party
         """Whether its literals count as written by the user."""
         self.consulted: set[ast.AST] = set()
         """In a user's module, the functions that shared evaluation has run or read."""
         self.members: dict[str, Value | None] = {}
         """The globals that have been looked up."""
-        self.cache: dict[Hashable, Any] = {}
-        """Facts about its syntax, which live as long as the module does."""
+        self.derived = Facts()
+        """The facts that may rest on other modules too."""
+
+    def adopt(self, parsed: Parsed | None) -> None:
+        """Gives the module its tree."""
+        if parsed is not None:
+            self.parsed, self.facts = parsed, parsed.facts
 
     def __repr__(self) -> str:
         return f"<module {self.name}>"

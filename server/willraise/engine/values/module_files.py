@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import ast
 
+from willraise.base.facts import fact
 from willraise.engine.syntax.bindings import Bindings
 from willraise.engine.values import model_table
 from willraise.engine.values.kinds import Module, Unknown, Value
 from willraise.engine.values.run import Run
-from willraise.sources import ModuleFile
+from willraise.sources import ModuleFile, Parsed
 
 
 def load(run: Run, name: str, importer: Module | None = None) -> Value:
@@ -61,7 +62,12 @@ def bindings_of(run: Run, module: Module) -> Bindings | None:
     """The index of the module's body, parsed on first use. None if it has no source."""
     if module.bindings is None and module.file.path is not None:
         if module.parsed is None and not is_unread(module.file):
-            module.parsed = run.program.sources.parse_outline(module.file.path)
+            module.adopt(run.program.sources.parse_outline(module.file.path))
         if module.parsed is not None:
-            module.bindings = Bindings(module.parsed.tree.body)
+            module.bindings = _bindings(module.parsed)
     return module.bindings
+
+
+@fact
+def _bindings(parsed: Parsed) -> Bindings:
+    return Bindings(parsed.tree.body)

@@ -6,9 +6,10 @@ import ast
 import sys
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from willraise.base.errors import Cancelled
+from willraise.base.facts import Facts, fact
 from willraise.engine.values.frames import Frame, Guard
 from willraise.engine.values.kinds import Instance, Intercept, Module, Table, Unknown, Value
 from willraise.engine.values.memo import Memo
@@ -97,10 +98,15 @@ class Program:
     as_written: dict[tuple[str, str], Assumption] = field(default_factory=dict)
     """Likewise, that it changes only what the library's methods of that name are seen to assign."""
     modules: dict[ModuleFile, Module] = field(default_factory=dict)
-    cache: dict[Hashable, Any] = field(default_factory=dict)
-    """Results that depend on libraries only."""
+    facts: Facts = field(default_factory=Facts)
+    """Those of the environment as a whole."""
     memo: Memo = field(default_factory=Memo)
     """How calls and units came out."""
+
+    @fact
+    def version_of(self, distribution: str) -> str:
+        """The version that imports lead to, or nothing."""
+        return self.sources.version(distribution) or ""
 
     def policy_of(self, module: Module) -> LibraryPolicy:
         """The policy of the package that a module is in."""

@@ -9,6 +9,7 @@ import ast
 from collections.abc import Iterable
 from typing import Any, TypeAlias
 
+from willraise.base.facts import fact
 from willraise.engine.syntax.nodes import DEFINITIONS, body_nodes
 from willraise.engine.values.frames import Frame
 from willraise.engine.values.kinds import (
@@ -16,6 +17,7 @@ from willraise.engine.values.kinds import (
     Box,
     Instance,
     Iterator,
+    Module,
     Seq,
     Union,
     Value,
@@ -37,7 +39,7 @@ def watch_code(iterator: Iterator) -> None:
     if iterator.code is None:
         return
     node, frame, source = iterator.code
-    variables, attributes = _names_in(frame, node)
+    variables, attributes = _names_in(frame.module, node)
     reads = [] if source is None else _reads_of(source, attributes)
     for name in variables:
         scope: Frame | None = frame
@@ -78,19 +80,16 @@ def _reads_of(value: Value, attributes: frozenset[str]) -> list[Read]:
     return reads
 
 
-def _names_in(frame: Frame, node: ast.AST) -> tuple[frozenset[str], frozenset[str]]:
+@fact
+def _names_in(module: Module, node: ast.AST) -> tuple[frozenset[str], frozenset[str]]:
     """The variables and the attributes that a generator's code names."""
-    key = ("names in", node)
-    if key not in frame.module.cache:
-        if isinstance(node, ast.GeneratorExp):
-            first, *others = node.generators
-            roots = [node.elt, *first.ifs, *others]
-        else:
-            roots = body_nodes(node) if isinstance(node, DEFINITIONS) else [node]
-        parts = [part for root in roots for part in ast.walk(root)]
-        frame.module.cache[key] = (
-            frozenset(part.id for part in parts if type(part) is ast.Name),
-            frozenset(part.attr for part in parts if type(part) is ast.Attribute),
-        )
-    names: tuple[frozenset[str], frozenset[str]] = frame.module.cache[key]
-    return names
+    if isinstance(node, ast.GeneratorExp):
+        first, *others = node.generators
+        roots = [node.elt, *first.ifs, *others]
+    else:
+        roots = body_nodes(node) if isinstance(node, DEFINITIONS) else [node]
+    parts = [part for root in roots for part in ast.walk(root)]
+    return (
+        frozenset(part.id for part in parts if type(part) is ast.Name),
+        frozenset(part.attr for part in parts if type(part) is ast.Attribute),
+    )

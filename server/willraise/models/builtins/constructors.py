@@ -113,7 +113,7 @@ def _type(run: Run, first: Value, /, *rest: Value) -> Value:
             if getattr(first, "exact", True) and type(first) is not Builtin
             else None
         )
-        if cls is None or "one of many" in cls.notes:
+        if cls is None or cls.is_one_of_many:
             return Unknown(first.deps, why="the class of an unknown value")
         return cls
     return _new_class(run, first, rest, {})

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Container
+
 from willraise.models.builtins.wrappers import as_model
 from willraise.models.toolkit import (
     CONTENT,
@@ -14,6 +16,7 @@ from willraise.models.toolkit import (
     Const,
     Entries,
     Entry,
+    Fact,
     Instance,
     Maybe,
     Property,
@@ -40,6 +43,9 @@ from willraise.models.toolkit import (
 _OWNER = "<owner>"
 _HIDDEN = "__dict__of_"
 _MAX_CLASS_MEMBERS = 60
+SURELY_IN_DICT: Fact[Container[str]] = Fact()
+OUTSIDE_DICT: Fact[Container[str]] = Fact()
+"""For a class, the attributes that `vars` of an instance certainly has, and certainly lacks."""
 
 
 @model_table.function("builtins.vars")
@@ -61,14 +67,15 @@ def _vars(run: Run, target: Value, /) -> Value:
 
 
 def _entries(run: Run, instance: Instance) -> Entries:
-    sure = instance.cls.notes.get("surely in __dict__", instance.slots)
+    listed = instance.cls.facts.get(SURELY_IN_DICT)
+    sure = instance.slots if listed is None else listed
     entries: Entries = {
         name: Entry(
             Const(name), forced(run, plain(value)), type(value) is not Maybe and slot in sure
         )
         for slot, value in instance.slots.items()
         for name in [slot.removeprefix(_HIDDEN)]
-        if name[:1] != "<" and name not in instance.cls.notes.get("outside __dict__", ())
+        if name[:1] != "<" and name not in (instance.cls.facts.get(OUTSIDE_DICT) or ())
     }
     is_foreign = any(base.foreign for base in instance.cls.mro)
     is_open = OPEN in instance.slots or instance.published or is_foreign

@@ -25,6 +25,7 @@ from willraise.models.toolkit import (
     Class,
     ClassMethod,
     Const,
+    Fact,
     Function,
     Guard,
     Instance,
@@ -45,6 +46,7 @@ from willraise.models.toolkit import (
     comparisons,
     containers,
     error,
+    fact,
     forced,
     has_unknown_bases,
     host_class,
@@ -62,12 +64,12 @@ from willraise.models.toolkit import (
 _AUTO = model_class("enum.auto")
 _DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 _DESCRIPTORS = (Function, Property, ClassMethod, StaticMethod)
+_MEMBERS: Fact[dict[str, Instance]] = Fact()
 
 
 def members_of(cls: Value) -> dict[str, Instance]:
     """The members by name, aliases included."""
-    members: dict[str, Instance] = cls.notes.get("members", {}) if type(cls) is Class else {}
-    return members
+    return (cls.facts.get(_MEMBERS) if type(cls) is Class else None) or {}
 
 
 def distinct_members(cls: Value) -> list[Instance]:
@@ -129,7 +131,7 @@ def _on_subclass(run: Run, cls: Class, keywords: dict[str, Value]) -> Value | No
             return Unknown(why="an enum whose members are not known")
         member.slots.update(_sort_order_=Const(len(set(members.values()))), __objclass__=cls)
         members[name] = _first_alike(run, member, members)
-    cls.notes["members"] = members
+    cls.facts.put(_MEMBERS, members)
     cls.slots.update(members)
     for name, member in members.items() if cls.scope else ():
         assert cls.scope is not None
@@ -146,12 +148,15 @@ def _marks_members(cls: Class) -> bool:
     return False
 
 
+@fact
+def _methods_of(cls: Class) -> set[str]:
+    body = cls.node.body if cls.node else ()
+    return {each.name for each in body if isinstance(each, _DEFINITIONS)}
+
+
 def _member_value(run: Run, cls: Class, name: str) -> Value | None:
     """The value that makes a name a member; None for a method or another descriptor."""
-    body = cls.node.body if cls.node else ()
-    if "methods" not in cls.notes:
-        cls.notes["methods"] = {s.name for s in body if isinstance(s, _DEFINITIONS)}
-    if name in cls.notes["methods"]:
+    if name in _methods_of(cls):
         return None
     value = record_fields.body_value(run, cls, name)
     value = value and forced(run, value)

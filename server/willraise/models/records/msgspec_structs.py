@@ -5,6 +5,7 @@ from __future__ import annotations
 from functools import cached_property, partial
 
 from willraise.base.findings import Kind
+from willraise.models.builtins.variables import OUTSIDE_DICT
 from willraise.models.members import (
     argument,
     fixed,
@@ -19,6 +20,7 @@ from willraise.models.toolkit import (
     Arguments,
     Class,
     Const,
+    Fact,
     Instance,
     Maybe,
     Raised,
@@ -58,6 +60,7 @@ _UNSET = fixed(model_class("msgspec.UnsetType", complete=True))
 _FIELD = model_class("msgspec.Field")
 _FIELD_INFO = model_class("msgspec.structs.FieldInfo")
 _INHERITED_OPTIONS = {"frozen": False, "eq": True, "order": False}
+_LAYOUT: Fact[_Layout] = Fact()
 
 
 class _Layout:
@@ -72,7 +75,7 @@ class _Layout:
     def fields(self, run: Run) -> dict[str, Field] | None:
         if not self.collected:
             self.by_name = self._collect(run)
-            self.cls.notes["outside __dict__"] = self.by_name or ()
+            self.cls.facts.put(OUTSIDE_DICT, self.by_name or ())
             self.collected = True
         return self.by_name
 
@@ -90,7 +93,7 @@ class _Layout:
             return None
         found: dict[str, Field] = {}
         for base in reversed(self.cls.bases):
-            inherited = base.notes["struct"].fields(run) if "struct" in base.notes else {}
+            inherited = layout.fields(run) if (layout := _layout_of(base)) else {}
             if inherited is None:
                 return None
             found.update(inherited)
@@ -130,10 +133,10 @@ def _field_info(field: Field) -> Instance:
 
 
 def _on_subclass(run: Run, cls: Class, keywords: dict[str, Value]) -> None:
-    parent = next((base.notes["struct"] for base in cls.bases if "struct" in base.notes), None)
+    parent = next(filter(None, map(_layout_of, cls.bases)), None)
     inherited = {**(parent.options if parent else _INHERITED_OPTIONS), "kw_only": False}
     options = {name: flag(run, keywords.get(name), bool(on)) for name, on in inherited.items()}
-    layout = cls.notes["struct"] = _Layout(cls, options)
+    layout = cls.facts.put(_LAYOUT, _Layout(cls, options))
     for name, annotation in (own_annotations(run, cls) or {}).items():
         if record_fields.role_of(run, annotation) is not Role.CLASS_VARIABLE:
             record_fields.replace_member(run, cls, name, _slot_descriptor)
@@ -176,8 +179,7 @@ def _match_arguments(layout: _Layout, run: Run) -> Value:
 
 def _layout_of(value: Value) -> _Layout | None:
     cls = value.cls if type(value) is Instance else value
-    layout: _Layout | None = cls.notes.get("struct") if type(cls) is Class else None
-    return layout
+    return cls.facts.get(_LAYOUT) if type(cls) is Class else None
 
 
 def _construct(run: Run, cls: Class, arguments: Arguments) -> Value:
@@ -320,7 +322,7 @@ def _defstruct(run: Run, arguments: Arguments) -> Value:
         cls.slots.update({field_name: parts[2]} if len(parts) > 2 else {})
     cls.slots["__annotations__"] = containers.make_dict(run, annotations)
     if run.node is not None:
-        cls.notes["declared"] = (run.frame, run.node)
+        cls.facts.put(record_fields.DECLARED, (run.frame, run.node))
     return classes.finish(run, cls, keywords)
 
 

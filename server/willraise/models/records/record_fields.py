@@ -13,10 +13,12 @@ from willraise.models.toolkit import (
     Arguments,
     Class,
     Const,
+    Fact,
     Frame,
     Instance,
     Maybe,
     Model,
+    Module,
     Run,
     TypeForm,
     Unknown,
@@ -27,6 +29,7 @@ from willraise.models.toolkit import (
     calls,
     class_of,
     comparisons,
+    fact,
     forced,
     host_class,
     last_name,
@@ -42,6 +45,9 @@ from willraise.models.typing.hints import Annotation
 
 INIT_VAR = model_class("dataclasses.InitVar", complete=True)
 KW_ONLY = sentinel("dataclasses._KW_ONLY_TYPE")
+DECLARED: Fact[tuple[Frame, ast.AST]] = Fact()
+"""Where a class that has no `class` statement was made."""
+_BODY: Fact[dict[str, Value | None]] = Fact()
 
 
 class Role(Enum):
@@ -94,7 +100,7 @@ class Field:
 def role_of(run: Run, annotation: Annotation) -> Role:
     """What an annotation declares. Its syntax nearly always tells, which spares evaluating it."""
     scope, node = annotation.owner.scope, annotation.node
-    if scope is None or node is None or _renames_roles(scope):
+    if scope is None or node is None or _renames_roles(scope.module):
         hint = annotation.resolved(run)
         head = hint.origin if type(hint) is TypeForm else hint
         return _ROLES.get(head, Role.FIELD)
@@ -109,7 +115,7 @@ def role_of(run: Run, annotation: Annotation) -> Role:
 def body_value(run: Run, cls: Class, name: str) -> Value | None:
     """The slot content that the class body gives a name, whatever is assigned to it later."""
     namespace = cls.namespace
-    kept: dict[str, Value | None] = cls.notes.get("body", {})
+    kept = cls.facts.get(_BODY) or {}
     if name in kept or namespace is None:
         value = kept[name] if name in kept else cls.slots.get(name)
         return Unknown(why="bound on one path") if type(value) is Maybe else value
@@ -135,7 +141,7 @@ def empty_display(annotation: Annotation) -> Value | None:
 def replace_member(run: Run, cls: Class, name: str, compute: Callable[[Run], Value]) -> None:
     """Puts a member that is computed when it is read in place of what the body bound."""
     if cls.namespace is None:
-        cls.notes.setdefault("body", {}).setdefault(name, cls.slots.get(name))
+        cls.facts.keep(_BODY, dict).setdefault(name, cls.slots.get(name))
     run.state.write(cls, name, modules.Provided(compute))
 
 
@@ -154,8 +160,7 @@ def declaration(cls: Class) -> tuple[Frame, ast.AST] | None:
     """Where a class is defined."""
     if cls.scope is not None and cls.node is not None:
         return cls.scope, cls.node
-    place: tuple[Frame, ast.AST] | None = cls.notes.get("declared")
-    return place
+    return cls.facts.get(DECLARED)
 
 
 def equality(names: Callable[[Run], list[str] | None]) -> Model:
@@ -189,15 +194,11 @@ def represent(run: Run, arguments: Arguments) -> Value:
     return strings.partly(f"{cls.name if cls else ''}({strings.GAP})", record)
 
 
-def _renames_roles(scope: Frame) -> bool:
-    module = scope.module
-    if "renames roles" not in module.cache:
-        parts = picking.parts_naming(module, *_ROLES_BY_NAME)
-        tops = (
-            part.node for part in parts if isinstance(part.node, ast.stmt) and not part.is_function
-        )
-        module.cache["renames roles"] = any(map(_gives_another_name, nodes_in(tops)))
-    return bool(module.cache["renames roles"])
+@fact
+def _renames_roles(module: Module) -> bool:
+    parts = picking.parts_naming(module, *_ROLES_BY_NAME)
+    tops = (part.node for part in parts if isinstance(part.node, ast.stmt) and not part.is_function)
+    return any(map(_gives_another_name, nodes_in(tops)))
 
 
 def _gives_another_name(node: ast.AST) -> bool:

@@ -15,6 +15,7 @@ from willraise.models.toolkit import (
     Class,
     ClassMethod,
     Const,
+    Fact,
     Instance,
     Property,
     Run,
@@ -41,6 +42,7 @@ from willraise.models.typing.hints import body_annotations, own_annotations
 
 NAMED_TUPLE = model_class("typing.NamedTuple", {}, host_class(tuple), complete=True)
 TYPED_DICT = model_class("typing.TypedDict", {}, host_class(dict), complete=True)
+IS_TOTAL: Fact[bool] = Fact()
 
 
 def _on_named_tuple(run: Run, cls: Class, keywords: dict[str, Value]) -> Value | None:
@@ -136,7 +138,7 @@ def _construct_named_tuple(run: Run, cls: Class, arguments: Arguments) -> Value:
 
 
 def _on_typed_dict(run: Run, cls: Class, keywords: dict[str, Value]) -> None:
-    cls.notes["total"] = flag(run, keywords.get("total"), True)
+    cls.facts.put(IS_TOTAL, bool(flag(run, keywords.get("total"), True)))
     cls.slots[OPEN] = TRUE
     if len(cls.mro) > len(TYPED_DICT.mro) + 1:
         # Unlike other classes, it has its bases' annotations as its own.

@@ -12,6 +12,7 @@ from willraise.models.toolkit import (
     Builtin,
     Class,
     Const,
+    Fact,
     Function,
     Maybe,
     Module,
@@ -35,6 +36,7 @@ _SLOT: Note[str | None] = Note(None)
 """For a cached function and its arguments, the slot that holds the result."""
 _COUNT = Note(0)
 _MAX_DEPTH = 4
+_RESULT: Fact[sharing.Later] = Fact()
 
 
 @model_table.function("functools.cache")
@@ -127,20 +129,21 @@ def _is_the_librarys(run: Run, value: Value) -> bool:
 
 def _shared_result(run: Run, function: Function, arguments: Arguments, key: Hashable) -> Value:
     """The result of a call that is evaluated once, apart from any run and at no cost to it."""
-    name = ("cached call", function, key)
-    if name not in run.program.cache:
+
+    def later() -> sharing.Later:
         # Whether a default applied differs between callers, and must not be kept.
         bare = Arguments(
             [_bare(value) for value in arguments.args],
             {keyword: _bare(value) for keyword, value in arguments.keywords.items()},
         )
-        run.program.cache[name] = sharing.Later(
+        return sharing.Later(
             function.scope,
             lambda inner: _settled(calls.call(inner, function, bare)),
             function.qualname.rpartition(".")[2],
         )
+
     run.doubts += 1
-    return forced(run, run.program.cache[name])
+    return forced(run, function.scope.module.derived.keep(_RESULT, later, (function, key)))
 
 
 def _settled(value: Value, depth: int = 0) -> Value:

@@ -188,7 +188,7 @@ member_of(
     DEQUE, *["extendleft", "insert", "reverse", "rotate", "__iadd__", "__setitem__", "__delitem__"]
 )(_changed_somehow)
 DEQUE.construct = _new_deque
-DEQUE.notes["unknown bases"] = True
+DEQUE.is_stand_in = True
 for _name in ("__init__", "update", "setdefault"):
     member_of(ORDERED_DICT, _name)(_filling(_name))
 for _name in ("__eq__", "__ne__"):

@@ -21,6 +21,7 @@ from willraise.models.toolkit import (
     Arguments,
     Builtin,
     Class,
+    Fact,
     Frame,
     Function,
     Instance,
@@ -53,6 +54,7 @@ _PLAIN = model_class("contextlib.AbstractContextManager")
 _GENERATED = model_class("contextlib._GeneratorContextManager")
 _STACK = model_class("contextlib.ExitStack")
 _PUSHING = ("push", "enter_context")
+_SHAPE: Fact[tuple[bool, bool]] = Fact()
 
 
 def plain_manager(run: Run, entered: Value, catches: Value = NONE) -> Instance:
@@ -152,9 +154,10 @@ def _decorate(run: Run, arguments: Arguments) -> Value:
 def _shape(frame: Frame) -> tuple[bool, bool]:
     """Whether a generator may swallow what is thrown in, and whether it goes on after yielding."""
     assert frame.function is not None
-    key = ("context shape", frame.function.node)
-    if key not in frame.module.cache:
-        body = body_nodes(frame.function.node)
+    function = frame.function.node
+
+    def read() -> tuple[bool, bool]:
+        body = body_nodes(function)
         yields = [node for node in nodes_in(body) if isinstance(node, ast.Yield | ast.YieldFrom)]
         swallows = any(isinstance(node, ast.YieldFrom) for node in yields) or any(
             _may_swallow(frame, node) and any(part in yields for part in nodes_in(node.body))
@@ -162,9 +165,9 @@ def _shape(frame: Frame) -> tuple[bool, bool]:
             if isinstance(node, ast.Try | ast.TryStar | ast.With)
         )
         ends_there = len(yields) == 1 and getattr(body[-1], "value", None) is yields[0]
-        frame.module.cache[key] = (swallows, not ends_there)
-    shape: tuple[bool, bool] = frame.module.cache[key]
-    return shape
+        return swallows, not ends_there
+
+    return frame.module.derived.keep(_SHAPE, read, function)
 
 
 def _may_swallow(frame: Frame, node: ast.Try | ast.TryStar | ast.With) -> bool:

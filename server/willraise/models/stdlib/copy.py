@@ -123,7 +123,7 @@ class _Copier:
         hooks = (attributes.member(run, cls, name) for name in _PICKLING)
         if any(type(one) is Function for one in hooks) or not instance.owner:
             return self._unknown(instance)
-        if any("unknown bases" in base.notes for base in cls.mro):
+        if any(base.is_stand_in for base in cls.mro):
             return self._unknown(instance)
         made = self.copies[instance] = Instance(run.state, cls, instance.deps)
         if instance.payload is not None:

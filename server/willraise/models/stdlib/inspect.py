@@ -94,7 +94,7 @@ def _getattr_static(run: Run, arguments: Arguments) -> Value:
     if name is None or cls is None or not sure or type(target) in (Module, Function, Builtin):
         return undecided(run, arguments)
     slots = target.slots if type(target) is Instance else {}
-    if name in slots or (OPEN in slots and name[:2] != "__" and "settable" not in cls.notes):
+    if name in slots or (OPEN in slots and name[:2] != "__" and cls.settable is None):
         return undecided(run, arguments)
     found = attributes.member(run, target, name) if type(target) is Class else None
     found = found or attributes.member(run, cls, name)

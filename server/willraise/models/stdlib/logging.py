@@ -20,7 +20,7 @@ from willraise.models.toolkit import (
 
 LOGGER = model_class("logging.Logger")
 # A program can install a logger class of its own.
-LOGGER.notes["unknown bases"] = True
+LOGGER.is_stand_in = True
 
 _EMITTERS = ("debug", "info", "warning", "warn", "error", "exception", "critical", "fatal", "log")
 _LEVELS = ("NOTSET", "DEBUG", "INFO", "WARN", "WARNING", "ERROR", "FATAL", "CRITICAL")

@@ -26,6 +26,7 @@ from willraise.models.toolkit import (
     Arguments,
     Builtin,
     Class,
+    Fact,
     Maybe,
     Module,
     Run,
@@ -34,6 +35,7 @@ from willraise.models.toolkit import (
     attributes,
     classes,
     error,
+    fact,
     forced,
     host_class,
     is_none,
@@ -54,6 +56,8 @@ _OWN_BUSINESS = ("__subclasshook__", "__class_getitem__")
 _METHOD_TYPES = (types.FunctionType, property, classmethod)
 
 _standard: dict[type, Class] = {object: OBJECT}
+REGISTERED_AS: Fact[type] = Fact()
+"""The ABC with which a modelled class is registered."""
 
 
 def standard_class(host: type) -> Class:
@@ -66,7 +70,7 @@ def standard_class(host: type) -> Class:
     )
     cls.mro = tuple(map(standard_class, host.__mro__))
     cls.metaclass = ABC_META
-    cls.notes["recognises"] = partial(_is_virtual_subclass, host)
+    cls.recognises = partial(_is_virtual_subclass, host)
     for name, member in vars(host).items():
         if member is None and name != "__doc__":
             cls.slots[name] = NONE
@@ -77,8 +81,8 @@ def standard_class(host: type) -> Class:
 
 def prepare(run: Run, cls: Class, keywords: dict[str, Value]) -> None:
     """Does the work of `ABCMeta` on a new class."""
-    cls.notes["recognises"] = partial(_is_adopted, cls)
-    cls.notes["before instance"] = _refuse_if_abstract
+    cls.recognises = partial(_is_adopted, cls)
+    cls.before_instance = _refuse_if_abstract
     assert cls.metaclass is not None
     metaclasses.allow_for(run, cls, cls.metaclass)
     classes.initialise_subclass(run, cls, keywords)
@@ -98,7 +102,7 @@ def _from_source(host: type, name: str, run: Run) -> Value:
 def _is_virtual_subclass(host: Any, run: Run, cls: Class) -> bool | None:
     if cls.host is not None:
         return issubclass(cls.host, host)
-    if any(issubclass(base.notes.get("registered as", object), host) for base in cls.mro):
+    if any(issubclass(base.facts.get(REGISTERED_AS) or object, host) for base in cls.mro):
         return True
     if "__subclasshook__" in vars(host):
         found = [attributes.member(run, cls, name) for name in host.__abstractmethods__]
@@ -111,7 +115,7 @@ def _is_virtual_subclass(host: Any, run: Run, cls: Class) -> bool | None:
         if base.foreign or _REGISTERED in base.slots or _registers(base):
             return None
     is_modelled = cls.scope is None and cls not in _standard.values()
-    is_modelled = is_modelled and "registered as" not in cls.notes
+    is_modelled = is_modelled and cls.facts.get(REGISTERED_AS) is None
     return None if is_modelled else False
 
 
@@ -123,22 +127,22 @@ def _is_adopted(parent: Class, run: Run, cls: Class) -> bool | None:
     if _REGISTERED in parent.slots or _registers(parent, parent.name):
         return None
     for base in cls.mro:
-        if "unknown bases" in base.notes or _registers(base, parent.name):
+        if base.is_stand_in or _registers(base, parent.name):
             return None
     return False
 
 
 def _registers(cls: Class, parent: str | None = None) -> bool:
     """Whether the class's module calls `register` on a class of some name, or on any global."""
-    if cls.scope is None:
-        return False
-    module = cls.scope.module
-    if "registers" not in module.cache:
-        nodes = nodes_in((part.node for part in mutations.naming(module, "register")), ())
-        owners = (n.value for n in nodes if isinstance(n, ast.Attribute) and n.attr == "register")
-        module.cache["registers"] = {last_name(each) for each in owners} - {"self", "atexit"}
-    names: set[str] = module.cache["registers"]
+    names = _registering(cls.scope.module) if cls.scope else ()
     return bool(names) if parent is None else parent in names
+
+
+@fact
+def _registering(module: Module) -> set[str]:
+    nodes = nodes_in((part.node for part in mutations.naming(module, "register")), ())
+    owners = (n.value for n in nodes if isinstance(n, ast.Attribute) and n.attr == "register")
+    return {last_name(each) for each in owners} - {"self", "atexit"}
 
 
 def _register(run: Run, arguments: Arguments) -> Value:
@@ -151,9 +155,7 @@ def _register(run: Run, arguments: Arguments) -> Value:
 def _refuse_if_abstract(run: Run, cls: Class) -> None:
     if any(OPEN in base.slots or "__abstractmethods__" in base.slots for base in cls.mro):
         return
-    if "abstract methods" not in cls.notes:
-        cls.notes["abstract methods"] = _abstract_methods(cls)
-    names: list[str] = cls.notes["abstract methods"]
+    names = _abstract_methods(cls)
     if not names:
         return
     plural = "s" if len(names) > 1 else ""
@@ -164,6 +166,7 @@ def _refuse_if_abstract(run: Run, cls: Class) -> None:
     raise error(run, TypeError, f"Can't instantiate abstract class {cls.name} {lacks}")
 
 
+@fact
 def _abstract_methods(cls: Class) -> list[str]:
     """The methods that are certainly left abstract. A class decorator may have supplied them."""
     abstract: set[str] = set()
@@ -174,7 +177,7 @@ def _abstract_methods(cls: Class) -> list[str]:
         if base.host is not None:
             abstract -= set(vars(base.host))
         # Only `ABCMeta` collects the marks, and only those of the class that it is making.
-        body = getattr(base.node, "body", ()) if "before instance" in base.notes else ()
+        body = getattr(base.node, "body", ()) if base.before_instance is not None else ()
         last = {s.name: s for s in body if isinstance(s, DEFINITIONS)}
         abstract.update(name for name, node in last.items() if _is_abstract(node))
     return sorted(abstract)
@@ -195,7 +198,7 @@ ABC_META = model_class(
 )
 ABC = model_class("abc.ABC", complete=True)
 ABC.metaclass = ABC_META
-ABC.notes["recognises"] = partial(_is_adopted, ABC)
+ABC.recognises = partial(_is_adopted, ABC)
 
 
 def _on_subclass(run: Run, cls: Class, keywords: dict[str, Value]) -> None:

@@ -211,7 +211,7 @@ def _form_attribute(name: str) -> Callable[[Run, Arguments], Value]:
 def _on_protocol(run: Run, cls: Class, keywords: dict[str, Value]) -> None:
     abstract_classes.prepare(run, cls, keywords)
     if PROTOCOL in cls.bases:
-        cls.notes["recognises"] = lambda inner, other: _conforms(inner, cls, other)
+        cls.recognises = lambda inner, other: _conforms(inner, cls, other)
 
 
 def _conforms(run: Run, protocol: Class, cls: Class) -> bool | None:

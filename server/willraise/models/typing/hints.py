@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+from functools import partial
 
 from willraise.models.members import argument, flag
 from willraise.models.toolkit import (
@@ -11,6 +12,7 @@ from willraise.models.toolkit import (
     Builtin,
     Class,
     Const,
+    Fact,
     Instance,
     Run,
     Table,
@@ -19,6 +21,7 @@ from willraise.models.toolkit import (
     Value,
     classes,
     containers,
+    fact,
     forced,
     has_unknown_bases,
     host,
@@ -34,6 +37,7 @@ from willraise.models.typing.forms import ANNOTATED, FORWARD_REF, LITERAL, NONE_
 
 _MAX_DEPTH = 12
 _EXTRAS = (ANNOTATED, forms.REQUIRED, forms.NOT_REQUIRED, forms.READ_ONLY)
+_REFERENCE: Fact[ast.expr | None] = Fact()
 
 
 class Annotation:
@@ -79,10 +83,7 @@ class Annotation:
         owner = self.owner
         if owner.scope is None or owner.node is None:
             return Unknown(why="a reference with no scope")
-        key = f"reference {text}"
-        if key not in owner.notes:
-            owner.notes[key] = _parsed(text, self.node or owner.node)
-        node = owner.notes[key]
+        node = owner.facts.keep(_REFERENCE, partial(_parsed, text, self.node or owner.node), text)
         return (
             Unknown(why="no expression") if node is None else classes.evaluate_in(run, owner, node)
         )
@@ -95,7 +96,7 @@ def own_annotations(run: Run, cls: Class) -> dict[str, Annotation] | None:
         table = forced(run, assigned)
         if type(table) is not Table:
             return None
-        as_written, found = cls.notes.get("annotations as written", {}), {}
+        as_written, found = cls.facts.get(classes.ANNOTATIONS_AS_WRITTEN) or {}, {}
         for entry in table.entries.values():
             name = string_of(entry.key)
             if name is None or not entry.certain:
@@ -103,15 +104,13 @@ def own_annotations(run: Run, cls: Class) -> dict[str, Annotation] | None:
             kept = body_annotations(cls).get(name) if as_written.get(name) is entry else None
             found[name] = kept or Annotation(cls, name, entry.value)
         return found
-    return None if "unknown bases" in cls.notes else body_annotations(cls)
+    return None if cls.is_stand_in else body_annotations(cls)
 
 
+@fact
 def body_annotations(cls: Class) -> dict[str, Annotation]:
     """What the class's body annotates."""
-    if "own annotations" not in cls.notes:
-        cls.notes["own annotations"] = _from_body(cls, cls.node.body if cls.node else [])
-    found: dict[str, Annotation] = cls.notes["own annotations"]
-    return found
+    return _from_body(cls, cls.node.body if cls.node else [])
 
 
 def _from_body(cls: Class, body: list[ast.stmt]) -> dict[str, Annotation]:

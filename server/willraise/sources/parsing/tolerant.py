@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import ast
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
+from willraise.base.facts import Facts
 from willraise.base.text import Text
 from willraise.sources.disk.decoding import MAX_FILE_BYTES
 from willraise.sources.parsing.cpython import Parser, parse_or_locate, with_plain_line_ends
@@ -29,6 +30,8 @@ class Parsed:
     broken: tuple[tuple[int, int], ...] = ()
     broken_names: frozenset[str] = frozenset()
     broken_locals: frozenset[str] = frozenset()
+    facts: Facts = field(default_factory=Facts)
+    """What has been read off this tree, and rests on nothing else."""
 
     @cached_property
     def lines(self) -> Text:

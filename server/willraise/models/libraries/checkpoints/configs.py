@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import ast
 import re
+from typing import NamedTuple
 
 from willraise.models.declaring import harmless, member_of, undecided, unfollowed
 from willraise.models.libraries.checkpoints import dtypes, loading, ordinary
@@ -23,6 +24,7 @@ from willraise.models.toolkit import (
     ClassMethod,
     Const,
     Effect,
+    Fact,
     FileText,
     Function,
     Instance,
@@ -68,15 +70,26 @@ _GENERATION = frozenset(
 _METHODS = model_class("transformers.PreTrainedConfig", complete=True)
 
 
+class _Base(NamedTuple):
+    cls: Class
+    source: Value
+    renamed: dict[str, str]
+    has_fields: bool
+
+
+_BASE: Fact[_Base] = Fact()
+
+
 def base_class(run: Run) -> Class:
     """The model of the base class, with the names that the installed release gives it."""
-    if _SOURCE not in run.program.cache:
-        run.program.cache[_SOURCE] = _make_base(run)
-    cls: Class = run.program.cache[_SOURCE]
-    return cls
+    return _base(run).cls
 
 
-def _make_base(run: Run) -> Class:
+def _base(run: Run) -> _Base:
+    return run.program.facts.keep(_BASE, lambda: _make_base(run))
+
+
+def _make_base(run: Run) -> _Base:
     module = module_files.load(run, _SOURCE)
     namespace = modules.namespace_of(run, module) if type(module) is Module else None
     body = namespace.body if namespace else []
@@ -86,8 +99,7 @@ def _make_base(run: Run) -> Class:
     cls = model_class(f"{_SOURCE}.{_NAMES[0]}", {}, mixin if type(mixin) is Class else OBJECT)
     cls.foreign, cls.construct = node is None, _construct
     methods = {each.name for each in getattr(node, "body", ()) if isinstance(each, DEFINITIONS)}
-    cls.notes["renamed"] = {old: new for old, new in _RENAMED.items() if old in methods}
-    cls.notes["source"], cls.notes["has fields"] = module, "__post_init__" in methods
+    renamed = {old: new for old, new in _RENAMED.items() if old in methods}
     for statement in node.body if node else ():
         if isinstance(statement, DEFINITIONS) and statement.name not in (
             *_RENAMED,
@@ -101,7 +113,7 @@ def _make_base(run: Run) -> Class:
     cls.slots.update(_METHODS.slots)
     cls.slots.update(push_to_hub=Unknown(), per_layer_config=Unknown(), is_heterogeneous=FALSE)
     cls.slots.update(attribute_map=Table(None, dict, {}), sub_configs=Table(None, dict, {}))
-    return cls
+    return _Base(cls, module, renamed, "__post_init__" in methods)
 
 
 def _default(node: ast.expr | None) -> Value:
@@ -124,7 +136,7 @@ def _init(run: Run, arguments: Arguments) -> Value:
     config = arguments.args[0]
     if type(config) is not Instance or len(arguments.args) > 1 or not arguments.exact:
         return unfollowed(run, arguments)
-    if not base_class(run).notes["has fields"]:
+    if not _base(run).has_fields:
         return _finish(run, arguments)
     rest = dict(arguments.keywords)
     for cls in reversed(config.cls.mro):
@@ -152,7 +164,7 @@ def _finish(run: Run, arguments: Arguments) -> Value:
     write = run.state.write
     write(config, "_name_or_path", given.get("name_or_path", Unknown()))
     write(config, "name_or_path", config.slots["_name_or_path"])
-    if "rope_scaling" in base_class(run).notes["renamed"]:
+    if "rope_scaling" in _base(run).renamed:
         given = _convert_rope(run, config, given)
     for name, value in given.items():
         if name in _GENERATION or _DROPPED.fullmatch(name) or type(value) is Maybe:
@@ -207,8 +219,7 @@ def _stored_name(run: Run, config: Instance, name: str) -> str | None:
     found = tables.find(run, mapping, Const(name)) if type(mapping) is Table else Unknown()
     if found is not None:
         return string_of(found)
-    renamed: str = base_class(run).notes["renamed"].get(name, name)
-    return renamed
+    return _base(run).renamed.get(name, name)
 
 
 @member_of(_METHODS, "__setattr__")
@@ -229,7 +240,7 @@ def _get(run: Run, arguments: Arguments) -> Value:
         return undecided(run, arguments)
     if stored != name:
         return attributes.get(run, config, stored)
-    source = base_class(run).notes["source"]
+    source = _base(run).source
     is_stored = type(source) is Module and mutations.is_stored(source, name)
     assigned = is_stored and name not in _RENAMED.values()
     if ordinary.may_have(config, name) or assigned or name in _GENERATION:
@@ -308,7 +319,7 @@ def _declare_fields(run: Run, cls: Class) -> None:
     if module is None or "signature" not in FileText(module):
         return
     base = base_class(run)
-    own = cls.mro[: cls.mro.index(base)] if base in cls.mro and base.notes["has fields"] else ()
+    own = cls.mro[: cls.mro.index(base)] if base in cls.mro and _base(run).has_fields else ()
     if not own or any(each.defines("__init__") for each in own):
         return
     names = dict.fromkeys(name for each in own for name in classes.annotated_names(each))

@@ -22,7 +22,7 @@ _MEMBERS = ("itemsize", "is_floating_point", "is_complex", "is_signed", "to_real
 DTYPE = model_class(
     "torch.dtype", {name: Unknown(why="compiled") for name in (*_MEMBERS, "abbr")}, complete=True
 )
-DTYPE.notes["compiled"] = True
+DTYPE.is_compiled = True
 _DTYPES = {name: Instance(None, DTYPE) for name in _NAMES}
 
 

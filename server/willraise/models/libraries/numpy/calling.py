@@ -51,10 +51,7 @@ Plain: TypeAlias = Callable[..., Result]
 
 def is_supported(run: Run) -> bool:
     """Whether the installed NumPy is one that this model describes."""
-    cache = run.program.cache
-    if "numpy 2" not in cache:
-        cache["numpy 2"] = (run.program.sources.version("numpy") or "").startswith("2.")
-    return bool(cache["numpy 2"])
+    return run.program.version_of("numpy").startswith("2.")
 
 
 def export(name: str, value: Value, places: tuple[str, ...] = PLACES) -> None:

@@ -24,6 +24,7 @@ from willraise.models.toolkit import (
     host_class,
     model_class,
 )
+from willraise.models.typing.abstract_classes import REGISTERED_AS
 
 _FORM, _ELEMENTS, _MEMORY, _DTYPE = "<form>", "<elements>", "<memory>", "<dtype>"
 _ALONE, _SHARED = Const("alone"), Const("shared")
@@ -39,8 +40,8 @@ _NUMBERS = {
 
 def _class(name: str, *bases: Class) -> Class:
     cls = classes.create_permanent(f"numpy.{name}", list(bases))
-    cls.notes.update({"operates first": True, "settable": ("shape",), "identity unknown": True})
-    cls.notes["registered as"] = _NUMBERS.get(name, object)
+    cls.operates_first, cls.settable, cls.hides_identity = True, ("shape",), True
+    cls.facts.put(REGISTERED_AS, _NUMBERS.get(name, object))
     return cls
 
 
@@ -66,9 +67,9 @@ for _parent, _children in {
 GENERIC = SCALARS["generic"]
 
 _MEMORY_CLASS = model_class("numpy.memory", complete=True)
-_MEMORY_CLASS.notes["settable"] = ()
+_MEMORY_CLASS.settable = ()
 _SOME_DTYPE = _class("dtypes.DType", DTYPE)
-_SOME_DTYPE.notes["one of many"] = True
+_SOME_DTYPE.is_one_of_many = True
 _BY_KIND = {"O": "object_", "U": "str_", "S": "bytes_", "M": "datetime64", "m": "timedelta64"}
 
 

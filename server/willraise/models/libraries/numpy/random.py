@@ -270,6 +270,6 @@ for _cls, _names in _OWN.items():
         dict.fromkeys(f"{_UNMODELLED} {_names} _poisson_lam_max".split(), Maybe(Unknown()))
     )
     _cls.slots["shuffle"] = Builtin("shuffle", _shuffle, method=True)
-    _cls.notes["settable"] = ()
+    _cls.settable = ()
     export(_cls.name, _cls, ("numpy.random", _cls.module))
 export("_rand", _SHARED, ("numpy.random.mtrand",))

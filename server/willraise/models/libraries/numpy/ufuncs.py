@@ -22,7 +22,7 @@ from willraise.models.libraries.numpy.objects import GENERIC, NDARRAY
 from willraise.models.toolkit import NONE, Const, Instance, Run, Seq, Value, model_class
 
 UFUNC = model_class("numpy.ufunc")
-UFUNC.notes["settable"] = ()
+UFUNC.settable = ()
 
 
 class Ufunc(NamedTuple):

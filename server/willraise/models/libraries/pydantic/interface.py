@@ -29,6 +29,7 @@ from willraise.models.toolkit import (
     Class,
     ClassMethod,
     Const,
+    Fact,
     Instance,
     Maybe,
     Property,
@@ -43,6 +44,7 @@ from willraise.models.toolkit import (
     construction,
     containers,
     error,
+    fact,
     forgetting,
     host,
     is_none,
@@ -64,6 +66,7 @@ _CLASS_METHODS = (
     " update_forward_refs validate __pydantic_init_subclass__ __get_pydantic_json_schema__"
 )
 _MAX_JSON = 100_000
+_IS_DATACLASS: Fact[bool] = Fact()
 
 
 def _schema(run: Run, cls: Class) -> Schema:
@@ -73,7 +76,7 @@ def _schema(run: Run, cls: Class) -> Schema:
 
 def _on_model(run: Run, cls: Class, keywords: dict[str, Value]) -> None:
     hooked = any(base.scope and base.defines("__init_subclass__") for base in cls.mro[1:])
-    cls.notes["class keywords"] = keywords
+    cls.facts.put(schemas.CLASS_KEYWORDS, keywords)
     for name, annotation in body_annotations(cls).items():
         is_field = record_fields.role_of(run, annotation) is not Role.CLASS_VARIABLE
         if is_field and name[0] != "_" and name != "model_config" and cls.defines(name):
@@ -86,12 +89,14 @@ def _parametrised(run: Run, arguments: Arguments) -> Value:
     cls = argument(arguments, 0)
     if type(cls) is not Class:
         return Unknown(why="an unknown generic model")
-    if "parametrised" not in cls.notes:
-        subclass = classes.create_permanent(f"{cls.module}.{cls.name}", [cls])
-        subclass.metaclass, subclass.abstract = cls.metaclass, True
-        cls.notes["parametrised"] = subclass
-    made: Class = cls.notes["parametrised"]
-    return made
+    return _subclass_of(cls)
+
+
+@fact
+def _subclass_of(cls: Class) -> Class:
+    subclass = classes.create_permanent(f"{cls.module}.{cls.name}", [cls])
+    subclass.metaclass, subclass.abstract = cls.metaclass, True
+    return subclass
 
 
 def _hidden_field(run: Run) -> Value:
@@ -246,20 +251,18 @@ def _dataclass(run: Run, target: Value, options: Arguments) -> Value:
         run.state.write(cls, name, member)
     for name in ("__pydantic_fields__", "__pydantic_validator__", "__pydantic_serializer__"):
         run.state.write(cls, name, fixed(model_class(f"pydantic.{name}")))
-    cls.notes["pydantic dataclass"] = True
+    cls.facts.put(_IS_DATACLASS, True)
     return cls
 
 
 def _is_pydantic_dataclass(run: Run, arguments: Arguments) -> Value:
     cls = argument(arguments, 0)
-    return boolean("pydantic dataclass" in cls.notes if type(cls) is Class and cls.scope else None)
+    return boolean(bool(cls.facts.get(_IS_DATACLASS)) if type(cls) is Class and cls.scope else None)
 
 
 def _unless_old(name: str, value: Value, run: Run) -> Value:
     """pydantic 1 has other rules, which aren't modelled."""
-    if "pydantic version" not in run.program.cache:
-        run.program.cache["pydantic version"] = run.program.sources.version("pydantic") or ""
-    is_old = run.program.cache["pydantic version"].startswith(("0.", "1."))
+    is_old = run.program.version_of("pydantic").startswith(("0.", "1."))
     return module_files.external(f"pydantic.v1.{name}", native=False) if is_old else value
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from functools import partial
 
 from willraise.base.findings import Kind
+from willraise.models.builtins.variables import SURELY_IN_DICT
 from willraise.models.libraries.pydantic import layers, scalars
 from willraise.models.libraries.pydantic.context import Context, Fit
 from willraise.models.libraries.pydantic.errors import (
@@ -188,7 +189,7 @@ def _fill(run: Run, schema: Schema, data: Value, context: Context, into: Instanc
     instance = into or construction.new_instance(run, schema.cls)
     if schema.shape is ClassKind.MODEL:
         # Extra fields and private attributes are kept apart.
-        schema.cls.notes["surely in __dict__"] = schema.rules
+        schema.cls.facts.put(SURELY_IN_DICT, schema.rules)
     passed = []
     for name, value in values.items():
         if name in schema.rules and schema.rules[name].field.role is Role.INIT_VARIABLE:

@@ -139,7 +139,7 @@ def validate_enum(run: Run, cls: Class, value: Value, context: Context) -> Value
 
 def is_inert(run: Run, value: Value) -> bool:
     """Whether a value is an object that no builtin type's validation would convert."""
-    if type(value) is Function or (type(value) is Instance and "compiled" in value.cls.notes):
+    if type(value) is Function or (type(value) is Instance and value.cls.is_compiled):
         return True
     if type(value) is Const:
         return issubclass(value.kind, PurePath | re.Pattern)

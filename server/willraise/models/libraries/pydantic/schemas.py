@@ -11,12 +11,13 @@ from willraise.models.libraries.pydantic.declarations import FIELD_INFO, VALIDAT
 from willraise.models.members import flag
 from willraise.models.records import dataclass_fields, record_fields
 from willraise.models.records.record_fields import Field, Role
-from willraise.models.records.typing_records import TYPED_DICT
+from willraise.models.records.typing_records import IS_TOTAL, TYPED_DICT
 from willraise.models.toolkit import (
     DEFINITIONS,
     Builtin,
     Class,
     ClassMethod,
+    Fact,
     Function,
     Instance,
     Property,
@@ -49,6 +50,8 @@ _PLAIN_DECORATORS = frozenset(
 )
 _VALIDATING = frozenset({"validator", "root_validator", "field_validator", "model_validator"})
 _CODE = (Function, Builtin, Property, ClassMethod, StaticMethod)
+CLASS_KEYWORDS: Fact[dict[str, Value]] = Fact()
+_SCHEMAS: Fact[dict[Config | None, Schema]] = Fact()
 
 
 class ClassKind(Enum):
@@ -142,7 +145,7 @@ def schema_of(run: Run, cls: Class, outer: Config) -> Schema | None:
     else:
         return None
     has_own = shape is ClassKind.MODEL or any(base.defines(CONFIG) for base in cls.mro)
-    kept: dict[Config | None, Schema] = cls.notes.setdefault("schemas", {})
+    kept = cls.facts.keep(_SCHEMAS, dict)
     key = None if has_own else outer
     if key not in kept:
         kept[key] = _build(run, Schema(cls, shape, key or Config.of(settings_of(run, cls))))
@@ -160,7 +163,7 @@ def settings_of(run: Run, cls: Class) -> dict[str, Value] | None:
     old_style = _old_settings(run, record_fields.body_value(run, cls, "Config"))
     settings: dict[str, Value] = {}
     # The bases are merged from left to right, so that the last one wins.
-    for part in (*inherited, own, old_style, cls.notes.get("class keywords", {})):
+    for part in (*inherited, own, old_style, cls.facts.get(CLASS_KEYWORDS) or {}):
         if part is None:
             return None
         settings |= part
@@ -266,7 +269,7 @@ def _typed_key(run: Run, owner: Class, field: Field) -> Field:
     hint = field.annotation.resolved(run)
     hint = hint.args[0] if type(hint) is TypeForm and hint.origin is ANNOTATED else hint
     unsure = type(hint) is Unknown or is_form(hint, forms.NOT_REQUIRED, forms.READ_ONLY)
-    if unsure or not (is_form(hint, forms.REQUIRED) or owner.notes.get("total")):
+    if unsure or not (is_form(hint, forms.REQUIRED) or owner.facts.get(IS_TOTAL)):
         field.default = dataclass_fields.MISSING
     return field
 

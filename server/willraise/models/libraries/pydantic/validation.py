@@ -101,7 +101,7 @@ def _of_class(run: Run, cls: Class, args: Items, value: Value, context: Context)
         return containers.validate_dict(run, args, value, context)
     if cls is _SEQUENCE:
         return containers.validate_sequence(run, args, value, context)
-    if cls is TYPE or cls is _CALLABLE or "compiled" in cls.notes:
+    if cls is TYPE or cls is _CALLABLE or cls.is_compiled:
         return _of_kind(run, cls, args, value)
     if cls.scope is None or cls.scope.module.file.stdlib or _has_own_schema(run, cls):
         is_plain = cls.scope is None and class_of(value) is cls and not args

@@ -8,9 +8,11 @@ from willraise.models.toolkit import (
     NONE,
     TRUE,
     Arguments,
+    Assumption,
     Builtin,
     Class,
     Const,
+    Fact,
     Function,
     Instance,
     Maybe,
@@ -49,6 +51,7 @@ _FORMATTER = model_class(
 )
 
 _IS_BUILDING = Note(False)
+_BUILT: Fact[tuple[Value, frozenset[Assumption]]] = Fact()
 
 
 @model_table.intercept("gettext.gettext")
@@ -112,18 +115,17 @@ def build_once(run: Run, function: Function, arguments: Arguments) -> Value | No
     parser = arguments.args[0] if len(arguments.args) == 1 and not arguments.keywords else None
     if type(parser) is not Instance or run.notes.get(_IS_BUILDING) or not _is_bare(parser):
         return None
-    key = (function, parser.cls)
-    if key not in run.program.cache:
 
-        def build(inner: Run) -> Value:
-            inner.notes.set(_IS_BUILDING, True)
-            system = module_files.load(inner, "sys")
-            storing.put(inner, system, "argv", containers.make_list(inner, [Const("")]))
-            model = calls.invoke(inner, parser.cls, add_help=FALSE)
-            return containers.make_tuple(inner, (model, calls.invoke(inner, function, model)))
+    def build(inner: Run) -> Value:
+        inner.notes.set(_IS_BUILDING, True)
+        system = module_files.load(inner, "sys")
+        storing.put(inner, system, "argv", containers.make_list(inner, [Const("")]))
+        model = calls.invoke(inner, parser.cls, add_help=FALSE)
+        return containers.make_tuple(inner, (model, calls.invoke(inner, function, model)))
 
-        run.program.cache[key] = sharing.evaluate(run, function.scope, build)
-    built, assumed = run.program.cache[key]
+    built, assumed = function.scope.module.derived.keep(
+        _BUILT, lambda: sharing.evaluate(run, function.scope, build), (function, parser.cls)
+    )
     # A variable that the function's own file names may add flags or choices. Any other one can
     # only reach a default, which says so itself.
     text = function.scope.module.parsed.text if function.scope.module.parsed else ""

@@ -42,7 +42,7 @@ from willraise.models.toolkit import (
 )
 
 ENVIRON = model_class("os._Environ")
-ENVIRON.notes["unknown bases"] = True
+ENVIRON.is_stand_in = True
 
 _OFTEN_SET = re.compile(
     r"""(?x)

@@ -11,10 +11,12 @@ from willraise.models.toolkit import (
     Instance,
     Maybe,
     Module,
+    Program,
     Run,
     Seq,
     Unknown,
     Value,
+    fact,
     host_class,
     model_class,
     model_table,
@@ -75,7 +77,7 @@ def _version(run: Run, arguments: Arguments) -> Value:
 @model_table.function("importlib.metadata.entry_points", "importlib_metadata.entry_points")
 def _entry_points(run: Run, arguments: Arguments) -> Value:
     group = string_of(arguments.keywords.get("group"))
-    if group is None or f"[{group}]" in _declared_entry_points(run):
+    if group is None or f"[{group}]" in _declared_entry_points(run.program):
         return undecided(run, arguments)
     if run.assume(Assumption(f"no plugin is installed for {group}")) is None:
         return undecided(run, arguments)
@@ -84,17 +86,16 @@ def _entry_points(run: Run, arguments: Arguments) -> Value:
     return found
 
 
-def _declared_entry_points(run: Run) -> str:
+@fact
+def _declared_entry_points(program: Program) -> str:
     """The text of every installed distribution's list of entry points."""
-    sources, cache = run.program.sources, run.program.cache
-    if "entry points" not in cache:
-        cache["entry points"] = "".join(
-            sources.files.read_text(folder / name / "entry_points.txt") or ""
-            for folder in sources.environment.search_paths
-            for name in sources.files.list(folder) or ()
-            if name.endswith((".dist-info", ".egg-info"))
-        )
-    return str(cache["entry points"])
+    sources = program.sources
+    return "".join(
+        sources.files.read_text(folder / name / "entry_points.txt") or ""
+        for folder in sources.environment.search_paths
+        for name in sources.files.list(folder) or ()
+        if name.endswith((".dist-info", ".egg-info"))
+    )
 
 
 def _absolute_name(arguments: Arguments) -> str | None:

@@ -28,7 +28,7 @@ from willraise.models.toolkit import (
 )
 
 _FILE = model_class("io.IOBase")
-_FILE.notes["unknown bases"] = True
+_FILE.is_stand_in = True
 
 
 @model_table.function("builtins.open", "io.open")

@@ -131,7 +131,7 @@ def _in_path_modules(model: Model, *names: str) -> None:
 
 
 PATH_LIKE.abstract = True
-PATH_LIKE.notes["recognises"] = _has_fspath
+PATH_LIKE.recognises = _has_fspath
 model_table.attribute(PATH_LIKE, "os.PathLike")
 model_table.attribute(host_class(OSError), "os.error")
 model_table.attribute(lambda run: module_files.load(run, "posixpath"), "os.path")
