@@ -18,6 +18,8 @@ Message = dict[str, Any]
 
 _PATIENCE_SECONDS = 180
 _QUIET_SECONDS = 1.5
+_IDLE_SHARE = 0.05
+"""Of a core. An idle server still looks at the disk."""
 
 
 @contextmanager
@@ -87,9 +89,9 @@ class Client:
         return int(status.partition(f"{field}:")[2].split()[0]) / 1024
 
     def cpu_once_idle(self) -> float:
-        """The seconds of CPU that the server has used, once it has stopped using any."""
+        """The seconds of CPU that the server has used, once it is idle."""
         before, now = -1.0, self._cpu()
-        while now - before > 0.015:
+        while now - before > _IDLE_SHARE * _QUIET_SECONDS:
             time.sleep(_QUIET_SECONDS)
             # The server can't go on while its output is unread.
             self.ask_at("textDocument/hover", 0, 0)

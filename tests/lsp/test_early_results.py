@@ -10,15 +10,11 @@ from support.lsp import FULL, editor, make_environment, merged, until
 
 pytestmark = pytest.mark.asyncio
 
-# The first slice of a check is over at once, and the next is long enough for anything.
+# The first slices of a check are over at once, and the next is long enough for anything.
 HURRIED = """
 from willraise.lsp import results, serve
 
-class Timer(results._Timer):
-    def __init__(self, seconds):
-        super().__init__(-1 if seconds < 0.3 else 1000)
-
-results._Timer = Timer
+results._timer = lambda seconds: lambda: seconds < 0.3
 raise SystemExit(serve())
 """
 COMMAND = [sys.executable, "-c", HURRIED]
@@ -50,14 +46,18 @@ async def test_the_findings_so_far_are_pushed_and_then_all_of_them(root):
         assert lines == [[2], [2, 5]]
 
 
-async def test_an_edit_does_not_hide_the_findings_of_a_function_that_is_waiting(root):
+async def test_an_edited_function_is_shown_first_and_the_findings_of_others_stay(root):
     async with editor(root, command=COMMAND) as session:
-        uri = session.open("main.py", TEXT)
+        other = 'def other():\n    brew("green")\n'
+        uri = session.open("main.py", TEXT + other)
         await session.diagnostics(uri, 2)
         session.published.clear()
-        session.replace(uri, "Black", "Blue")
+        session.replace(uri, '    brew("green")', '\n    brew("Blue")')
+        await session.diagnostics(uri, 3)
+        session.replace(uri, '    brew("Black")', "\n\n    pass")
         await session.diagnostics(uri, 2)
-        assert [len(each.diagnostics) for each in session.published] == [2]
+        lines = [[each.range.start.line for each in p.diagnostics] for p in session.published]
+        assert [sorted(each) for each in lines] == [[2, 5, 11], [2, 13]]
 
 
 async def test_a_client_that_pulls_is_told_to_pull_for_the_rest(root):

@@ -93,7 +93,7 @@ def project(source, files=None):
             path.write_text(textwrap.dedent(content).lstrip("\n"), "utf-8", newline="\n")
         main = Path(folder, "main.py")
         workspace.evaluator.forget_project()
-        workspace.evaluator.memory.forget()
+        workspace.evaluator.memory.forget_readers(main, None)
         yield Project(workspace, Document(main, main.read_text(encoding="utf-8")))
 
 

@@ -6,15 +6,17 @@ import re
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 from willraise.analysis.checkers import Checkers
 from willraise.analysis.environment.evaluator import Evaluator
 from willraise.analysis.environment.missing_sources import missing_sources
-from willraise.analysis.reuse.runner import Manner
+from willraise.analysis.reuse.runner import Haste, Manner
 from willraise.base import faults
 from willraise.base.documents import Document, Language
 from willraise.base.findings import Completion, Finding, Fix, Hover, Kind, Report, Span
 from willraise.catalog import Catalog
+from willraise.engine.values.memo import Topic
 from willraise.project.discovery import Project
 from willraise.project.settings import Settings
 from willraise.sources import Sources
@@ -31,6 +33,16 @@ _STARTS_COMMANDS = (
     "popen(",
 )
 _LAUNCH_WORDS = re.compile(r"""python|executable|\.py\b|-m\b""")
+_FINDING_BYTES = 5_000
+
+
+class _Checked(NamedTuple):
+    document: Document
+    changes: int
+    report: Report
+
+
+_REPORTS: Topic[_Checked] = Topic()
 
 
 class Workspace:
@@ -47,6 +59,8 @@ class Workspace:
         self.catalog = Catalog.load(settings.catalog_paths)
         self.evaluator = Evaluator(self.sources, self.catalog)
         self._checkers: dict[Evaluator, Checkers] = {}
+        self._changes = 0
+        """Counts the changes to anything that a check has read."""
 
     def may_launch(self, document: Document) -> bool:
         """Whether a document is worth searching for commands."""
@@ -59,25 +73,22 @@ class Workspace:
 
     def set_text(self, path: Path, text: str | None) -> None:
         """Gives a file unsaved text, or with None goes back to what is on disk."""
-        files = self.sources.files
-        if files.buffers.get(path) == text:
+        if self.sources.files.buffers.get(path) == text:
             return
-        generation = files.generation
-        files.set_text(path, text)
-        is_read = path.suffix == ".py" or files.was_seen(path) or files.generation != generation
+        matters = self.sources.set_text(path, text)
         for evaluator in self.evaluator.with_views():
             evaluator.start_editing()
-            if is_read:
-                _forget_units(evaluator, path)
-            if is_read and path.suffix != ".py":
-                evaluator.forget_calls()
+        if not matters:
+            return
+        self._changes += 1
+        for evaluator in self.evaluator.with_views():
+            _forget_units(evaluator, path)
             if path.suffix != ".py" or self.sources.identify(path).first_party:
                 evaluator.forget_project()
             elif text != _library_text(evaluator, path):
                 evaluator.forget_everything()
-        if path.suffix in (".py", ".json", ".yaml", ".yml"):
-            for checkers in self._checkers.values():
-                checkers.forget_commands()
+        for checkers in self._checkers.values():
+            checkers.forget_commands()
 
     def refresh(self) -> bool:
         """Drops what has changed on disk since it was read. True if anything has."""
@@ -85,6 +96,7 @@ class Workspace:
         changed = self.sources.refresh()
         if not changed:
             return False
+        self._changes += 1
         self._checkers.clear()
         libraries = (*self.sources.environment.search_paths, *self.settings.extra_search_paths)
         is_own = all(
@@ -92,8 +104,6 @@ class Workspace:
             for path in changed
         )
         for evaluator, before in releases.items():
-            if any(path != self.root and path.suffix != ".py" for path in changed):
-                evaluator.forget_calls()
             for path in changed:
                 _forget_units(evaluator, path)
             if is_own and before == evaluator.sources.fetched_in_use():
@@ -109,13 +119,25 @@ class Workspace:
         fixes: bool = True,
         thorough: bool = True,
         cancelled: IsCancelled | None = None,
-        hurried: Callable[[], bool] | None = None,
+        haste: Haste | None = None,
     ) -> Report:
-        """A document's findings. Without `thorough`, slow kinds of inference are left out.
+        """A document's findings. Without `thorough`, slow kinds of inference are left out."""
+        if not self.evaluator.editing:
+            return self._check(document, Manner(for_fixes=fixes), thorough, cancelled)
+        memo, key = self.evaluator.program.memo, (document.path, document.language, fixes, thorough)
+        last = memo.get(_REPORTS, key)
+        if last and last.document == document and last.changes == self._changes:
+            return last.report
+        report = self._check(document, Manner(for_fixes=fixes, haste=haste), thorough, cancelled)
+        if not (haste and haste.skipped):
+            size = len(document.text) + _FINDING_BYTES * len(report.findings)
+            memo.put(_REPORTS, key, _Checked(document, self._changes, report), size)
+        return report
 
-        Once `hurried` is true, the functions not yet evaluated are left for the next check.
-        """
-        manner = Manner(for_fixes=fixes, hurried=hurried if self.evaluator.editing else None)
+    def _check(
+        self, document: Document, manner: Manner, thorough: bool, cancelled: IsCancelled | None
+    ) -> Report:
+        fixes, haste = manner.for_fixes, manner.haste
         findings: list[Finding] = []
         notices: list[str] = []
         checkers = self.checkers_for(document)
@@ -129,8 +151,10 @@ class Workspace:
                 launched += checkers.launches.missing_libraries(document)
                 notices += checkers.launches.notices(document)
             kept = silencing.apply(document, findings, self.settings, self.root)
-            if manner.skipped:
-                kept = tuple(each for each in kept if each.kind is not Kind.UNUSED_SUPPRESSION)
+            if haste and haste.skipped:
+                hints = (each for each in kept if each.kind is Kind.UNUSED_SUPPRESSION)
+                unproved = {each for each in hints if haste.has_skipped(each.span.line)}
+                kept = tuple(each for each in kept if each not in unproved)
             if mistakes:
                 from willraise.analysis.assists import help
 
@@ -221,11 +245,14 @@ class Workspace:
 
 
 def _forget_units(evaluator: Evaluator, path: Path) -> None:
-    file = evaluator.sources.identify(path) if path.suffix == ".py" else None
-    if file is not None and file.first_party:
-        evaluator.memory.forget_readers(path, file.name.partition(".")[0])
+    if path.suffix == ".py":
+        file = evaluator.sources.identify(path)
+        package = file.name.partition(".")[0] if file.first_party else None
+        evaluator.memory.forget_readers(path, package)
+    elif path == evaluator.sources.root:
+        evaluator.memory.forget_readers(path, None)
     else:
-        evaluator.memory.forget()
+        evaluator.forget_calls()
 
 
 def _library_text(evaluator: Evaluator, path: Path) -> str | None:

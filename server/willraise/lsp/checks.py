@@ -25,8 +25,9 @@ from willraise.lsp.worker import Priority
 _EDITED_SECONDS = 0.002
 _OTHERS_SECONDS = 0.1
 _THOROUGH_SECONDS = 0.6
-_EARLY_SECONDS = 0.25
-"""After this long, what has been found so far is shown."""
+_FIRST_SECONDS = 0.02
+"""After this long, and once the edited functions are done, what has been found is shown."""
+_FURTHER_SECONDS = 0.25
 
 logger = logging.getLogger(__name__)
 
@@ -115,14 +116,16 @@ class Checks:
         run = partial(check, session.workspaces, entry.snapshot)
         await asyncio.sleep(_EDITED_SECONDS if entry.edited else _OTHERS_SECONDS)
         priority = Priority.EDITED if entry.edited else Priority.BACKGROUND
-        seconds = _EARLY_SECONDS
-        quick = await session.analyse(priority, partial(run, False, seconds=seconds))
-        while quick.is_partial:
-            self._show_early(entry, quick.keeping(entry.result))
+        earlier = entry.latest.snapshot if entry.latest else None
+        seconds = _FIRST_SECONDS if earlier and entry.edited else _FURTHER_SECONDS
+        hurry = partial(run, False, earlier=earlier)
+        quick = await session.analyse(priority, partial(hurry, seconds=seconds))
+        while quick.skipped:
+            self._show_early(entry, quick.keeping(entry.latest))
             # Even if no function's outcome can be kept, one of these is long enough for them all.
-            seconds *= 2
-            quick = await session.analyse(priority, partial(run, False, seconds=seconds))
-        self._settle(entry, quick.keeping(entry.result))
+            seconds, priority = max(seconds * 2, _FURTHER_SECONDS), max(priority, Priority.ACTIONS)
+            quick = await session.analyse(priority, partial(hurry, seconds=seconds))
+        self._settle(entry, quick.keeping(entry.latest))
         await asyncio.sleep(_THOROUGH_SECONDS)
         thorough = await session.analyse(Priority.BACKGROUND, partial(run, True))
         self._settle(entry, thorough.after(quick))
@@ -141,13 +144,13 @@ class Checks:
         self._on_result()
 
     def _show_early(self, entry: _OpenDocument, result: Result) -> None:
-        """Shows a partial result, unless that would take findings away only to bring them back."""
+        """Shows a partial result, unless it would pass for a clean one or be the last shown."""
         can_follow = self._pushes(result.snapshot) or self._session.abilities.refreshes
-        if can_follow and len(result.found) > sum(len(found) for found, _ in entry.sent.values()):
+        if can_follow and (entry.latest or result.found):
             self._show(entry, result)
 
     def _show(self, entry: _OpenDocument, result: Result) -> None:
-        is_awaited, entry.is_awaited = entry.is_awaited, False
+        is_awaited, entry.is_awaited, entry.latest = entry.is_awaited, False, result
         entry.shown.set()
         found = diagnostics.by_buffer(self._session, result)
         latest = {b.uri: (found[b.uri], b.version) for b in result.snapshot.buffers}
@@ -183,6 +186,8 @@ class _OpenDocument:
     """Whether a client that pulls has yet to be answered about this snapshot."""
     task: asyncio.Task[object] | None = None
     result: Result | None = None
+    latest: Result | None = None
+    """What was shown last, which may be partial."""
     fresh: asyncio.Event = field(default_factory=asyncio.Event)
     shown: asyncio.Event = field(default_factory=asyncio.Event)
     """Set once `sent` is for this snapshot, if only in part."""

@@ -5,13 +5,14 @@ from __future__ import annotations
 import logging
 import math
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
 
+from willraise.analysis.reuse.runner import Haste
 from willraise.analysis.workspace import Workspace
-from willraise.base.documents import Document
+from willraise.base.documents import Document, Language
 from willraise.base.errors import WillraiseError
 from willraise.base.findings import Finding, MissingSource, Related, Span
 from willraise.base.text import Text, common_length
@@ -46,19 +47,25 @@ class Result:
     notices: tuple[str, ...] = ()
     refusal: str | None = None
     """Why the document could not be checked, so that silence doesn't pass for a clean result."""
-    is_partial: bool = False
-    """Whether the time ran out, so that there may be more findings."""
+    skipped: tuple[range, ...] = ()
+    """The lines of the functions that there was no time for."""
 
     def keeping(self, earlier: Result | None) -> Result:
-        """A quick result, plus the earlier thorough findings on lines that have not changed.
+        """A quick result, plus the earlier findings that it can't speak of, on unchanged lines.
 
-        Without them, each keystroke would hide those findings until the next pause.
+        Those are the thorough pass's and the skipped functions'. Each keystroke would hide them.
         """
-        if earlier is None or not earlier.thorough_only:
+        if earlier is None:
             return self
         taken = {finding.span for _, finding in self.found}
-        kept = tuple(item for item in _moved(earlier, self) if item[1].span not in taken)
-        return replace(self, found=self.found + kept, thorough_only=kept)
+        thorough = tuple(i for i in _moved(earlier.thorough_only, self) if i[1].span not in taken)
+        taken.update(finding.span for _, finding in thorough)
+        waiting = tuple(
+            (document, finding)
+            for document, finding in _moved(earlier.found if self.skipped else (), self)
+            if finding.span not in taken and any(finding.span.line in one for one in self.skipped)
+        )
+        return replace(self, found=self.found + waiting + thorough, thorough_only=thorough)
 
     def after(self, quick: Result) -> Result:
         """A thorough result that knows what it adds to the quick one of the same snapshot."""
@@ -72,19 +79,22 @@ def check(
     thorough: bool,
     cancelled: IsCancelled,
     seconds: float = math.inf,
+    earlier: Snapshot | None = None,
 ) -> Result:
     """Checks a snapshot on the worker's thread. A failure costs only this result.
 
-    After so many seconds no further function is started. The next check carries on from there.
+    The functions edited since `earlier` come first. After so many seconds no other is started, and
+    the next check carries on from there.
     """
-    result, timer = Result(snapshot), _Timer(seconds)
+    result, is_up = Result(snapshot), _timer(seconds)
     try:
         workspace = workspaces.of(snapshot) if snapshot.documents else None
         if workspace is None:
             return result
         for document in snapshot.documents:
+            haste = Haste(is_up, _edited_lines(earlier, document))
             report = workspace.check(
-                document, fixes=False, thorough=thorough, cancelled=cancelled, hurried=timer.is_up
+                document, fixes=False, thorough=thorough, cancelled=cancelled, haste=haste
             )
             result = Result(
                 snapshot,
@@ -93,7 +103,7 @@ def check(
                 missing=result.missing + report.missing_sources,
                 releases=(*result.releases, *_releases(workspace, document)),
                 notices=result.notices + report.notices,
-                is_partial=timer.has_rung,
+                skipped=(*result.skipped, *haste.skipped),
             )
     except WillraiseError as error:
         return replace(result, refusal=str(error))
@@ -111,19 +121,21 @@ def _releases(workspace: Workspace, document: Document) -> Iterator[Release]:
             yield Release(name, version, sources.is_fetched(library.distribution))
 
 
-class _Timer:
-    def __init__(self, seconds: float) -> None:
-        self._end = time.monotonic() + seconds
-        self.has_rung = False
-
-    def is_up(self) -> bool:
-        self.has_rung = time.monotonic() > self._end
-        return self.has_rung
+def _timer(seconds: float) -> Callable[[], bool]:
+    end = time.monotonic() + seconds
+    return lambda: time.monotonic() > end
 
 
-def _moved(earlier: Result, later: Result) -> Iterator[Found]:
+def _edited_lines(earlier: Snapshot | None, document: Document) -> range:
+    for old in earlier.documents if earlier else ():
+        if old.language is document.language is Language.PYTHON and old.text != document.text:
+            return _Change(old, document).new_lines()
+    return range(0)
+
+
+def _moved(earlier: Sequence[Found], later: Result) -> Iterator[Found]:
     for document in later.snapshot.documents:
-        found = [item for item in earlier.thorough_only if item[0].language is document.language]
+        found = [item for item in earlier if item[0].language is document.language]
         if found:
             change = _Change(found[0][0], document)
             yield from ((document, change.finding(f)) for _, f in found if change.spares(f.span))
@@ -139,6 +151,11 @@ class _Change:
         tails = [lines[self._same_head :][::-1] for lines in (before, after)]
         self._last_changed = len(before) - common_length(*tails)
         self._shift = len(after) - len(before)
+
+    def new_lines(self) -> range:
+        """The lines that were written, or the two around those that were deleted."""
+        first, last = self._same_head + 1, self._last_changed + self._shift
+        return range(first, last + 1) if first <= last else range(last, first + 1)
 
     def spares(self, span: Span) -> bool:
         return span.end_line <= self._same_head or span.line > self._last_changed

@@ -68,6 +68,8 @@ class Sources:
         self._trees = Trees(self.files, parse_tolerantly)
         self._outlines = Trees(self.files, parse_outline)
         self._indexes: dict[Path, TextIndex] = {}
+        self._searches: dict[tuple[Path, str], set[int]] = {}
+        """For a folder and a question, the checksums of the words that it was asked about."""
         self._views = WeakValueDictionary({self._view: self})
         self._forget_lookups()
 
@@ -219,6 +221,21 @@ class Sources:
         text = self.files.read_text(Path(path))
         return None if text is None else text.encode("utf-8", "replace")
 
+    def set_text(self, path: Path, text: str | None) -> bool:
+        """Lays unsaved text over a file, or takes it off. True if any answer may change."""
+        files = self.files
+        old, generation = files.buffers.get(path), files.generation
+        files.set_text(path, text)
+        if files.was_read(path) or files.generation != generation:
+            return True
+        searches = [(q, words) for (at, q), words in self._searches.items() if at in path.parents]
+        if old is None or text is None:
+            return bool(searches)
+        return any(
+            words & (text_index.checksums(old, question) ^ text_index.checksums(text, question))
+            for question, words in searches
+        )
+
     def refresh(self) -> set[Path]:
         """Drops what has changed on disk since it was read, and returns those paths."""
         changed = self.files.changed()
@@ -312,6 +329,7 @@ class Sources:
         for folder in folders:
             index = self._index_of(folder)
             answer = in_index(index, word)
+            self._searches.setdefault((folder, in_text.__name__), set()).add(checksum(word))
             if self.files.journal:
                 index.record(self.files.journal, in_text.__name__, word, answer)
             for file in answer[:most]:

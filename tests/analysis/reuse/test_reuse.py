@@ -2,11 +2,14 @@
 
 import random
 import sys
+from functools import partial
 
 import pytest
 
 from support.damage import SCALE
 from willraise.analysis.assists import raise_conditions
+from willraise.analysis.python.documents import PythonFiles
+from willraise.analysis.reuse.runner import Haste
 from willraise.analysis.workspace import Workspace
 from willraise.base.documents import Document
 from willraise.engine.checking import units
@@ -418,9 +421,44 @@ def test_hurried_checks_show_only_what_the_last_one_shows(open_project, choice):
     session, choice = open_project(), choice | {"script": "second()"}
     expected = findings(open_project(), choice)
     sizes = []
-    for _ in range(12):
-        answers = iter([False])
-        part = findings(session, choice, hurried=lambda answers=answers: next(answers, True))
+    for count in range(12):
+        haste = Haste(partial(next, iter([False] * count), True))
+        part = findings(session, choice, haste=haste)
         assert set(part) <= set(expected)
+        assert all(haste.has_skipped(each.span.line) for each in set(expected) - set(part))
         sizes.append(len(part))
     assert sizes[0] < sizes[-1] == len(expected)
+
+
+def test_the_edited_function_comes_first_and_is_never_left_out(open_project, ran):
+    choice = FIRST | {"typing": 'start("odd")'}
+    line = place_of(TEMPLATE.format(**choice), '    start("odd")')[0]
+    found = findings(open_project(), choice, haste=Haste(lambda: True, [line]))
+    assert [each.span.line for each in found] == [line]
+    assert ran[:2] == ["<module>", "first"]
+    assert "seventh" not in ran
+
+
+def test_a_keystroke_in_a_file_that_nothing_reads_checks_no_other(open_project, monkeypatch):
+    session = open_project()
+    notes = session.root / "notes.py"
+    session.set_text(notes, "x = 1\n")
+    expected = findings(session, FIRST)
+    session.check(Document(notes, "x = 1\n"))
+    session.set_text(notes, "x = 12\n")
+    monkeypatch.setattr(PythonFiles, "mistakes", None)
+    assert findings(session, FIRST) == expected
+
+
+def test_a_keystroke_that_changes_what_a_search_finds_is_seen(open_project):
+    session = open_project()
+    package = session.root / "app"
+    package.mkdir()
+    (package / "__init__.py").write_text("")
+    (package / "tables.py").write_text("SIZES = {'a': 1}\n")
+    main = Document(package / "main.py", "from app.tables import SIZES\nSIZES['b']\n")
+    counts = []
+    for text in "x = 1\n", "from app import tables\ntables.SIZES['b'] = 2\n", "x = 2\n":
+        session.set_text(package / "extra.py", text)
+        counts.append(len(session.check(main).findings))
+    assert counts == [1, 0, 1]

@@ -38,6 +38,15 @@ class Two:
     size = 1
 
     def method(self): return [y for y in self.z]
+
+    @property
+    def long(self):
+        """Doc."""
+        return (1,
+    2)
+    async def short(self):
+        pass
+    last = 2
 if a:
     pass
 else:
@@ -76,6 +85,7 @@ def test_statements_that_stayed_in_place_are_not_parsed_again():
         after = reparser.parse(PATH, TEXT.replace("size = 1", typed), as_base=True).tree.body
         assert after[0] is before[0]
         assert after[-2] is before[-2]
+        assert after[-3].body[-3] is before[-3].body[-3]
 
 
 @pytest.mark.parametrize("module", [recovery, reparsing, None])

@@ -14,7 +14,7 @@ from willraise.analysis.assists.scenes import scene_of, with_accepted
 from willraise.analysis.assists.trials import Trial, Trials
 from willraise.analysis.python.documents import PythonFiles
 from willraise.analysis.python.reports import PythonMistake
-from willraise.analysis.reuse.runner import Manner
+from willraise.analysis.reuse.runner import Haste, Manner
 from willraise.base import faults
 from willraise.base.documents import Document
 from willraise.base.findings import Finding, Fix, Hover
@@ -48,13 +48,14 @@ def fixes_for(python: PythonFiles, document: Document, finding: Finding) -> tupl
 def hover(python: PythonFiles, document: Document, line: int, column: int) -> Hover | None:
     """Explains the innermost finding at a position, or else the call there."""
 
-    def innermost(manner: Manner) -> PythonMistake | None:
-        mistakes = python.mistakes(document, manner, graded=False, focus=[line])
+    def innermost(for_fixes: bool) -> PythonMistake | None:
+        manner = Manner(for_fixes=for_fixes, haste=Haste(lambda: True, [line]), line=line)
+        mistakes = python.mistakes(document, manner, graded=False)
         return next((m for m in reversed(mistakes) if m.finding.span.contains(line, column)), None)
 
-    mistake = innermost(Manner(line=line))
+    mistake = innermost(for_fixes=False)
     if mistake is not None and mistake.entry is None:
-        mistake = innermost(Manner(for_fixes=True, line=line))
+        mistake = innermost(for_fixes=True)
     if mistake is None:
         return call_hover(Prober(python, document, line), line, column)
     # An entry says how to fix it. With none, the fixes are listed.

@@ -27,7 +27,7 @@ from willraise.engine.values.hooks import Observer
 from willraise.engine.values.kinds import Module
 from willraise.engine.values.module_files import is_unread
 from willraise.engine.values.run import Program
-from willraise.sources import Sources
+from willraise.sources import Parsed, Sources
 from willraise.sources.parsing.outline import fill_in, hollow_out
 
 RECURSION_LIMIT = 20_000
@@ -44,7 +44,8 @@ class Evaluator:
         self.sources = sources
         self._catalog = catalog
         self._views: LRUCache[Sources, Evaluator] = LRUCache(_MOST_VIEWS)
-        self.memory = Memory()
+        self._trees: dict[Path, Parsed] = {}
+        """Those of forgotten modules. Holding them spares their being parsed and read again."""
         self._checked: deque[Module] = deque(maxlen=_MOST_RELEASED)
         self.editing = False
         """Whether texts change, so that it pays to remember how units came out."""
@@ -52,6 +53,7 @@ class Evaluator:
         self.program = Program(
             sources, EvaluatingLookups(), intercepts_for(assumptions), policies_of(assumptions)
         )
+        self.memory = Memory(self.program)
         self.program.unchanged = by_method(assumptions.unchanged)
         self.program.as_written = by_method(assumptions.as_written)
         self.routes = catalog.routes
@@ -81,8 +83,11 @@ class Evaluator:
 
     def forget_project(self) -> None:
         """Drops the user's own modules, after one of them has changed."""
-        kept = {file: m for file, m in self.program.modules.items() if not file.first_party}
-        self.program.modules = kept
+        modules = self.program.modules
+        if self.editing:
+            trees = filter(None, (each.parsed for each in modules.values() if each.users))
+            self._trees |= {each.path: each for each in trees}
+        self.program.modules = {file: m for file, m in modules.items() if not file.first_party}
         self.missing.forget()
 
     def start_editing(self) -> None:
@@ -98,7 +103,7 @@ class Evaluator:
         self.program.modules = {}
         self.program.facts = Facts()
         self.forget_calls()
-        self.memory.forget()
+        self._trees = {}
         self.missing.forget()
 
     def release(self) -> None:

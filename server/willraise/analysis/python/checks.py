@@ -51,10 +51,11 @@ def check_module(
     top = runner.outcome(None, None, options)
     bodies = list(units.bodies_of(module.parsed.tree.body))
     outcomes: dict[units.Body | None, units.UnitResult] = {None: top}
-    for body in bodies if focus is None else in_focus(module.parsed, bodies, focus, top):
+    wanted = bodies if focus is None else in_focus(module.parsed, bodies, focus, top)
+    for body in runner.in_turn(wanted):
         outcomes[body] = runner.outcome(body, top, options)
     # A call may fail only because of a mistake in the function that it calls.
-    for body in holding(bodies, _lines_passed(module, outcomes.values())) if focus else ():
+    for body in holding(bodies, _lines_passed(module, outcomes.values())):
         outcomes[body] = outcomes.get(body) or runner.outcome(body, top, options)
     if not any(outcome.failures for outcome in outcomes.values()):
         return []

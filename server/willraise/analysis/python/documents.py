@@ -55,9 +55,6 @@ class PythonFiles:
         options = evaluator.options(document.path, self.observers)
         with self._units_of(document, manner, is_whole=graded and not focus) as (module, runner):
             confirmed = check_module(evaluator.program, module, options, runner, graded, focus)
-            if manner.skipped:
-                # With no argument to blame, the mistake may be in a function that was left out.
-                confirmed = [each for each in confirmed if each.failure.blame.node is not None]
             mistakes = [
                 mistake_of(each, self.catalog, evaluator.sources.files) for each in confirmed
             ]
@@ -96,22 +93,23 @@ class PythonFiles:
         evaluator, program = self.evaluator, self.evaluator.program
         with evaluator.module_of(document) as module:
             bindings = None
-            if evaluator.editing and module.users:
+            if evaluator.editing and module.users and program.memo.is_on:
                 with units.running(program, module, units.Options()) as run:
                     bindings = module_files.bindings_of(run, module)
             if bindings is None:
                 yield module, UnitRunner(program, module, None, manner)
                 return
             kept = evaluator.memory.of(document.path)
-            memory = FileUnits(Version(module, bindings), kept)
+            memory = FileUnits(Version(module, bindings, kept.searches), kept)
             try:
                 yield module, UnitRunner(program, module, memory, manner)
-                if is_whole and not manner.skipped:
+                if is_whole and not (manner.haste and manner.haste.skipped):
                     kept.drop_failures(memory.seen)
             finally:
                 own = (each.package for each in program.modules.values() if each.users)
                 kept.packages.update(own)
                 kept.text = kept.text if manner.is_variant else document.text
+                evaluator.memory.keep(document.path, kept)
 
 
 def _last_line(body: units.Body) -> int:

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import ast
 import re
+import sys
 from bisect import bisect_right
 from collections import Counter
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import NamedTuple
 
 from willraise.engine.syntax.nodes import DEFINITIONS, bound_names, parameters_of, statements_in
 from willraise.sources import Parsed
@@ -39,6 +41,14 @@ class Identifiers:
         self.has_class |= other.has_class
 
 
+class Lines(NamedTuple):
+    """Whole lines, and which of them don't parse, for that can depend on other lines."""
+
+    text: str
+    column: int
+    broken: tuple[tuple[int, int], ...]
+
+
 @dataclass(eq=False)
 class FilePart:
     """A statement of the module or of a class. A class's own part is just its header."""
@@ -48,9 +58,9 @@ class FilePart:
     node: ast.stmt
     position: int
     """The index of the top-level statement that it is, or is in."""
-    head: Hashable
+    head: Lines
     """Its text, without the body if it is a definition."""
-    whole: Hashable
+    whole: Lines
     """Its text, with the body if it is a function."""
 
     @cached_property
@@ -119,11 +129,12 @@ class FileParts:
         for member in node.body if isinstance(node, ast.ClassDef) else ():
             yield from self._split(member, position, key)
 
-    def _text(self, first: int, last: int, column: int) -> Hashable:
-        """Whole lines, and which of them don't parse, for that can depend on other lines."""
+    def _text(self, first: int, last: int, column: int) -> Lines:
         lines = self._parsed.lines
         broken = [(a - first, b - first) for a, b in self._parsed.broken if first <= a <= last]
-        return (lines.text[lines.offset(first, 1) : lines.offset(last + 1, 1)], column, *broken)
+        # Many versions of a file are remembered, and most of their parts are the same.
+        text = sys.intern(lines.text[lines.offset(first, 1) : lines.offset(last + 1, 1)])
+        return Lines(text, column, tuple(broken))
 
 
 def _words(roots: list[ast.AST], parameters: set[str]) -> Identifiers:

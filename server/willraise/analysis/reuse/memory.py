@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import weakref
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -10,18 +11,22 @@ from pathlib import Path
 from cachetools import LRUCache
 
 from willraise.analysis.reuse.file_parts import FilePart
-from willraise.analysis.reuse.needs import Needs, Version
+from willraise.analysis.reuse.needs import Needs, Searches, Version
 from willraise.engine.checking.units import Body, Options, UnitResult
 from willraise.engine.syntax.nodes import DEFINITIONS
 from willraise.engine.values.builtin_classes import class_of
 from willraise.engine.values.kinds import Class, Module, Value
+from willraise.engine.values.memo import Topic
 from willraise.engine.values.origins import written
+from willraise.engine.values.run import Program
 from willraise.sources.parsing.walking import first_line
 
-MAX_FILES = 16
 MAX_UNITS = 4_000
 MAX_VERSIONS = 3
 """Of one unit. A hover tries variants of it, and typing goes back and forth."""
+_RECORD_BYTES = 20_000
+_TREE_BYTES = 30
+"""For each character of a text whose tree is held."""
 
 
 @dataclass(frozen=True)
@@ -41,6 +46,11 @@ class KeptFile:
     packages: set[str] = field(default_factory=set)
     """The project's top-level packages and modules that its units may have read."""
     text: str = ""
+    searches: Searches = field(default_factory=Searches)
+
+    def size(self) -> int:
+        """Roughly the bytes that it keeps alive."""
+        return _RECORD_BYTES * len(self.records) + _TREE_BYTES * len(self.text)
 
     def drop_failures(self, spared: set[Hashable]) -> None:
         """Lets go of the failures of units that are gone. Each holds on to a whole tree."""
@@ -48,25 +58,32 @@ class KeptFile:
             self.records[key] = [each for each in self.records[key] if not each.outcome.failures]
 
 
-class Memory:
-    """The files that were checked last."""
+_FILES: Topic[KeptFile] = Topic()
 
-    def __init__(self) -> None:
-        self._files: LRUCache[Path, KeptFile] = LRUCache(MAX_FILES)
+
+class Memory:
+    """The part of a program's memo that holds units."""
+
+    def __init__(self, program: Program) -> None:
+        self._program = program
+        self._paths: set[Path] = set()
 
     def of(self, path: Path) -> KeptFile:
         """What is remembered of a file."""
-        return self._files.setdefault(path, KeptFile())
+        return self._program.memo.get(_FILES, path) or KeptFile()
 
-    def forget_readers(self, path: Path, package: str) -> None:
-        """Drops the other files that may depend on one of the project's, which has changed."""
-        for other, kept in list(self._files.items()):
-            if other != path and (package in kept.packages or package in kept.text):
-                del self._files[other]
+    def keep(self, path: Path, kept: KeptFile) -> None:
+        """Takes back what `of` gave, at its new size."""
+        self._program.memo.put(_FILES, path, kept, kept.size())
+        self._paths.add(path)
 
-    def forget(self) -> None:
-        """Drops everything."""
-        self._files.clear()
+    def forget_readers(self, path: Path, package: str | None) -> None:
+        """Drops the other files that may depend on a changed one of a package's, or all of them."""
+        for other in self._paths - {path}:
+            kept = self.of(other)
+            if package is None or package in kept.packages or package in kept.text:
+                self._program.memo.drop(_FILES, other)
+                self._paths.remove(other)
 
 
 class FileUnits:
@@ -141,10 +158,10 @@ class FileUnits:
     def _nodes(self, needs: Needs, top: UnitResult | None) -> Hashable:
         """A function that didn't run need only stay in its place: it may be the edited one."""
         ran = set(needs.texts)
-        parts: list[ast.stmt | int] = [
+        parts: list[weakref.ref[ast.stmt] | int] = [
             first_line(part.node)
             if isinstance(part.node, DEFINITIONS) and part.key not in ran and _is_bare(part.node)
-            else part.node
+            else weakref.ref(part.node)
             for part in self._version.heads(needs)
         ]
         entries = top.environ.values() if top else ()

@@ -17,7 +17,8 @@ from willraise.engine.checking.units import UnitResult
 from willraise.engine.syntax import mutations
 from willraise.engine.syntax.bindings import Bindings
 from willraise.engine.syntax.file_text import FileText
-from willraise.engine.syntax.nodes import DEFINITIONS, source_of, statements_in
+from willraise.engine.syntax.nodes import DEFINITIONS, source_of, statements_in, unmangled
+from willraise.engine.syntax.picking import Part
 from willraise.engine.values.kinds import Module
 
 _REFLECTION = frozenset({"modules", "import_module", "__import__", "__getattr__"})
@@ -40,13 +41,32 @@ class Needs:
     has_classes: bool
     is_imported: bool
     asked: frozenset[str]
-    searches: frozenset[tuple[str, str]]
+    searches: frozenset[mutations.Question]
+
+
+class Searches:
+    """What the searches of a file found. An edit without the word leaves that as it is."""
+
+    def __init__(self) -> None:
+        self._parts: dict[tuple[Hashable, Hashable], str] = {}
+        self._found: dict[mutations.Question, Hashable] = {}
+
+    def for_version(self, parts: FileParts) -> dict[mutations.Question, Hashable]:
+        """The answers that still hold, to which more may be added."""
+        old, self._parts = self._parts, {(p.key, p.whole): p.whole.text for p in parts.all}
+        changed = "".join(old.get(key) or self._parts[key] for key in old.keys() ^ self._parts)
+        self._found = {
+            question: found
+            for question, found in self._found.items()
+            if unmangled(question[1]) not in changed
+        }
+        return self._found
 
 
 class Version:
     """One version of a user's file."""
 
-    def __init__(self, module: Module, bindings: Bindings) -> None:
+    def __init__(self, module: Module, bindings: Bindings, searches: Searches) -> None:
         assert module.parsed is not None
         self.parts = FileParts(module.parsed)
         self._module = module
@@ -54,7 +74,8 @@ class Version:
         self._bindings = bindings
         self._text = FileText(module)
         self._mentioned: dict[frozenset[str], frozenset[str]] = {}
-        self._found: dict[frozenset[tuple[str, str]], Hashable] = {}
+        self._found = searches.for_version(self.parts)
+        self._all_found: dict[frozenset[mutations.Question], Hashable] = {}
 
     def needs(self, own: FilePart | None, outcome: UnitResult) -> Needs:
         """The needs of the unit in a part, or of the top level, that has just run."""
@@ -155,14 +176,21 @@ class Version:
             self._mentioned[asked] = frozenset(word for word in asked if word in self._text)
         return self._mentioned[asked]
 
-    def _changers(self, searches: frozenset[tuple[str, str]]) -> Hashable:
-        if searches not in self._found:
-            self._found[searches] = frozenset(
-                (search, tuple(source_of(self._module, part.node) for part in parts))
-                for search in searches
-                if (parts := mutations.search(self._module, search))
-            )
-        return self._found[searches]
+    def _changers(self, searches: frozenset[mutations.Question]) -> Hashable:
+        if searches not in self._all_found:
+            for search in searches - self._found.keys():
+                parts = mutations.search(self._module, search)
+                self._found[search] = tuple(map(self._text_of, parts))
+            found = ((search, self._found[search]) for search in searches)
+            self._all_found[searches] = frozenset(each for each in found if each[1])
+        return self._all_found[searches]
+
+    def _text_of(self, found: Part) -> Hashable:
+        """A class counts without the bodies of its methods, which are parts of their own."""
+        part = self.parts.at(found.node.lineno)
+        if part is not None and part.node is found.node and type(part.node) is ast.ClassDef:
+            return tuple(each.head for each in self.parts.of_statement[part.position])
+        return source_of(self._module, found.node)
 
     @cached_property
     def _has_lost_statement(self) -> bool:

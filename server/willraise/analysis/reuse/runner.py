@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
 
+from willraise.analysis.reuse.focus import holding
 from willraise.analysis.reuse.memory import FileUnits
+from willraise.base.errors import Cancelled
 from willraise.engine.checking import units
 from willraise.engine.syntax.nodes import parameters_of
 from willraise.engine.values.kinds import Module
@@ -27,6 +29,22 @@ class Meter:
 
 
 @dataclass
+class Haste:
+    """Lets a check end early, with the findings of some functions only."""
+
+    is_up: Callable[[], bool]
+    """Once this is true, no further function is started."""
+    first: Sequence[int] = ()
+    """The lines whose functions come before the others, and are never left out."""
+    skipped: list[range] = field(default_factory=list)
+    """The lines of the functions that were."""
+
+    def has_skipped(self, line: int) -> bool:
+        """Whether there may be findings on a line that the check didn't give."""
+        return any(line in each for each in self.skipped)
+
+
+@dataclass
 class Manner:
     """What a caller wants of an evaluation."""
 
@@ -35,12 +53,9 @@ class Manner:
     """Whether failures must refer to this very text, as they have to if it is to be edited."""
     is_variant: bool = False
     """Whether the text is only being tried, so that its failures aren't worth keeping."""
-    hurried: Callable[[], bool] | None = None
-    """Once this is true, the functions that would have to run are left out."""
+    haste: Haste | None = None
     line: int | None = None
     """The only line whose failures are wanted, so that its function need not be run to the end."""
-    skipped: bool = False
-    """Set when one has been."""
 
 
 class UnitRunner:
@@ -53,6 +68,19 @@ class UnitRunner:
         self._module = module
         self._memory = memory
         self._manner = manner
+
+    def in_turn(self, bodies: list[units.Body]) -> Iterator[units.Body]:
+        """The functions to evaluate, the most urgent first, for as long as there is time."""
+        haste, cancelled = self._manner.haste, self._program.cancelled
+        urgent = dict.fromkeys(holding(bodies, haste.first) if haste else ())
+        yield from urgent
+        for body in (each for each in bodies if each not in urgent):
+            if cancelled and cancelled():
+                raise Cancelled
+            if haste and (haste.skipped or haste.is_up()):
+                haste.skipped.append(range(body.node.lineno, (body.node.end_lineno or 0) + 1))
+            else:
+                yield body
 
     def outcome(
         self,
@@ -72,9 +100,6 @@ class UnitRunner:
         ):
             outcome = None
         if outcome is None:
-            if body and not (complete or options.strict) and manner.hurried and manner.hurried():
-                manner.skipped = True
-                return units.UnitResult(complete=False)
             if body and not complete and (last := _last_wanted(body, manner.line)):
                 outcome = self.run(body, top, replace(options, last_line=last))
                 return replace(outcome, complete=False)

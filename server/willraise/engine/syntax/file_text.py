@@ -34,12 +34,12 @@ class FileText:
     def note_all(self) -> None:
         """Notes that a result rests on the whole text."""
         if self._parsed is not None:
-            self.asked.add(_WHOLE + self._parsed.text)
+            self.asked.add(f"{_WHOLE}{hash(self._parsed.text)}")
 
     def _answer(self, word: str) -> bool:
         parsed = self._parsed
         if parsed is None or word.startswith(_WHOLE):
-            return parsed is not None and word[1:] == parsed.text
+            return parsed is not None and word[1:] == str(hash(parsed.text))
         lines = lines_holding(parsed, word)
         if any(first <= line <= last for first, last in parsed.broken for line in lines):
             return True

@@ -6,6 +6,7 @@ Objects are told apart by the names that lead to them. A namesake only makes a v
 from __future__ import annotations
 
 import ast
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
@@ -228,12 +229,16 @@ def _setters(module: ModuleSource, _: str) -> Iterable[Part]:
 def _binders(module: ModuleSource, name: str) -> Iterator[Part]:
     """A part for each function of this name, and for each member of a class that has it."""
     for part in picking.parts_naming(module, name):
-        nodes = nodes_in([part.node], () if part.is_function else DEFINITIONS)
-        for node in nodes if part.is_function else ():
-            yield from [part] * (isinstance(node, DEFINITIONS) and node.name == name)
-        for cls in (node for node in nodes if isinstance(node, ast.ClassDef)):
-            members = (each for each in statements_in(cls.body) if isinstance(each, ast.Assign))
-            yield from [part] * bound_names(members).count(name)
+        yield from [part] * _members_in(module, part)[name]
+
+
+@fact
+def _members_in(module: ModuleSource, part: Part) -> Counter[str]:
+    nodes = nodes_in([part.node], () if part.is_function else DEFINITIONS)
+    names = [node.name for node in nodes if part.is_function and isinstance(node, DEFINITIONS)]
+    for cls in (node for node in nodes if isinstance(node, ast.ClassDef)):
+        names += bound_names(each for each in statements_in(cls.body) if type(each) is ast.Assign)
+    return Counter(names)
 
 
 def _is_constructor(part: Part) -> bool:

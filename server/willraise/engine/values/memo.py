@@ -35,9 +35,13 @@ class Memo:
 
     def put(self, topic: Topic[V], key: Hashable, value: V, size: int) -> None:
         """Keeps a value. `size` estimates the bytes that it and its key keep alive."""
-        self._entries.pop((topic, key), None)
+        self.drop(topic, key)
         if self.is_on and size <= self._entries.maxsize:
             self._entries[topic, key] = _Entry(value, size)
+
+    def drop(self, topic: Topic[V], key: Hashable) -> None:
+        """Forgets what was put under a key."""
+        self._entries.pop((topic, key), None)
 
     def forget(self) -> None:
         """Drops everything."""

@@ -133,9 +133,9 @@ class Files:
         self._appeared_or_went = set()
         return changed
 
-    def was_seen(self, path: Path) -> bool:
+    def was_read(self, path: Path) -> bool:
         """Whether any result can rest on what is in a file, saved or not."""
-        return path in self._stamps or path in self._read_unsaved
+        return len(self._stamps.get(path, ())) > 1 or path in self._read_unsaved
 
     def stamps(self) -> Mapping[Path, Stamp]:
         """Everything that was looked at on disk. `still_holds` tests an entry."""

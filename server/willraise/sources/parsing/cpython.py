@@ -7,6 +7,10 @@ import gc
 import warnings
 from collections.abc import Callable
 
+from cachetools import LRUCache, cached
+
+_MOST_VERDICTS = 4_096
+
 Parser = Callable[[str], ast.Module | int]
 
 
@@ -32,6 +36,12 @@ def parse_strictly(source: str) -> ast.Module | None:
     """The tree, if all of the source parses."""
     tree = parse_or_locate(source)
     return None if isinstance(tree, int) else tree
+
+
+@cached(LRUCache(_MOST_VERDICTS), key=hash)
+def parses(source: str) -> bool:
+    """Whether all of the source does. Each keystroke asks about mostly the same pieces."""
+    return parse_strictly(source) is not None
 
 
 def with_plain_line_ends(text: str) -> str:

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 from willraise.base.python_text import LONG_STRING, OPEN_SHORT_STRING
-from willraise.sources.parsing.cpython import parse_strictly
+from willraise.sources.parsing.cpython import parses
 
 # Past a line that seems to start a statement, the search for closing brackets ends at this depth.
 _MAX_BRACKET_DEPTH = 20
@@ -32,6 +33,7 @@ class LogicalLine(NamedTuple):
     word: str
 
 
+@lru_cache(maxsize=1)
 def logical_lines(source: str) -> list[LogicalLine]:
     """The logical lines of a text that ends in a line break, without blank and comment lines."""
     source = _without_unclosed_quotes(source)
@@ -77,7 +79,7 @@ def refused_lines(source: str) -> list[LogicalLine]:
             "except",
         ):
             whole = (f"{before}{text}{after}" for before, after in completions(line))
-            refused += [] if any(map(parse_strictly, whole)) else [line]
+            refused += [] if any(map(parses, whole)) else [line]
     return refused
 
 
@@ -113,7 +115,7 @@ def _end_of_logical_line(source: str, start: int, indent: int) -> int:
 
 def _is_complete(line: str) -> bool:
     completions = (line, f"{line} pass", f"if 1: pass\n{line} pass", f"{line}def f(): pass")
-    return any(parse_strictly(completion) for completion in completions)
+    return any(parses(completion) for completion in completions)
 
 
 def _without_unclosed_quotes(source: str) -> str:

@@ -7,7 +7,7 @@ import keyword
 import re
 from dataclasses import dataclass, field
 
-from willraise.sources.parsing.cpython import Parser, parse_strictly
+from willraise.sources.parsing.cpython import Parser, parses
 from willraise.sources.parsing.logical_lines import LogicalLine, logical_lines
 
 # CPython's own limit.
@@ -134,7 +134,7 @@ class _Repair:
             return
         if header.word in _STAND_INS:
             before, stand_in = _STAND_INS[header.word]
-            if not parse_strictly(before + text + ("\n pass" if block else "")):
+            if not parses(before + text + ("\n pass" if block else "")):
                 self.replace(header.first, header.last, stand_in + ("" if block else " pass"))
         if block:
             self.block(self.statements(block, _indent_of(block)), depth + 1)
@@ -143,10 +143,10 @@ class _Repair:
         text = "\n".join(self.lines[statement.first : statement.last + 1]) + "\n"
         header = statement.clauses[0].header
         if header.indent == 0:
-            return parse_strictly(text) is not None
-        if header.word == "case" and parse_strictly("match 1:\n" + text):
+            return parses(text)
+        if header.word == "case" and parses("match 1:\n" + text):
             return True
-        return parse_strictly("if 1:\n" + text) is not None
+        return parses("if 1:\n" + text)
 
 
 def _indent_of(block: list[LogicalLine]) -> int:

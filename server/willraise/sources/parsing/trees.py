@@ -29,15 +29,15 @@ class Trees:
 
     def of_file(self, path: Path) -> Parsed | None:
         """The parse of a file's unsaved text, else of what is on disk."""
-        if path in self._files.buffers:
-            return self.of_text(path, self._files.buffers[path])
-        if path in self._same_as_disk and (parsed := self._alive.get(path)):
+        is_saved = path not in self._files.buffers
+        if is_saved and path in self._same_as_disk and (parsed := self._alive.get(path)):
             return self._keep(parsed)
         text = self._files.read_text(path)
         if text is None:
             return None
         parsed = self.of_text(path, text)
-        self._same_as_disk.add(path)
+        if is_saved:
+            self._same_as_disk.add(path)
         return parsed
 
     def of_text(self, path: Path, text: str) -> Parsed:
