@@ -9,16 +9,16 @@ from __future__ import annotations
 import gc
 import sys
 
-_THRESHOLDS = (700, 10, 1_000_000_000)
+_THRESHOLDS = (20_000, 1, 1_000_000_000)
 """The oldest generation is never collected of Python's own accord."""
-_ROUNDS = 3
+_ROUNDS = 1
 """How many collections of the middle generation make one of the oldest due."""
-_OVERDUE_ROUNDS = 12
+_OVERDUE_ROUNDS = 4
 _LASTING_BLOCKS = 20_000
 """What may survive a collection without being set aside. Visiting it takes a few milliseconds."""
 _SMALL_BLOCKS = 1_500_000
 """About 240 MB. Below it, what was set aside is reviewed only when the user has stopped."""
-_GROWTH = 1.2
+_GROWTH = 1.4
 _IDLE_GROWTH = 1.05
 
 
