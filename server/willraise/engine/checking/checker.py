@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from functools import partial
 
 from willraise.base import faults
+from willraise.base.facts import fact
 from willraise.base.findings import Kind
 from willraise.engine.checking import added_keys, blame, muting, verdicts
 from willraise.engine.checking.blame import Operand
@@ -33,6 +34,7 @@ from willraise.engine.values.origins import DEFAULTED, MANY_PLACES, Assumption
 from willraise.engine.values.raising import Raised
 from willraise.engine.values.run import OPERATION_STEPS, SIDE_CALL_STEPS, OutOfSteps, Run, Stop
 from willraise.engine.values.state import Mark
+from willraise.sources import Parsed
 
 log = logging.getLogger("willraise")
 
@@ -101,6 +103,7 @@ class Checker(Watcher):
         self.is_last = False
         """Whether the current statement ends its block."""
         self.busy = False
+        self._outermost = _outermost(module.parsed) if module.parsed else frozenset()
         self.budget = OPERATION_STEPS
         self.results = DeclaredResults(self)
 
@@ -112,6 +115,9 @@ class Checker(Watcher):
             signal = statements.execute(run, statement, frame)
             if run.state.crowded:
                 forgetting.thin_out(run)
+            if statement in self._outermost and not run.state.pending:
+                # Nothing can go back to before this point.
+                run.state.trail.clear()
             return signal
         except (Raised, OutOfSteps):
             raise
@@ -405,3 +411,8 @@ def _without(arguments: Arguments, failure: Failure) -> Arguments | None:
     rest = arguments.with_args(args)
     rest.keywords = keywords
     return rest if any(value.deps for value in rest.values()) else None
+
+
+@fact
+def _outermost(parsed: Parsed) -> frozenset[ast.stmt]:
+    return frozenset(parsed.tree.body)
