@@ -208,3 +208,20 @@ def test_removing_an_element_leaves_the_others_and_the_type(case):
 def test_an_import_names_another_module(text, expected):
     source = source_of(text)
     assert source.lines.apply(elements.import_from(source, source.tree.body[0], "p.q")) == expected
+
+
+@pytest.mark.parametrize("index", [1, 2])
+@pytest.mark.parametrize("ending", ["", ",", ",\n", "\n", " "])
+@pytest.mark.parametrize("comma", [",", ", ", ",\n    ", ",\r\n\t"])
+def test_a_plain_keyword_is_cut_just_as_libcst_would(monkeypatch, comma, ending, index):
+    source = source_of(f"f(0{comma}a=(1){comma}b='é'{ending})\n")
+    call = source.tree.body[0].value
+
+    def removed():
+        edits = elements.remove(source, call, call.keywords[index - 1].value)
+        return Text(Path("/main.py"), source.text).apply(list(edits))
+
+    assert elements._cut_plain_keyword(source, call, index)
+    quickly = removed()
+    monkeypatch.setattr(elements, "_cut_plain_keyword", lambda *_: None)
+    assert quickly == removed()

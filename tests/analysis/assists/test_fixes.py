@@ -3,6 +3,7 @@
 import pytest
 
 from support.fixing import dedent, fixed, fixes_of, opened, titles
+from willraise.analysis.assists.trials import Trials
 
 
 @pytest.mark.parametrize(
@@ -322,3 +323,16 @@ def test_a_key_that_only_the_message_names_is_changed_and_not_the_whole_dict():
     """
     source = "from pot import pour\npour(options={'modes': 3})"
     assert fixed(source, {"pot.py": library}) == source.replace("modes", "mode")
+
+
+def test_many_findings_get_the_fixes_that_each_gets_alone_for_few_more_evaluations(monkeypatch):
+    mistakes = ['brew("Green")', "brew(minuts=3)", "brew(strength=50)", 'brew("blak", cups=4)']
+    runs, after = [], Trials.after
+    monkeypatch.setattr(Trials, "after", lambda *given: runs.append(1) or after(*given))
+    alone = [[fix.title for fix in fixes_of(f"{each}\n")] for each in mistakes]
+    assert all(alone)
+    one_by_one, runs[:] = len(runs), []
+    with opened("\n".join(mistakes * 10) + "\n") as project:
+        findings = project.workspace.check(project.document).findings
+    assert [[fix.title for fix in each.fixes] for each in findings] == alone * 10
+    assert len(runs) <= one_by_one

@@ -74,3 +74,33 @@ def search(rounds, mode):
     search(20, "slow")  # raises: ValueError
     """
     check_with(tmp_path, source, program)
+
+
+def test_a_call_that_no_written_value_reaches_is_left_to_its_summary(tmp_path, entered):
+    source = """
+def prepare(data, settings):
+    total = 0
+    for n in range(100):
+        total += n
+    settings["size"] = finish(total)
+
+def finish(total):
+    return total
+"""
+    program = """
+    from kit import prepare
+    def main(data):
+        prepare(data, data)
+        prepare(data)  # raises: TypeError
+    """
+    check_with(tmp_path, source, program, "main({})")
+    assert "prepare" in entered
+    assert "finish" not in entered
+
+
+def test_a_variable_of_a_great_many_branches_hides_neither_its_writes_nor_a_later_mistake(tmp_path):
+    branches = "".join(
+        f"t{n} = {{}}\nif len(sys.argv) * {n} == 0:\n    table = t{n}\n" for n in range(450)
+    )
+    program = f"import sys\n{branches}table['k'] = 1\nt0['k']\nint('x')  # raises: ValueError\n"
+    check_with(tmp_path, "", program)

@@ -10,7 +10,7 @@ import ast
 from collections.abc import Callable, Hashable
 from typing import NamedTuple
 
-from willraise.base.facts import Fact, fact
+from willraise.base.facts import fact
 from willraise.engine.values.frames import Frame
 from willraise.engine.values.kinds import (
     CONTENT,
@@ -26,11 +26,13 @@ from willraise.engine.values.kinds import (
     Unknown,
     Value,
 )
+from willraise.engine.values.memo import Topic
 from willraise.engine.values.run import MAX_DEPTH, Run
 from willraise.sources.parsing.outline import body_of
 
 _MOST_STEPS = 100
 _MOST_ELEMENTS = 8
+_BYTES = 500
 
 
 class _Answer(NamedTuple):
@@ -39,20 +41,24 @@ class _Answer(NamedTuple):
     doubts: int
 
 
-_ANSWERS: Fact[dict[Hashable, _Answer]] = Fact()
+_ANSWERS: Topic[_Answer] = Topic()
 
 
 def ask(run: Run, frame: Frame, enter: Callable[[Run, Frame], Value]) -> Value:
     """The result of `enter`, which runs a function in its frame for a shared evaluation."""
     assert frame.function is not None
-    answers = _answers_of(frame.function)
-    namespace = frame.module.namespace
-    if answers is None or namespace is None or namespace.is_running or not _is_undisturbed(run):
+    function, namespace, memo = frame.function, frame.module.namespace, run.program.memo
+    if (
+        not _is_test(function)
+        or namespace is None
+        or namespace.is_running
+        or not _is_undisturbed(run)
+    ):
         return enter(run, frame)
     question = _question(run, frame)
     if question is None:
         return enter(run, frame)
-    if (known := answers.get(question)) is not None and run.steps + known.steps <= run.limit:
+    if (known := memo.get(_ANSWERS, (function, question))) and run.steps + known.steps <= run.limit:
         run.steps += known.steps
         run.doubts += known.doubts
         return known.result
@@ -66,17 +72,17 @@ def ask(run: Run, frame: Frame, enter: Callable[[Run, Frame], Value]) -> Value:
     is_switch = type(result) is Const and type(result.value) is bool and not result.deps
     if is_clean and is_switch and run.steps - steps <= _MOST_STEPS:
         assert type(result) is Const
-        answers[question] = _Answer(result, run.steps - steps, run.doubts - doubts)
+        answer = _Answer(result, run.steps - steps, run.doubts - doubts)
+        memo.put(_ANSWERS, (function, question), answer, _BYTES)
     return result
 
 
-def _answers_of(function: Function) -> dict[Hashable, _Answer] | None:
-    """None unless it is a library's top-level function that only returns an expression."""
+def _is_test(function: Function) -> bool:
+    """Whether it is a library's top-level function that only returns an expression."""
     scope, node = function.scope, function.node
     if scope.local or scope.cls or scope.module.users or isinstance(node, ast.Lambda):
-        return None
-    is_one_line = _is_one_line(scope.module, node)
-    return scope.module.derived.keep(_ANSWERS, dict, function) if is_one_line else None
+        return False
+    return _is_one_line(scope.module, node)
 
 
 @fact
