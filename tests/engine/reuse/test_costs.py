@@ -104,3 +104,16 @@ def test_a_variable_of_a_great_many_branches_hides_neither_its_writes_nor_a_late
     )
     program = f"import sys\n{branches}table['k'] = 1\nt0['k']\nint('x')  # raises: ValueError\n"
     check_with(tmp_path, "", program)
+
+
+def test_a_helper_that_is_given_up_leaves_the_checks_after_it_their_turn(tmp_path):
+    probes = "".join(f"    if os.getppid() == -{n}: print({n})\n" for n in range(1, 60))
+    helpers = "".join(f"def probe{n}():\n{probes}" for n in range(4))
+    source = f"""import os
+{helpers}
+def start(size):
+    probe0(), probe1(), probe2(), probe3()
+    if size < 1:
+        raise ValueError(size)
+"""
+    check_with(tmp_path, source, "from kit import start\nstart(0)  # raises: ValueError\n")

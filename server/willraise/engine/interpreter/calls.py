@@ -228,7 +228,7 @@ def within(run: Run, budget: int, action: Callable[[], Value | None]) -> Value |
     state = run.state
     mark, pending, catches = state.mark(), len(state.pending), len(run.catches)
     frame, guard, speculation, limit = run.frame, run.guard, run.speculation, run.limit
-    run.limit = min(limit, run.steps + budget)
+    run.limit, idle_forks = min(limit, run.steps + budget), run.idle_forks
     try:
         return action()
     except OutOfSteps:
@@ -237,6 +237,7 @@ def within(run: Run, budget: int, action: Callable[[], Value | None]) -> Value |
         del state.pending[pending:], run.catches[catches:]
         state.suspend(mark)
         run.frame, run.guard, run.speculation = frame, guard, speculation
+        run.idle_forks = idle_forks
         return None
     finally:
         run.limit = limit
