@@ -113,6 +113,8 @@ def test_a_helper_that_is_given_up_leaves_the_checks_after_it_their_turn(tmp_pat
 {helpers}
 def start(size):
     probe0(), probe1(), probe2(), probe3()
+    if os.getppid() == 1:
+        print(1)
     if size < 1:
         raise ValueError(size)
 """
