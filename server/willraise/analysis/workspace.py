@@ -122,13 +122,13 @@ class Workspace:
         haste: Haste | None = None,
     ) -> Report:
         """A document's findings. Without `thorough`, slow kinds of inference are left out."""
-        if not self.evaluator.editing:
-            return self._check(document, Manner(for_fixes=fixes), thorough, cancelled)
-        memo, key = self.evaluator.program.memo, (document.path, document.language, fixes, thorough)
+        if fixes or not self.evaluator.editing:
+            return self._check(document, Manner(for_fixes=fixes, haste=haste), thorough, cancelled)
+        memo, key = self.evaluator.program.memo, (document.path, document.language, thorough)
         last = memo.get(_REPORTS, key)
         if last and last.document == document and last.changes == self._changes:
             return last.report
-        report = self._check(document, Manner(for_fixes=fixes, haste=haste), thorough, cancelled)
+        report = self._check(document, Manner(haste=haste), thorough, cancelled)
         if not (haste and haste.skipped):
             size = len(document.text) + _FINDING_BYTES * len(report.findings)
             memo.put(_REPORTS, key, _Checked(document, self._changes, report), size)
