@@ -28,6 +28,9 @@ if TYPE_CHECKING:
 _OBJECTS_BEFORE_COLLECTING = 400_000
 # About 450 MB. Unlike the size of the process, this count falls again when objects are freed.
 _MOST_MEMORY_BLOCKS = 4_000_000
+_FEW_FILES = 120
+_MORE_FOR_FEW = 1.5
+"""What so few files have read is mostly libraries, which a fresh start would read again."""
 
 
 class Job(NamedTuple):
@@ -62,7 +65,7 @@ class FileChecker:
         self._project: Project | None = None
         self._workspace: Workspace | None = None
         self._recorder: Recorder | None = None
-        self._opened = 0
+        self._opened = self._checked = 0
 
     def check(self, project: Project, path: Path) -> Checked:
         """Checks a file. A failure is part of the outcome, and does not stop the others."""
@@ -70,7 +73,8 @@ class FileChecker:
 
     def is_full(self) -> bool:
         """Whether this process holds so much that it had better start afresh."""
-        return sys.getallocatedblocks() > _MOST_MEMORY_BLOCKS
+        allowance = _MORE_FOR_FEW if self._checked < _FEW_FILES else 1
+        return sys.getallocatedblocks() > _MOST_MEMORY_BLOCKS * allowance
 
     def _check_and_record(self, project: Project, path: Path) -> Checked:
         try:
@@ -78,6 +82,7 @@ class FileChecker:
         except WillraiseError as error:
             return Checked(FileResult(path, None, (str(error),)))
         _tidy(workspace)
+        self._checked += 1
         stamp, start = stamp_of(path), time.perf_counter()
         outcome = self._check_file(workspace, path)
         seconds = time.perf_counter() - start
@@ -109,7 +114,7 @@ class FileChecker:
         if not self._workspace:
             self._project, self._workspace = project, open_workspace(project)
             self._workspace.sources.scanner = self._scanner
-            self._opened += 1
+            self._opened, self._checked = self._opened + 1, 0
             if project.settings.cache and not self._unsaved:
                 self._recorder = Recorder(self._workspace.sources.files)
         return self._workspace
