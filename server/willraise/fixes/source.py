@@ -9,6 +9,7 @@ from functools import cached_property
 
 from willraise.base.findings import Edit
 from willraise.base.text import common_length
+from willraise.engine.syntax.nodes import DEFINITIONS
 from willraise.sources import Parsed
 from willraise.sources.parsing.walking import Parents
 
@@ -55,9 +56,7 @@ class Source:
     @cached_property
     def function_names(self) -> set[str]:
         """The names of all its functions and methods."""
-        return {
-            n.name for n in self.parents if isinstance(n, ast.FunctionDef | ast.AsyncFunctionDef)
-        }
+        return {node.name for node in self.parents if isinstance(node, DEFINITIONS)}
 
     def is_broken(self, line: int) -> bool:
         """Whether a line is in a statement that did not parse."""

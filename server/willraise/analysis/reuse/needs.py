@@ -12,7 +12,7 @@ from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
-from willraise.analysis.reuse.file_parts import FilePart, FileParts, Identifiers
+from willraise.analysis.reuse.file_parts import FilePart, FileParts, Identifiers, Lines
 from willraise.engine.checking.units import UnitResult
 from willraise.engine.syntax import mutations
 from willraise.engine.syntax.bindings import Bindings
@@ -48,13 +48,13 @@ class Searches:
     """What the searches of a file found. An edit without the word leaves that as it is."""
 
     def __init__(self) -> None:
-        self._parts: dict[tuple[Hashable, Hashable], str] = {}
+        self._parts: set[tuple[Hashable, Lines]] = set()
         self._found: dict[mutations.Question, Hashable] = {}
 
     def for_version(self, parts: FileParts) -> dict[mutations.Question, Hashable]:
         """The answers that still hold, to which more may be added."""
-        old, self._parts = self._parts, {(p.key, p.whole): p.whole.text for p in parts.all}
-        changed = "".join(old.get(key) or self._parts[key] for key in old.keys() ^ self._parts)
+        old, self._parts = self._parts, {(part.key, part.whole) for part in parts.all}
+        changed = "".join(whole.text for _, whole in old ^ self._parts)
         self._found = {
             question: found
             for question, found in self._found.items()

@@ -45,7 +45,7 @@ from willraise.sources.parsing.walking import lines_naming
 
 ANNOTATIONS_AS_WRITTEN: Fact[Entries] = Fact()
 _ANNOTATED: Fact[dict[str, ast.AnnAssign]] = Fact()
-_EXPRESSIONS: Fact[dict[ast.expr, sharing.Later]] = Fact()
+_EXPRESSION: Fact[sharing.Later] = Fact()
 
 
 def define(run: Run, node: ast.ClassDef, frame: Frame) -> Value:
@@ -195,14 +195,15 @@ def evaluate_in(run: Run, cls: Class, node: ast.expr) -> Value:
             return expressions.evaluate(run, node, scope)
 
         return handlers.attempt(run, compute, (Exception,), Unknown, doubts=False)
-    kept = cls.facts.keep(_EXPRESSIONS, dict)
-    if node not in kept:
+    later = cls.facts.get(_EXPRESSION, node)
+    if later is None:
         assert cls.node is not None
         line = getattr(node, "lineno", 0)
         scope.namespace = cls.namespace
         scope.position = bisect_left(cls.namespace.body, line, key=lambda s: s.end_lineno or 0)
-        kept[node] = sharing.Later(scope, lambda inner: expressions.evaluate(inner, node, scope))
-    return kept[node].force(run)
+        later = sharing.Later(scope, lambda inner: expressions.evaluate(inner, node, scope))
+        cls.facts.put(_EXPRESSION, later, node)
+    return later.force(run)
 
 
 def _linearised(bases: tuple[Class, ...]) -> list[Class]:

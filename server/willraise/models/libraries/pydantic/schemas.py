@@ -51,7 +51,7 @@ _PLAIN_DECORATORS = frozenset(
 _VALIDATING = frozenset({"validator", "root_validator", "field_validator", "model_validator"})
 _CODE = (Function, Builtin, Property, ClassMethod, StaticMethod)
 CLASS_KEYWORDS: Fact[dict[str, Value]] = Fact()
-_SCHEMAS: Fact[dict[Config | None, Schema]] = Fact()
+_SCHEMA: Fact[Schema] = Fact()
 
 
 class ClassKind(Enum):
@@ -145,11 +145,12 @@ def schema_of(run: Run, cls: Class, outer: Config) -> Schema | None:
     else:
         return None
     has_own = shape is ClassKind.MODEL or any(base.defines(CONFIG) for base in cls.mro)
-    kept = cls.facts.keep(_SCHEMAS, dict)
     key = None if has_own else outer
-    if key not in kept:
-        kept[key] = _build(run, Schema(cls, shape, key or Config.of(settings_of(run, cls))))
-    return kept[key]
+
+    def build() -> Schema:
+        return _build(run, Schema(cls, shape, key or Config.of(settings_of(run, cls))))
+
+    return cls.facts.keep(_SCHEMA, build, key)
 
 
 def settings_of(run: Run, cls: Class) -> dict[str, Value] | None:
