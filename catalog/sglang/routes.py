@@ -6,8 +6,6 @@ import argparse
 import json
 import os
 
-from sglang.cli import serve as serve_module
-from sglang.cli.utils import get_model_path
 from sglang.srt.server_args import prepare_server_args
 
 # SGLang asks the model hub what kind a model is. With no files to read, these parts of a name and
@@ -22,6 +20,8 @@ DIFFUSION_FLAGS = (
     "--model-subfolder --model-variant --num-gpus --output-path --performance-mode --pin-cpu "
     "--pipeline-c --ring- --sp-degree --text-encoder --transformer- --ulysses --use-fsdp --vae-"
 ).split()
+DIFFUSION_CLI = "sglang.multimodal_gen.runtime.entrypoints.cli"
+GET_MODEL_PATH = "sglang.cli.utils.get_model_path"
 PIPELINE_OPTIONS = ("model_path", "model_variant", "model_subfolder", "backend")
 
 
@@ -38,25 +38,23 @@ def launch_server(argv):
 def serve(argv):
     if "--dry-run" in argv:
         return
-    model_type, argv = serve_module._extract_model_type_override(argv)
+    serve_module, model_type = need("sglang.cli.serve"), "auto"
+    if hasattr(serve_module, "_extract_model_type_override"):
+        model_type, argv = serve_module._extract_model_type_override(argv)
     if hasattr(serve_module, "_normalize_positional_model_path"):
         argv, _ = serve_module._normalize_positional_model_path(argv)
     if model_type not in ("auto", "llm", "diffusion"):
         return
-    model_path = get_model_path(argv)
+    model_path = need(GET_MODEL_PATH)(argv)
     if model_type == "llm" or (model_type == "auto" and not is_diffusion(model_path, argv)):
         launch_server(argv)
         return
-    from sglang.multimodal_gen.runtime.entrypoints.cli.serve import add_multimodal_gen_serve_args
-
-    start_diffusion(add_multimodal_gen_serve_args, argv)
+    start_diffusion(need(f"{DIFFUSION_CLI}.serve.add_multimodal_gen_serve_args"), argv)
 
 
 def generate(argv):
-    from sglang.multimodal_gen.runtime.entrypoints.cli import generate as generate_module
-
-    get_model_path(argv)
-    start_diffusion(generate_module.add_multimodal_gen_generate_args, argv)
+    need(GET_MODEL_PATH)(argv)
+    start_diffusion(need(f"{DIFFUSION_CLI}.generate.add_multimodal_gen_generate_args"), argv)
 
 
 def from_pretrained(cls, local_mode=True, **options):
@@ -99,9 +97,8 @@ def load_pipeline(options):
         with open(os.path.join(path, "model_index.json")) as file:
             if not surely(json.load(file).get("_class_name") == "MiniMaxH3Pipeline"):
                 return
-    from sglang.multimodal_gen.runtime.pipelines.minimax_h3_pipeline import MiniMaxH3Pipeline
-
-    pipeline = object.__new__(MiniMaxH3Pipeline)
+    cls = need("sglang.multimodal_gen.runtime.pipelines.minimax_h3_pipeline.MiniMaxH3Pipeline")
+    pipeline = object.__new__(cls)
     pipeline.model_path = path
     pipeline.server_args = Options(options)
     pipeline._load_config()

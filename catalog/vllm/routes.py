@@ -1,27 +1,30 @@
 """Where vLLM's commands lead. willraise evaluates this file, and never runs it."""
 
+# ruff: noqa: F821
+
+import os
 from types import SimpleNamespace
 
-from vllm.engine.arg_utils import AsyncEngineArgs
-from vllm.entrypoints.cli import serve as serve_module
-from vllm.usage.usage_lib import UsageContext
-from vllm.utils.argparse_utils import FlexibleArgumentParser
+CLI = "vllm.entrypoints.cli"
+PARSER_CLASS = (
+    "vllm.utils.argparse_utils.FlexibleArgumentParser",
+    "vllm.utils.FlexibleArgumentParser",
+)
 
 
 def serve(argv):
     if "--omni" in argv:
         return
-    parser = FlexibleArgumentParser(prog="vllm")
-    command = serve_module.ServeSubcommand()
-    command.subparser_init(parser.add_subparsers(dest="subparser"))
-    args = parser.parse_args(["serve", *argv])
+    module = need(f"{CLI}.serve")
+    command = need(f"{CLI}.serve.ServeSubcommand")()
+    args = parse_subcommand(command, ["serve", *argv])
     command.validate(args)
     if getattr(args, "grpc", False):
         return
-    headless = args.headless or args.api_server_count == 0
-    serve_module.run_server = serve_module.run_multi_api_server = start_nothing
-    serve_module.run_headless = serve_module.run_dp_supervisor = start_nothing
-    serve_module.uvloop = SimpleNamespace(run=start_nothing)
+    headless = getattr(args, "headless", False) or getattr(args, "api_server_count", 1) == 0
+    module.run_server = module.run_multi_api_server = start_nothing
+    module.run_headless = module.run_dp_supervisor = start_nothing
+    module.uvloop = SimpleNamespace(run=start_nothing)
     command.cmd(args)
     if headless:
         start_headless(args)
@@ -30,35 +33,104 @@ def serve(argv):
 
 
 def api_server(argv):
-    parser = serve_module.make_arg_parser(FlexibleArgumentParser(prog="api_server"))
-    args = parser.parse_args(argv)
-    serve_module.validate_parsed_serve_args(args)
+    need("vllm.entrypoints.openai.api_server")
+    args = need(f"{CLI}.serve.make_arg_parser")(new_parser("api_server")).parse_args(argv)
+    need(f"{CLI}.serve.validate_parsed_serve_args")(args)
     start_server(args)
+
+
+def run_batch(argv):
+    parse_subcommand(need(f"{CLI}.run_batch.RunBatchSubcommand")(), ["run-batch", *argv])
+
+
+def chat(argv):
+    parse_subcommand(need(f"{CLI}.openai.ChatCommand")(), ["chat", *argv])
+
+
+def complete(argv):
+    parse_subcommand(need(f"{CLI}.openai.CompleteCommand")(), ["complete", *argv])
+
+
+def launch_render(argv):
+    parse_part("launch.RenderSubcommand", argv)
+
+
+def bench_serve(argv):
+    # This variable hands the command to a compiled program, which has flags of its own.
+    if not surely(os.environ.get("VLLM_USE_RUST_BENCH", "0") != "0"):
+        parse_part("benchmark.serve.BenchmarkServingSubcommand", argv)
+
+
+def bench_latency(argv):
+    parse_part("benchmark.latency.BenchmarkLatencySubcommand", argv)
+
+
+def bench_throughput(argv):
+    parse_part("benchmark.throughput.BenchmarkThroughputSubcommand", argv)
+
+
+def bench_startup(argv):
+    parse_part("benchmark.startup.BenchmarkStartupSubcommand", argv)
+
+
+def bench_mm_processor(argv):
+    parse_part("benchmark.mm_processor.BenchmarkMMProcessorSubcommand", argv)
+
+
+def bench_sweep(argv):
+    parse_part("benchmark.sweep.BenchmarkSweepSubcommand", argv)
+
+
+def new_parser(name):
+    return need(*PARSER_CLASS)(prog=name)
+
+
+def parse_subcommand(command, words):
+    parser = new_parser("vllm")
+    command.subparser_init(parser.add_subparsers(dest="subparser"))
+    return parser.parse_args(words)
+
+
+def parse_part(name, argv):
+    parser = new_parser("vllm")
+    need(f"{CLI}.{name}")().add_cli_args(parser)
+    parser.parse_args(argv)
 
 
 def start_server(args):
     if not args.tool_parser_plugin and not getattr(args, "reasoning_parser_plugin", None):
-        from vllm.entrypoints.openai.api_server import validate_api_server_args
-
-        validate_api_server_args(args)
+        validate = maybe(
+            "vllm.entrypoints.common.cli_args.validate_api_server_args",
+            "vllm.entrypoints.launchers.launcher.validate_api_server_args",
+            "vllm.entrypoints.openai.api_server.validate_api_server_args",
+        )
+        if validate is not None:
+            validate(args)
         find_reasoning_parser(args)
-    engine_args = AsyncEngineArgs.from_cli_args(args)
-    engine_args.create_engine_config(usage_context=UsageContext.OPENAI_API_SERVER)
+    configure(args)
 
 
 def find_reasoning_parser(args):
     """The engine's configuration does this once it has a tokenizer, which is not followed."""
-    from vllm.reasoning import ReasoningParserManager as Manager
-
+    manager = maybe("vllm.reasoning.ReasoningParserManager")
+    if maybe("vllm.reasoning._REASONING_PARSERS_TO_REGISTER") is None:
+        return
     name = args.reasoning_parser
-    if name and not args.skip_tokenizer_init and name not in Manager.list_registered():
-        Manager.reasoning_parsers = Manager.lazy_parsers = {}
-        Manager.get_reasoning_parser(name)
+    if name and not args.skip_tokenizer_init and name not in manager.list_registered():
+        manager.reasoning_parsers = manager.lazy_parsers = {}
+        manager.get_reasoning_parser(name)
 
 
 def start_headless(args):
-    engine_args = AsyncEngineArgs.from_cli_args(args)
-    engine_args.create_engine_config(usage_context=UsageContext.OPENAI_API_SERVER, headless=True)
+    # The keyword came some releases after the flag.
+    has_keyword = hasattr(args, "data_parallel_hybrid_lb")
+    configure(args, **({"headless": True} if has_keyword else {}))
+
+
+def configure(args, **options):
+    context = need("vllm.usage.usage_lib.UsageContext").OPENAI_API_SERVER
+    engine_args = need("vllm.engine.arg_utils.AsyncEngineArgs").from_cli_args(args)
+    engine_args.create_engine_config(usage_context=context, **options)
 
 
 def start_nothing(args):

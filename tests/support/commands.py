@@ -3,16 +3,30 @@
 from pathlib import Path
 
 from willraise.base.documents import Document, Language
+from willraise.catalog.images import Image, Images
+from willraise.catalog.routes import Route, Routes
 from willraise.launch.commands import Command
 from willraise.launch.search import read_commands
+from willraise.launch.shell.scripts import Setting
 from willraise.sources import Files
 
-IMAGES = {"acme/server": ("acme", "serve")}
+ROUTES = Routes(
+    {("acme", "serve"): Route("acme", Path(), "serve")},
+    images=Images([Image("acme/server", ("acme", "serve"), "acme")]),
+)
 PATH = Path("/project/file")
 
 
 def commands(text: str, language: Language = Language.SHELL, path: Path = PATH) -> list[Command]:
-    found = read_commands(Document(path, text, language), IMAGES, Files()).commands
+    """Those that hold on every path."""
+    return [each for each in all_commands(text, language, path) if not each.supposing]
+
+
+def all_commands(
+    text: str, language: Language = Language.SHELL, path: Path = PATH
+) -> list[Command]:
+    setting = Setting(path, path.parent, ROUTES, Files())
+    found = read_commands(Document(path, text, language), setting).commands
     return [command for command in found if command.words[0].text == "acme"]
 
 

@@ -21,7 +21,7 @@ from willraise.suppressions import silencing
 ROOT = Path("/project")
 PATH = ROOT / "tests" / "file"
 IGNORE = "# willraise: ignore[lib-bad]"
-PYTHON, SHELL, DOCKERFILE, YAML, MARKDOWN = Language
+PYTHON, SHELL, DOCKERFILE, YAML, MARKDOWN, *_ = Language
 
 
 def findings_in(source: str) -> list[Finding]:

@@ -10,6 +10,7 @@ from willraise.analysis.python import receivers
 from willraise.analysis.python.documents import PythonFiles
 from willraise.catalog import Catalog
 from willraise.project.discovery import Project
+from willraise.sources import Sources
 
 if TYPE_CHECKING:
     from willraise.analysis.commands.documents import Launches
@@ -20,8 +21,9 @@ class Checkers:
 
     def __init__(self, project: Project, evaluator: Evaluator, catalog: Catalog) -> None:
         self.evaluator = evaluator
-        self._project = project
-        self._catalog = catalog
+        self.project = project
+        self.catalog = catalog
+        self._before: Sources | None = None
         self.python = self.thorough_python = PythonFiles(project, evaluator, catalog)
         if project.settings.infer_receivers:
             self.thorough_python = PythonFiles(project, evaluator, catalog, [receivers.check_call])
@@ -31,7 +33,17 @@ class Checkers:
         """The checker of launch commands, which most Python files never need."""
         from willraise.analysis.commands.documents import Launches
 
-        return Launches(self.evaluator, self._catalog, self.python)
+        return Launches(self.evaluator, self.catalog, self.python)
+
+    def sources_before(self, distribution: str, version: str) -> Sources:
+        """A view of the release that an upgrade replaces: a fetched one, or else the installed."""
+        if self._before is None:
+            settings = self.project.settings
+            usual = Sources(
+                self.project.root, settings.python, settings.extra_search_paths, settings.cache
+            )
+            self._before = usual.with_release(distribution, version) or usual
+        return self._before
 
     def forget_commands(self) -> None:
         """Drops how commands came out, after a file that they may read was edited."""

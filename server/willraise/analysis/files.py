@@ -65,7 +65,7 @@ def check_source(workspace: Workspace, path: Path, text: str, *, fixes: bool) ->
         report = replace(report, notices=(*report.notices, *_syntax_notice(unread)))
     else:
         raise WillraiseError(
-            "not Python, a notebook, shell, a Dockerfile, YAML or Markdown, going by its name"
+            "not Python, a notebook, shell, a Dockerfile, YAML or a page of docs, going by its name"
         )
     return replace(report, findings=tuple(sorted(map(_as_unicode, report.findings), key=_place)))
 
@@ -78,6 +78,8 @@ def merged(reports: Sequence[Report]) -> Report:
         tuple(dict.fromkeys(notice for report in reports for notice in report.notices)),
         tuple(dict.fromkeys(each for report in reports for each in report.missing_sources)),
         sum(report.internal_failures for report in reports),
+        tuple(each for report in reports for each in report.coverage),
+        sum(report.in_baseline for report in reports),
     )
 
 
@@ -109,7 +111,9 @@ def _check_notebook(workspace: Workspace, path: Path, text: str, fixes: bool) ->
     unread = [f"line {line} of cell {cell}" for cell, line in cells]
     report = merged(reports)
     findings = tuple(map(notebook.cell_finding, report.findings))
-    return replace(report, findings=findings, notices=(*report.notices, *_syntax_notice(unread)))
+    coverage = tuple(replace(each, span=notebook.cell_span(each.span)) for each in report.coverage)
+    notices = (*report.notices, *_syntax_notice(unread))
+    return replace(report, findings=findings, notices=notices, coverage=coverage)
 
 
 def _unparsed_lines(workspace: Workspace, document: Document) -> list[int]:

@@ -2,37 +2,28 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
+from willraise.analysis import signs
 from willraise.analysis.checkers import Checkers
+from willraise.analysis.document_check import DocumentCheck
 from willraise.analysis.environment.evaluator import Evaluator
-from willraise.analysis.environment.missing_sources import missing_sources
 from willraise.analysis.reuse.runner import Haste, Manner
 from willraise.base import faults
 from willraise.base.documents import Document, Language
-from willraise.base.findings import Completion, Finding, Fix, Hover, Kind, Report, Span
+from willraise.base.errors import WillraiseError
+from willraise.base.findings import Completion, Finding, Fix, Hover, Report, Span
 from willraise.catalog import Catalog
 from willraise.engine.values.memo import Topic
 from willraise.project.discovery import Project
 from willraise.project.settings import Settings
 from willraise.sources import Sources
-from willraise.suppressions import silencing
 
 IsCancelled = Callable[[], bool]
 
-_STARTS_COMMANDS = (
-    "import subprocess",
-    "from subprocess",
-    "subprocess.",
-    "_subprocess_",
-    "system(",
-    "popen(",
-)
-_LAUNCH_WORDS = re.compile(r"""python|executable|\.py\b|-m\b""")
 _FINDING_BYTES = 5_000
 
 
@@ -55,8 +46,8 @@ class Workspace:
         self.root = root
         self.settings = settings
         self.project = Project(root, settings)
-        self.sources = Sources(root, settings.python, settings.extra_search_paths, settings.cache)
-        self.catalog = Catalog.load(settings.catalog_paths)
+        self.sources = _sources_of(root, settings)
+        self.catalog = Catalog.load(settings.catalog_paths, settings)
         self.evaluator = Evaluator(self.sources, self.catalog)
         self._checkers: dict[Evaluator, Checkers] = {}
         self._changes = 0
@@ -64,12 +55,7 @@ class Workspace:
 
     def may_launch(self, document: Document) -> bool:
         """Whether a document is worth searching for commands."""
-        text = document.text
-        if _is_python(document) and not any(words in text for words in _STARTS_COMMANDS):
-            return False
-        routes = self.evaluator.routes
-        names = (*(words[0] for words in routes.commands), *routes.entry_points)
-        return bool(_LAUNCH_WORDS.search(text)) or any(name in text for name in names)
+        return signs.may_launch(document, self.catalog)
 
     def set_text(self, path: Path, text: str | None) -> None:
         """Gives a file unsaved text, or with None goes back to what is on disk."""
@@ -137,34 +123,10 @@ class Workspace:
     def _check(
         self, document: Document, manner: Manner, thorough: bool, cancelled: IsCancelled | None
     ) -> Report:
-        fixes, haste = manner.for_fixes, manner.haste
-        findings: list[Finding] = []
-        notices: list[str] = []
         checkers = self.checkers_for(document)
         with checkers.evaluator.cancellable(cancelled), faults.counting() as failed:
-            python = checkers.thorough_python if thorough else checkers.python
-            mistakes = python.mistakes(document, manner) if _is_python(document) else []
-            findings += (mistake.finding for mistake in mistakes)
-            launched: list[str] = []
-            if self.may_launch(document):
-                findings += checkers.launches.findings(document, fixes)
-                launched += checkers.launches.missing_libraries(document)
-                notices += checkers.launches.notices(document)
-            kept = silencing.apply(document, findings, self.settings, self.root)
-            if haste and haste.skipped:
-                hints = (each for each in kept if each.kind is Kind.UNUSED_SUPPRESSION)
-                unproved = {each for each in hints if haste.has_skipped(each.span.line)}
-                kept = tuple(each for each in kept if each not in unproved)
-            if mistakes:
-                from willraise.analysis.assists import help
-
-                kept = help.complete_all(python, document, kept, mistakes, fixes)
-        page_of = self.catalog.page_of
-        kept = tuple(replace(each, url=each.url or page_of(each.kind).as_uri()) for each in kept)
-        missing = missing_sources(document, launched, checkers.evaluator.sources, self.catalog)
-        names = [e.library for e in missing if e.library in self.catalog.libraries or not e.reason]
-        notices += (each.notice for each in missing if each.reason)
-        return Report(kept, tuple(names), tuple(notices), missing, len(set(failed)))
+            report = DocumentCheck(checkers, document, manner, thorough).report()
+        return replace(report, internal_failures=len(set(failed)))
 
     def fixes(
         self, document: Document, finding: Finding, cancelled: IsCancelled | None = None
@@ -175,25 +137,22 @@ class Workspace:
         checkers = self.checkers_for(document)
         with checkers.evaluator.cancellable(cancelled):
             on_command = self.may_launch(document) and checkers.launches.fixes(document, finding)
-            if on_command or finding.fixes or not _is_python(document):
+            if on_command or finding.fixes:
                 return on_command or finding.fixes
-            return help.fixes_for(checkers.thorough_python, document, finding)
+            if _is_python(document):
+                return help.fixes_for(checkers.thorough_python, document, finding)
+            again = DocumentCheck(checkers, document, Manner(for_fixes=True)).in_snippets()
+            return next((each.fixes for each in again if each.span == finding.span), ())
 
     def hover(
         self, document: Document, line: int, column: int, cancelled: IsCancelled | None = None
     ) -> Hover | None:
-        """An explanation of the finding, call or flag at a position."""
-        from willraise.analysis.assists import help
+        """An explanation of the finding, call or flag at a position, and how far it is checked."""
+        from willraise.analysis.hovering import hover
 
         checkers = self.checkers_for(document)
         with checkers.evaluator.cancellable(cancelled):
-            if self.may_launch(document) and (
-                shown := checkers.launches.hover(document, line, column)
-            ):
-                return shown
-            if _is_python(document):
-                return help.hover(checkers.thorough_python, document, line, column)
-        return None
+            return hover(checkers, document, line, column)
 
     def complete(
         self, document: Document, line: int, column: int, cancelled: IsCancelled | None = None
@@ -242,6 +201,18 @@ class Workspace:
             self._checkers = {key: each for key, each in self._checkers.items() if key in kept}
             self._checkers[evaluator] = Checkers(self.project, evaluator, self.catalog)
         return self._checkers[evaluator]
+
+
+def _sources_of(root: Path, settings: Settings) -> Sources:
+    sources, release = (
+        Sources(root, settings.python, settings.extra_search_paths, settings.cache),
+        settings.release,
+    )
+    if release is None:
+        return sources
+    if view := sources.with_release(release.distribution, release.version, imposed=True):
+        return view
+    raise WillraiseError(f"{release.distribution} {release.version} has not been fetched")
 
 
 def _forget_units(evaluator: Evaluator, path: Path) -> None:

@@ -21,6 +21,7 @@ class Language(StrEnum):
     DOCKERFILE = "dockerfile"
     YAML = "yaml"
     MARKDOWN = "markdown"
+    RESTRUCTURED_TEXT = "restructuredtext"
 
 
 @dataclass(frozen=True, slots=True)
@@ -67,6 +68,7 @@ _SUFFIXES = {
     **dict.fromkeys((".sh", ".bash", ".zsh", ".sbatch", ".slurm"), Language.SHELL),
     **dict.fromkeys((".yaml", ".yml"), Language.YAML),
     **dict.fromkeys((".md", ".markdown", ".mdx"), Language.MARKDOWN),
+    ".rst": Language.RESTRUCTURED_TEXT,
 }
 
 

@@ -26,7 +26,16 @@ class Kind(StrEnum):
     UNKNOWN_ARGUMENT = "unknown-argument"
     MISSING_ARGUMENT = "missing-argument"
     MISSING_IMPORT = "missing-import"
+    UNREAD_VARIABLE = "unread-variable"
     UNUSED_SUPPRESSION = "unused-suppression"
+
+
+class Status(StrEnum):
+    """How much of a call or a command was checked."""
+
+    CHECKED = "checked"
+    PARTLY = "partly"
+    SKIPPED = "skipped"
 
 
 @dataclass(frozen=True, slots=True, order=True)
@@ -110,6 +119,8 @@ class Finding:
     fixes: tuple[Fix, ...] = ()
     blames_a_value: bool = field(default=False, compare=False)
     """Whether a value that is written at `span` decides the raise."""
+    fingerprint: str = field(default="", compare=False)
+    """What a baseline knows it by. It stays the same when its line moves."""
 
     def automatic_fix(self, *, unsafe: bool = False) -> Fix | None:
         """The fix to apply without asking: a safe one, or with `unsafe` the preferred guess."""
@@ -147,6 +158,20 @@ class MissingSource:
 
 
 @dataclass(frozen=True, slots=True)
+class Coverage:
+    """A call into a catalogued library, a launch command, or text that looks like one."""
+
+    span: Span
+    status: Status
+    subject: str
+    """What is called or started."""
+    reason: str = ""
+    """Why not all of it was checked, and what the user can do."""
+    wanted: str | None = None
+    """The release that it names for itself, such as "name==1.0"."""
+
+
+@dataclass(frozen=True, slots=True)
 class Report:
     """What checking one document gave."""
 
@@ -159,6 +184,9 @@ class Report:
     """What to fetch for `missing_libraries`, and for any other library whose release is wrong."""
     internal_failures: int = 0
     """How many statements or commands were passed over for a fault in willraise itself."""
+    coverage: tuple[Coverage, ...] = ()
+    in_baseline: int = 0
+    """How many findings were left out because the baseline has them."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -26,7 +26,7 @@ class EntryPoint:
     """The methods that check a class's options, if its constructor doesn't."""
     passed_to: tuple[str, ...] = ()
     """Class methods that check the instance that they get as their first argument."""
-    parts: Mapping[str, str] = field(default_factory=dict)
+    parts: Mapping[str, str] = field(default_factory=dict, hash=False)
     """Options whose dict holds the keywords of another entry point."""
 
 
@@ -46,6 +46,13 @@ class Server:
     """Flags that hand the command to something else."""
     flexible: bool
     """Whether flags can have underscores, and dots that name a key."""
+    common: tuple[str, ...] = ()
+    """The options that many programs have, and that are no sign of this one."""
+
+    @property
+    def plain_command(self) -> str:
+        """The first that always starts this server."""
+        return next((each for each in self.commands if each not in self.either_server), "")
 
 
 @dataclass(frozen=True, slots=True)
@@ -65,6 +72,8 @@ class Library:
     """The option that names the model's folder."""
     entry_points: tuple[EntryPoint, ...] = ()
     server: Server | None = None
+    variable_prefixes: tuple[str, ...] = ()
+    """How the names of its environment variables start."""
 
 
 def read_library(path: Path) -> Library:
@@ -82,6 +91,7 @@ def read_library(path: Path) -> Library:
         source_dependencies=table.texts("source-dependencies", r"[\w.-]+", "distribution names"),
         folder=path.parent,
         checkpoint=checkpoint,
+        variable_prefixes=table.texts("variable-prefixes", _NAME, "starts of names"),
         server=next((_read_server(each, checkpoint) for each in table.tables("server")), None),
         entry_points=tuple(_read_entry_point(each) for each in table.tables("entry-points")),
     )
@@ -98,6 +108,7 @@ def _read_server(table: TomlTable, checkpoint: str | None) -> Server:
         either_server=table.texts("either-server"),
         unless=table.texts("unless"),
         flexible=table.flag("flexible"),
+        common=table.texts("common", _NAME, "keywords"),
     )
     table.finish()
     return server

@@ -38,7 +38,7 @@ def read_entry(path: Path) -> Entry:
         code=_matching(table, "code", _CODE, "lower-case words joined by hyphens"),
         title=title,
         library=_matching(table, "library", _NAME, "the name that the library is imported by"),
-        versions=_versions(table),
+        versions=read_versions(table),
         kind=table.choice("kind", Kind),
         exception=exception,
         messages=table.texts("messages"),
@@ -100,21 +100,12 @@ def _matching(table: TomlTable, key: str, pattern: str, form: str) -> str:
     return value
 
 
-def _versions(table: TomlTable) -> str:
+def read_versions(table: TomlTable) -> str:
+    """The specifier under a table's `versions`, which may be left out."""
     versions = table.optional_text("versions") or ""
     if not _is_specifier(versions):
         table.fail("versions", 'must be a version specifier such as ">=1.2,<2"')
     return versions
-
-
-def _is_specifier(text: str) -> bool:
-    from packaging.specifiers import InvalidSpecifier, SpecifierSet
-
-    try:
-        SpecifierSet(text)
-    except InvalidSpecifier:
-        return False
-    return True
 
 
 def _condition(table: TomlTable, key: str) -> str | None:
@@ -159,3 +150,13 @@ def _stays_inside(relative: str) -> bool:
     path = PurePosixPath(relative)
     plain = not any(character in relative for character in "\\:\0")
     return plain and bool(path.parts) and not path.is_absolute() and ".." not in path.parts
+
+
+def _is_specifier(text: str) -> bool:
+    from packaging.specifiers import InvalidSpecifier, SpecifierSet
+
+    try:
+        SpecifierSet(text)
+    except InvalidSpecifier:
+        return False
+    return True

@@ -2,12 +2,19 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 
+from willraise.catalog.images import Image, Images
+from willraise.catalog.libraries import EntryPoint
+from willraise.catalog.reading import read_versions
 from willraise.catalog.tables import BadFileError, Problem, TomlTable, read_catalog_file
+from willraise.project.launch_settings import PassThrough, read_pass_through
 
+_HANDED_ON = "pass-through.toml"
 _DOTTED = r"[A-Za-z_]\w*(\.[A-Za-z_]\w*)*"
 
 
@@ -18,14 +25,18 @@ class Route:
     library: str
     """The name that the library is imported by."""
     program: Path
-    function: str
+    function: str | None
     documented_in: tuple[str, ...] = ()
     """Modules whose attribute docstrings serve as the help of flags that have none."""
     model_options: tuple[str, ...] = ()
     """The destinations of the flags that name the model."""
+    module: str | None = None
+    """In place of `function`: one of the library's modules, which is run up to its parse."""
+    entry_point: EntryPoint | None = None
+    """In place of `function`: a callable that gets the flags as its keywords."""
 
 
-@dataclass(slots=True)
+@dataclass
 class Routes:
     """All routes of a catalog. A later folder's route replaces an earlier one's."""
 
@@ -35,9 +46,10 @@ class Routes:
     """Stand-ins for library functions that do their work in another process."""
     parser_builders: set[str] = field(default_factory=set)
     """Functions that add the same arguments to any parser, and so are evaluated once."""
-    entry_points: dict[str, tuple[str, ...]] = field(default_factory=dict)
-    image_libraries: dict[str, str] = field(default_factory=dict)
-    """For an image, the library whose version its tag gives."""
+    starters: set[str] = field(default_factory=set)
+    """Functions that start the command which they get as a string."""
+    images: Images = field(default_factory=Images)
+    pass_through: list[PassThrough] = field(default_factory=list)
     problems: list[Problem] = field(default_factory=list)
 
     @classmethod
@@ -49,14 +61,27 @@ class Routes:
                     routes._add(_read(path))
                 except BadFileError as error:
                     routes.problems.append(error.problem)
+            for path in sorted([*folder.glob(_HANDED_ON), *folder.glob(f"*/{_HANDED_ON}")]):
+                try:
+                    routes.pass_through += _read_pass_through(path)
+                except BadFileError as error:
+                    routes.problems.append(error.problem)
         return routes
 
     def _add(self, other: Routes) -> None:
         self.commands.update(other.commands)
         self.calls.update(other.calls)
         self.parser_builders |= other.parser_builders
-        self.entry_points.update(other.entry_points)
-        self.image_libraries.update(other.image_libraries)
+        self.starters |= other.starters
+        self.images.known += other.images.known
+
+    @cached_property
+    def heads(self) -> re.Pattern[str]:
+        """Finds the first words of a command in any text, quoted one by one or not."""
+        between = r"""["']?(?:,\s*|[ \t]+|\s+-[ \t]+)["']?"""
+        tails = (words[2:] if words[:2] == ("python", "-m") else words for words in self.commands)
+        spelt = sorted((between.join(map(re.escape, words)) for words in tails), reverse=True)
+        return re.compile(rf"(?<![\w.-])(?:{'|'.join(spelt) or '(?!)'})(?![\w-]|\.\w)")
 
 
 def _read(path: Path) -> Routes:
@@ -67,10 +92,13 @@ def _read(path: Path) -> Routes:
     if program.suffix != ".py" or not program.is_file():
         table.fail("program", "must name a Python file, relative to this one")
     routes = Routes(parser_builders=set(table.texts("parser-builders", _DOTTED, "dotted paths")))
+    routes.starters = set(table.texts("starters", _DOTTED, "dotted paths"))
     documented_in = table.texts("documented-in", _DOTTED, "module names")
     model_options = table.texts("model-options", r"\w+", "destinations")
     for each in table.tables("routes"):
-        route = Route(library, program, each.text("function"), documented_in, model_options)
+        module = next(iter(each.texts("module", _DOTTED, "a module's name")), None)
+        function = None if module else each.text("function")
+        route = Route(library, program, function, documented_in, model_options, module)
         commands = each.texts("commands", r"\S.*", "commands")
         calls = each.texts("calls", _DOTTED, "dotted paths")
         each.finish()
@@ -80,8 +108,18 @@ def _read(path: Path) -> Routes:
         routes.calls.update(dict.fromkeys(calls, route))
     for each in table.tables("images"):
         names, entry_point = each.texts("names"), each.texts("entry-point")
+        versions = read_versions(each)
         each.finish()
-        routes.entry_points.update(dict.fromkeys(names, entry_point))
-        routes.image_libraries.update(dict.fromkeys(names, library))
+        routes.images.known += (Image(name, entry_point, library, versions) for name in names)
     table.finish()
     return routes
+
+
+def _read_pass_through(path: Path) -> tuple[PassThrough, ...]:
+    table = TomlTable.parse(path, read_catalog_file(path))
+    rules = table.items("pass-through")
+    table.finish()
+    try:
+        return read_pass_through(rules)
+    except ValueError as error:
+        table.fail("pass-through", f"must be {error}")

@@ -10,28 +10,36 @@ from willraise.base.findings import Kind
 from willraise.catalog.assumptions import Assumptions, read_assumptions
 from willraise.catalog.entries import Entry
 from willraise.catalog.facts import Facts, facts_path, read_facts
+from willraise.catalog.history import History, history_path, read_history
 from willraise.catalog.libraries import Library, read_library
 from willraise.catalog.matching import Evidence, best_entry
 from willraise.catalog.reading import read_entry
-from willraise.catalog.routes import Routes
+from willraise.catalog.routes import Route, Routes
 from willraise.catalog.tables import BadFileError, Problem
+from willraise.project.settings import Imposed, Settings
 
 
 class Catalog:
     """The built-in entries and the user's own."""
 
-    def __init__(self, built_in: Path, extra: Iterable[Path] = ()) -> None:
+    def __init__(
+        self, built_in: Path, extra: Iterable[Path] = (), settings: Settings | None = None
+    ) -> None:
+        self._settings = settings or Settings()
         self.folders = (built_in, *dict.fromkeys(path for path in extra if path != built_in))
         self._problems: list[Problem] = []
         self._built_in_entries: dict[str, tuple[Entry, ...]] = {}
         self._facts: dict[Path, Facts] = {}
+        self._histories: dict[str, History] = {}
 
     @classmethod
-    def load(cls, extra_paths: Iterable[Path] = ()) -> Catalog:
+    def load(cls, extra_paths: Iterable[Path] = (), settings: Settings | None = None) -> Catalog:
         """Finds the built-in catalog, in the installed package or else in the checkout."""
         here = Path(__file__).resolve().parent
         packaged = here / "data"
-        return cls(packaged if packaged.is_dir() else here.parents[2] / "catalog", extra_paths)
+        return cls(
+            packaged if packaged.is_dir() else here.parents[2] / "catalog", extra_paths, settings
+        )
 
     @cached_property
     def libraries(self) -> Mapping[str, Library]:
@@ -50,7 +58,19 @@ class Catalog:
     @cached_property
     def routes(self) -> Routes:
         """Where launch commands lead."""
-        return Routes.load(self.folders)
+        routes = Routes.load(self.folders)
+        routes.images.settings = self._settings.images
+        routes.pass_through += self._settings.pass_through
+        return routes
+
+    def route_to(self, name: str) -> Route | None:
+        """That of a command such as `vllm serve`, or to an entry point by its dotted path."""
+        library = self.libraries.get(name.partition(".")[0])
+        for point in library.entry_points if library else ():
+            if library and name in point.paths:
+                model = (library.checkpoint,) if library.checkpoint else ()
+                return Route(library.name, library.folder, None, (), model, entry_point=point)
+        return self.routes.commands.get(tuple(name.split()))
 
     @cached_property
     def assumptions(self) -> Assumptions:
@@ -90,6 +110,15 @@ class Catalog:
         library = self.libraries.get(name)
         return library.distribution if library else name
 
+    def imposed_on(self, name: str) -> Imposed | None:
+        """The release of the library with this import name that holds for every command."""
+        release = self._settings.release
+        return release if release and release.distribution == self.distribution_of(name) else None
+
+    def title_of(self, name: str) -> str:
+        """What people call the library with this import name."""
+        return self.libraries[name].title if name in self.libraries else name
+
     def entries_of(self, library: str) -> tuple[Entry, ...]:
         """The entries of the library with this import name."""
         own = (entry for entry in self.own_entries if entry.library == library)
@@ -119,6 +148,17 @@ class Catalog:
             except BadFileError as error:
                 self._problems.append(error.problem)
         return self._facts[path]
+
+    def history(self, name: str) -> History:
+        """What each release of the library with this import name accepts; empty if not known."""
+        if name not in self._histories:
+            self._histories[name], library = History(), self.libraries.get(name)
+            try:
+                if library and history_path(library).exists():
+                    self._histories[name] = read_history(history_path(library))
+            except BadFileError as error:
+                self._problems.append(error.problem)
+        return self._histories[name]
 
     def _built_in_with(self, code: str) -> Entry | None:
         # A built-in code starts with its library's name, so other libraries need not be read.

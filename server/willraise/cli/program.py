@@ -19,6 +19,8 @@ from willraise.cli.terminal import say
 
 _COMMANDS = {
     "check": "find the calls and launch commands that will raise",
+    "coverage": "list the calls and launch commands, and how much of each is checked",
+    "upgrade": "find what works with the present release of a library and raises with another",
     "server": "run the language server on standard input and output",
     "explain": "explain a code, an error message or a traceback",
     "sources": "fetch a library's source, to check against it without installing it",

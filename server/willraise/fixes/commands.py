@@ -14,7 +14,7 @@ from willraise.fixes.guesses import differs_in_case, likeness, nearest_names
 from willraise.launch import json_text
 from willraise.launch.commands import Spacing, Word
 from willraise.launch.edits import continued_line, expansions, spellings
-from willraise.launch.misspellings import is_misspelt
+from willraise.launch.misspellings import meant_by
 from willraise.launch.mistakes import SuspectOption, WordMistake
 from willraise.launch.options import Option, Part
 from willraise.launch.steps import Insert, Remove, Replace, Rewrite, Step
@@ -81,7 +81,7 @@ def _is_wanted(mistake: WordMistake, suspect: SuspectOption) -> bool:
         return True
     if suspect.is_name:
         # A key that the library doesn't know has more often been renamed than dropped.
-        return suspect.key is not None or is_misspelt(option.name, mistake.names)
+        return suspect.key is not None or meant_by(option.name, mistake.names) is not None
     if mistake.kind is not Kind.UNKNOWN_ARGUMENT:
         return _REFUSED_VALUE.search(mistake.message) is not None
     if option.flag is None:

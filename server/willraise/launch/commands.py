@@ -7,10 +7,9 @@ from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 
 from willraise.base.findings import Span
+from willraise.base.text import Text
+from willraise.catalog.images import Images
 from willraise.launch.mapped import UNKNOWN, Mapped, Read, Stretch
-
-Images = Mapping[str, Sequence[str]]
-"""The entry point of each known image, by the image's name without a tag."""
 
 
 class Spacing(Enum):
@@ -81,6 +80,12 @@ class Word:
         place = self.place and self.place._replace(read=replace(read, earlier=self.place.read))
         return replace(self, content=self.content.through(read), place=place)
 
+    def part(self, start: int, end: int) -> Word:
+        """A stretch of the value, as a word of its own."""
+        if (start, end) == (0, len(self.content)):
+            return self
+        return Word(self.content[start:end], self.locate(start, end), loose=self.loose)
+
     def tail(self, start: int) -> Word:
         """The value from an offset on, such as what follows the sign in `--name=value`."""
         return replace(self, content=self.content[start:], place=None)
@@ -107,9 +112,8 @@ class Container:
 
     def entry_point(self, images: Images, origin: Stretch) -> tuple[Word, ...]:
         """The words that the image puts before its arguments."""
-        # A mirror puts its own address in front of the name.
-        known = (name for name in images if f"/{self.image}".endswith(f"/{name}"))
-        words = images.get(next(known, ""), ())
+        image = images.find(self.image, self.tag)
+        words = image.entry_point if image else ()
         return tuple(Word(Mapped.derived(word, origin), origin.span) for word in words)
 
 
@@ -129,8 +133,6 @@ class Supply(Enum):
     REQUIREMENTS = auto()
     PACKAGE = auto()
     """A folder, an archive or an address."""
-    SCRIPT = auto()
-    """A file that the shell has sourced."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -140,8 +142,6 @@ class Preparation:
     supply: Supply
     written: str
     directory: str | None
-    venv: Venv | None = None
-    """The one that was active then."""
     overridden: frozenset[str] = frozenset()
     """The distributions that have been pinned since."""
 
@@ -186,6 +186,24 @@ class Command:
     """As they are written."""
     call: Span | None = None
     """In Python, the call that starts it."""
+    supposing: tuple[str, ...] = ()
+    """What must hold for the program to get these words. They are then only some of its words."""
+    is_guess: bool = False
+    """Whether the words may well be meant for another program, or another release."""
+    drops_unknown: bool = False
+    """Whether the flags that the program doesn't have never get to it."""
+
+    def supposed(self, clause: str, *, is_guess: bool = False) -> Command:
+        """The same words as a part of a command, if something holds."""
+        last = self.words[-1]
+        rest = () if last.many else (any_words_at(last),)
+        return replace(
+            self,
+            words=(*self.words, *rest),
+            supposing=tuple(dict.fromkeys((*self.supposing, clause))),
+            is_guess=self.is_guess or is_guess,
+            cut_off=None,
+        )
 
     @property
     def texts(self) -> tuple[str, ...]:
@@ -197,6 +215,35 @@ class Command:
         if last.path != first.path or last < first:
             return first
         return replace(first, end_line=last.end_line, end_column=last.end_column)
+
+
+@dataclass(frozen=True, slots=True)
+class FlagList:
+    """Flags that are written apart from any program, in a variable or under a key."""
+
+    name: str
+    words: tuple[Word, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Pair:
+    """A named value: a flag, an override such as `a.b=1`, or a leaf of a YAML file."""
+
+    key: Word
+    """With the names of the keys around it, joined by dots."""
+    values: tuple[Word, ...]
+
+
+def any_words_at(word: Word) -> Word:
+    """Any number of unknown words, which stand where another word does."""
+    span = word.span
+    origin = word.content.origins[-1] if word.content else Stretch(Text(span.path, ""), 0, 0)
+    return Word(Mapped.derived(UNKNOWN, origin), span, many=True)
+
+
+def implied(text: str, beside: Word) -> Word:
+    """A word that is written nowhere, and that another one brings along."""
+    return Word(Mapped.derived(text, any_words_at(beside).content.origins[0]), beside.span)
 
 
 def joined(words: Sequence[Word]) -> Mapped:

@@ -5,11 +5,14 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from willraise.base.findings import Span
 from willraise.base.text import Text
 from willraise.launch.quoting import Quoting
+
+if TYPE_CHECKING:
+    from willraise.launch.commands import Word
 
 UNKNOWN = "\0"
 """Stands for any text that is not known. No real argument can hold this character."""
@@ -32,6 +35,8 @@ class Stretch(NamedTuple):
     """False when it is not the text itself."""
     read: Read | None = None
     """The last of the variables that took the text from here to where it is now."""
+    may_hold: Possible | None = None
+    """For text that is unknown because paths differ, the flags that some of them give."""
 
     @property
     def span(self) -> Span:
@@ -59,6 +64,13 @@ class Read:
     earlier: Read | None = None
 
 
+@dataclass(frozen=True, slots=True, eq=False)
+class Possible:
+    """Runs of words, each of which is there on some paths."""
+
+    runs: tuple[tuple[Word, ...], ...]
+
+
 @dataclass(frozen=True, slots=True)
 class Mapped:
     """A string with one origin for each character."""
@@ -80,7 +92,7 @@ class Mapped:
     @classmethod
     def derived(cls, text: str, origin: Stretch) -> Mapped:
         """Text that the code at `origin` stands for but does not spell."""
-        return cls(text, (origin._replace(editable=False),) * len(text))
+        return cls(text, (origin._replace(editable=False, may_hold=None),) * len(text))
 
     @classmethod
     def aligned(cls, value: str, origin: Stretch, *, escapes: bool) -> Mapped:
@@ -135,8 +147,8 @@ class Mapped:
     def quoted(self, quoting: Quoting) -> Mapped:
         """The same text, known to sit inside one more kind of quotes."""
         origins = (
-            Stretch(file, start, end, (quoting, *outer), editable, read)
-            for file, start, end, outer, editable, read in self.origins
+            Stretch(file, start, end, (quoting, *outer), editable, read, may_hold)
+            for file, start, end, outer, editable, read, may_hold in self.origins
         )
         return Mapped(self.text, tuple(origins))
 
@@ -144,8 +156,16 @@ class Mapped:
         """The same text, as a variable gives it."""
         earlier = {origin.read for origin in self.origins}
         reads = {each: Read(read.name, read.origin, read.plain, each) for each in earlier}
-        origins = (Stretch(*origin[:5], reads[origin.read]) for origin in self.origins)
+        origins = (Stretch(*origin[:5], reads[origin.read], origin[6]) for origin in self.origins)
         return Mapped(self.text, tuple(origins))
+
+    def fixed(self) -> Mapped:
+        """The same text, after a way on which an edit's effect can't be told."""
+        return Mapped(self.text, tuple(each._replace(editable=False) for each in self.origins))
+
+    def lines(self) -> list[Mapped]:
+        """With their line feeds."""
+        return [self[each.start() : each.end()] for each in re.finditer(r".*\n|.+", self.text)]
 
     def substitute(self, pattern: re.Pattern[str], text: str) -> Mapped:
         """Replaces every match with text that stands for it."""

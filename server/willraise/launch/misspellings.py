@@ -1,39 +1,49 @@
-"""Tells a flag that is misspelt from one that another release may have."""
+"""Tells a name that is misspelt from one that another release, or a fork, may have."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import re
+from collections.abc import Iterable
 
 MIN_LENGTH = 4
 """Shorter words, such as `tp` and `dp`, are one letter apart by design."""
+_LONG = 8
 
 
-def is_misspelt(flag: str, known: Sequence[str]) -> bool:
-    """Whether it is a known flag but for one word, which is a slip and no flag's word."""
-    words = _words(flag)
-    flags = [_words(each) for each in known]
-    vocabulary = {word for each in flags for word in each}
-    for other in (each for each in flags if len(each) == len(words)):
-        pairs = [(a, b) for a, b in zip(words, other, strict=True) if a != b]
-        if len(pairs) == 1 and pairs[0][0] not in vocabulary and _is_slip(*pairs[0]):
-            return True
-    return False
+def meant_by(name: str, known: Iterable[str]) -> str | None:
+    """The known flag or keyword that a name would be, but for a slip in one word or a hyphen."""
+    words = _words(name)
+    letters = "".join(words)
+    for each in known:
+        if abs(len(each) - len(name.partition(".")[0])) > 6 or (other := _words(each)) == words:
+            continue
+        pairs = [(a, b) for a, b in zip(words, other, strict=False) if a != b]
+        is_slip = len(other) == len(words) and len(pairs) == 1 and _is_slip(*pairs[0])
+        if is_slip or "".join(other) == letters:
+            return each
+    return None
 
 
-def _words(flag: str) -> list[str]:
-    return flag.partition(".")[0].lstrip("-").replace("_", "-").split("-")
+def _words(name: str) -> list[str]:
+    return re.split(r"[-_]", name.partition(".")[0].lstrip("-"))
 
 
 def _is_slip(wrong: str, right: str) -> bool:
-    """Releases do change a word's number and its digits."""
-    if max(len(wrong), len(right)) < MIN_LENGTH or not (wrong + right).isalpha():
-        return False
-    if wrong.removesuffix("s") == right.removesuffix("s"):
-        return False
-    if len(right) >= 3 and wrong.startswith(right):
-        return True
-    if len(wrong) == len(right):
-        places = [index for index in range(len(wrong)) if wrong[index] != right[index]]
-        return len(places) == 1 or (len(places) == 2 and sorted(wrong) == sorted(right))
+    """Releases do change a word's digits."""
     short, long = sorted((wrong, right), key=len)
-    return any(long[:index] + long[index + 1 :] == short for index in range(len(long)))
+    if len(long) < MIN_LENGTH or not (wrong + right).isalpha() or len(short) < MIN_LENGTH - 1:
+        return False
+    if long.startswith(short) and len(long) - len(short) <= 3:
+        return True
+    return _is_within(wrong, right, 2 if len(short) >= _LONG and wrong[0] == right[0] else 1)
+
+
+def _is_within(first: str, second: str, edits: int) -> bool:
+    """An edit adds, drops or changes a letter, or swaps two."""
+    while first and first[0] == second[:1]:
+        first, second = first[1:], second[1:]
+    if not first or not second or not edits:
+        return max(len(first), len(second)) <= edits
+    rests = [(first[1:], second), (first, second[1:]), (first[1:], second[1:])]
+    rests += [(first[2:], second[2:])] if first[1::-1] == second[:2] else []
+    return any(_is_within(*each, edits - 1) for each in rests)

@@ -2,26 +2,25 @@
 
 from __future__ import annotations
 
-import shlex
+import re
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from functools import lru_cache
-from pathlib import Path
+from dataclasses import dataclass
+from functools import partial
 
-from willraise.base.documents import Document, Language
+from willraise.base.documents import Document, Language, is_notebook
 from willraise.base.errors import WillraiseError
 from willraise.base.text import Text
-from willraise.launch.commands import Command, Images, Venv
+from willraise.launch.commands import Command, Container, FlagList, Pair, Word
 from willraise.launch.formats.dockerfile import read_dockerfile
-from willraise.launch.formats.markdown import read_markdown
-from willraise.launch.installs import Installs
+from willraise.launch.formats.pages import looks_like_yaml, read_page, read_text
 from willraise.launch.mapped import Mapped, Stretch
-from willraise.launch.shell.scripts import Shell
-from willraise.sources import Files
+from willraise.launch.shell.scripts import Setting, Shell
+from willraise.launch.suppositions import with_added_words
 
 MAX_DOCUMENT_LENGTH = 1_000_000
 
-_PROBE = "next-command"
+_DEFAULT = re.compile(r"\$\{\w+:?[-=][^}]")
+_HAS_DEFAULTS = "the script's variables have their defaults"
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,49 +33,78 @@ class Reading:
     function_bodies: Sequence[Stretch] = ()
     runs_other_code: bool = False
     """Whether code that is not in the document runs among its variables."""
+    lists: Sequence[FlagList] = ()
+    tables: Sequence[Sequence[Pair]] = ()
 
 
-def read_commands(document: Document, images: Images, files: Files) -> Reading:
-    """`files` has the files that the document builds on."""
+def read_commands(document: Document, setting: Setting) -> Reading:
+    """Those of a document in any language but Python."""
     if len(document.text) > MAX_DOCUMENT_LENGTH:
         raise WillraiseError(
             f"{document.path} is too long to search for commands"
             f" (the limit is {MAX_DOCUMENT_LENGTH:,} characters)"
         )
-    file, shell = Text(document.path, document.text), Shell(images)
+    shell = _read(document, Shell(setting))
+    if _DEFAULT.search(document.text):
+        known = {(each.texts, each.span) for each in shell.commands}
+        others = _read(document, Shell(setting, takes_defaults=True)).commands
+        new = (each for each in others if (each.texts, each.span) not in known)
+        shell.commands += (each.supposed(_HAS_DEFAULTS) for each in new)
+    return reading_of(shell)
+
+
+def reading_of(shell: Shell) -> Reading:
+    """What a shell has collected."""
+    commands = [*shell.commands, *filter(None, map(with_added_words, shell.commands))]
+    return Reading(
+        commands,
+        shell.skipped,
+        shell.function_bodies,
+        shell.runs_other_code,
+        shell.lists,
+        shell.tables,
+    )
+
+
+def read_string(text: Mapped, shell: Shell, *, is_guess: bool) -> None:
+    """Adds the commands that a docstring or another text shows."""
+    read_text(text, shell, partial(_read_yaml, shell), is_guess=is_guess)
+
+
+def _read(document: Document, shell: Shell) -> Shell:
+    file = Text(document.path, document.text)
     match document.language:
         case Language.SHELL:
-            shell.run_script(Mapped.of_file(file), is_zsh=document.path.suffix == ".zsh")
+            is_zsh = document.path.suffix == ".zsh"
+            path = None if is_notebook(document.path) else document.path
+            shell.run_script(Mapped.of_file(file), is_zsh=is_zsh, path=path)
         case Language.DOCKERFILE:
             read_dockerfile(file, shell)
-        case Language.MARKDOWN:
-            read_markdown(file, shell)
+        case Language.MARKDOWN | Language.RESTRUCTURED_TEXT:
+            is_markdown = document.language is Language.MARKDOWN
+            read_page(file, is_markdown, shell, partial(_read_yaml, shell))
         case Language.YAML:
             # PyYAML takes a while to import.
             from willraise.launch.formats.manifests import read_manifests
 
-            read_manifests(file, shell, files)
-    return Reading(shell.commands, shell.skipped, shell.function_bodies, shell.runs_other_code)
+            read_manifests(file, shell)
+    for text in {each.origins[0]: each for each in shell.texts}.values():
+        _read_here_document(text, shell)
+    return shell
 
 
-@lru_cache(maxsize=32)
-def after_sourcing(path: Path, text: str, directory: str | None) -> Command:
-    """A command that follows a script's last line, and so has what the script sets up."""
-    start = '"$unknown"' if directory is None else shlex.quote(directory)
-    shell = Shell({})
-    shell.run_script(Mapped.of_file(Text(path, f"cd {start}\n{text}\n\n{_PROBE}\n")))
-    probe = next((each for each in shell.commands if each.texts == (_PROBE,)), None)
-    if probe is None:
-        # The script has returned early.
-        installs = shell.installs.get(None, Installs())
-        pins = dict.fromkeys(installs.versions)
-        return Command((), pins=pins, preparations=installs.preparations, venv=shell.venv)
-    # A function that activates an environment may be called later.
-    return probe if probe.venv == shell.venv else replace(probe, venv=Venv())
+def _read_here_document(text: Mapped, shell: Shell) -> None:
+    """It may be a manifest, a script, a list of flags or a message, for any machine."""
+    with shell.setting(container=Container()):
+        if looks_like_yaml(text.text):
+            _read_yaml(shell, text)
+        elif text.text.lstrip().startswith("--"):
+            shell.note_list("", (Word(text, text.extent().span),))
+        elif "--" in text.text:
+            read_string(text, shell, is_guess=True)
 
 
-def started_commands(command: Command, images: Images) -> list[Command]:
-    """What an argv starts, looking through wrappers and `sh -c`."""
-    shell = Shell(images)
-    shell.run_command(command)
-    return [replace(each, call=command.call) for each in shell.commands]
+def _read_yaml(shell: Shell, text: Mapped) -> None:
+    from willraise.launch.formats.manifests import read_embedded
+
+    read_embedded(shell, text)

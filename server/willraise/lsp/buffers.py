@@ -22,8 +22,9 @@ _LANGUAGES = {
     "python": Language.PYTHON,
     **dict.fromkeys(("shellscript", "sh", "bash"), Language.SHELL),
     "dockerfile": Language.DOCKERFILE,
-    **dict.fromkeys(("yaml", "dockercompose", "yaml.docker-compose"), Language.YAML),
+    **dict.fromkeys(("yaml", "dockercompose", "yaml.docker-compose", "helm"), Language.YAML),
     "markdown": Language.MARKDOWN,
+    **dict.fromkeys(("restructuredtext", "rst"), Language.RESTRUCTURED_TEXT),
 }
 
 

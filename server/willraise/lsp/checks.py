@@ -199,4 +199,4 @@ class _OpenDocument:
 def _can_be_read_by_others(snapshot: Snapshot) -> bool:
     if isinstance(snapshot, NotebookSnapshot):
         return False
-    return snapshot.buffers[0].language not in (Language.MARKDOWN, Language.DOCKERFILE)
+    return snapshot.buffers[0].language in (Language.PYTHON, Language.SHELL, Language.YAML)

@@ -54,6 +54,7 @@ MODELS: dict[str, tuple[str, ...]] = {
     "types": ("typing.forms", "stdlib.types"),
     "dataclasses": ("records.dataclass_methods",),
     "networkx": ("libraries.networkx",),
+    "ray": ("libraries.ray",),
     "pandas": ("libraries.pandas",),
     "numpy": ("libraries.numpy",),
     "enum": ("records.enums",),

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
-from typing import Any
+from typing import Any, NoReturn
 
 from willraise.models.toolkit import (
     NONE,
@@ -173,6 +173,17 @@ def copy_identity(run: Run, wrapper: Box, wrapped: Value) -> None:
 def silent_exit(run: Run, cls: type[BaseException] = SystemExit) -> Raised:
     """An exception that ends the path and is never a finding, as a successful exit is."""
     return Raised(run, unknown_of(cls, why="ends the program or the test"))
+
+
+def exit_with(run: Run, status: Value) -> NoReturn:
+    """Ends the program. Only a status that is known to say failure can be a finding."""
+    status = containers.unwrapped(status)
+    is_message = type(status) is Unknown and status.cls is host_class(str)
+    if not is_message and (type(status) is not Const or status.value in (None, 0)):
+        raise silent_exit(run)
+    raised = Raised(run, calls.invoke(run, host_class(SystemExit), status))
+    raised.explicit = True
+    raise raised
 
 
 def call_perhaps_often(run: Run, function: Value, *values: Value) -> Value:

@@ -76,12 +76,15 @@ class Projects:
         folder: Path,
         on_error: Callable[[str], object],
         on_unlisted: Callable[[str], object] | None = None,
+        is_wanted: Callable[[Path], bool] | None = None,
     ) -> Iterator[Path]:
         """The files to check under a folder, in a fixed order. Links to folders are not followed.
 
         A folder that can't be listed, or whose settings are wrong, is described to `on_error`.
-        `on_unlisted` takes over the first kind, below the folder itself.
+        `on_unlisted` takes over the first kind, below the folder itself. `is_wanted` picks
+        other files than those that can be checked.
         """
+        is_wanted = is_wanted or is_checkable
         pending = [(folder, _inherited_ignore_files(folder))]
         while pending:
             current, ignore_files = pending.pop()
@@ -104,7 +107,7 @@ class Projects:
             folders = []
             for entry in entries:
                 path, is_folder = current / entry.name, entry.is_dir(follow_symlinks=False)
-                wanted = entry.name not in SKIPPED_FOLDERS if is_folder else is_checkable(path)
+                wanted = entry.name not in SKIPPED_FOLDERS if is_folder else is_wanted(path)
                 if not wanted or project.excludes(path, folder=is_folder):
                     continue
                 if _is_ignored(in_force, path, is_folder):

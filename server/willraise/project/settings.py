@@ -11,10 +11,28 @@ from typing import Any
 
 from willraise.base.errors import WillraiseError
 from willraise.base.findings import Kind
+from willraise.project.launch_settings import (
+    ImageSetting,
+    PassThrough,
+    read_images,
+    read_pass_through,
+)
 
 _PROJECT_MARKERS = ("pyproject.toml", "setup.py", "setup.cfg", ".git")
 _MENTIONS_TABLE = re.compile(rb"^\s*\[*\s*(tool\s*\.\s*)?[\"']?willraise[\"']?\s*[].]", re.M)
 _SIZE_LIMIT = 4 * 1024 * 1024
+
+
+@dataclass(frozen=True)
+class Imposed:
+    """A fetched release that is read whatever any file asks for."""
+
+    distribution: str
+    version: str
+    previous: str | None = None
+    """In an upgrade, the version that it replaces."""
+    known: tuple[tuple[Path, str], ...] = ()
+    """The file and the fingerprint of each finding that was there before."""
 
 
 @dataclass(frozen=True)
@@ -32,6 +50,11 @@ class Settings:
     report_unused_suppressions: bool = False
     infer_receivers: bool = True
     cache: bool = True
+    images: tuple[ImageSetting, ...] = ()
+    pass_through: tuple[PassThrough, ...] = ()
+    baseline: Path | None = None
+    release: Imposed | None = None
+    """Set by a command, and never by the user's settings."""
 
 
 def find_root(path: Path, default: Path | None = None) -> Path:
@@ -164,6 +187,12 @@ def _strings(value: object, root: Path) -> tuple[str, ...]:
     return tuple(map(str, value))
 
 
+def _path(value: object, root: Path) -> Path:
+    if not isinstance(value, str | Path):
+        raise ValueError("a string")
+    return _absolute(str(value), root)
+
+
 def _paths(value: object, root: Path) -> tuple[Path, ...]:
     return tuple(_absolute(item, root) for item in _strings(value, root))
 
@@ -220,4 +249,7 @@ _READERS: dict[str, Callable[[object, Path], Any]] = {
     "report-unused-suppressions": _flag,
     "infer-receivers": _flag,
     "cache": _flag,
+    "baseline": _path,
+    "images": lambda value, root: read_images(value),
+    "pass-through": lambda value, root: read_pass_through(value),
 }

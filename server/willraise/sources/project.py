@@ -44,6 +44,8 @@ class _View(NamedTuple):
     has_other_python: bool = False
     environment: Environment | None = None
     """What takes the place of the project's environment and its extra search paths."""
+    is_imposed: bool = False
+    """Whether no file can ask for other releases than `first`."""
 
 
 class Sources:
@@ -154,7 +156,7 @@ class Sources:
         Of the distributions that are neither installed nor fetched, only `libraries` matter.
         """
         script = self._requirements.of_script(path, python_text)
-        if script is None and not self._requirements.around(path):
+        if self._view.is_imposed or (script is None and not self._requirements.around(path)):
             return self
         entries = self._current_finder().search_path.of_project()
         hidden = tuple(ruled_out(script, entries, self.files)) if script else ()
@@ -167,13 +169,16 @@ class Sources:
         view = _View((), tuple(own), hidden, has_other_python)
         return self._viewed(view) if own or has_other_python else self
 
-    def with_release(self, distribution: str, version: str) -> Sources | None:
+    def with_release(
+        self, distribution: str, version: str, *, imposed: bool = False
+    ) -> Sources | None:
         """A view in which a fetched release and its dependencies come first, if it is there."""
         release = self._fetched.exactly(distribution, version)
         if release is None:
             return None
         needed = (self._fetched.exactly(*each) for each in release.dependencies.items())
-        return self._viewed(_View((release.site, *(each.site for each in needed if each))))
+        first = (release.site, *(each.site for each in needed if each))
+        return self._viewed(_View(first, is_imposed=imposed))
 
     def with_environment(self, prefix: Path) -> Sources | None:
         """A view of the environment in a folder, if that is one."""

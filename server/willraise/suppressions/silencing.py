@@ -8,11 +8,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from willraise.base.documents import Document, Language
-from willraise.base.findings import Edit, Finding, Fix, Kind, Severity, Span
+from willraise.base.findings import Coverage, Edit, Finding, Fix, Kind, Severity, Span
 from willraise.project import patterns
 from willraise.project.settings import Settings, nearest
 from willraise.suppressions.layout import Lines, StatementLayout
 
+COVERAGE = "coverage"
 DIRECTIVE = re.compile(
     r"(?:#|<!--)[ \t]*+willraise[ \t]*+:[ \t]*+ignore"
     r"(?:[ \t]*+\[(?P<codes>[^\]\r\n]*+)\]|(?![\w-]|[ \t]*\[))(?:[ \t]*+-->)?"
@@ -40,6 +41,14 @@ def apply(
         if patterns.match((pattern,), root, document.path):
             ignored.update(codes)
     return tuple(f for f in kept if f.code not in ignored and f.kind not in ignored)
+
+
+def unwaived(document: Document, coverage: Sequence[Coverage]) -> tuple[Coverage, ...]:
+    """What is left of a document's coverage without the places that a comment takes out of it."""
+    if not coverage or not DIRECTIVE.search(document.text):
+        return tuple(coverage)
+    waived = [s.lines for s in _suppressions(StatementLayout(document)) if COVERAGE in s.codes]
+    return tuple(c for c in coverage if not any(a <= c.span.line <= b for a, b in waived))
 
 
 def suppress_fix(document: Document, finding: Finding) -> Fix:
@@ -91,7 +100,7 @@ def _idle_hints(
     present = {name for finding in covered for name in (finding.code, finding.kind.value)}
     unused = []
     for code in suppression.codes:
-        if code in present:
+        if code in present or code == COVERAGE:
             continue
         # A misspelt code is always worth a word, since the user believes that it works.
         if meant := nearest(code, present - {*suppression.codes}, cutoff=0.85):

@@ -56,7 +56,7 @@ def acme(tmp_path_factory: pytest.TempPathFactory) -> Project:
         ("acme serve m --config server.yaml", "warning", "invalid-value", "--config"),
         ("docker run acme/server:v1.2.0 m --sise 2", "error", "unknown-argument", "--sise"),
         ("docker run acme/server:latest m --sise 2", "warning", "unknown-argument", "--sise"),
-        ("docker run acme/server:latest m --sizes 2", "hint", "unknown-argument", "--sizes"),
+        ("docker run acme/server:latest m --sizes 2", "warning", "unknown-argument", "--sizes"),
         ("docker run acme/server:latest m --turbo", "hint", "unknown-argument", "--turbo"),
         ("docker run acme/server:v2.0.0 m --size x", "warning", "invalid-value", "x"),
         ("pip install acme==1.1.0\nacme serve m --turbo", "hint", "unknown-argument", "--turbo"),

@@ -86,11 +86,6 @@ def test_dockerfile(text: str, expected: list[list[str]]) -> None:
             [["a", "b"]],
         ),
         (POD + "    args:\n    - --a\n    - {{ .Values.a }}\n", [["serve", "--a", "?"]]),
-        (
-            POD + "    args:\n    - --a\n    {{- if .b }}\n    - --b\n    {{- end }}\n",
-            [["serve", "--a", "*"]],
-        ),
-        (POD + "    args:\n    - --a\n    {{- toYaml .b }}\n", [["serve", "--a", "*"]]),
         ("args: [: :\n---\n" + POD + "    args: [a]", [["serve", "a"]]),
         ("command: acme a", []),
         (

@@ -17,6 +17,7 @@ from willraise.analysis.absent.mistakes import (
 )
 from willraise.base.findings import Kind, Severity
 from willraise.catalog import Catalog, Entry, Evidence
+from willraise.catalog.facts import Facts
 from willraise.catalog.libraries import Server
 from willraise.catalog.remedies import as_flag, as_keyword
 from willraise.engine.checking import units
@@ -87,18 +88,33 @@ def check_command(
     ) as run:
         judge = _Judge(run, catalog, releases, server, entries, command, installed)
         readings = {
-            release.version: read_flags(release.facts, server, command_name, arguments)
+            release.version: read_flags(_own_facts(release), server, command_name, arguments)
             for release in releases.each
         }
         mistakes = releases.judge(lambda release: judge.find(release, readings[release.version]))
     return [_placed(mistake, list(readings.values()), releases) for mistake in mistakes]
 
 
+def _own_facts(release: CandidateRelease) -> Facts:
+    """A recorded release's own flags, with what the nearest supported one says that they store."""
+    if release.interface is None:
+        return release.facts
+    nearest = {flag.dest: flag for flag in release.facts.flags}
+    flags = []
+    for own in sorted(release.interface.flags, key=lambda flag: flag.names):
+        like = nearest.get(own.dest)
+        if like and set(like.names) == set(own.names) and like.nargs == own.nargs:
+            flags.append(replace(like, type=own.type, choices=own.choices))
+        else:
+            flags.append(replace(own, action="other" if own.nargs is not None else None))
+    return replace(release.facts, flags=tuple(flags))
+
+
 def _wanted(program: Program, catalog: Catalog, name: str, command: Command) -> Wanted | None:
     """The project's requirements may hold, unless the command brings its own release."""
     distribution = catalog.distribution_of(name)
-    image = command.container.image if command.container else None
-    if distribution in command.pins or catalog.routes.image_libraries.get(image or "") == name:
+    image = catalog.routes.images.find(command.container.image if command.container else None)
+    if distribution in command.pins or (image and image.library == name):
         return None
     return program.sources.wanted(distribution)
 
@@ -140,7 +156,7 @@ class _Judge:
                 Evidence(library, mistake.kind, mistake.message, option=option)
             )
             is_listed = entry is not None and option in entry.unknown and release.has(entry)
-            if release.is_supported or is_listed:
+            if release.is_supported or release.interface or is_listed:
                 yield replace(mistake, entry=entry)
         call = release.facts.calls.get(self.server.entry_point or "") if self.server else None
         if call and release.is_supported and not reading.can_be_overridden:

@@ -11,6 +11,7 @@ from willraise.base.findings import Finding, Kind, Severity
 from willraise.catalog import Catalog, Entry
 from willraise.catalog.entries import version_fits
 from willraise.catalog.facts import Call, Facts, Keyword
+from willraise.catalog.history import Interface
 from willraise.engine.checking.verdicts import Verdict
 from willraise.engine.values.kinds import Const, Value
 from willraise.engine.values.run import Run
@@ -53,6 +54,8 @@ class CandidateRelease:
     is_supported: bool
     samples: tuple[str, ...] = ()
     """The versions that an entry must cover."""
+    interface: Interface | None = None
+    """For one that isn't supported, what it is recorded to accept."""
 
     def has(self, entry: Entry) -> bool:
         """Whether the release has an entry's error."""
@@ -132,7 +135,8 @@ class Releases:
             self._catalog.facts(self.library, nearest[0]) if self.library and nearest else Facts()
         )
         is_supported = any(version_fits(versions[0], f"=={each}") for each in nearest)
-        return CandidateRelease(label, facts, is_supported, tuple(versions))
+        interface = None if is_supported else self._catalog.history(self.name).interface(label)
+        return CandidateRelease(label, facts, is_supported, tuple(versions), interface)
 
     def _combined(self, by_release: dict[str | None, CatalogMistake]) -> CatalogMistake:
         mistakes = list(by_release.values())

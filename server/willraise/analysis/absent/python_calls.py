@@ -205,21 +205,22 @@ class _Library:
     ) -> Iterator[CatalogMistake]:
         call = release.facts.calls.get(point.paths[0])
         name = point.paths[0].rpartition(".")[2]
-        wrong = False
+        wrong, recorded = False, _recorded_keywords(release, point)
+        known = recorded or (call.keywords if call else ())
         for keyword in arguments.keywords:
-            if given.certain(keyword) is None or (call and keyword in call.keywords):
+            if given.certain(keyword) is None or keyword in known:
                 continue
             entries = [each for each in self._entries(point) if keyword in each.unknown]
             entry = next((each for each in entries if not each.when and release.has(each)), None)
-            if entry or (call and release.is_supported and not call.open):
+            if entry or recorded or (call and release.is_supported and not call.open):
                 wrong = True
                 yield CatalogMistake(
                     Kind.UNKNOWN_ARGUMENT,
-                    call.exception if call else entries[0].exception,
+                    call.exception if call else entries[0].exception if entries else "TypeError",
                     f"{name}() got an unexpected keyword argument {keyword!r}",
                     keyword,
                     next(iter(entries), None) or self._entry_of_keyword(keyword),
-                    tuple(call.keywords) if call else (),
+                    tuple(known),
                 )
         if call and release.is_supported and not wrong:
             yield from _binding_mistakes(name, call, arguments, given)
@@ -313,6 +314,14 @@ class _Library:
             if mistake.kind is Kind.UNKNOWN_ARGUMENT:
                 raised.candidates = tuple(map(str, mistake.accepted))
             raise raised
+
+
+def _recorded_keywords(release: CandidateRelease, point: EntryPoint) -> list[str]:
+    tables = release.interface.keywords if release.interface else {}
+    paths = (point.paths[0], *filter(None, [point.like]))
+    return (
+        sorted({n for p in paths for n in tables.get(p, ())}) if tables.keys() >= {*paths} else []
+    )
 
 
 def _binding_mistakes(

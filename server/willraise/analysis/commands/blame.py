@@ -6,7 +6,8 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-from willraise.analysis.commands.runs import CommandResult, positions_in
+from willraise.analysis.commands.lines import positions_in
+from willraise.analysis.commands.runs import CommandResult
 from willraise.analysis.commands.targets import Target
 from willraise.base.findings import Kind
 from willraise.base.text import Text
@@ -29,7 +30,7 @@ def mistake_of(target: Target, outcome: CommandResult, files: Files) -> WordMist
     verdict, fault = outcome.verdict, outcome.fault
     assert verdict is not None
     options = tuple(group_options(target.arguments))
-    message = " ".join(verdict.message.split())
+    message = " ".join((fault.message if fault else verdict.message).split())
     subject = verdict.root.subject
     groups = [fault.deps] if fault else _suspect_groups(verdict)
     suspects: list[SuspectOption] = []
@@ -53,7 +54,7 @@ def mistake_of(target: Target, outcome: CommandResult, files: Files) -> WordMist
         message,
         tuple(suspects),
         (fault.choices if fault else ()) or accepted,
-        verdict.root.candidates,
+        (fault.names if fault else ()) or verdict.root.candidates,
         bounds,
     )
 

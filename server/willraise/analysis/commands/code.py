@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from dataclasses import dataclass, replace
 
 from willraise.analysis.commands.preparations import Preparations
@@ -10,11 +9,10 @@ from willraise.analysis.commands.targets import Target
 from willraise.analysis.commands.venvs import Unnamed, prefix_of
 from willraise.analysis.environment.evaluator import Evaluator
 from willraise.catalog import Catalog
+from willraise.catalog.images import release_in
 from willraise.catalog.routes import Route
 from willraise.launch.mapped import UNKNOWN
 from willraise.sources import Sources
-
-_RELEASE_TAG = re.compile(r"v?(\d+\.\d+\.\d+(?:\.post\d+)?)(?:-[\w.-]+)?")
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,7 +50,7 @@ class Codes:
         return replace(code, may_differ=is_default or command.words[0].text == UNKNOWN)
 
     def _of_script(self, target: Target) -> TargetCode:
-        sources = self._environment(Preparations(self._own.sources).applied(target), None)
+        sources = self._environment(target, None)
         if sources is None:
             return TargetCode(self._own, True, None, "the libraries that are installed here")
         if not isinstance(target.leads_to, Route) and (path := target.leads_to.path):
@@ -63,27 +61,29 @@ class Codes:
     def _of_route(self, target: Target, route: Route) -> TargetCode:
         name, own = route.library, self._own.sources
         distribution = self._catalog.distribution_of(name)
+        if self._catalog.imposed_on(name):
+            return TargetCode(self._own, True, own.version(distribution))
         target = Preparations(own, name, distribution).applied(target)
         command = target.command
         present, version = own.has_source(name), own.version(distribution)
         named, container = self._environment(target, name), command.container
         tag = None
         if distribution in command.pins:
-            tag = _RELEASE_TAG.fullmatch(command.pins[distribution] or "")
+            tag = release_in(command.pins[distribution])
         elif container is not None:
-            is_official = self._own.routes.image_libraries.get(container.image or "") == name
-            tag = _RELEASE_TAG.fullmatch(container.tag or "") if is_official and named else None
+            image = self._own.routes.images.find(container.image, container.tag)
+            is_official = image is not None and image.library == name and named is not None
+            tag = (image and image.release) or (release_in(container.tag) if is_official else None)
         elif named is own:
             return TargetCode(self._own, present, version or own.pinned(distribution))
         elif named and named.has_source(name) and not named.is_fetched(distribution):
             return TargetCode(self._evaluator(named), True, named.version(distribution))
-        if tag and present and tag[1] == (version or "").partition("+")[0]:
+        if tag and present and tag == (version or "").partition("+")[0]:
             return TargetCode(self._own, True, version)
-        if tag and (fetched := own.with_release(distribution, tag[1])):
-            return TargetCode(self._evaluator(fetched), True, tag[1])
-        library = self._catalog.libraries.get(name)
-        instead = f"{library.title if library else name} {version or 'as installed here'}"
-        return TargetCode(self._own, present, tag[1] if tag else None, instead)
+        if tag and (fetched := own.with_release(distribution, tag)):
+            return TargetCode(self._evaluator(fetched), True, tag)
+        instead = f"{self._catalog.title_of(name)} {version or 'as installed here'}"
+        return TargetCode(self._own, present, tag, instead)
 
     def _environment(self, target: Target, library: str | None) -> Sources | None:
         sources = self._own.sources

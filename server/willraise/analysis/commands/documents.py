@@ -3,32 +3,33 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from willraise.analysis.assists.hovers import finding_hover
+from willraise.analysis.assists.hovers import Page, finding_hover
 from willraise.analysis.commands import hover, values
-from willraise.analysis.commands.findings import CommandChecker, Found
-from willraise.analysis.commands.runs import Line
-from willraise.analysis.commands.subprocesses import CommandCalls, command_lines
-from willraise.analysis.commands.targets import Target, target_of
+from willraise.analysis.commands.findings import CommandChecker
+from willraise.analysis.commands.lines import Line, parameter_for
+from willraise.analysis.commands.reports import Found
+from willraise.analysis.commands.searches import Search, Searcher
+from willraise.analysis.commands.targets import Target
 from willraise.analysis.environment.evaluator import Evaluator
 from willraise.analysis.environment.other_releases import may_run_another
 from willraise.analysis.python.documents import PythonFiles
-from willraise.base.documents import Document, Language
+from willraise.base.documents import Document
 from willraise.base.findings import Completion, Finding, Fix, Hover, Span
 from willraise.base.text import Text
 from willraise.catalog import Catalog
 from willraise.catalog.routes import Route
 from willraise.launch.commands import Command
 from willraise.launch.options import Option, group_options
-from willraise.launch.search import Reading, read_commands, started_commands
-from willraise.models.parsers.argparse.arguments import Argument
-from willraise.models.parsers.argparse.words import ANY_WORDS
+from willraise.launch.recognition import Recognised
+from willraise.launch.search import Reading
+from willraise.models.parsers.interface import ANY_WORDS, Parameter
 
 if TYPE_CHECKING:
     from willraise.analysis.commands.trials import Trials
@@ -40,7 +41,7 @@ class _Searched(NamedTuple):
     document: Document
     unsaved: dict[Path, str]
     """The unsaved files then, which it may build on."""
-    reading: Reading
+    search: Search
     targets: list[Target]
     notices: list[str]
 
@@ -51,6 +52,7 @@ class Launches:
         self._evaluator = evaluator
         self._catalog = catalog
         self._python = python
+        self._searcher = Searcher(catalog, evaluator.sources, python)
         self._last: _Searched | None = None
 
     def forget(self) -> None:
@@ -64,7 +66,11 @@ class Launches:
         for target in self.targets(document):
             for found in self.checker.check(target):
                 finding = found.finding
-                if (finding.span, finding.message) in findings:
+                # What is supposed of a command adds nothing to what is known of it.
+                is_told = target.command.supposing and any(
+                    _is_told(finding, f) for f in findings.values()
+                )
+                if is_told or (finding.span, finding.message) in findings:
                     continue
                 if fixes:
                     trials = trials or self._trials(document)
@@ -82,7 +88,7 @@ class Launches:
     def found_at(self, document: Document, span: Span) -> Iterator[tuple[Target, Found]]:
         """The findings that touch a span, each with its command."""
         for target in self.targets(document):
-            if any(word.span.overlaps(span) for word in target.command.words):
+            if target.command.supposing or any(w.span.overlaps(span) for w in target.command.words):
                 found = self.checker.check(target)
                 yield from ((target, each) for each in found if each.finding.span.overlaps(span))
 
@@ -103,16 +109,28 @@ class Launches:
     def _flag_hover(self, document: Document, line: int, column: int) -> Hover | None:
         for target in self.targets(document):
             for option in group_options(target.arguments):
-                spans = [word.locate(0, len(word.text)) for word in option.words]
-                spans += filter(None, (word.written() for word in option.words))
+                known = [word for word in option.words if not word.many]
+                spans = [word.locate(0, len(word.text)) for word in known]
+                spans += filter(None, (word.written() for word in known))
                 span = next((span for span in spans if span.contains(line, column)), None)
-                if span and option.flag and (argument := self._argument(target, option)):
-                    sources = self.checker.source_of(target).evaluator.sources
-                    modules = (
-                        target.leads_to.documented_in if type(target.leads_to) is Route else ()
-                    )
-                    return hover.describe(argument, span, sources, modules)
+                if (
+                    span
+                    and option.flag
+                    and (shown := self._described(target, option).hover(span)).plain
+                ):
+                    return shown
         return None
+
+    def _described(self, target: Target, option: Option) -> Page:
+        page, route = Page(), target.leads_to if type(target.leads_to) is Route else None
+        argument = self._argument(target, option)
+        if argument:
+            sources = self.checker.source_of(target).evaluator.sources
+            hover.describe(page, argument, sources, route.documented_in if route else ())
+        if route:
+            name = argument.flags[0] if argument else option.name
+            hover.add_releases(page, self._catalog, route, name)
+        return page
 
     def complete(self, document: Document, line: int, column: int) -> tuple[Completion, ...]:
         cursor, text = (
@@ -147,42 +165,40 @@ class Launches:
 
     def notices(self, document: Document) -> list[str]:
         """The parts of the document that could not be checked, a line each."""
-        return self._read(document).notices
+        misfits = (self.checker.misfit(target) for target in self.targets(document))
+        return [*self._read(document).notices, *dict.fromkeys(filter(None, misfits))]
+
+    def commands(self, document: Document) -> Sequence[Command]:
+        """All that the document starts, wherever they lead."""
+        return self._read(document).search.reading.commands
+
+    def recognised(self, document: Document) -> Sequence[Recognised]:
+        """The options that only look like a library's."""
+        return self._read(document).search.recognised
 
     def _read(self, document: Document) -> _Searched:
         unsaved = dict(self._evaluator.sources.files.buffers)
         if self._last is None or self._last[:2] != (document, unsaved):
-            reading = self._reading(document)
-            targets = (self._target_of(document, command) for command in reading.commands)
-            found, notices = (
-                list(islice(filter(None, targets), MAX_COMMANDS + 1)),
-                [*reading.skipped],
-            )
+            search = self._searcher.search(document)
+            targets = (self._searcher.target_of(document, each) for each in search.reading.commands)
+            found = list(islice(filter(None, targets), MAX_COMMANDS + 1))
+            notices = list(dict.fromkeys(search.reading.skipped))
             if len(found) > MAX_COMMANDS:
                 notices.append(f"only the first {MAX_COMMANDS} commands were checked")
-            self._last = _Searched(document, unsaved, reading, found[:MAX_COMMANDS], notices)
+            self._last = _Searched(document, unsaved, search, found[:MAX_COMMANDS], notices)
         return self._last
 
     def _reading(self, document: Document) -> Reading:
-        images, sources = self._evaluator.routes.entry_points, self._evaluator.sources
-        if document.language is not Language.PYTHON:
-            return read_commands(document, images, sources.files)
-        calls = CommandCalls()
-        lines = command_lines(sources.parse_text(document.path, document.text))
-        self._python.observe(document, calls, lines)
-        return Reading([each for call in calls.commands for each in started_commands(call, images)])
+        return self._searcher.search(document).reading
 
-    def _target_of(self, document: Document, command: Command) -> Target | None:
-        return target_of(command, document.path, self._evaluator.routes, self._evaluator.sources)
-
-    def _argument(self, target: Target, option: Option) -> Argument | None:
+    def _argument(self, target: Target, option: Option) -> Parameter | None:
         """Parses the words before any flag, so that no mistake keeps the parser from being seen."""
         source, line = self.checker.source_of(target), Line.of(target)
         if not source.present:
             return None
         for texts in (line.texts[:2], line.texts):
             parsers = self.checker.outcome(source, replace(line, texts=(*texts, ANY_WORDS))).parsers
-            if argument := hover.argument_for(option, parsers):
+            if argument := parameter_for(option, parsers):
                 return argument
         return None
 
@@ -206,7 +222,12 @@ class Launches:
         from willraise.analysis.commands.reach import Reach
         from willraise.analysis.commands.trials import Trials
 
-        reading, sources = self._read(document).reading, self._evaluator.sources
+        reading, sources = self._read(document).search.reading, self._evaluator.sources
         reach = Reach(document, reading, self._python.project, sources)
-        target = partial(self._target_of, document)
+        target = partial(self._searcher.target_of, document)
         return Trials(document, reading, reach, self.checker, sources.files, self._reading, target)
+
+
+def _is_told(finding: Finding, earlier: Finding) -> bool:
+    places = (earlier.span, *(each.span for each in earlier.written[:1]))
+    return finding.kind is earlier.kind and any(map(finding.span.overlaps, places))

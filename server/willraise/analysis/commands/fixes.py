@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from willraise.analysis.commands.findings import Found
+from willraise.analysis.commands.reports import Found
 from willraise.base.findings import Kind
 from willraise.catalog import Action, Remedy
 from willraise.catalog.remedies import as_keyword

@@ -2,50 +2,37 @@
 
 from __future__ import annotations
 
-import argparse
 from collections.abc import Sequence
 
+from willraise.analysis.absent.keywords import keywords_of
 from willraise.analysis.assists.hovers import Page
 from willraise.analysis.commands.values import choices_of, fields_named, known_values
 from willraise.base import redaction
-from willraise.base.findings import Hover, Span
-from willraise.engine.values.kinds import Const, string_of
-from willraise.launch.options import Option
-from willraise.models.parsers.argparse.arguments import Argument, ParserView
+from willraise.catalog import Catalog
+from willraise.catalog.routes import Route
+from willraise.models.parsers.interface import Parameter
 from willraise.sources import Sources
 
 MAX_HELP = 3000
 
 
-def argument_for(option: Option, parsers: Sequence[ParserView]) -> Argument | None:
-    """The argument that a flag names, in full or abbreviated. The innermost parser comes first."""
-    name = option.name.partition(".")[0]
-    for parser in reversed(parsers):
-        for spelling in (name, name.replace("_", "-")):
-            exact = [a for a in parser.arguments if spelling in a.option_strings]
-            longer = [
-                a for a in parser.arguments if any(f.startswith(spelling) for f in a.option_strings)
-            ]
-            if exact or len(longer) == 1:
-                return (exact or longer)[0]
-    return None
-
-
-def describe(argument: Argument, span: Span, sources: Sources, modules: Sequence[str]) -> Hover:
-    """A flag's names, default, values and help."""
-    page = Page()
-    page.values("Flag", argument.option_strings)
-    text = string_of(argument.get("help")) or ""
-    text = "" if text == argparse.SUPPRESS else text
+def describe(page: Page, argument: Parameter, sources: Sources, modules: Sequence[str]) -> None:
+    """Adds a flag's names, default, values and help."""
+    page.values("Flag", argument.flags)
+    text = argument.help
     if not text or text.startswith("\n"):
         # Some libraries read a flag's help from its field's docstring, and only for `--help`.
-        fields = fields_named(argument.dest or "", sources, modules)
+        fields = fields_named(argument.dest, sources, modules)
         text = next(filter(None, (field.docstring for field in fields)), "") + text
-    default = argument.get("default")
-    if type(default) is Const and default.value != argparse.SUPPRESS:
-        shown = default.value if isinstance(default.value, str) else repr(default.value)
-        is_secret = any(map(redaction.is_secret_name, argument.option_strings))
-        if isinstance(default.value, str) and shown and (is_secret or redaction.secrets_in(shown)):
+    if (shown := argument.default) is not None:
+        is_text = argument.type not in ("int", "float") and shown not in (
+            "",
+            "None",
+            "True",
+            "False",
+        )
+        is_secret = any(map(redaction.is_secret_name, argument.flags))
+        if is_text and (is_secret or redaction.secrets_in(shown)):
             shown = redaction.MASK
         text = text.replace("%(default)s", shown)
         page.values("Default", [shown or '""'])
@@ -55,4 +42,15 @@ def describe(argument: Argument, span: Span, sources: Sources, modules: Sequence
         page.values("Known values", known)
     text = text.replace("%%", "%")
     page.help(text if len(text) <= MAX_HELP else f"{text[:MAX_HELP].rpartition(' ')[0]} …")
-    return page.hover(span)
+
+
+def add_releases(page: Page, catalog: Catalog, route: Route, flag: str) -> None:
+    """Adds the releases that have a flag, or the keyword that it stands for."""
+    history = catalog.history(route.library)
+    having = history.accepting(flag)
+    if route.entry_point:
+        keyword = flag.removeprefix("--").partition(".")[0]
+        having = keywords_of(history, route.entry_point).get(keyword, frozenset())
+    if having:
+        newest = " (the newest that is recorded)" if history.releases[-1] in having else ""
+        page.text(f"In {catalog.title_of(route.library)} {history.described(having)}{newest}.")

@@ -1,10 +1,10 @@
-"""Reads the files that a script has sourced or installed, for what they do to its environment."""
+"""Reads the files that a script has installed from, for the release that they ask for."""
 
 from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -12,7 +12,6 @@ from willraise.analysis.commands.targets import Target
 from willraise.launch.commands import Command, Preparation, Supply
 from willraise.launch.installs import supplies_in
 from willraise.launch.mapped import UNKNOWN
-from willraise.launch.search import MAX_DOCUMENT_LENGTH, after_sourcing
 from willraise.sources import Sources
 from willraise.sources.environments import demands, requirements
 from willraise.sources.environments.distributions import canonical_name, read_toml, table_at
@@ -20,9 +19,6 @@ from willraise.sources.environments.wanted import Wanted
 
 MAX_FILES = 50
 
-_SEARCH_PATHS = ("PATH", "PYTHONPATH")
-_LOGIN_FILES = ("~/.bash", "~/.zsh", "~/.zprofile", "~/.profile", "/etc/profile")
-"""The usual environment is the one that these leave."""
 _ARCHIVE = re.compile(r".*\.(?:whl|zip|tar\.gz)")
 _HOST_AND_OWNER = re.compile(r".*?://[^/]*/(?:[^/]*/)?")
 
@@ -32,11 +28,11 @@ _Pins = Iterator[str | None]
 
 @dataclass
 class Preparations:
-    """Serves one command. With no library, only a change of environment counts."""
+    """Serves one command."""
 
     sources: Sources
-    library: str = ""
-    distribution: str = ""
+    library: str
+    distribution: str
     _seen: set[Path] = field(default_factory=set)
 
     def applied(self, target: Target) -> Target:
@@ -44,31 +40,11 @@ class Preparations:
         return replace(target, command=self._applied(target.command, target.starts))
 
     def _applied(self, command: Command, starts: tuple[Path, ...]) -> Command:
-        written = command.venv
         for step in command.preparations:
-            pins: Iterable[str | None] = ()
-            if step.supply is not Supply.SCRIPT:
-                pins = self._installed(step, starts) if self.library else ()
-            elif after := self._sourced(step, starts):
-                pins = [v for name, v in after.pins.items() if name == self.distribution]
-                if written == step.venv:
-                    command = _in_environment_of(after, command)
             if self.distribution not in step.overridden:
-                for version in pins:
+                for version in self._installed(step, starts):
                     command = replace(command, pins={**command.pins, self.distribution: version})
         return command
-
-    def _sourced(self, step: Preparation, starts: tuple[Path, ...]) -> Command | None:
-        """An unknown folder, as in `$(dirname "$0")/env.sh`, is most often the script's own."""
-        if step.written.startswith(_LOGIN_FILES):
-            return None
-        is_beside = step.written.startswith(f"{UNKNOWN}/")
-        named = replace(step, written=step.written[2:], directory=".") if is_beside else step
-        path = self._find(named, starts)
-        text = self.sources.files.read_text(path) if path and self._is_new(path) else None
-        if path is None or text is None or len(text) > MAX_DOCUMENT_LENGTH:
-            return None
-        return self._applied(after_sourcing(path, text, step.directory), starts)
 
     def _installed(self, step: Preparation, starts: tuple[Path, ...]) -> _Pins:
         is_package = step.supply is Supply.PACKAGE
@@ -139,9 +115,3 @@ class Preparations:
         is_new = path not in self._seen and len(self._seen) < MAX_FILES
         self._seen.add(path)
         return is_new
-
-
-def _in_environment_of(sourced: Command, command: Command) -> Command:
-    paths = {name: word for name, word in sourced.environment.items() if name in _SEARCH_PATHS}
-    environment = {**paths, **command.environment}
-    return replace(command, venv=sourced.venv or command.venv, environment=environment)

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
 
-from willraise.analysis.commands.python_words import PythonWords
+from willraise.analysis.commands.python.edits import PythonWords
 from willraise.analysis.commands.sourcing import may_be_sourced
 from willraise.base.documents import Document, Language
 from willraise.fixes.importers import Importers
@@ -41,6 +41,8 @@ class Reach:
         """Whether the edited text gets to some commands, and to nothing else."""
         path, call = self._document.path, changed[0].call
         if self._reading.skipped or any(edit.span.path != path for edit in spelling.edits):
+            return False
+        if changed[0].supposing:
             return False
         if self._python and call:
             if not all(self._python.is_private(site, call) for site in spelling.sites):

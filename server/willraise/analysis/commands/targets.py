@@ -7,11 +7,13 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from willraise.catalog.routes import Route, Routes
+from willraise.catalog import Catalog
+from willraise.catalog.routes import Route
 from willraise.launch.commands import Command, Word
 from willraise.launch.mapped import UNKNOWN
 from willraise.sources import ModuleFile, Sources
 
+_LONGEST_HEAD = 8
 _PYTHON = re.compile(r"python[\d.]*(?:\.exe)?")
 _INTERPRETER_SWITCHES = re.compile(r"-[uBEIsSbqP]+|-[WX].+")
 _HELP = re.compile(r"-h|--help(?:=.*)?|--version")
@@ -24,6 +26,8 @@ class Target:
     command: Command
     name: str
     """Such as `vllm serve`."""
+    head: tuple[Word, ...]
+    """The words before the arguments."""
     arguments: tuple[Word, ...]
     leads_to: Route | ModuleFile
     folders: tuple[Path, ...]
@@ -31,13 +35,8 @@ class Target:
     starts: tuple[Path, ...]
     """Where its file may be started from."""
 
-    @property
-    def head(self) -> tuple[Word, ...]:
-        """The words before the arguments."""
-        return self.command.words[: len(self.command.words) - len(self.arguments)]
 
-
-def target_of(command: Command, path: Path, routes: Routes, sources: Sources) -> Target | None:
+def target_of(command: Command, path: Path, catalog: Catalog, sources: Sources) -> Target | None:
     """None for a command that nothing is known of, or that only asks for help."""
     head, rest = _program(command.words)
     if command.handled or any(_HELP.fullmatch(word.text) for word in rest):
@@ -46,16 +45,21 @@ def target_of(command: Command, path: Path, routes: Routes, sources: Sources) ->
     joined = (Path(os.path.normpath(start / (command.directory or ""))) for start in starts)
     folders = () if command.directory is None else tuple(dict.fromkeys(joined))
     texts = (head, *(word.text for word in rest))
-    for words in sorted(routes.commands, key=len, reverse=True):
-        if texts[: len(words)] == words:
-            arguments, route = rest[len(words) - 1 :], routes.commands[words]
-            return Target(command, " ".join(words), arguments, route, folders, starts)
+
+    def target(name: str, arguments: tuple[Word, ...], leads_to: Route | ModuleFile) -> Target:
+        before = command.words[: len(command.words) - len(arguments)]
+        return Target(command, name, before, arguments, leads_to, folders, starts)
+
+    for count in range(min(len(texts), _LONGEST_HEAD), 0, -1):
+        if route := catalog.routes.commands.get(texts[:count]):
+            return target(" ".join(texts[:count]), rest[count - 1 :], route)
+    if command.supposing and "." in head and (route := catalog.route_to(head)):
+        return target(head, rest, route)
     if head != "python" or not rest or UNKNOWN in command.words[0].text:
         return None
     count = 2 if texts[1] == "-m" and len(rest) > 1 else 1
     script = _script(texts[count], count == 2, folders, sources)
-    name = " ".join(texts[: count + 1])
-    return Target(command, name, rest[count:], script, folders, starts) if script else None
+    return target(" ".join(texts[: count + 1]), rest[count:], script) if script else None
 
 
 def _program(words: tuple[Word, ...]) -> tuple[str, tuple[Word, ...]]:

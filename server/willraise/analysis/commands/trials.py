@@ -7,9 +7,10 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from itertools import islice, pairwise, product
 
-from willraise.analysis.commands.findings import CommandChecker, Found
+from willraise.analysis.commands.findings import CommandChecker
 from willraise.analysis.commands.fixes import candidate_changes
 from willraise.analysis.commands.reach import Reach
+from willraise.analysis.commands.reports import Found
 from willraise.analysis.commands.targets import Target
 from willraise.base.documents import Document, Language
 from willraise.base.findings import Edit, Fix, Kind, Severity
@@ -106,6 +107,8 @@ class Trials:
         if len(after.skipped) > len(self.reading.skipped) or not self._keeps_yaml(spelling.edits):
             return None
         old, new = self.reading.commands, after.commands
+        if not command.supposing:
+            old, new = ([each for each in side if not each.supposing] for side in (old, new))
         if len(old) != len(new):
             if words is not None:
                 return None
@@ -120,6 +123,8 @@ class Trials:
         ):
             return None
         changed = [(a, b) for a, b in pairs if a is command or _signature(a) != _signature(b)]
+        # A command that is only supposed repeats the words of one that is not.
+        changed = [(a, b) for a, b in changed if a is command or not a.supposing]
         others = [a for a, _ in changed if a is not command and not self._fails_alike(a, found)]
         is_proved = (
             not others

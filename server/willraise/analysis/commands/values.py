@@ -13,20 +13,16 @@ from typing import NamedTuple
 from willraise.analysis.assists.declarations import declared_values
 from willraise.analysis.assists.probes import PROBE, accepted_instead
 from willraise.analysis.commands.findings import CommandChecker
-from willraise.analysis.commands.runs import Line
+from willraise.analysis.commands.lines import Line, lacking
 from willraise.analysis.commands.targets import Target
 from willraise.base.findings import Completion, Span
 from willraise.catalog.routes import Route
-from willraise.engine.values.kinds import Class, Const, Seq, Value, string_of
 from willraise.fixes.commands import spelled
 from willraise.launch.edits import replace_text
 from willraise.launch.options import Option, group_options
-from willraise.models.parsers.argparse.arguments import Argument, ParserView
-from willraise.models.parsers.argparse.words import ONE_VALUE
+from willraise.models.parsers.interface import Parameter
 from willraise.sources import ModuleFile, Sources
 
-_CHOICES = re.compile(r"\{([\w.+/-]+(?:, ?[\w.+/-]+)+)\}")
-"""How argparse writes choices in a usage line."""
 _PLAIN_WORD = re.compile(r"[\w.+/:@%=,-]+")
 
 
@@ -39,14 +35,14 @@ class Field(NamedTuple):
 
 
 def completions(
-    checker: CommandChecker, target: Target, option: Option, argument: Argument, cursor: Span
+    checker: CommandChecker, target: Target, option: Option, argument: Parameter, cursor: Span
 ) -> Iterator[Completion]:
     """The flag's values, in place of the value at the cursor or else at the cursor itself."""
     sources = checker.source_of(target).evaluator.sources
     modules = target.leads_to.documented_in if type(target.leads_to) is Route else ()
     values = (
         choices_of(argument)
-        or _in_usage(argument)
+        or argument.suggestions
         or _accepted_later(checker, target, option, argument)
         or _declared(argument, sources, modules)
     )
@@ -60,27 +56,18 @@ def completions(
             yield Completion(cursor, choice, argument.name)
 
 
-def choices_of(argument: Argument) -> list[str]:
+def choices_of(argument: Parameter) -> list[str]:
     """The only values that the parser lets through, if it has such a list."""
     return [spelled(choice) for choice in argument.choices if choice is not None]
 
 
-def known_values(argument: Argument, sources: Sources, modules: Sequence[str]) -> list[str]:
+def known_values(argument: Parameter, sources: Sources, modules: Sequence[str]) -> list[str]:
     """The values that a flag's usage or its field names, though the parser takes any."""
-    return _in_usage(argument) or _declared(argument, sources, modules)
+    return list(argument.suggestions) or _declared(argument, sources, modules)
 
 
-def _in_usage(argument: Argument) -> list[str]:
-    metavar = argument.get("metavar")
-    # A tuple names the places of several values, so only a list can be a list of choices.
-    if type(metavar) is Seq and metavar.kind is list:
-        return [text for item in metavar.items if (text := string_of(item))]
-    listed = _CHOICES.search(string_of(metavar) or "")
-    return [word.strip() for word in listed[1].split(",")] if listed else []
-
-
-def _declared(argument: Argument, sources: Sources, modules: Sequence[str]) -> list[str]:
-    fields = fields_named(argument.dest or "", sources, modules)
+def _declared(argument: Parameter, sources: Sources, modules: Sequence[str]) -> list[str]:
+    fields = fields_named(argument.dest, sources, modules)
     lists = {tuple(declared_values(sources, field.file, field.node)) for field in fields} - {()}
     # Fields of two classes may share a name and nothing else.
     return list(lists.pop()) if len(lists) == 1 else []
@@ -112,12 +99,10 @@ def _docstring(statement: ast.stmt | None) -> str:
 
 
 def _accepted_later(
-    checker: CommandChecker, target: Target, option: Option, argument: Argument
+    checker: CommandChecker, target: Target, option: Option, argument: Parameter
 ) -> list[str]:
     """Gives the flag a made-up value, and sees what the program would have taken instead."""
-    converter, shape = argument.get("type"), argument.shape
-    is_number = type(converter) is Class and converter.host in (int, float)
-    if is_number or (shape and shape.nargs == 0):
+    if argument.type in ("int", "float") or argument.nargs == 0:
         return []
     source, line = checker.source_of(target), Line.of(target)
     text_of = {id(word): text for word, text in zip(target.arguments, line.texts, strict=True)}
@@ -127,32 +112,12 @@ def _accepted_later(
         texts = [text_of[id(word)] for each in kept for word in each.words]
         probed = replace(line, texts=(*texts, option.name, PROBE))
         outcome = checker.outcome(source, probed)
-        if outcome.fault and (lacking := _lacking(outcome.parsers, probed.texts, argument)):
+        if outcome.fault and (required := lacking(outcome.parsers, probed.texts, argument.dest)):
             outcome = checker.outcome(
-                source, replace(probed, texts=(*texts, *lacking, option.name, PROBE))
+                source, replace(probed, texts=(*texts, *required, option.name, PROBE))
             )
         if outcome.verdict is None:
             break
         if words := accepted_instead(outcome.verdict):
             return words
     return []
-
-
-def _lacking(parsers: Sequence[ParserView], texts: Sequence[str], own: Argument) -> list[str]:
-    """Words for the required arguments that are still to be typed."""
-    typed = {text.partition("=")[0] for text in texts}
-    required = [
-        argument
-        for parser in parsers[-1:]
-        for argument in parser.arguments
-        if _is_true(argument.get("required")) and argument.dest != own.dest
-    ]
-    places = sum(not argument.option_strings for argument in required)
-    given = next((index for index, text in enumerate(texts) if text.startswith("-")), 0)
-    flags = [a.option_strings for a in required if a.option_strings]
-    named = [f"{names[0]}={ONE_VALUE}" for names in flags if typed.isdisjoint(names)]
-    return [ONE_VALUE] * (places - given) + named
-
-
-def _is_true(value: Value) -> bool:
-    return type(value) is Const and value.value is True

@@ -19,7 +19,7 @@ from willraise.engine.values.kinds import (
     with_deps,
 )
 from willraise.engine.values.origins import NO_DEPS, Assumption
-from willraise.engine.values.run import LibraryPolicy, Run, Stop
+from willraise.engine.values.run import Finished, LibraryPolicy, Run
 
 
 def intercepts_for(assumptions: Assumptions) -> dict[str, Intercept]:
@@ -49,7 +49,7 @@ def by_method(tables: list[Methods]) -> dict[tuple[str, str], Assumption]:
 
 def _stop(run: Run, function: Function, arguments: Arguments) -> Value:
     calls.new_frame(run, function, arguments)
-    raise Stop(function.qualname)
+    raise Finished(function.qualname)
 
 
 def _replacing(stand_in: StandIn) -> Intercept:

@@ -92,9 +92,11 @@ class Callers:
         if isinstance(owner, DEFINITIONS):
             uses = [use for use in uses if _is_within(use, owner)]
         uses = [use for use in uses if getattr(self._parents[use], "attr", "") not in _ABOUT_CODE]
-        if not (uses and all(map(self._is_callee, uses))) and self._expect_errors(
-            run, body.parents
-        ):
+        is_callback = not (uses and all(map(self._is_callee, uses)))
+        # A function that only its decorator knows, such as a route, runs long after.
+        if not uses and not identities.is_test(self._module):
+            is_callback = not muting.is_refused_by_a_library(run, failure)
+        if is_callback and self._expect_errors(run, body.parents):
             return True
         return bool(uses and depth) and all(self._covers(run, failure, use, depth) for use in uses)
 

@@ -70,10 +70,9 @@ def check_module(
 
     def stands(failure: Failure, unit: units.Body | None) -> bool:
         with units.running(program, module, options) as run:
-            tests = ((g.frame, g.node) for g in failure.guards if isinstance(g.node, ast.expr))
             return not (
                 _repeats(failure, inner)
-                or any(muting.is_probe(run, frame, test) for frame, test in tests)
+                or muting.follows_a_probe(run, failure)
                 or (unit and callers.handle(run, failure, unit))
                 or disturbances.may_undo(run, failure.verdict, module, failure.node)
             )

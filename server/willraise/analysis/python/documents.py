@@ -17,7 +17,7 @@ from willraise.base.documents import Document
 from willraise.catalog import Catalog
 from willraise.engine.checking import units
 from willraise.engine.values import module_files
-from willraise.engine.values.hooks import Observer
+from willraise.engine.values.hooks import Observer, ReturnObserver
 from willraise.engine.values.kinds import Module
 from willraise.project.discovery import Project
 from willraise.sources.parsing.outline import body_of
@@ -52,7 +52,9 @@ class PythonFiles:
         some lines, the mistakes in functions that those don't concern may be left out.
         """
         evaluator, manner = self.evaluator, manner or Manner(for_fixes=True)
-        options = evaluator.options(document.path, self.observers)
+        options = evaluator.options(
+            document.path, (*self.observers, *filter(None, [manner.observer]))
+        )
         with self._units_of(document, manner, is_whole=graded and not focus) as (module, runner):
             confirmed = check_module(evaluator.program, module, options, runner, graded, focus)
             mistakes = [
@@ -61,10 +63,16 @@ class PythonFiles:
         distinct = {(m.finding.span, m.finding.message): m for m in mistakes}
         return [distinct[key] for key in sorted(distinct)]
 
-    def observe(self, document: Document, observer: Observer, lines: Sequence[int]) -> None:
-        """Shows an observer the calls on some lines, among others."""
+    def observe(
+        self,
+        document: Document,
+        observer: Observer,
+        lines: Sequence[int],
+        on_return: ReturnObserver | None = None,
+    ) -> None:
+        """Shows observers the calls and the results on some lines, among others."""
         options = self.evaluator.options(document.path, self.observers)
-        watching = replace(options, observers=(observer, *self.observers))
+        watching = replace(options, observers=(observer, *self.observers), on_return=on_return)
         with self._units_of(document, Manner(), is_whole=False) as (module, runner):
             assert module.parsed is not None
             inside = {

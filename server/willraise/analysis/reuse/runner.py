@@ -11,6 +11,7 @@ from willraise.analysis.reuse.memory import FileUnits
 from willraise.base.errors import Cancelled
 from willraise.engine.checking import units
 from willraise.engine.syntax.nodes import parameters_of
+from willraise.engine.values.hooks import Observer
 from willraise.engine.values.kinds import Module
 from willraise.engine.values.run import Program
 from willraise.sources.parsing.outline import body_of
@@ -56,6 +57,8 @@ class Manner:
     haste: Haste | None = None
     line: int | None = None
     """The only line whose failures are wanted, so that its function need not be run to the end."""
+    observer: Observer | None = None
+    """One more to show the calls to."""
 
 
 class UnitRunner:

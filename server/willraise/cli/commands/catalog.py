@@ -1,4 +1,4 @@
-"""`willraise catalog verify|extract|changes|index`, for those who write entries."""
+"""`willraise catalog verify|extract|releases|changes|index`, for those who write entries."""
 
 from __future__ import annotations
 
@@ -14,6 +14,7 @@ from willraise.catalog.facts import Facts, facts_path, read_facts
 from willraise.catalog.index import render_index
 from willraise.catalog.remedies import as_keyword
 from willraise.catalog.tables import BadFileError
+from willraise.cli.commands import catalog_releases
 from willraise.cli.terminal import counted, printable, say
 from willraise.project.settings import Settings, find_root, load_settings
 from willraise.sources import Sources
@@ -33,6 +34,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     extract.add_argument("--python", required=True, metavar="EXE_OR_VENV", help=_PYTHON_HELP)
     extract.add_argument("--output", type=Path, metavar="DIR", help="by default, the catalog")
     extract.set_defaults(action=_extract)
+    summary = "try the routes on releases, from fetched source"
+    catalog_releases.add_arguments(actions.add_parser("releases", help=summary))
     changes = actions.add_parser("changes", help="draft entries for what a release removed")
     changes.add_argument("library", metavar="LIBRARY")
     changes.add_argument("old", metavar="OLD", help="a version, or a file that `extract` wrote")

@@ -8,46 +8,44 @@ from dataclasses import replace
 from pathlib import Path
 
 from willraise.analysis import repeats
-from willraise.analysis.files import skipped
 from willraise.base.errors import WillraiseError
 from willraise.base.findings import Finding, Severity
 from willraise.cli import formats
-from willraise.cli.commands import check_summary
-from willraise.cli.commands.check_options import add_arguments, overrides
+from willraise.cli.commands import check_baseline, check_summary
+from willraise.cli.commands.check_options import add_arguments, check_run, overrides
 from willraise.cli.commands.check_printer import Printer
 from willraise.cli.garbage import rare_collections
 from willraise.cli.logs import showing_logs
 from willraise.cli.places import Places
-from willraise.cli.running.runs import CheckRun
 from willraise.cli.running.selection import Selection, select_paths, select_stdin
 from willraise.project.discovery import Projects
 
-__all__ = ["add_arguments", "run"]
+__all__ = ["add_arguments", "check", "run", "select"]
 
 
 def run(arguments: argparse.Namespace) -> int:
     """Checks, fixes if asked, prints, and gives the exit status."""
     with showing_logs(verbose=arguments.verbose), rare_collections():
-        return _check(arguments)
+        return check(select(arguments), arguments)
 
 
-def _check(arguments: argparse.Namespace) -> int:
+def check(selection: Selection, arguments: argparse.Namespace) -> int:
+    """The same for files that have been chosen."""
+    if arguments.update_baseline:
+        return check_baseline.update(selection, arguments)
+    check_baseline.require(selection)
     folder = Path.cwd()
-    selection = _select(arguments, Projects(folder, overrides(arguments)))
     is_fixing = arguments.fix or arguments.diff
-    how = CheckRun(
-        fixes=is_fixing or arguments.output_format in formats.SHOWING_FIXES,
-        jobs=arguments.jobs,
-        progress=not (arguments.quiet or arguments.verbose),
-        unsaved={path: decoded.text for path, decoded in selection.piped.items()},
+    how = check_run(
+        arguments, selection, is_fixing or arguments.output_format in formats.SHOWING_FIXES
     )
-    failures, fixed, outcomes = selection.failures, 0, None
+    failures, fixed, outcomes = list[str](), 0, None
     if is_fixing:
         from willraise.cli.fixing.step import fix_files
 
         outcomes = how.check(selection.files)
         result = fix_files(selection, outcomes, Places(folder), arguments)
-        fixed, failures = result.fixed, [*failures, *result.failures]
+        fixed, failures = result.fixed, result.failures
         if fixed and not arguments.diff:
             # A fix in one file can end or uncover a finding in another.
             how, outcomes = replace(how, unsaved=result.piped), None
@@ -61,11 +59,7 @@ def _check(arguments: argparse.Namespace) -> int:
     findings = repeats.folded(found, checked)
     if not arguments.diff:
         printer.finish(findings)
-    failures = [*failures, *(failure for outcome in outcomes for failure in outcome.failures)]
-    refusals = {each.path: each.refusal for each in outcomes if each.refusal}
-    failures += (refusals.pop(path) for path in sorted(selection.named) if path in refusals)
-    unread = [*selection.unlisted, *refusals.values()]
-    check_summary.print_problems(outcomes, [*map(skipped, unread), *failures], places)
+    failures = check_summary.print_problems(selection, outcomes, places, failures)
     if not arguments.quiet and (arguments.diff or arguments.output_format in formats.FOR_PEOPLE):
         check_summary.print_totals(
             outcomes, findings, fixed, failed=bool(failures), diff=arguments.diff
@@ -75,7 +69,9 @@ def _check(arguments: argparse.Namespace) -> int:
     return int(not arguments.exit_zero and any(_fails(each, arguments) for each in findings))
 
 
-def _select(arguments: argparse.Namespace, projects: Projects) -> Selection:
+def select(arguments: argparse.Namespace) -> Selection:
+    """The files that the arguments name, by project."""
+    projects = Projects(Path.cwd(), overrides(arguments))
     paths, force = arguments.paths, arguments.force_exclude
     if "-" not in paths and not arguments.stdin_filename:
         return select_paths(paths or ["."], projects, force_exclude=force)

@@ -3,20 +3,18 @@
 from __future__ import annotations
 
 import argparse
-import sys
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from pathlib import Path
 
 from willraise.base.documents import Language, language_of
 from willraise.base.errors import WillraiseError
 from willraise.catalog import Catalog
+from willraise.cli.fetching import progress_display
 from willraise.cli.terminal import counted, printable, say
 from willraise.project.discovery import Projects
 from willraise.project.settings import find_root, load_settings
 from willraise.sources import Sources
 from willraise.sources.environments.releases import Release
-from willraise.sources.fetch import Progress, add_sources, list_sources, remove_sources
+from willraise.sources.fetch import add_sources, list_sources, remove_sources
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -53,7 +51,7 @@ def _add(arguments: argparse.Namespace) -> int:
         for library in Catalog.load(settings.catalog_paths).libraries.values()
     }
     requirements = arguments.requirements or _asked_for(sources, sorted(libraries))
-    with _progress_display() as show:
+    with progress_display() as show:
         outcome = add_sources(
             requirements,
             root=root,
@@ -113,30 +111,3 @@ def _remove(arguments: argparse.Namespace) -> int:
 def _described(release: Release) -> str:
     size = f"{counted(release.files, 'file')}, {release.size / 1e6:.1f} MB"
     return printable(f"{release.name} {release.version} ({size})")
-
-
-@contextmanager
-def _progress_display() -> Iterator[Callable[[Progress], None]]:
-    """A bar for each download on a terminal, and a line for each elsewhere."""
-    if not sys.stderr.isatty():
-        yield _announce
-        return
-    from rich import progress
-    from rich.console import Console
-
-    columns = ("{task.description}", progress.BarColumn(), progress.DownloadColumn())
-    with progress.Progress(*columns, console=Console(stderr=True), transient=True) as bars:
-        tasks: dict[str, progress.TaskID] = {}
-
-        def show(step: Progress) -> None:
-            title = f"Fetching {step.name} {step.version}"
-            if title not in tasks:
-                tasks[title] = bars.add_task(title, total=None)
-            bars.update(tasks[title], completed=step.received, total=step.expected)
-
-        yield show
-
-
-def _announce(step: Progress) -> None:
-    if step.received == 0:
-        say(f"Fetching {step.name} {step.version}")

@@ -27,6 +27,7 @@ _DESCRIPTIONS = {
     Kind.UNKNOWN_ARGUMENT: "An argument or flag that the callee does not take",
     Kind.MISSING_ARGUMENT: "A required argument or flag is missing",
     Kind.MISSING_IMPORT: "An import of something that the library does not have",
+    Kind.UNREAD_VARIABLE: "An environment variable that a new release no longer reads",
     Kind.UNUSED_SUPPRESSION: "A suppression comment that suppresses nothing",
 }
 

@@ -4,14 +4,15 @@ from __future__ import annotations
 
 import os
 import sys
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from willraise.analysis.files import decode_source, size_limit
 from willraise.base.documents import Language, is_notebook, language_of
 from willraise.base.errors import WillraiseError
 from willraise.project.discovery import Project, Projects, is_checkable
+from willraise.project.settings import Settings
 from willraise.sources.disk.decoding import Decoded
 
 
@@ -27,6 +28,11 @@ class Selection:
     failures: list[str] = field(default_factory=list)
     unlisted: list[str] = field(default_factory=list)
     """What is wrong with each folder that was met and could not be entered."""
+
+    def with_settings(self, change: Callable[[Settings], Settings]) -> Selection:
+        """The same files, with each project's settings changed."""
+        files = {replace(p, settings=change(p.settings)): paths for p, paths in self.files.items()}
+        return replace(self, files=files)
 
 
 def select_paths(paths: Sequence[str], projects: Projects, *, force_exclude: bool) -> Selection:

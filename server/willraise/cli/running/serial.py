@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from willraise.base.findings import (
+    Coverage,
     Edit,
     Finding,
     Fix,
@@ -18,11 +19,22 @@ from willraise.base.findings import (
     Report,
     Severity,
     Span,
+    Status,
 )
 
 _BUILDERS: dict[str, Callable[..., Any]] = {
     cls.__name__: cls
-    for cls in (Report, MissingSource, Finding, Fix, Edit, Related, Span, Kind, Severity, Path)
+    for cls in (
+        Report,
+        MissingSource,
+        Finding,
+        Fix,
+        Edit,
+        Related,
+        Span,
+        Coverage,
+        *(Kind, Severity, Status, Path),
+    )
 }
 _EMPTY = Report()
 
@@ -40,7 +52,7 @@ def decode(text: str) -> Report:
 def _plain(value: Any) -> object:
     if isinstance(value, Path):
         return {"Path": [str(value)]}
-    if isinstance(value, Kind | Severity):
+    if isinstance(value, Kind | Severity | Status):
         return {type(value).__name__: [value.value]}
     if isinstance(value, tuple | list):
         return [_plain(item) for item in value]

@@ -32,7 +32,14 @@ from willraise.engine.values.kinds import (
 )
 from willraise.engine.values.origins import DEFAULTED, MANY_PLACES, Assumption
 from willraise.engine.values.raising import Raised
-from willraise.engine.values.run import OPERATION_STEPS, SIDE_CALL_STEPS, OutOfSteps, Run, Stop
+from willraise.engine.values.run import (
+    OPERATION_STEPS,
+    SIDE_CALL_STEPS,
+    Finished,
+    OutOfSteps,
+    Run,
+    Stop,
+)
 from willraise.engine.values.state import Mark
 from willraise.sources import Parsed
 
@@ -95,6 +102,8 @@ class Checker(Watcher):
         self.loops = 0
         self.succeeded: set[ast.AST] = set()
         self.given_up: set[ast.AST] = set()
+        self.finished: set[ast.AST] = set()
+        """Those among them that were followed to the end of their checks."""
         self.call_sites: dict[ast.AST, list[list[tuple[Value, bool]]]] = {}
         """For each call that was reached, the clauses of the handlers around it."""
         self.patched = False
@@ -305,6 +314,8 @@ class Checker(Watcher):
             is_dead = raised.explicit
         except (OutOfSteps, Stop) as problem:
             run.explain(f"gave up: {problem!r}")
+            if isinstance(problem, Finished):
+                self.finished.add(node)
         except Exception as problem:
             self._log(problem, node)
         finally:

@@ -12,6 +12,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from willraise.base.facts import Fact
+from willraise.base.findings import Kind
 from willraise.engine.checking import fixtures, references
 from willraise.engine.checking.references import Code, References, is_among
 from willraise.engine.checking.verdicts import Verdict
@@ -87,10 +88,40 @@ def is_patch(run: Run, callee: Value, arguments: Arguments) -> bool:
     return is_path and run.program.sources.has_source(package, run.frame.module.file)
 
 
-def is_probe(run: Run, frame: Frame, condition: ast.expr) -> bool:
+def follows_a_probe(run: Run, failure: Failure) -> bool:
+    """Whether a probe may keep a failure from the environment that is read.
+
+    One in an earlier statement counts for a catalogued library only if it is about that library.
+    """
+    library, line = _deep_library_of(run, failure), getattr(failure.node, "lineno", 0)
+    for guard in failure.guards:
+        parsed = guard.frame.module.parsed
+        if isinstance(guard.node, ast.expr):
+            whole = Parents(parsed.tree).get(guard.node) if parsed and library else None
+            is_over = isinstance(whole, ast.If) and (whole.end_lineno or line) < line
+            if is_probe(run, guard.frame, guard.node, library if is_over else None):
+                return True
+    return False
+
+
+def _deep_library_of(run: Run, failure: Failure) -> str | None:
+    site = failure.verdict.site
+    home = site.frame.module if site else None
+    is_deep = home is not None and not home.users and run.program.policy_of(home).is_deep
+    return home.package if home and is_deep else None
+
+
+def is_refused_by_a_library(run: Run, failure: Failure) -> bool:
+    """Whether a catalogued library has no such argument, which nobody passes on purpose."""
+    return failure.blame.kind is Kind.UNKNOWN_ARGUMENT and bool(_deep_library_of(run, failure))
+
+
+def is_probe(run: Run, frame: Frame, condition: ast.expr, about: str | None = None) -> bool:
     """Whether a condition asks what the environment can do, to pick the code that suits it."""
     function = frame.function.node if frame.function else None
     found = references.of(run, Code(frame.module, condition, function), _DEPTH, is_question=True)
+    if about and not any(each.startswith(about) for each in (*found.names, *found.texts)):
+        return False
     if found.has(_PROBES) or found.unreadable:
         return True
     roots = (code.node for code, _ in found.definitions if not isinstance(code.node, ast.ClassDef))

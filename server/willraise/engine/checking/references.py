@@ -49,6 +49,8 @@ class References:
     """What defines those names, with how many definitions away each is."""
     unreadable: set[str] = field(default_factory=set)
     """The names that the code itself, or a variable that it reads, takes from no source."""
+    texts: set[str] = field(default_factory=set)
+    """For a question, the strings that are written on the way."""
 
     def has(self, wanted: Iterable[str]) -> bool:
         """Whether any of these is named, or something inside one."""
@@ -73,6 +75,7 @@ def of(run: Run, code: Code, depth: int, is_question: bool = False) -> Reference
         budget -= len(nodes)
         found.names.update(f".{node.attr}" for node in nodes if type(node) is ast.Attribute)
         calls = [node for node in nodes if is_question and type(node) is ast.Call]
+        found.texts.update(_strings(nodes) if is_question else ())
         fed = {call.func for call in calls if _is_fed(call)}
         idle = {call.func for call in calls if distance and _asks_of_data(current, call)}
         for chain in (each for each in _chains(nodes) if each not in idle):
@@ -81,12 +84,26 @@ def of(run: Run, code: Code, depth: int, is_question: bool = False) -> Reference
                 further = distance + is_code
                 is_near = each.module.users or each.module.package == current.module.package
                 is_closed = is_code and chain in fed and not is_near
+                if is_question and _comes_later(each, code):
+                    continue
                 if each.node in seen or further > depth or budget < 0 or is_closed:
                     continue
                 seen.add(each.node)
                 waiting.append((each, further))
                 found.definitions.append((each, further))
     return found
+
+
+def _comes_later(binder: Code, question: Code) -> bool:
+    """What a function assigns after it has asked a question has no say in the answer."""
+    is_beside = binder.function is question.function and binder.module is question.module
+    later = getattr(binder.node, "lineno", 0) > getattr(question.node, "end_lineno", 0)
+    return is_beside and later and question.function is not None
+
+
+def _strings(nodes: list[ast.AST]) -> Iterator[str]:
+    values = (node.value for node in nodes if type(node) is ast.Constant)
+    return (value for value in values if type(value) is str)
 
 
 def _roots(node: ast.AST, is_question: bool) -> list[ast.AST]:

@@ -24,7 +24,7 @@ from willraise.engine.syntax.nodes import (
 from willraise.engine.values import module_files
 from willraise.engine.values.builtin_classes import OBJECT
 from willraise.engine.values.frames import Frame
-from willraise.engine.values.hooks import Observer
+from willraise.engine.values.hooks import Observer, ReturnObserver
 from willraise.engine.values.kinds import (
     CONTENT,
     Class,
@@ -63,6 +63,7 @@ class Options:
     """Statements that start after this line are of no interest."""
     raise_path: RaisePath | None = None
     """Where the raises are that the run is to find again."""
+    on_return: ReturnObserver | None = None
 
 
 @dataclass
@@ -144,7 +145,7 @@ def running(program: Program, module: Module, options: Options) -> Iterator[Run]
 def _check(run: Run, block: list[ast.stmt], options: Options) -> UnitResult:
     frame = run.frame
     checker = Checker(run, frame.module, options.observers)
-    checker.budget = options.steps
+    checker.budget, checker.on_return = options.steps, options.on_return
     frame.checked = True
     if options.last_line is not None:
         block = [statement for statement in block if statement.lineno <= options.last_line]

@@ -190,6 +190,8 @@ def _return(run: Run, node: ast.Return, frame: Frame) -> int:
     value = NONE if node.value is None else expressions.evaluate(run, node.value, frame)
     if type(node.value) is ast.Constant:
         value = _decided(run, value, frame)
+    if frame.checked and run.checker and run.checker.on_return and node.value:
+        run.checker.on_return(run, node.value, value)
     run.state.write(frame, RESULT, value)
     return RETURN
 

@@ -51,7 +51,7 @@ def _call(run: Run, callee: Value, arguments: Arguments) -> Value:
     if run.steps > run.limit or isinstance(ending, OutOfSteps):
         raise OutOfSteps
     if isinstance(ending, Stop):
-        raise Stop(*ending.args)
+        raise type(ending)(*ending.args)
     # The call may have changed its arguments on the way. However much is lost, the raise stands.
     depth, run.depth = run.depth, 0
     forgetting.forget_all(run, (*arguments.values(), getattr(callee, "receiver", Unknown())))

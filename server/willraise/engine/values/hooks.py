@@ -15,6 +15,8 @@ from willraise.engine.values.run import Run
 
 Observer: TypeAlias = Callable[[Run, ast.Call, Value, Arguments], None]
 """Sees each call in a checked frame just before it is made."""
+ReturnObserver: TypeAlias = Callable[[Run, ast.expr, Value], None]
+"""Sees each value that a checked frame returns."""
 
 
 class Missing(Protocol):
@@ -70,6 +72,7 @@ class Watcher(Protocol):
     """How many loops enclose the current statement."""
     succeeded: set[ast.AST]
     """The operations that were seen not to raise."""
+    on_return: ReturnObserver | None = None
 
     def execute(self, statement: ast.stmt, frame: Frame, is_last: bool) -> int:
         """Runs a statement, which may be the last of its block, and returns how it ends."""

@@ -50,6 +50,10 @@ class Stop(Exception):
     """Nothing that follows can be predicted, so the user's whole operation is given up."""
 
 
+class Finished(Stop):
+    """All that was to be checked has been."""
+
+
 class Comparison(NamedTuple):
     """A test of a value that the user wrote. Fixes are derived from these.
 

@@ -10,9 +10,10 @@ from dataclasses import replace
 from pathlib import Path
 
 from willraise.base.text import Text
-from willraise.launch.commands import Command, Container, EntryPoint, Images, Word
+from willraise.catalog.images import Images
+from willraise.launch.commands import Command, Container, EntryPoint, Word
 from willraise.launch.formats.compose_strings import by_default, interpolated, read_env_file, split
-from willraise.launch.formats.yaml_nodes import Node, YamlFile, before_templates
+from willraise.launch.formats.yaml_nodes import Node, YamlFile
 from willraise.launch.installs import alters_libraries
 from willraise.launch.mapped import UNKNOWN
 from willraise.launch.shell.words import Unreadable
@@ -108,7 +109,7 @@ class Compose:
         words = [
             word if word.span.path == name.path else replace(word, span=name) for word in words
         ]
-        command = Command(before_templates(words, present), self._environment(layers), None)
+        command = Command(tuple(words), self._environment(layers), None)
         return replace(command, container=container, entry_point=unasked)
 
     def _environment(self, layers: _Layers) -> dict[str, Word]:

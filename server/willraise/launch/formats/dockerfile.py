@@ -92,7 +92,9 @@ def _apply(instruction: Instruction, stage: _Stage, defaults: _Variables, shell:
         case "ARG":
             stage.build_arguments.update(_variables(instruction, visible, defaults))
         case "ENV":
-            stage.environment.update(_variables(instruction, visible, {}))
+            for name, value in _variables(instruction, visible, {}):
+                stage.environment[name] = value
+                shell.note_list(name, (value,))
         case "SHELL":
             stage.shell = tuple(word.text for word in instruction.listed or ())
         case "RUN":

@@ -1,4 +1,4 @@
-"""The commands of Kubernetes containers."""
+"""The commands of Kubernetes containers, and of any mapping that is written like one."""
 
 from __future__ import annotations
 
@@ -8,9 +8,9 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 
-from willraise.base.text import Text
-from willraise.launch.commands import Command, Container, EntryPoint, Images, Word
-from willraise.launch.formats.yaml_nodes import Node, YamlFile, before_templates
+from willraise.catalog.images import Images
+from willraise.launch.commands import Command, Container, EntryPoint, Word
+from willraise.launch.formats.yaml_nodes import Node, YamlFile
 from willraise.launch.installs import alters_libraries
 from willraise.launch.mapped import UNKNOWN, Mapped, Read, Stretch
 from willraise.launch.placeholders import blanked, value_of
@@ -21,20 +21,25 @@ MAX_VALUE_LENGTH = 10_000
 _VARIABLE = re.compile(r"\$\$|\$\(([A-Za-z_][\w.-]*)\)|\$\{[A-Za-z_]\w*\}")
 _BARE_VARIABLE = re.compile(r"\$[A-Za-z_]\w*")
 
+_IS_STARTED = "a container is started with these words"
+
 _Variables = dict[str, Word]
 
 
 class Kubernetes:
     """Reads the containers of one file, whose other documents may be their ConfigMaps."""
 
-    def __init__(self, images: Images, text: Text) -> None:
+    def __init__(self, images: Images, file: YamlFile) -> None:
         self._images = images
-        self._text = text
+        self._file = file
 
     def commands(self, root: Node) -> Iterator[Command]:
-        for node in _containers(root):
+        for node, is_container in _containers(root):
             with suppress(Unreadable):
-                yield self._command(node)
+                command = self._command(node)
+                yield (
+                    command if is_container or not command.words else command.supposed(_IS_STARTED)
+                )
 
     def _command(self, node: Node) -> Command:
         fields = node.fields
@@ -42,14 +47,16 @@ class Kubernetes:
         if not present:
             raise Unreadable
         container, words, unasked = Container(), [], None
-        if node.text_of("image") is not None:
-            container = Container.of(_expanded(fields["image"].word(), {}).text)
+        image = _image_of(node)
+        if image is not None:
+            container = Container.of(image)
         if any(
             alters_libraries(fields[k].source()) for k in ("volumeMounts", "env") if k in fields
         ):
             container = replace(container, tag=None)
         if container.image and not node.listed("command"):
-            words = list(container.entry_point(self._images, fields["image"].origin))
+            origin = fields.get("image", fields.get("repository", node)).origin
+            words = list(container.entry_point(self._images, origin))
         if words and "command" not in fields:
             unasked = EntryPoint(len(words), key=present[0].key_origin, overriding_key="command")
         environment = self._environment(node)
@@ -58,7 +65,7 @@ class Kubernetes:
         if "args" not in fields and len(words) < 4:
             # A bare program is usually completed by an overlay.
             words.append(Word.unknown(present[-1].origin, many=True))
-        command = Command(before_templates(words, present), environment, None, container)
+        command = Command(tuple(words), environment, None, container)
         return replace(command, entry_point=unasked)
 
     def _environment(self, container: Node) -> _Variables:
@@ -90,9 +97,8 @@ class Kubernetes:
     @cached_property
     def _config_maps(self) -> dict[str, dict[str, Node] | None]:
         """The data of each, or None where two have one name. A template's may have more."""
-        file = YamlFile(self._text)
         found: dict[str, dict[str, Node] | None] = {}
-        for root in () if file.template_lines else file.documents("ConfigMap"):
+        for root in () if self._file.is_rendered else self._file.documents("ConfigMap"):
             name = root.under("metadata").get("name")
             if root.text_of("kind") == "ConfigMap" and name and name.text:
                 found[name.text] = None if name.text in found else root.under("data")
@@ -119,8 +125,21 @@ def _is_for_envsubst(word: Word, environment: _Variables) -> bool:
     return _BARE_VARIABLE.fullmatch(value) is not None and value[1:] not in environment
 
 
-def _containers(root: Node) -> Iterator[Node]:
-    seen: set[int] = set()
+def _image_of(node: Node) -> str | None:
+    """A chart's values give the parts of the name apart."""
+    image = node.fields.get("image", node)
+    if image.text is not None:
+        return _expanded(image.word(), {}).text
+    registry, name, tag = (
+        image.fields[key].word().text if image.text_of(key) else ""
+        for key in ("registry", "repository", "tag")
+    )
+    return f"{registry}/{name}:{tag}".strip("/:") if name else None
+
+
+def _containers(root: Node) -> Iterator[tuple[Node, bool]]:
+    """Each with whether Kubernetes itself takes it for one."""
+    seen = {id(root.fields["services"].raw)} if root.under("services") else set()
     pending = [(root, False)]
     while pending:
         node, is_container = pending.pop()
@@ -129,8 +148,12 @@ def _containers(root: Node) -> Iterator[Node]:
         seen.add(id(node.raw))
         if node.is_list:
             pending += [(item, is_container) for item in reversed(node.items)]
-        elif is_container:
-            yield node
-        else:
+        elif is_container or node.listed("command") or (node.listed("args") and _has_image(node)):
+            yield node, is_container
+        if not is_container:
             entries = reversed(node.entries)
             pending += [(each, each.name in ("containers", "initContainers")) for each in entries]
+
+
+def _has_image(node: Node) -> bool:
+    return "image" in node.fields or "repository" in node.fields

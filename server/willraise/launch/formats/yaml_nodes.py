@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
+from pathlib import Path
 
 import yaml
 
@@ -36,13 +37,33 @@ _QUOTING = {'"': Quoting.JSON, "'": Quoting.YAML_SINGLE, None: Quoting.YAML_PLAI
 class YamlFile:
     """Each document is parsed alone, so that a broken one costs no other."""
 
-    def __init__(self, file: Text) -> None:
+    def __init__(self, file: Text, source: Mapped | None = None) -> None:
+        self._source = source
+        """Where each character was written, if the text is not a file of its own."""
         text = _EXPRESSION.sub(lambda match: _BLANK * len(match[0]), file.text)
         self.template_lines = [match.start() for match in _TEMPLATE_LINE.finditer(text)]
         self.text = Text(file.path, _TEMPLATE_LINE.sub(lambda match: " " * len(match[0]), text))
         self.is_template = self.text.text != file.text
+        self.is_rendered = False
+        """Whether it is what a template gives on one way through its conditions."""
         self.broken_lines: list[int] = []
         self._characters = 0
+
+    @classmethod
+    def of(cls, path: Path, source: Mapped) -> YamlFile:
+        """A text that is part of a file, or that a template has made."""
+        return cls(Text(path, source.text.replace(UNKNOWN, _BLANK)), source)
+
+    def placed(self, stretch: Stretch) -> Stretch:
+        """Where a stretch of this text was written."""
+        if not self._source:
+            return stretch
+        start = min(stretch.start, len(self._source) - 1)
+        end = min(max(stretch.end, start + 1), len(self._source))
+        found = self._source.extent(start, end)
+        is_whole = found.end - found.start == stretch.end - stretch.start
+        editable = stretch.editable and found.editable and (is_whole or end == start + 1)
+        return found._replace(quoting=found.quoting or stretch.quoting, editable=editable)
 
     def documents(self, wanted: str = "") -> Iterator[Node]:
         """The roots of the documents in which a pattern is found."""
@@ -79,6 +100,10 @@ class Node:
 
     @property
     def origin(self) -> Stretch:
+        return self.file.placed(self._extent)
+
+    @property
+    def _extent(self) -> Stretch:
         start, end = self.raw.start_mark.index, self.raw.end_mark.index
         return Stretch(self.file.text, self.offset + start, self.offset + end)
 
@@ -143,13 +168,13 @@ class Node:
         return self.fields[key].text if key in self.fields else None
 
     def source(self) -> str:
-        origin = self.origin
+        origin = self._extent
         self.file.charge(origin)
         return origin.file.text[origin.start : origin.end]
 
     def word(self) -> Word:
         """A scalar's value, in which a template's expressions are unknown."""
-        origin, raw = self.origin, self.raw
+        origin, raw, placed = self._extent, self.raw, self.file.placed
         self.file.charge(origin)
         if not isinstance(raw, yaml.ScalarNode):
             raise Unreadable
@@ -157,7 +182,14 @@ class Node:
         quoting = (_QUOTING[raw.style],) if raw.style in _QUOTING else ()
         inside = _after(_OPENING, place)._replace(quoting=quoting)
         content = Mapped.aligned(raw.value, inside, escapes=raw.style == '"')
-        return Word(content.substitute(_BLANKS, UNKNOWN), origin.span, place, Spacing.ITEMS)
+        content = Mapped(content.text, tuple(map(placed, content.origins)))
+        # A template's quotes stand in another file than the value between them.
+        whole = placed(origin) if placed(origin).editable or not content else content.extent()
+        return Word(content.substitute(_BLANKS, UNKNOWN), whole.span, placed(place), Spacing.ITEMS)
+
+    def key_word(self) -> Word:
+        """The key that it is the value of."""
+        return replace(self, raw=self.key or self.raw).word()
 
     def words(self) -> list[Word]:
         """The scalars of a list."""
@@ -165,22 +197,6 @@ class Node:
             raise Unreadable
         layout = Spacing.COMMAS if self.raw.flow_style else Spacing.ITEMS
         return [replace(item.word(), layout=layout) for item in self.items]
-
-
-def before_templates(words: Sequence[Word], nodes: Sequence[Node]) -> tuple[Word, ...]:
-    """A line such as `{{ if }}` can add or drop anything that follows it."""
-    file = nodes[-1].file
-    origins = [node.origin for node in nodes if node.file is file]
-    start, end = min(origin.start for origin in origins), max(origin.end for origin in origins)
-    cut = next((line for line in file.template_lines if line >= start), None)
-    if cut is None or file.text.text[end:cut].strip():
-        return tuple(words)
-    kept = []
-    for word in words:
-        if word.place and word.place.end > cut:
-            break
-        kept.append(word)
-    return (*kept, Word.unknown(origins[-1], many=True))
 
 
 def _after(pattern: re.Pattern[str], origin: Stretch) -> Stretch:

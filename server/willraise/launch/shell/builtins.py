@@ -9,6 +9,7 @@ from dataclasses import replace
 from willraise.launch.commands import Word
 from willraise.launch.mapped import UNKNOWN
 from willraise.launch.shell.expansion import MAX_VALUE_LENGTH, Expander
+from willraise.launch.shell.output import formatted
 from willraise.launch.shell.state import POSITIONAL, ShellState, Variable, change_directory
 from willraise.launch.shell.words import RawWord
 
@@ -76,6 +77,8 @@ def declare(
 def run_builtin(words: Sequence[Word], state: ShellState) -> bool:
     """Applies a builtin's effect. False if the command is none of them."""
     program, *arguments = (word.text for word in words)
+    if program == "printf" and arguments[:1] == ["-v"] and _assign_formatted(words[2:], state):
+        return True
     if program in _READERS or (program == "printf" and "-v" in arguments):
         _forget_targets(words, state)
     elif program in ("source", ".", "eval"):
@@ -103,6 +106,15 @@ def runs_other_code(words: Sequence[Word]) -> bool:
     program, *arguments = (word.text for word in words)
     code = arguments[0] if arguments and program != "eval" else " ".join(arguments)
     return program in ("source", ".", "eval") and not _ACTIVATION.search(code)
+
+
+def _assign_formatted(words: Sequence[Word], state: ShellState) -> bool:
+    """`printf -v NAME`. False if its result isn't known."""
+    rest = words[2 if words[1:] and words[1].text == "--" else 1 :]
+    text = formatted(rest[0], rest[1:]) if rest and _NAME.fullmatch(words[0].text) else None
+    if text is not None:
+        state.assign(words[0].text, (Word(text.fixed(), rest[0].span),))
+    return text is not None
 
 
 def _forget_targets(words: Sequence[Word], state: ShellState) -> None:

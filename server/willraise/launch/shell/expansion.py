@@ -10,14 +10,15 @@ from enum import Enum, auto
 from willraise.launch.commands import Spacing, Word
 from willraise.launch.mapped import UNKNOWN, Mapped, Read, Stretch
 from willraise.launch.quoting import Quoting
-from willraise.launch.shell.state import POSITIONAL, ShellState
+from willraise.launch.shell.state import POSITIONAL, ShellState, Variable
 from willraise.launch.shell.words import Literal, Parameter, Part, RawWord, Substitution
 
 MAX_VALUE_LENGTH = 100_000
 MAX_RANGE = 64
 
 _RANGE = re.compile(r"\{(0|[1-9]\d{0,8})\.\.(0|[1-9]\d{0,8})\}")
-_BRACE_LIST = re.compile(r"\{[^{}]*(?:,|\.\.).*\}|\{\w*\}")
+_BRACE_LIST = re.compile(r"\{[^{}]*(?:,|\.\.).*\}")
+_BLANK = re.compile(r"\{\w*\}")
 _ZSH_SUFFIX = re.compile(r"\[|:[A-Za-z]")
 """A subscript or a modifier, which zsh takes with no braces."""
 _ARITHMETIC_WRITE = re.compile(r"\+\+|--|(?<![=!<>])=(?!=)")
@@ -47,10 +48,13 @@ class Expander:
     def __init__(
         self,
         spend: Callable[[int], None],
-        run: Callable[[Mapped, ShellState], object],
+        run: Callable[[Mapped, ShellState], Mapped | None],
         dialect: Dialect = Dialect.BASH,
+        takes_defaults: bool = False,
     ) -> None:
         self._dialect = dialect
+        self._takes_defaults = takes_defaults
+        """Whether a variable from outside is taken to be unset where it has a default."""
         self._spend = spend
         self._run = run
 
@@ -80,7 +84,7 @@ class Expander:
             for part in raw.parts
         )
         if "{" in bare and (len(bare) > 2000 or _BRACE_LIST.search(bare)):
-            # Only some shells expand braces, and `{name}` is usually a template's blank.
+            # Only some shells expand braces.
             return [replace(Word.unknown(raw.origin), loose=True)]
         groups = _split(self._pieces(raw.parts, state), "IFS" not in state.variables)
         words = [_word(group, raw.origin) for group in groups]
@@ -102,7 +106,9 @@ class Expander:
                 home = Mapped.derived(UNKNOWN, part.content.extent(0, length))
                 pieces = [_Piece(home, quoted=True), _Piece(part.content[length:])]
             else:
-                pieces = [_Piece(part.content, part.quoted)]
+                # `{name}` is usually a template's blank.
+                content = part.content if part.quoted else part.content.substitute(_BLANK, UNKNOWN)
+                pieces = [_Piece(content, part.quoted)]
             self._spend(sum(2 + len(piece.content) // 16 for piece in pieces))
             yield from pieces
 
@@ -112,12 +118,18 @@ class Expander:
             forget_arithmetic_targets(script, state)
         elif script.startswith("#") and "\n" not in script:
             return [_Piece(Mapped(), part.quoted)]
-        else:
-            self._run(part.script, state.copy())
+        elif (printed := self._run(part.script, state.copy())) is not None:
+            content = printed[: len(printed.text.rstrip("\n"))].fixed()
+            content = content.through(Read("", part.origin, plain=False))
+            return [_Piece(content, part.quoted, splits=not part.quoted)]
         return [_unknown(part.origin, part.quoted)]
 
     def _parameter(self, part: Parameter, state: ShellState) -> list[_Piece]:
         elements = _lookup(part, state)
+        if self._takes_defaults and elements is None and _is_left_to_default(part, state):
+            elements = ()
+            if not _is_positional(part):
+                state.variables[part.name] = Variable(())
         variable = state.variables.get(part.name)
         is_array = variable is not None and (len(variable.elements) > 1 or part.index is not None)
         if self._dialect is not Dialect.BASH and is_array and not _is_list_parameter(part):
@@ -196,8 +208,17 @@ def forget_arithmetic_targets(expression: str, state: ShellState) -> None:
             state.forget(name)
 
 
+def _is_left_to_default(part: Parameter, state: ShellState) -> bool:
+    name = POSITIONAL if _is_positional(part) else part.name
+    has_default = part.operator.endswith(("-", "=")) and bool(part.operand) and part.index is None
+    return has_default and name not in state.variables and not state.sourced
+
+
 def _lookup(part: Parameter, state: ShellState) -> tuple[Word, ...] | None:
     """The elements that a parameter selects, or None if they are unknown."""
+    if state.script and part.name in ("0", "BASH_SOURCE") and part.index in (None, "0"):
+        path = state.script if part.name == "0" else part.origin.file.path
+        return (Word(Mapped.derived(path.as_posix(), part.origin), part.origin.span),)
     positional = _is_positional(part)
     variable = state.variables.get(POSITIONAL if positional else part.name)
     if variable is None or part.name == "0" or len(part.name) > 200:

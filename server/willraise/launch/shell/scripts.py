@@ -6,14 +6,16 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
 
+from willraise.base.findings import Span
+from willraise.catalog.routes import Routes
 from willraise.launch.commands import (
     Command,
     Container,
-    Images,
-    Preparation,
-    Supply,
+    FlagList,
+    Pair,
     Venv,
     Word,
     joined,
@@ -25,21 +27,29 @@ from willraise.launch.shell import builtins, failures, startup, syntax, venvs
 from willraise.launch.shell.conditions import decide, matches, negate
 from willraise.launch.shell.endings import Jumps, Paths, copy_of, differs, restore
 from willraise.launch.shell.expansion import Dialect, Expander, forget_arithmetic_targets
+from willraise.launch.shell.output import here_document, print_to
+from willraise.launch.shell.sourcing import (
+    SEARCH_PATHS,
+    find_sourced,
+    forget_what_functions_write,
+    forget_what_sourced_code_writes,
+)
 from willraise.launch.shell.state import POSITIONAL, ShellState, Variable, join
-from willraise.launch.shell.words import RawWord, SimpleCommand, Unreadable, WordReader
+from willraise.launch.shell.words import RawWord, SimpleCommand, Unreadable, WordReader, split_words
 from willraise.launch.shell.wrappers import inline_script, unwrap
+from willraise.launch.suppositions import has_part_in, seen_from
+from willraise.sources import Files
 
 if TYPE_CHECKING:
     from tree_sitter import Node
 
-MAX_STEPS = 100_000
+MAX_STEPS = 300_000
 MAX_DEPTH = 60
 MAX_PASSES = 64
 
 _TOO_LONG = f"only the commands in the first {MAX_STEPS:,} steps of the script were checked"
 _TEMPLATE = re.compile(r"\$?\{\{[^{}\n]{0,500}\}\}|\{%[^\n]{0,500}?%\}")
 _ASKS_VERSION = re.compile(r"(?i)version|(?<![a-z])ver(?![a-z])|--help|pip3? (?:show|list|freeze)")
-_WRITES_ANY = re.compile(r"\b(?:eval|source)\b|(?<!\S)(?:\.|-n)\s")
 _NAME = re.compile(r"[A-Za-z_]\w*")
 _FLAG = re.compile(r"--[A-Za-z]")
 _BETWEEN_LINES = re.compile(r"(?:\s|#.*+)*+")
@@ -53,12 +63,33 @@ class _OutOfSteps(Exception):
     pass
 
 
+class Setting(NamedTuple):
+    """A document's path, and what its commands may refer to."""
+
+    path: Path
+    root: Path
+    routes: Routes
+    files: Files
+
+
 class Shell:
     """Collects the commands of one document, within one budget of steps."""
 
-    def __init__(self, images: Images) -> None:
-        self.images = images
+    def __init__(self, setting: Setting, *, takes_defaults: bool = False) -> None:
+        self.path, self.root, self.routes, self.files = setting
+        self.images = self.routes.images
+        self.takes_defaults = takes_defaults
         self.commands: list[Command] = []
+        self.lists: list[FlagList] = []
+        self.tables: list[list[Pair]] = []
+        """The leaves of each YAML document."""
+        self.texts: list[Mapped] = []
+        """The here-documents that have flags or keys in them."""
+        self.seen: set[tuple[Path, int]] = set()
+        """Where the words start that have been given to `run_command`."""
+        self.anchor = Span(self.path, 1, 1, 1, 1)
+        """The last place in the document itself that was passed."""
+        self.sourcing: tuple[Path, ...] = (self.path,)
         self.skipped: list[str] = []
         """The parts of the document that could not be read, a line each."""
         self.function_bodies: list[Stretch] = []
@@ -76,13 +107,13 @@ class Shell:
         self._steps = 0
         self._depth = 0
 
-    def run_script(self, text: Mapped, *, is_zsh: bool = False) -> None:
+    def run_script(self, text: Mapped, *, is_zsh: bool = False, path: Path | None = None) -> None:
         """Adds the commands of a script that starts with nothing known."""
         started = startup.shebang(text.text) or ["zsh" if is_zsh else "sh"]
         dialect, export_all = startup.dialect(started, text.text), startup.exports_all(started)
         container = Container() if startup.runs_in_container(text.text) else self.container
         with suppress(_OutOfSteps, Unreadable), self.setting(dialect=dialect, container=container):
-            state = ShellState(export_all=export_all, venv=self.venv)
+            state = ShellState(export_all=export_all, venv=self.venv, script=path)
             self.run_nested(text.substitute(_TEMPLATE, UNKNOWN), state)
             while self.uncalled:
                 (script, _), body = self.uncalled.popitem()
@@ -93,13 +124,60 @@ class Shell:
 
     def run_command(self, command: Command) -> None:
         """Adds a command that no shell has read, such as a container's."""
+        starts = (origin for word in command.words for origin in word.content.origins[:1])
+        self.seen.update((origin.file.path, origin.start) for origin in starts)
         with suppress(_OutOfSteps, Unreadable):
             self.launch(command)
 
-    def run_nested(self, text: Mapped, state: ShellState) -> None:
+    def run_nested(self, text: Mapped, state: ShellState) -> ShellState | None:
+        """The state at the end, or at a `return`."""
         self.spend(20 + len(text) // 16)
-        with self.deeper(), self.setting(jumps=Jumps()):
-            _Script(self, text).run(state)
+        jumps = Jumps()
+        with self.deeper(), self.setting(jumps=jumps):
+            end = _Script(self, text).run(state)
+        after = join([end, *jumps.states.get("return", [])])
+        if after and "exit" in jumps.states:
+            after.printed = None
+        return after
+
+    def output_of(self, text: Mapped, state: ShellState) -> Mapped | None:
+        """What `$(...)` gives, if that is known."""
+        state.printed = Mapped()
+        end = self.run_nested(text, state)
+        return end.printed if end else None
+
+    def source(self, words: Sequence[Word], state: ShellState) -> ShellState | None:
+        """Runs the file that `source` names. None if it isn't read."""
+        if len(words) < 2 or not builtins.runs_other_code(words):
+            return None
+        where = (state.directory, self.path, self.root, self.files)
+        found = None if self.container else find_sourced(venvs.path_text(words[1]), *where)
+        if found is None or found.file.path in self.sourcing:
+            return None
+        inner, outer = state.copy(), {POSITIONAL: state.variables.get(POSITIONAL)}
+        if len(words) > 2:
+            inner.variables[POSITIONAL] = Variable(tuple(words[2:]))
+        handled, sourcing = self.handled or not found.is_certain, (*self.sourcing, found.file.path)
+        with self.setting(sourcing=sourcing, handled=handled):
+            end = self.run_nested(Mapped.of_file(found.file), inner) or state
+        restore(end, outer if len(words) > 2 else {})
+        if found.is_certain:
+            return end
+        paths = {name: each for name, each in end.variables.items() if name in SEARCH_PATHS}
+        state.forget_all()
+        state.variables.update(paths)
+        # One of its functions may activate an environment later.
+        has_switch = len(end.functions) > len(state.functions) and "activate" in found.file.text
+        state.sourced, state.venv = True, Venv() if has_switch else end.venv
+        return state
+
+    def note_list(self, name: str, words: Sequence[Word]) -> None:
+        """Keeps a variable's or a key's value, if it is made of flags."""
+        if len(words) == 1 and _FLAG.match(words[0].text.lstrip(f"{UNKNOWN} \t\n")):
+            words = split_words(words[0].content[: len(words[0].text.rstrip())]) or ()
+        is_own = bool(words) and words[0].span.path == self.path
+        if is_own and not self.rehearsing and any(_FLAG.match(word.text) for word in words):
+            self.lists.append(FlagList(name, tuple(words)))
 
     def launch(self, written: Command) -> None:
         command = None if self.rehearsing else unwrap(written, self.images)
@@ -111,7 +189,7 @@ class Shell:
             pins = {**installs.pins_after(command), **command.pins}
             words = tuple(map(without_template_blanks, command.words))
             command = replace(command, words=words, pins=pins, preparations=installs.preparations)
-            self.commands.append(command)
+            self._add(command)
             return
         text, arguments = inline
         state = ShellState({POSITIONAL: Variable(arguments)}, directory=command.directory)
@@ -122,6 +200,17 @@ class Shell:
         dialect = startup.dialect(started, text.text)
         with self.setting(container=command.container, handled=command.handled, dialect=dialect):
             self.run_nested(text, state)
+
+    def _add(self, command: Command) -> None:
+        if any(word.span.path != self.path for word in command.words):
+            if not has_part_in(self.path, command.words):
+                return
+            command = replace(command, words=seen_from(self.path, command.words, self.anchor))
+        container = command.container if command.entry_point else None
+        image = self.images.find(container.image, container.tag) if container else None
+        if image and image.is_inferred:
+            command = command.supposed(f"the image is a copy of {image.name}")
+        self.commands.append(command)
 
     def spend(self, steps: int) -> None:
         self._steps += steps
@@ -155,15 +244,15 @@ class _Script:
         self._shell = shell
         self._text = text
         self._reader = WordReader(text, is_zsh=shell.dialect is not Dialect.BASH)
-        self._expander = Expander(shell.spend, shell.run_nested, shell.dialect)
+        self._expander = Expander(shell.spend, shell.output_of, shell.dialect, shell.takes_defaults)
         self._commands: dict[int, SimpleCommand] = {}
         self._probes: set[str] = set()
         """The variables that hold a version, or something that is worked out from one."""
         self._previous = (-1, -1)
         """The index of the last command that was started, and the offset at which it ends."""
 
-    def run(self, state: ShellState) -> None:
-        self._sequence(syntax.top_statements(self._text.text), state)
+    def run(self, state: ShellState) -> ShellState | None:
+        return self._sequence(syntax.top_statements(self._text.text), state).either()
 
     def call(
         self, body: Node, arguments: Sequence[Word] | None, state: ShellState
@@ -178,6 +267,7 @@ class _Script:
         after = join([end, *(left for states in jumps.states.values() for left in states)])
         if after is not None:
             restore(after, shadowed)
+            after.printed = None if "exit" in jumps.states else after.printed
         return after
 
     def _statement(self, node: Node, state: ShellState) -> Paths:
@@ -201,6 +291,7 @@ class _Script:
             case "subshell" | "pipeline":
                 parts = [node.children] if node.type == "subshell" else _apart(node)
                 # zsh runs the end of a pipeline itself.
+                state.printed = None
                 is_kept = node.type == "pipeline" and self._shell.dialect is not Dialect.BASH
                 for part in parts[:-1] if is_kept else parts:
                     with self._shell.setting(jumps=Jumps()):
@@ -225,9 +316,10 @@ class _Script:
                 return Paths.of(self._loop(node, state))
             case "function_definition":
                 name, body = self.source_of(_field(node, "name")), _field(node, "body")
-                if name not in self.functions:
-                    self._shell.uncalled[self, body.start_byte] = body
-                self._shell.function_bodies.append(self._extent(body))
+                if self._extent(body).file.path == self._shell.path:
+                    self._shell.function_bodies.append(self._extent(body))
+                    if name not in self.functions:
+                        self._shell.uncalled[self, body.start_byte] = body
                 self.functions[name] = state.functions[name] = (self, body)
                 return Paths.of(state, True)
         raise Unreadable
@@ -244,6 +336,7 @@ class _Script:
                 broken_line = node.end_point.row
                 state.forget_all()
             elif position + 1 < len(nodes) and nodes[position + 1].type == "&":
+                state.printed = None
                 with self._shell.setting(jumps=Jumps()):
                     self._statement(node, state.copy())
             else:
@@ -256,15 +349,27 @@ class _Script:
 
     def _redirected(self, node: Node, state: ShellState) -> Paths:
         body = node.child_by_field_name("body")
+        if body is None or body.type not in (*_SIMPLE, "list"):
+            state.printed = None
         paths = self._statement(body, state) if body else Paths.of(state)
         after = paths.either()
         for redirect in node.children_by_field_name("redirect"):
             # The grammar puts what follows `<<END` on its line inside the redirection.
             for child in redirect.named_children:
+                if child.type == "heredoc_body":
+                    self._note_text(redirect, child)
                 if after and (child.type in _SIMPLE or child.type in ("pipeline", "list")):
                     after = join([self._statement(child, after.copy()).either(), after])
                     paths = Paths.of(after)
         return paths
+
+    def _note_text(self, redirect: Node, body: Node) -> None:
+        start = self._text.text.rfind("\n", 0, body.start_byte) + 1
+        text = self._text[start : body.end_byte]
+        is_own = bool(text) and text.origins[0].file.path == self._shell.path
+        if is_own and not self._shell.rehearsing and not self._shell.handled:
+            is_quoted = re.match(r"""\d*<<-?\s*['"\\]""", self.source_of(redirect))
+            self._shell.texts.append(text if is_quoted else here_document(text))
 
     def _list(self, node: Node, state: ShellState) -> Paths:
         left, right = node.children[0], node.children[-1]
@@ -391,7 +496,9 @@ class _Script:
         """Runs a loop of unknown length once, after forgetting what its passes change."""
         with self._shell.setting(rehearsing=True):
             while True:
-                after = self._pass(body, test(state.copy())[0], [])
+                inside, outside = test(state.copy())
+                ends = [outside]
+                after = self._pass(body, inside, ends)
                 merged = join([state, after]) or state
                 changed = [n for n, v in state.variables.items() if differs(v, merged, n)]
                 state = merged.copy()
@@ -399,6 +506,8 @@ class _Script:
                     state.forget(name)
                 if not changed:
                     break
+        if self._shell.rehearsing:
+            return join(ends)
         inside, outside = test(state)
         ends = [outside]
         self._pass(body, inside, ends)
@@ -434,23 +543,33 @@ class _Script:
             for raw in command.words
             if raw.assigns and self._asks_version(raw.source)
         )
+        if command.words and command.words[0].origin.file.path == self._shell.path:
+            self._shell.anchor = command.words[0].origin.span
         if count is None:
             for raw in prefixes:
                 builtins.assign(raw, self._expander, state)
+            self._note_lists(prefixes, state)
             return Paths.of(state)
         if written[0].source in builtins.DECLARATIONS:
             builtins.declare(written, self._expander, state, self._shell.jumps.shadowed)
+            self._note_lists(written, state)
             return Paths.of(state, True)
         words = self._expander.words(written, state)
         names = [raw.assigns.name for raw in prefixes if raw.assigns]
         shadowed = {name: state.variables.get(name) for name in names}
         for raw in prefixes:
             builtins.assign(raw, self._expander, state, export=True)
+        self._note_lists(prefixes, state)
         paths = self._execute(words, command, state) if words else Paths.of(state)
         for end in (paths.passed, paths.failed):
             if end is not None:
                 restore(end, shadowed)
         return paths
+
+    def _note_lists(self, written: Sequence[RawWord], state: ShellState) -> None:
+        for raw in written:
+            if raw.assigns and "--" in raw.source and raw.assigns.name in state.variables:
+                self._shell.note_list(raw.assigns.name, state.variables[raw.assigns.name].elements)
 
     def _execute(self, words: list[Word], written: SimpleCommand, state: ShellState) -> Paths:
         program, shell = words[0].text, self._shell
@@ -459,7 +578,9 @@ class _Script:
                 state.forget_all()
                 return Paths.of(state)
             script, body = state.functions[program]
+            state.printed = None if written.redirections else state.printed
             return Paths.of(script.call(body, words[1:], state))
+        print_to(state, words, written.redirections)
         if program in ("true", ":", "false"):
             return Paths.of(state, program != "false")
         if program in ("test", "["):
@@ -471,10 +592,9 @@ class _Script:
             return Paths(None, None)
         if venvs.switch(words, state):
             shell.venv = state.venv
-        elif program in ("source", ".") and len(words) > 1:
-            path = venvs.path_text(words[1])
-            sourcing = Preparation(Supply.SCRIPT, path, state.directory, state.venv)
-            shell.installs.setdefault(shell.container, Installs()).prepare(sourcing)
+        elif program in ("source", ".") and (after := shell.source(words, state)):
+            shell.runs_other_code, shell.venv = True, after.venv
+            return Paths.of(after)
         if program == "eval":
             evaluated = state.copy()
             shell.run_nested(joined(words[1:]), evaluated)
@@ -487,10 +607,13 @@ class _Script:
             self._note_cut(written)
             return Paths.of(state)
         if UNKNOWN in program and "/" not in program:
-            _forget_what_functions_write(state)
+            bodies = (
+                each[0].source_of(each[1]) if each else "eval" for each in state.functions.values()
+            )
+            forget_what_functions_write(bodies, state)
         command = Command(tuple(words), state.environment(), state.directory, shell.container)
-        if state.sourced and program != "echo" and _NAME.fullmatch(program.replace("::", "_")):
-            _forget_what_sourced_code_writes(program, state)
+        if state.sourced:
+            forget_what_sourced_code_writes(program, state)
         count = len(shell.commands)
         command = replace(command, handled=shell.handled, venv=state.venv)
         shell.launch(
@@ -521,25 +644,6 @@ class _Script:
 
     def source_of(self, node: Node) -> str:
         return self._text.text[node.start_byte : node.end_byte]
-
-
-def _forget_what_functions_write(state: ShellState) -> None:
-    """For a command whose name is unknown, and may be that of any function."""
-    for function in state.functions.values():
-        source = function[0].source_of(function[1]) if function else "eval"
-        if _WRITES_ANY.search(source):
-            state.forget_all()
-            return
-        for name in _NAME.findall(re.sub(r"\$\{?\w++(?!:?=)", "", source)):
-            state.forget(name)
-
-
-def _forget_what_sourced_code_writes(program: str, state: ShellState) -> None:
-    """Any command may be a function that fills in empty variables. `set_up` surely is one."""
-    is_function = re.search(r"_|::|[a-z][A-Z]", program) is not None
-    for name, variable in list(state.variables.items()):
-        if is_function or not any(element.text for element in variable.elements):
-            state.forget(name)
 
 
 def _apart(node: Node) -> list[list[Node]]:

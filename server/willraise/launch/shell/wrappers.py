@@ -6,10 +6,12 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from willraise.launch.commands import Command, Container, EntryPoint, Images, Word, joined
+from willraise.catalog.images import Images
+from willraise.launch.commands import Command, Container, EntryPoint, Word, any_words_at, joined
 from willraise.launch.installs import alters_libraries, pins_in
 from willraise.launch.mapped import UNKNOWN, Mapped
 from willraise.launch.shell import venvs
+from willraise.launch.shell.launchers import launched
 from willraise.launch.shell.state import change_directory
 from willraise.launch.shell.venvs import Options
 
@@ -69,6 +71,7 @@ _WRAPPERS = {
     "uvx": _Wrapper(_UV_SWITCHES),
     "uv tool run": _Wrapper(_UV_SWITCHES),
     "pipx run": _Wrapper("-q -v --quiet --verbose --no-cache"),
+    "ray job submit": _Wrapper("-v --no-wait --verbose"),
     "nsys profile": _Wrapper(),
     "sbatch": _Wrapper(_SRUN_SWITCHES + " --parsable --wait --requeue", script=True),
     "ssh": _Wrapper("-4 -6 -A -C -f -n -q -t -T -v -X -Y", 1, True, script=True),
@@ -107,6 +110,8 @@ def unwrap(command: Command, images: Images) -> Command | None:
             command = _run_container(command, 2, images)
         elif names := _WRAPPERS.keys() & {program, pair, " ".join([program, *texts])}:
             command = _take_off(command, names.pop())
+        elif script := launched(command):
+            command = script
         else:
             return command
     return None
@@ -166,6 +171,7 @@ def _take_off(command: Command, name: str) -> Command:
             "--chdir",
             "--directory",
             "--cwd",
+            "--working-dir",
         ):
             directory = change_directory(directory, value.text if value else UNKNOWN)
         elif option.startswith("--container-"):
@@ -177,6 +183,9 @@ def _take_off(command: Command, name: str) -> Command:
         rest = rest[1:]
     if name == "uv run" and rest and rest[0].text.endswith(".py"):
         rest = (Word(Mapped.derived("python", rest[0].content.extent()), rest[0].span), *rest)
+    if name == "ray job submit" and rest:
+        # The job's runtime environment may set any variable.
+        environment = {UNKNOWN: any_words_at(rest[0])}
     if name == "sbatch":
         rest = tuple(value for option, value in options if option == "--wrap" and value)
     # Given several words, tmux starts them as they are.
@@ -226,7 +235,7 @@ def _run_container(command: Command, skipped: int, images: Images) -> Command:
 def _stands_before_image(words: tuple[Word, ...], images: Images) -> bool:
     """Whether the first word is unknown options, since a known image comes later."""
     is_open = (words[0].loose or words[0].many) and not words[0].text.strip(UNKNOWN)
-    return is_open and any(Container.of(word.text).image in images for word in words[1:])
+    return is_open and any(images.find(Container.of(word.text).image) for word in words[1:])
 
 
 def _container_environment(options: Options) -> dict[str, Word | None]:

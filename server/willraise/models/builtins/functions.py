@@ -7,6 +7,7 @@ from collections.abc import Callable
 from typing import Any
 
 from willraise.models.builtins.wrappers import builtin
+from willraise.models.declaring import exit_with
 from willraise.models.toolkit import (
     NONE,
     Arguments,
@@ -34,7 +35,6 @@ from willraise.models.toolkit import (
     error,
     forgetting,
     host,
-    host_class,
     inheritance,
     iteration,
     join,
@@ -192,9 +192,7 @@ def _pow(run: Run, base: Value, exponent: Value, /) -> Value:
 
 @builtin("exit", "quit")
 def _exit(run: Run, *status: Value) -> Value:
-    raised = Raised(run, calls.invoke(run, host_class(SystemExit), *status))
-    raised.explicit = True
-    raise raised
+    exit_with(run, status[0] if status else NONE)
 
 
 @model_table.function("builtins.print", "builtins.breakpoint", "builtins.help")

@@ -3,11 +3,15 @@
 from __future__ import annotations
 
 import argparse
+import re
 from dataclasses import dataclass
+from functools import cached_property
 
 from willraise.models.parsers.argparse.matching import Arity
+from willraise.models.parsers.interface import Parameter
 from willraise.models.toolkit import (
     NONE,
+    Class,
     Const,
     Instance,
     Maybe,
@@ -18,10 +22,13 @@ from willraise.models.toolkit import (
     Value,
     attributes,
     is_exact,
+    is_none,
     string_of,
 )
 
 _NARGS = (None, "?", "*", "+", argparse.REMAINDER, argparse.PARSER)
+_CHOICES = re.compile(r"\{([\w.+/-]+(?:, ?[\w.+/-]+)+)\}")
+"""How argparse writes choices in a usage line."""
 
 
 class Unclear(Exception):
@@ -67,19 +74,51 @@ class Argument:
             return tuple(choices.value[:50])
         return tuple(item.value for item in items if type(item) is Const)
 
+    def described(self) -> Parameter:
+        convert, listed, default = self.get("type"), self.get("choices"), self.get("default")
+        host = convert.host if type(convert) is Class else None
+        is_text = is_none(convert) or host is str
+        items = listed.items if type(listed) is Seq else (listed,)
+        is_listed = is_none(listed) or all(type(item) is Const for item in items)
+        text, required = string_of(self.get("help")) or "", self.get("required")
+        shown = None
+        if type(default) is Const and default.value != argparse.SUPPRESS:
+            shown = default.value if isinstance(default.value, str) else repr(default.value)
+        return Parameter(
+            self.option_strings,
+            self.name,
+            self.dest or "",
+            self.shape.nargs if self.shape else "*",
+            None if is_text else host.__name__ if host and host in (int, float) else "other",
+            self.choices,
+            not is_listed,
+            _in_usage(self.get("metavar")),
+            shown,
+            "" if text == argparse.SUPPRESS else text,
+            type(required) is Const and required.value is True,
+        )
 
-@dataclass(frozen=True, slots=True)
-class ParserView:
+
+def _in_usage(metavar: Value) -> tuple[str, ...]:
+    # A tuple names the places of several values, so only a list can be a list of choices.
+    if type(metavar) is Seq and metavar.kind is list:
+        return tuple(filter(None, map(string_of, metavar.items)))
+    listed = _CHOICES.search(string_of(metavar) or "")
+    return tuple(word.strip() for word in listed[1].split(",")) if listed else ()
+
+
+@dataclass(frozen=True)
+class View:
     arguments: tuple[Argument, ...]
     complete: bool
     """False if the parser may have other arguments."""
 
-    @property
-    def flags(self) -> tuple[str, ...]:
-        return tuple(flag for argument in self.arguments for flag in argument.option_strings)
+    @cached_property
+    def parameters(self) -> list[Parameter]:
+        return [argument.described() for argument in self.arguments]
 
 
-def view_of(run: Run, parser: Value) -> ParserView:
+def view_of(run: Run, parser: Value) -> View:
     """Raises `Unclear` if nothing is known."""
     actions = attributes.get(run, parser, "_actions")
     table = attributes.get(run, parser, "_option_string_actions")
@@ -106,4 +145,4 @@ def view_of(run: Run, parser: Value) -> ParserView:
                 raise Unclear
             arguments.append(Argument(action, (), True))
     run.step(len(arguments) // 8)
-    return ParserView(tuple(arguments), complete and (is_exact(actions.items) or bool(doubtful)))
+    return View(tuple(arguments), complete and (is_exact(actions.items) or bool(doubtful)))

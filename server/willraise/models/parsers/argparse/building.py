@@ -29,6 +29,7 @@ from willraise.models.toolkit import (
     model_class,
     model_table,
     module_files,
+    picking,
     sharing,
     storing,
     string_of,
@@ -113,7 +114,7 @@ def _add_option(run: Run, function: Function, arguments: Arguments) -> Value | N
 def build_once(run: Run, function: Function, arguments: Arguments) -> Value | None:
     """A hook for a function that adds the same arguments to whichever parser it is given."""
     parser = arguments.args[0] if len(arguments.args) == 1 and not arguments.keywords else None
-    if type(parser) is not Instance or run.notes.get(_IS_BUILDING) or not _is_bare(parser):
+    if type(parser) is not Instance or run.notes.get(_IS_BUILDING) or "_container" in parser.slots:
         return None
 
     def build(inner: Run) -> Value:
@@ -126,12 +127,11 @@ def build_once(run: Run, function: Function, arguments: Arguments) -> Value | No
     built, assumed = function.scope.module.derived.keep(
         _BUILT, lambda: sharing.evaluate(run, function.scope, build), (function, parser.cls)
     )
-    # A variable that the function's own file names may add flags or choices. Any other one can
+    # A variable that a function of the same file names may add flags or choices. Any other one can
     # only reach a default, which says so itself.
-    text = function.scope.module.parsed.text if function.scope.module.parsed else ""
-    if any(
-        a.variable and a.variable in run.environ.entries and a.variable in text for a in assumed
-    ):
+    variables = {a.variable for a in assumed if a.variable and a.variable in run.environ.entries}
+    parts = picking.parts_naming(function.scope.module, *variables) if variables else ()
+    if any(part.is_function for part in parts):
         return None
     if type(built) is not Seq or type(model := built.items[0]) is not Instance:
         return None
@@ -140,15 +140,14 @@ def build_once(run: Run, function: Function, arguments: Arguments) -> Value | No
     return parser if built.items[1] is model else built.items[1]
 
 
-def _is_bare(parser: Instance) -> bool:
-    actions = parser.slots.get("_actions")
-    return type(actions) is Seq and len(actions.items) <= 1 and "_container" not in parser.slots
-
-
 def _adopt(run: Run, parser: Instance, model: Instance) -> bool:
     names = ("_actions", "_mutually_exclusive_groups", "_option_string_actions", "_defaults")
     pairs = [(parser.slots.get(name), model.slots.get(name)) for name in names]
     if not all(type(own) is type(more) and type(own) in (Seq, Table) for own, more in pairs):
+        return False
+    own, more = pairs[2]
+    if type(own) is Table and type(more) is Table and own.entries.keys() & more.entries.keys():
+        # What a flag that is added twice leads to is up to argparse.
         return False
     for own, more in pairs:
         if type(own) is Seq and type(more) is Seq:

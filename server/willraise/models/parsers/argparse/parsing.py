@@ -6,15 +6,14 @@ from typing import NoReturn
 
 from willraise.base.findings import Kind
 from willraise.models.parsers.argparse.arguments import Unclear
-from willraise.models.parsers.argparse.parses import (
-    Fault,
+from willraise.models.parsers.argparse.reading import Parse
+from willraise.models.parsers.argparse.refusals import (
     parse_within,
-    parses_of,
     refuse,
     unknown_namespace,
 )
-from willraise.models.parsers.argparse.reading import Parse
 from willraise.models.parsers.argparse.words import Words
+from willraise.models.parsers.interface import Fault, parses_of
 from willraise.models.toolkit import (
     NONE,
     Arguments,
@@ -23,7 +22,6 @@ from willraise.models.toolkit import (
     Instance,
     Run,
     Seq,
-    Stop,
     Unknown,
     Value,
     calls,
@@ -67,7 +65,7 @@ def _parse_args(run: Run, function: Function, arguments: Arguments) -> Value:
     if texts and len(texts) == len(items):
         message = f"unrecognized arguments: {' '.join(texts)}"
         first = next((i for i, text in enumerate(texts) if text.startswith("-")), 0)
-        flags = parses.views[-1].flags if parses.views else ()
+        flags = tuple(f for view in parses.views[-1:] for p in view.parameters for f in p.flags)
         fault = Fault(message, Kind.UNKNOWN_ARGUMENT, items[first].deps, texts[first], flags)
         refuse(run, parser, fault)
     return _checked(run, namespace)
@@ -103,7 +101,5 @@ def _not_followed(run: Run, function: Function, arguments: Arguments) -> Value:
 
 
 def _checked(run: Run, namespace: Value) -> Value:
-    parses = parses_of(run)
-    if parses.command and not parses.depth and type(namespace) is not Instance:
-        raise Stop("the arguments are not known")
+    parses_of(run).conclude(is_known=type(namespace) is Instance)
     return namespace

@@ -14,14 +14,13 @@ from willraise.models.parsers.argparse.matching import (
     differs_by_release,
     match_words,
 )
-from willraise.models.parsers.argparse.parses import (
-    Fault,
+from willraise.models.parsers.argparse.refusals import (
     parse_within,
-    parses_of,
     refuse,
     unknown_namespace,
 )
 from willraise.models.parsers.argparse.words import Words
+from willraise.models.parsers.interface import Fault, parses_of
 from willraise.models.toolkit import (
     DEFAULTED,
     NO_DEPS,
@@ -226,6 +225,8 @@ class Parse:
                 name = string_of(attributes.probe(run, convert, "__name__")) or "such"
                 message = f"invalid {name} value: {text.value!r}"
             else:
+                # The parser lets it through, whatever the other words are.
+                raised.detail = raised.detail or argument
                 raise
             self._invalid(argument, message, text.deps, cause=raised)
 
@@ -303,6 +304,8 @@ class Parse:
             required, default = argument.get("required"), argument.get("default")
             if argument.action in self.seen or not argument.certain:
                 continue
+            if default.deps and argument.option_strings and argument.dest not in self.parses.given:
+                self.parses.left[argument.option_strings[-1]] = default
             optional = not argument.option_strings and string_of(argument.get("nargs")) in (
                 "?",
                 "*",

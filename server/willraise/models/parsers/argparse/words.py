@@ -1,8 +1,4 @@
-"""The words that a parser is given, some of which may be unknown.
-
-A program often rearranges its words before it parses them. So that this code can be followed, an
-unknown word of a command travels as a string with a marker in it, and becomes unknown here.
-"""
+"""The words that a parser is given, some of which may be unknown."""
 
 from __future__ import annotations
 
@@ -10,6 +6,14 @@ from dataclasses import dataclass
 
 from willraise.models.parsers.argparse.arguments import Unclear
 from willraise.models.parsers.argparse.matching import Match, Use
+from willraise.models.parsers.interface import (
+    ANY_WORDS,
+    LOOSE_VALUE,
+    MARKED,
+    MARKERS,
+    NO_FLAG,
+    ONE_VALUE,
+)
 from willraise.models.toolkit import (
     Assumption,
     Const,
@@ -26,17 +30,6 @@ from willraise.models.toolkit import (
     string_of,
     unknown_of,
 )
-
-ONE_VALUE = "\u2039value\u203a"
-"""Marks an unknown part of one word."""
-LOOSE_VALUE = "\u2039unquoted\u203a"
-"""Marks a word that is one value where a value is due, and anywhere else any number of words."""
-ANY_WORDS = "\u2039words\u203a"
-MARKERS = (ONE_VALUE, LOOSE_VALUE, ANY_WORDS)
-
-NO_FLAG = "an unknown word is one value and not a flag"
-MARKED = Assumption(NO_FLAG, placeholder=True)
-"""What a word with a marker rests on."""
 
 
 @dataclass(frozen=True, slots=True)

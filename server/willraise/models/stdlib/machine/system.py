@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import sys
 
-from willraise.models.declaring import first_argument, member_of, silent_exit, varying
+from willraise.models.declaring import exit_with, first_argument, member_of, varying
 from willraise.models.toolkit import (
     NONE,
     Arguments,
@@ -13,14 +13,11 @@ from willraise.models.toolkit import (
     FileText,
     Instance,
     Module,
-    Raised,
     Run,
     Seq,
     Unknown,
     Value,
     body_nodes,
-    calls,
-    containers,
     host_class,
     join,
     last_name,
@@ -103,13 +100,7 @@ def _is_absent(run: Run, package: str) -> bool:
 
 @model_table.function("sys.exit")
 def _exit(run: Run, arguments: Arguments) -> Value:
-    status = containers.unwrapped(arguments.get(0) or NONE)
-    is_message = type(status) is Unknown and status.cls is host_class(str)
-    if not is_message and (type(status) is not Const or status.value in (None, 0)):
-        raise silent_exit(run)
-    raised = Raised(run, calls.invoke(run, host_class(SystemExit), status))
-    raised.explicit = True
-    raise raised
+    exit_with(run, arguments.get(0) or NONE)
 
 
 model_table.attribute(_version_info, "sys.version_info")

@@ -1,104 +1,39 @@
-"""The commands that Python code starts, through `subprocess`, `os` and `asyncio`."""
+"""Makes words of the values in a Python file, and finds where each is spelt."""
 
 from __future__ import annotations
 
 import ast
 import re
 from collections import Counter
-from dataclasses import replace
 from functools import cached_property
+from itertools import takewhile
 
 from willraise.engine.objects import strings
-from willraise.engine.values.arguments import Arguments
 from willraise.engine.values.kinds import (
-    Const,
     Many,
     Maybe,
     Seq,
-    Table,
     Unknown,
     Value,
-    is_none,
+    plain,
     string_of,
 )
 from willraise.engine.values.origins import written
-from willraise.engine.values.run import Run
-from willraise.launch.commands import Command, Spacing, Word
+from willraise.launch.commands import Spacing, Word
 from willraise.launch.mapped import UNKNOWN, Mapped, Read, Stretch
 from willraise.launch.python_strings import map_string
-from willraise.launch.shell.state import change_directory
-from willraise.launch.shell.words import split_words
+from willraise.launch.suppositions import either_of
 from willraise.sources import Parsed
-from willraise.sources.parsing.walking import Parents, lines_matching
-
-_WITH_ARGV = frozenset(
-    f"subprocess.{name}" for name in ("run", "Popen", "call", "check_call", "check_output")
-)
-_WITH_SCRIPT = frozenset(
-    {"os.system", "os.popen", "subprocess.getoutput", "subprocess.getstatusoutput"}
-    | {"asyncio.create_subprocess_shell", "asyncio.subprocess.create_subprocess_shell"}
-)
-_WITH_WORDS = frozenset(
-    {"asyncio.create_subprocess_exec", "asyncio.subprocess.create_subprocess_exec"}
-)
+from willraise.sources.parsing.walking import Parents
 
 
-def command_lines(parsed: Parsed) -> list[int]:
-    """The lines on which `CommandCalls` may find something."""
-    names = {name.rpartition(".")[2] for name in _WITH_ARGV | _WITH_SCRIPT | _WITH_WORDS}
-    names.update(re.findall(rf"(?:{'|'.join(names)})[\s\\]+as[\s\\]+(\w+)", parsed.text))
-    return lines_matching(parsed, rf"\b(?:{'|'.join(sorted(names))})[\s\\)]*\(")
-
-
-class CommandCalls:
-    """An observer that collects commands while a Python file is checked."""
-
-    def __init__(self) -> None:
-        self.commands: list[Command] = []
-        self._split: dict[ast.AST, list[Word]] = {}
-        self._files: dict[int, _File] = {}
-
-    def __call__(self, run: Run, node: ast.Call, callee: Value, arguments: Arguments) -> None:
-        parsed, first = run.frame.module.parsed, arguments.get(0, "args")
-        if parsed is None or first is None:
-            return
-        file = self._files.setdefault(id(parsed), _File(parsed))
-        name = file.imported_name(node.func)
-        keyword = next((k.value for k in node.keywords if k.arg == "args"), node)
-        spelling = file.spelling(node.args[0] if node.args else keyword)
-        shell = arguments.keywords.get("shell", Const(False))
-        if name == "shlex.split" and len(arguments.values()) == 1:
-            self._split[node] = split_words(file.string(first, spelling)) or []
-            return
-        if name in _WITH_WORDS:
-            words = file.words((*arguments.args, *arguments.more), node.args, node)
-        elif name in _WITH_SCRIPT or (name in _WITH_ARGV and type(shell) is Const and shell.value):
-            origin = file.origin(spelling)
-            program = [Word(Mapped.derived(text, origin), origin.span) for text in ("sh", "-c")]
-            words = [*program, Word(file.string(first, spelling), origin.span)]
-        elif name in _WITH_ARGV and type(shell) is Const:
-            words = self._argv(file, first, spelling)
-        else:
-            return
-        if words and "executable" not in arguments.keywords:
-            command = _command(run, words, arguments, file.origin(node))
-            is_meant = file.is_asserted_to_fail(node)
-            self.commands.append(replace(command, handled=True) if is_meant else command)
-
-    def _argv(self, file: _File, value: Value, node: ast.expr) -> list[Word]:
-        split = self._split.get(node)
-        if type(value) is not Seq:
-            return split if split and file.is_used_once(node) else []
-        if split and [word.value for word in split] == [string_of(item) for item in value.items]:
-            return split
-        return file.words(value.items, getattr(node, "elts", []), node)
-
-
-class _File:
+class PythonFile:
     """Finds where the values of one Python file are spelt."""
 
     def __init__(self, parsed: Parsed) -> None:
         self._parsed = parsed
+        self.joined: dict[str, Mapped] = {}
+        """The strings that have been made of lists, by their text."""
 
     def imported_name(self, node: ast.expr) -> str | None:
         if isinstance(node, ast.Attribute):
@@ -112,6 +47,15 @@ class _File:
         if isinstance(node, ast.Name) and self._stores[node.id] == 1:
             return self._assigned.get(node.id, node)
         return node
+
+    def list_behind(self, value: Seq) -> list[ast.expr]:
+        """The elements of the list in the file that a value began as, if it still starts so."""
+        first = self._literal(value.items[0]) if value.items else None
+        lists = (n for n in self._nodes if isinstance(n, ast.List | ast.Tuple) and first)
+        written = next((node.elts for node in lists if node.elts[:1] == [first]), [])
+        pairs = zip(written, value.items, strict=False)
+        is_kept = all(n.value == string_of(v) for n, v in pairs if isinstance(n, ast.Constant))
+        return written if is_kept else []
 
     def is_used_once(self, node: ast.expr) -> bool:
         names = [name for name, value in self._assigned.items() if value is node]
@@ -137,23 +81,24 @@ class _File:
         return Stretch(lines, *lines.offsets(lines.node_span(node)))
 
     def string(self, value: Value, node: ast.AST) -> Mapped:
-        text = string_of(value)
-        if text is None:
-            shown = value.text if type(value) is Unknown and value.text else strings.GAP
-            text = shown.replace(strings.GAP, UNKNOWN)
+        text = text_of(value)
         literal = self._literal(value)
-        return map_string(text, self.origin(literal or node))
+        return self.joined.get(text) or map_string(text, self.origin(literal or node))
 
     def words(self, items: tuple[Value, ...], nodes: list[ast.expr], whole: ast.AST) -> list[Word]:
         words = []
         aligned = True
         for position, item in enumerate(items):
+            if type(item) is Maybe and position and type(items[position - 1]) is Maybe:
+                continue
             aligned = aligned and position < len(nodes) and type(nodes[position]) is not ast.Starred
-            node = nodes[position] if aligned else self._literal(item)
+            node = nodes[position] if aligned else self._literal(item) or self._template(item)
             origin = self.origin(node or whole)
             if type(item) in (Many, Maybe):
                 aligned = False
-                words.append(Word.unknown(origin, many=True))
+                run = takewhile(lambda each: type(each) is Maybe, items[position:])
+                added = self.words(tuple(map(plain, run)), [], whole)
+                words.append(either_of([added], Word.unknown(origin)))
             elif position == 0 and node and self.imported_name(node) == "sys.executable":
                 words.append(Word(Mapped.derived("python", origin), origin.span))
             elif node is not None:
@@ -197,7 +142,28 @@ class _File:
                 content = map_string(whole_text, self.origin(literal))[start : start + len(text)]
                 if content.text == text:
                     return Word(content, content.extent().span, content.extent(), Spacing.SPLIT)
-        return Word(Mapped.derived(text, whole), whole.span)
+        return self._assembled(value, whole)
+
+    def _assembled(self, value: Value, whole: Stretch) -> Word:
+        """A word such as `f"--{key}"` stands where the first literal in it does."""
+        text = text_of(value)
+        origins, spans = list(Mapped.derived(text, whole).origins), []
+        own = (o.node for o in written(value.deps) if o.span.path == self._parsed.path)
+        for node in sorted((n for n in own if isinstance(n, ast.Constant)), key=_shortest_first):
+            part = str(node.value)
+            start = text.replace("-", "_").find(part.replace("-", "_")) if part.strip("-= ") else -1
+            if start >= 0:
+                is_same = type(node.value) is str and text.startswith(part, start)
+                source = map_string(part, self.origin(node))
+                origins[start : start + len(part)] = (source if is_same else source.fixed()).origins
+                spans.append((start, self.origin(node).span))
+        return Word(Mapped(text, tuple(origins)), min(spans)[1] if spans else whole.span)
+
+    def _template(self, value: Value) -> ast.expr | None:
+        """The only f-string of the file that a text may have come from, if it has a flag."""
+        text = text_of(value)
+        fitting = [node for node, start in self._templates if text.startswith(start)]
+        return fitting[0] if len(fitting) == 1 else None
 
     def _literal(self, value: Value) -> ast.expr | None:
         text = string_of(value)
@@ -210,6 +176,12 @@ class _File:
     @cached_property
     def _nodes(self) -> list[ast.AST]:
         return list(ast.walk(self._parsed.tree))
+
+    @cached_property
+    def _templates(self) -> list[tuple[ast.expr, str]]:
+        firsts = ((n, n.values[0]) for n in self._nodes if type(n) is ast.JoinedStr and n.values)
+        starts = ((n, str(first.value)) for n, first in firsts if type(first) is ast.Constant)
+        return [(n, start) for n, start in starts if re.match(r"--[\w-]+[ =]", start)]
 
     @cached_property
     def _imports(self) -> dict[str, str]:
@@ -245,17 +217,14 @@ class _File:
         }
 
 
-def _command(run: Run, words: list[Word], arguments: Arguments, call: Stretch) -> Command:
-    given, directory = arguments.keywords.get("env"), arguments.keywords.get("cwd")
-    table = run.environ if given is None or is_none(given) else given
-    unknown = Word.unknown(call)
-    environment: dict[str, Word | None] = {}
-    for entry in table.entries.values() if type(table) is Table else ():
-        text = string_of(entry.value) if entry.certain else None
-        word = unknown if text is None else replace(unknown, content=Mapped.derived(text, call))
-        if name := string_of(entry.key):
-            environment[name] = word
-    place = "." if directory is None or is_none(directory) else string_of(directory) or UNKNOWN
-    handled = any(recovers for catch in run.catches for _, recovers in catch.clauses())
-    command = Command(tuple(words), environment, change_directory(".", place), handled=handled)
-    return replace(command, call=call.span)
+def text_of(value: Value) -> str:
+    """A string, with `UNKNOWN` for what isn't known of it."""
+    text = string_of(value)
+    if text is not None:
+        return text
+    shown = value.text if type(value) is Unknown and value.text else strings.GAP
+    return shown.replace(strings.GAP, UNKNOWN)
+
+
+def _shortest_first(node: ast.Constant) -> tuple[int, int, int]:
+    return len(str(node.value)), node.lineno, node.col_offset

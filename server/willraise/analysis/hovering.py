@@ -1,0 +1,71 @@
+"""The hover at a position: on a command, in Python, or in a Python block of a page."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+from willraise.analysis import signs
+from willraise.analysis.assists import help
+from willraise.analysis.assists.hovers import Page
+from willraise.analysis.checkers import Checkers
+from willraise.analysis.coverage.calls import CallLog, is_on_a_callee
+from willraise.analysis.environment.missing_sources import missing_sources
+from willraise.analysis.python.pages import snippets_of
+from willraise.base.documents import Document, Language
+from willraise.base.findings import Coverage, Hover, Status
+
+_SAID = {
+    Status.CHECKED: "Checked by willraise.",
+    Status.PARTLY: "Checked in part: {}.",
+    Status.SKIPPED: "Not checked: {}.",
+}
+
+
+def hover(checkers: Checkers, document: Document, line: int, column: int) -> Hover | None:
+    """On the name of a program or a callee, it ends with how much is checked."""
+    if signs.may_launch(document, checkers.catalog):
+        from willraise.analysis.coverage.commands import at_position
+
+        shown = checkers.launches.hover(document, line, column)
+        covered = at_position(checkers.launches, checkers.catalog, document, line, column)
+        if shown := _with_status(shown, covered):
+            return shown
+    if document.language is Language.PYTHON:
+        return _in_python(checkers, document, line, column)
+    for snippet in snippets_of(document, checkers.catalog.libraries):
+        if line in snippet.margins:
+            shown = _in_python(checkers, snippet.document, line, column - snippet.margins[line])
+            return shown and replace(shown, span=snippet.on_page(shown.span))
+    return None
+
+
+def _in_python(checkers: Checkers, document: Document, line: int, column: int) -> Hover | None:
+    python, catalog, sources = (
+        checkers.thorough_python,
+        checkers.catalog,
+        checkers.evaluator.sources,
+    )
+    shown = help.hover(python, document, line, column)
+    if not any(name in document.text for name in catalog.libraries):
+        return shown
+    parsed, log = sources.parse_text(document.path, document.text), CallLog(catalog)
+    if not is_on_a_callee(parsed, line, column):
+        return shown
+    python.observe(document, log, [line])
+    covered = log.coverage(parsed, missing_sources(document, (), sources, catalog))
+    return _with_status(shown, (each for each in covered if each.span.contains(line, column)))
+
+
+def _with_status(shown: Hover | None, covered: Iterable[Coverage]) -> Hover | None:
+    first = next(iter(covered), None)
+    if first is None:
+        return shown
+    page = Page()
+    page.help(_SAID[first.status].format(first.reason))
+    status = page.hover(first.span)
+    if shown is None:
+        return status
+    return Hover(
+        shown.span, f"{shown.markdown}\n\n{status.markdown}", f"{shown.plain}\n\n{status.plain}"
+    )

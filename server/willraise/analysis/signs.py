@@ -1,0 +1,53 @@
+"""Tells quickly whether a document is worth searching for commands. It errs towards yes."""
+
+from __future__ import annotations
+
+import re
+
+from willraise.base.documents import Document, Language
+from willraise.catalog import Catalog
+
+_STARTS_COMMANDS = (
+    *("import subprocess", "from subprocess", "subprocess.", "_subprocess_", "system(", "popen("),
+)
+_LAUNCH_WORDS = re.compile(r"""python|executable|\.py\b|-m\b|torchrun|deepspeed|accelerate""")
+_SHOWN_COMMAND = re.compile(r"(?m)^[ \t$>]*(?:\w+=\S+ +)*(?:python|torchrun|deepspeed|accelerate)")
+_OPTION = re.compile(r"--([a-z]\w*[-_][\w-]+)|\b([a-z]+[-_][\w-]+)[\"']?[:=]")
+_QUOTED_OPTION = re.compile(r"""["'](?:--([a-z]\w*[-_][\w-]+)|([a-z]+[-_][\w-]+)["']:)""")
+_SEVERAL = 3
+
+
+def may_launch(document: Document, catalog: Catalog) -> bool:
+    """False only if the document holds nothing that a search could find."""
+    text, routes = document.text, catalog.routes
+    names = {words[0] for words in routes.commands} - {"python"}
+    is_named = any(name in text for name in (*names, *catalog.libraries))
+    if document.language is Language.PYTHON:
+        starts = any(words in text for words in _STARTS_COMMANDS)
+        if (starts and (is_named or _LAUNCH_WORDS.search(text))) or (
+            is_named and routes.heads.search(text)
+        ):
+            return True
+        is_shown = "--" in text and _SHOWN_COMMAND.search(text) is not None
+        has_table = is_named and "dict(" in text
+        return is_shown or has_table or _has_options(_QUOTED_OPTION, text, catalog, is_named)
+    if is_named or _LAUNCH_WORDS.search(text):
+        return True
+    images = (*(i.name for i in routes.images.known), *(i.pattern for i in routes.images.settings))
+    rules = routes.pass_through
+    keys = (k for r in rules for k in (r.prefix or "", *r.lists, *r.commands, *dict(r.rename)))
+    signs = (max(re.findall(r"[\w-]+", each), key=len, default="") for each in (*images, *keys))
+    return any(sign and sign in text for sign in signs) or _has_options(
+        _OPTION, text, catalog, False
+    )
+
+
+def _has_options(pattern: re.Pattern[str], text: str, catalog: Catalog, is_named: bool) -> bool:
+    found = pattern.findall(text)
+    flags = {flag.replace("-", "_") for flag, _ in found if flag}
+    if flags and is_named:
+        return True
+    names = flags | {key.replace("-", "_") for _, key in found if key}
+    needed = _SEVERAL - 1 - bool(flags)
+    histories = (catalog.history(name) for name in catalog.libraries if len(names) > needed)
+    return any(len(names & each.names) >= needed for each in histories)
