@@ -31,7 +31,7 @@ def unread_commands(text: Text, catalog: Catalog, read: Container[int] = ()) -> 
 
 
 def in_other_file(text: Text, catalog: Catalog) -> Iterator[Coverage]:
-    """For a file of a kind that is never checked: its commands, or else the first of many options."""
+    """In a kind of file that is never checked: its commands, or the first of many options."""
     commands = list(unread_commands(text, catalog))
     yield from commands
     flags = [] if commands else list(_OPTION.finditer(text.text))
