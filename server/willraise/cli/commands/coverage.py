@@ -42,10 +42,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     """Checks, prints the list, and gives the exit status."""
     with showing_logs(verbose=arguments.verbose), rare_collections():
-        selection = check.select(arguments)
+        named = [Path(os.path.abspath(each)) for each in arguments.paths]
+        others = [each for each in named if _is_other(each)]
+        selection = check.select(arguments).without(others)
         how = check_options.check_run(arguments, selection)
         outcomes, places = how.check(selection.files), Places(Path.cwd(), how.unsaved)
-        found = [*_of_outcomes(outcomes), *_in_other_files(arguments)]
+        found = [*_of_outcomes(outcomes), *_in_other_files(arguments, others)]
     found.sort(key=lambda each: (each.span.path, each.span.cell, each.span))
     if arguments.output_format == "json":
         print(json.dumps([_as_json(each, places) for each in found], indent=2))
@@ -65,14 +67,14 @@ def _of_outcomes(outcomes: Sequence[FileResult]) -> Iterator[Coverage]:
         yield from outcome.report.coverage if outcome.report else ()
 
 
-def _in_other_files(arguments: argparse.Namespace) -> Iterator[Coverage]:
-    """The files in the folders that `check` passes by, such as Go and Terraform."""
+def _in_other_files(arguments: argparse.Namespace, named: Sequence[Path]) -> Iterator[Coverage]:
+    """The files that `check` passes by, such as Go and Terraform."""
     projects = Projects(Path.cwd(), check_options.overrides(arguments))
     catalogs: dict[Project, Catalog] = {}
     paths = [] if arguments.stdin_filename else arguments.paths or ["."]
     folders = (Path(os.path.abspath(each)) for each in paths if os.path.isdir(each))
     others = (projects.files(each, lambda _: None, is_wanted=_is_other) for each in folders)
-    for path in dict.fromkeys(path for each in others for path in each):
+    for path in dict.fromkeys(path for each in (named, *others) for path in each):
         data = Files().read_bytes(path, MAX_OTHER_BYTES) or b""
         if b"\0" not in data:
             project = projects.of_folder(path.parent)

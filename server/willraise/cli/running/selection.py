@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -33,6 +33,11 @@ class Selection:
         """The same files, with each project's settings changed."""
         files = {replace(p, settings=change(p.settings)): paths for p, paths in self.files.items()}
         return replace(self, files=files)
+
+    def without(self, paths: Container[Path]) -> Selection:
+        """The same, less some files."""
+        files = {p: [each for each in own if each not in paths] for p, own in self.files.items()}
+        return replace(self, files={project: kept for project, kept in files.items() if kept})
 
 
 def select_paths(paths: Sequence[str], projects: Projects, *, force_exclude: bool) -> Selection:
