@@ -116,6 +116,7 @@ def test_there_is_one_cycle():
         ("models", "catalog"),
         ("analysis.reuse", "catalog"),
         ("analysis.explain", "engine"),
+        ("analysis.commands", "models.parsers.argparse"),
     ],
 )
 def test_a_package_does_not_know_what_its_docstring_rules_out(package, unknown):

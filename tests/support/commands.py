@@ -7,7 +7,7 @@ from willraise.catalog.images import Image, Images
 from willraise.catalog.routes import Route, Routes
 from willraise.launch.commands import Command
 from willraise.launch.search import read_commands
-from willraise.launch.shell.scripts import Setting
+from willraise.launch.shell.collector import Setting
 from willraise.sources import Files
 
 ROUTES = Routes(

@@ -29,6 +29,7 @@ def open_workspace(project: Project) -> Workspace:
 
     settings = project.settings
     workspace = Workspace(project.root, settings)
+    workspace.catalog.check_settings()
     named = {*settings.ignore, *(code for _, codes in settings.per_file_ignores for code in codes)}
     # Listing the codes reads the whole catalog, so that is left until one is not found.
     if not all(code in {*Kind} or workspace.catalog.entry(code) for code in named):

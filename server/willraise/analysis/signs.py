@@ -14,6 +14,7 @@ _LAUNCH_WORDS = re.compile(r"""python|executable|\.py\b|-m\b|torchrun|deepspeed|
 _SHOWN_COMMAND = re.compile(r"(?m)^[ \t$>]*(?:\w+=\S+ +)*(?:python|torchrun|deepspeed|accelerate)")
 _OPTION = re.compile(r"--([a-z]\w*[-_][\w-]+)|\b([a-z]+[-_][\w-]+)[\"']?[:=]")
 _QUOTED_OPTION = re.compile(r"""["'](?:--([a-z]\w*[-_][\w-]+)|([a-z]+[-_][\w-]+)["']:)""")
+_ANY_KEY = re.compile(r"""["']--([a-z]\w*[-_][\w-]+)|\b([a-z]+[-_][\w-]++)["':=]""")
 _SEVERAL = 3
 
 
@@ -21,7 +22,8 @@ def may_launch(document: Document, catalog: Catalog) -> bool:
     """False only if the document holds nothing that a search could find."""
     text, routes = document.text, catalog.routes
     names = {words[0] for words in routes.commands} - {"python"}
-    is_named = any(name in text for name in (*names, *catalog.libraries))
+    lowered = text.lower()
+    is_named = any(name in lowered for name in (*names, *catalog.libraries))
     if document.language is Language.PYTHON:
         starts = any(words in text for words in _STARTS_COMMANDS)
         if (starts and (is_named or _LAUNCH_WORDS.search(text))) or (
@@ -29,8 +31,8 @@ def may_launch(document: Document, catalog: Catalog) -> bool:
         ):
             return True
         is_shown = "--" in text and _SHOWN_COMMAND.search(text) is not None
-        has_table = is_named and "dict(" in text
-        return is_shown or has_table or _has_options(_QUOTED_OPTION, text, catalog, is_named)
+        pattern = _ANY_KEY if is_named else _QUOTED_OPTION
+        return is_shown or _has_options(pattern, text, catalog, is_named)
     if is_named or _LAUNCH_WORDS.search(text):
         return True
     images = (*(i.name for i in routes.images.known), *(i.pattern for i in routes.images.settings))

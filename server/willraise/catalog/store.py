@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping
 from functools import cached_property
 from pathlib import Path
 
+from willraise.base.errors import WillraiseError
 from willraise.base.findings import Kind
 from willraise.catalog.assumptions import Assumptions, read_assumptions
 from willraise.catalog.entries import Entry
@@ -16,7 +17,7 @@ from willraise.catalog.matching import Evidence, best_entry
 from willraise.catalog.reading import read_entry
 from willraise.catalog.routes import Route, Routes
 from willraise.catalog.tables import BadFileError, Problem
-from willraise.project.settings import Imposed, Settings
+from willraise.project.settings import Imposed, Settings, nearest
 
 
 class Catalog:
@@ -62,6 +63,17 @@ class Catalog:
         routes.images.settings = self._settings.images
         routes.pass_through += self._settings.pass_through
         return routes
+
+    def check_settings(self) -> None:
+        """Raises WillraiseError for a rule of the user's that leads nowhere."""
+        for rule in (each for each in self._settings.pass_through if not self.route_to(each.to)):
+            points = (p for each in self.libraries.values() for p in each.entry_points)
+            known = [*map(" ".join, self.routes.commands), *(p.paths[0] for p in points)]
+            meant = nearest(rule.to, known)
+            raise WillraiseError(
+                f"`pass-through` leads to {rule.to!r}, which is no command or entry point of the"
+                f" catalog{f'; did you mean {meant!r}?' if meant else ''}"
+            )
 
     def route_to(self, name: str) -> Route | None:
         """That of a command such as `vllm serve`, or to an entry point by its dotted path."""

@@ -25,6 +25,7 @@ def fetch_release(library: Library, version: str, root: Path, settings: Settings
             libraries={library.distribution: library.source_dependencies},
             environment=Sources(root, settings.python).environment,
             progress=show,
+            aside=True,
         )
     if outcome.problems:
         raise WillraiseError(outcome.problems[0])

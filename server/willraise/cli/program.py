@@ -92,9 +92,14 @@ def _dispatch(argv: Sequence[str]) -> int:
             parser = subparser
             break
     try:
-        arguments = parser.parse_args(argv[1:] if command else argv or ["--help"])
+        arguments, rest = parser.parse_known_args(argv[1:] if command else argv or ["--help"])
     except SystemExit as stop:
         return int(stop.code or 0) if argv else _FAILED
+    # argparse takes only the first run of paths, and none after the options of `upgrade`.
+    if "paths" in arguments and not any(word.startswith("-") for word in rest):
+        arguments.paths = [*arguments.paths, *rest]
+    elif rest:
+        parser.error(f"unrecognized arguments: {' '.join(rest)}")
     return int(command.run(arguments))
 
 

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable
 
 MIN_LENGTH = 4
-"""Shorter words, such as `tp` and `dp`, are one letter apart by design."""
+"""Shorter words, such as `cpu` and `gpu`, begin differently by design."""
 _LONG = 8
 
 
@@ -14,7 +14,7 @@ def meant_by(name: str, known: Iterable[str]) -> str | None:
     """The known flag or keyword that a name would be, but for a slip in one word or a hyphen."""
     words = _words(name)
     letters = "".join(words)
-    for each in known:
+    for each in known if len(letters) >= MIN_LENGTH else ():
         if abs(len(each) - len(name.partition(".")[0])) > 6 or (other := _words(each)) == words:
             continue
         pairs = [(a, b) for a, b in zip(words, other, strict=False) if a != b]
@@ -31,8 +31,10 @@ def _words(name: str) -> list[str]:
 def _is_slip(wrong: str, right: str) -> bool:
     """Releases do change a word's digits."""
     short, long = sorted((wrong, right), key=len)
-    if len(long) < MIN_LENGTH or not (wrong + right).isalpha() or len(short) < MIN_LENGTH - 1:
+    if not (wrong + right).isalpha() or len(short) < MIN_LENGTH - 1:
         return False
+    if len(long) < MIN_LENGTH:
+        return wrong[:2] == right[:2] or wrong == right[0] + right[:0:-1]
     if long.startswith(short) and len(long) - len(short) <= 3:
         return True
     return _is_within(wrong, right, 2 if len(short) >= _LONG and wrong[0] == right[0] else 1)

@@ -14,7 +14,7 @@ from willraise.launch.commands import Command, Container, FlagList, Pair, Word
 from willraise.launch.formats.dockerfile import read_dockerfile
 from willraise.launch.formats.pages import looks_like_yaml, read_page, read_text
 from willraise.launch.mapped import Mapped, Stretch
-from willraise.launch.shell.scripts import Setting, Shell
+from willraise.launch.shell.collector import Setting, Shell
 from willraise.launch.suppositions import with_added_words
 
 MAX_DOCUMENT_LENGTH = 1_000_000

@@ -175,6 +175,7 @@ class _OpenProject:
         try:
             self.workspace = Workspace(setup.root, setup.settings)
             self.workspace.evaluator.start_editing()
+            self.workspace.catalog.check_settings()
             if setup.settings.ignore or setup.settings.per_file_ignores:
                 check_codes(setup.settings, [each.code for each in self.workspace.catalog.entries])
         except WillraiseError as error:

@@ -7,7 +7,7 @@ import json
 import os
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import astuple, dataclass, replace
 from functools import lru_cache
 from pathlib import Path
 
@@ -92,12 +92,7 @@ def _entries(path: Path, text: str) -> list[_Entry]:
             raise WillraiseError(f"{path}: this willraise reads only baselines of format {FORMAT}")
         entries = [_Entry(**row) for row in data["findings"]]
         for each in entries:
-            if [*map(type, (each.path, each.code, each.fingerprint, each.count))] != [
-                str,
-                str,
-                str,
-                int,
-            ]:
+            if [*map(type, astuple(each))] != [str, str, str, int]:
                 raise TypeError
     except (ValueError, LookupError, TypeError, RecursionError) as error:
         where = f"{path}:{error.lineno}" if isinstance(error, json.JSONDecodeError) else path

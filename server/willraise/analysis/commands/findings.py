@@ -19,12 +19,12 @@ from willraise.analysis.commands.reports import Found
 from willraise.analysis.commands.runs import CommandResult, Ending
 from willraise.analysis.commands.targets import Target
 from willraise.analysis.environment.evaluator import Evaluator
-from willraise.base.findings import Kind
+from willraise.base.findings import Kind, Severity
 from willraise.catalog import Catalog
 from willraise.catalog.routes import Route
 from willraise.engine.checking.verdicts import Verdict
 from willraise.engine.values.origins import Assumption
-from willraise.launch.commands import Word
+from willraise.launch.commands import Word, any_words_at
 from willraise.launch.mistakes import WordMistake
 from willraise.models.parsers.interface import ANY_WORDS, NO_FLAG, ONE_VALUE
 
@@ -55,7 +55,20 @@ class CommandChecker:
         else:
             found = self._of_release(target, source, graded) or list(reports.cut_short(target))
         judge = Doubts(self._catalog, target, source)
-        return list(filter(None, map(judge.weighed, found)))
+        kept = list(filter(None, map(judge.weighed, found)))
+        if source.present and all(each.finding.severity is Severity.HINT for each in kept):
+            kept += filter(None, map(judge.weighed, self._past_names(target, source, found)))
+        return kept
+
+    def _past_names(self, target: Target, source: TargetCode, found: list[Found]) -> list[Found]:
+        """A flag that may be another release's doesn't excuse a wrong value beside it."""
+        unknown = (each.mistake for each in found if each.mistake.kind is Kind.UNKNOWN_ARGUMENT)
+        options = [s.option for each in unknown for s in each.suspects[:1] if s.key is None]
+        words = (
+            any_words_at(word) if any(each.holds(word) for each in options) else word
+            for word in target.arguments
+        )
+        return self._alone(replace(target, arguments=tuple(words)), source) if options else []
 
     def _of_release(self, target: Target, source: TargetCode, graded: bool) -> list[Found]:
         """What is recorded of the very release comes before the source of another one."""

@@ -19,7 +19,7 @@ from willraise.launch.pairs import pairs_of
 from willraise.launch.pass_through import passed_through
 from willraise.launch.recognition import Recognised, Recogniser
 from willraise.launch.search import Reading, read_commands, reading_of
-from willraise.launch.shell.scripts import Setting, Shell
+from willraise.launch.shell.collector import Setting, Shell
 from willraise.sources import Sources
 from willraise.sources.project_files import files_under
 

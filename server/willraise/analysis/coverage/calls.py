@@ -131,7 +131,7 @@ def _package_of(callee: Value) -> str:
 
 
 def _calls_by_import(parsed: Parsed, catalog: Catalog) -> list[ast.Call]:
-    """Those whose first name is imported from a catalogued library."""
+    """Those that start with a name from a catalogued library, or end with an entry point's."""
     if not any(f" {name}" in parsed.text for name in catalog.libraries):
         return []
     names: set[str] = set()
@@ -145,4 +145,9 @@ def _calls_by_import(parsed: Parsed, catalog: Catalog) -> list[ast.Call]:
         elif isinstance(node, ast.ImportFrom) and not node.level:
             is_catalogued = (node.module or "").partition(".")[0] in catalog.libraries
             names.update(alias.asname or alias.name for alias in node.names if is_catalogued)
-    return [node for node in calls if _subject(node).partition(".")[0] in names]
+    points = (
+        p for name, each in catalog.libraries.items() if name in names for p in each.entry_points
+    )
+    classes = {point.paths[0].partition(".")[2] for point in points}
+    parts = ((node, _subject(node).split(".")) for node in calls)
+    return [node for node, each in parts if each[0] in names or classes.intersection(each[1:][-1:])]

@@ -12,10 +12,13 @@ from willraise.catalog import Catalog
 _BEFORE_A_FLAG = re.compile(r"""["']?,?\s+(?:[^\s`]+\s+){0,4}?["']?--[a-z]""")
 _COMMENT = re.compile(r"\s*(?:#|//)")
 _OPTION = re.compile(
-    r"""(?<![\w-])(?:--(?=[a-z])|(?=[a-z][\w-]*["']? ?[:=]))"""
+    r"""(?<![\w-])(?:--(?=[a-z])|(?=[a-z][\w-]*["']?\]? ?[:=]))"""
     r"([a-z]+(?:[-_][a-z\d]+)+)"
 )
 _SEVERAL = 3
+_RUN = 30
+"""How many lines one item stands for."""
+_NOT_READ = "files of this kind are not read; keep the options in a script or in YAML"
 _MOVE_IT = "move it to a script, a container's `args` or a fenced block"
 
 
@@ -31,17 +34,21 @@ def unread_commands(text: Text, catalog: Catalog, read: Container[int] = ()) -> 
 
 
 def in_other_file(text: Text, catalog: Catalog) -> Iterator[Coverage]:
-    """In a kind of file that is never checked: its commands, or the first of many options."""
+    """In a kind of file that is never checked: its commands, and the first of each run of options.
+
+    One option is enough in a file that names the library.
+    """
     commands = list(unread_commands(text, catalog))
     yield from commands
-    flags = [] if commands else list(_OPTION.finditer(text.text))
-    for library in catalog.libraries.values() if len(flags) >= _SEVERAL else ():
+    flags, lowered = list(_OPTION.finditer(text.text)), text.text.lower()
+    taken = [each.span.line for each in commands]
+    for library in catalog.libraries.values() if flags else ():
         common = library.server.common if library.server else ()
         known = catalog.history(library.name).names.difference(common)
         own = [match for match in flags if match[1].replace("-", "_") in known]
-        if len({each[0] for each in own}) >= _SEVERAL:
-            reason = "files of this kind are not read; keep the options in a script or in YAML"
-            yield Coverage(
-                text.span(*own[0].span()), Status.SKIPPED, f"options like {library.title}'s", reason
-            )
-            return
+        if len({each[1] for each in own}) < (1 if library.name in lowered else _SEVERAL):
+            continue
+        for span in (text.span(*each.span()) for each in own):
+            if not any(0 <= span.line - line <= _RUN for line in taken[-_RUN:]):
+                taken.append(span.line)
+                yield Coverage(span, Status.SKIPPED, f"options like {library.title}'s", _NOT_READ)

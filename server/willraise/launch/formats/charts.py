@@ -12,7 +12,7 @@ from willraise.launch.commands import Command, Word, any_words_at
 from willraise.launch.formats.yaml_nodes import Node, YamlFile
 from willraise.launch.mapped import UNKNOWN, Mapped
 from willraise.launch.options import group_options
-from willraise.launch.shell.scripts import Shell
+from willraise.launch.shell.collector import Shell
 from willraise.launch.shell.words import Unreadable
 from willraise.launch.templates.rendering import TooLong, renderings
 from willraise.launch.templates.syntax import Piece, parse

@@ -11,8 +11,8 @@ from willraise.launch.commands import Command, Container, EntryPoint, Word
 from willraise.launch.formats.instructions import HEREDOC, Instruction, instructions
 from willraise.launch.installs import Installs, alters_libraries
 from willraise.launch.mapped import UNKNOWN, Mapped
+from willraise.launch.shell.collector import Shell
 from willraise.launch.shell.expansion import Expander
-from willraise.launch.shell.scripts import Shell
 from willraise.launch.shell.state import ShellState, Variable
 from willraise.launch.shell.words import Unreadable, WordReader
 from willraise.launch.shell.wrappers import shell_words

@@ -11,7 +11,7 @@ from willraise.launch.formats.pages import looks_like_yaml, read_text
 from willraise.launch.formats.transcripts import IS_RUN
 from willraise.launch.formats.yaml_nodes import Node
 from willraise.launch.mapped import Mapped
-from willraise.launch.shell.scripts import Shell
+from willraise.launch.shell.collector import Shell
 from willraise.launch.shell.words import Unreadable
 
 MAX_PAIRS = 5_000

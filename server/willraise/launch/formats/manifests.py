@@ -14,7 +14,7 @@ from willraise.launch.formats.kubernetes import Kubernetes
 from willraise.launch.formats.loose_yaml import LooseYaml
 from willraise.launch.formats.yaml_nodes import Node, YamlFile
 from willraise.launch.mapped import Mapped
-from willraise.launch.shell.scripts import Shell
+from willraise.launch.shell.collector import Shell
 from willraise.launch.shell.words import Unreadable
 from willraise.launch.shell.wrappers import shell_words
 

@@ -9,7 +9,7 @@ from willraise.base.blocks import Block, fenced_blocks, indented_blocks
 from willraise.base.text import Text
 from willraise.launch.formats.transcripts import SHELL_LANGUAGES, read_block, read_prose
 from willraise.launch.mapped import Mapped
-from willraise.launch.shell.scripts import Shell
+from willraise.launch.shell.collector import Shell
 
 ReadYaml = Callable[[Mapped], None]
 

@@ -9,7 +9,7 @@ from dataclasses import replace
 from willraise.launch.commands import Command
 from willraise.launch.mapped import UNKNOWN, Mapped
 from willraise.launch.placeholders import without_placeholders
-from willraise.launch.shell.scripts import Shell
+from willraise.launch.shell.collector import Shell
 
 SHELL_LANGUAGES = frozenset(
     {"", "sh", "bash", "shell", "zsh", "console", "shell-session", "shellscript", "text"}

@@ -35,6 +35,8 @@ class Release:
     files: int
     size: int
     dependencies: dict[str, str]
+    is_aside: bool = False
+    """Whether it was fetched only for a comparison. Then it is read only where it is named."""
 
     @property
     def site(self) -> Path:
@@ -63,12 +65,13 @@ class FetchedReleases:
         """Of those that the code can run with: one fetched for a library, else the newest."""
         name = canonical_name(distribution)
         releases = self._fitting(name)
-        for other in self._by_name if len(releases) > 1 else ():
-            for library in self._fitting(other)[:1]:
+        usable = self._usable(name)
+        for other in self._by_name if releases != usable[:1] else ():
+            for library in self._usable(other)[:1]:
                 version = library.dependencies.get(name)
                 if version and (release := self.exactly(name, version)) in releases:
                     return release
-        return releases[0] if releases else None
+        return usable[0] if usable else None
 
     def modules_of(self, release: Release) -> tuple[str, ...]:
         """The top-level modules that a release may hold."""
@@ -87,6 +90,11 @@ class FetchedReleases:
         releases = self._by_name.get(name, [])
         wanted = self._wanted(name) if releases else None
         return [each for each in releases if wanted is None or wanted.allows(each.version)]
+
+    def _usable(self, name: str) -> list[Release]:
+        releases = self._fitting(name)
+        wanted = self._wanted(name) if releases else None
+        return [each for each in releases if not each.is_aside or (wanted and wanted.pin)]
 
     @cached_property
     def _providers(self) -> dict[str, dict[str, None]]:
@@ -120,7 +128,8 @@ class FetchedReleases:
             return None
         if self._files.kind(folder / SITE_NAME) != "dir":
             return None
-        return Release(folder.parent.name, folder.name, folder, *counts, dependencies)
+        is_aside = manifest.get("aside") is True
+        return Release(folder.parent.name, folder.name, folder, *counts, dependencies, is_aside)
 
 
 def store_folder() -> Path:

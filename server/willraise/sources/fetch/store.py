@@ -66,6 +66,7 @@ def add_sources(
     environment: Environment | None = None,
     progress: Callable[[Progress], None] | None = None,
     cancelled: Callable[[], bool] | None = None,
+    aside: bool = False,
 ) -> FetchResult:
     """Fetches the Python files of releases such as "name==1.0", and of their dependencies.
 
@@ -73,13 +74,14 @@ def add_sources(
     The newest release is taken that also fits the project at `root`, if any does. `environment`
     gives pip's settings and the Python version. The callbacks may be called from other threads.
     Bad arguments raise WillraiseError; a release that can't be had is a line in the outcome's
-    problems, and the rest are still fetched.
+    problems, and the rest are still fetched. What is fetched `aside` is read only where it is
+    named, until it is added for its own sake.
     """
     environment = environment or discover(root, None, Files())
     project = ProjectRequirements(root, Files(), environment.python_version)
     needs = {canonical_name(name): needed for name, needed in libraries.items()}
     wanted = [parse_requirement(text) for text in requirements]
-    session = _Session(project.wanted, environment.prefix, progress, cancelled)
+    session = _Session(project.wanted, environment.prefix, progress, cancelled, aside)
     with contextlib.closing(session):
         for requirement in wanted:
             if release := session.obtain(requirement):
@@ -113,8 +115,10 @@ class _Session:
         prefix: Path | None,
         progress: Callable[[Progress], None] | None,
         cancelled: Callable[[], bool] | None,
+        aside: bool,
     ) -> None:
         self.outcome = FetchResult()
+        self._aside = aside
         self._wanted = wanted
         self._prefix = prefix
         self._progress = progress
@@ -166,6 +170,10 @@ class _Session:
                 release.files,
                 release.size,
             ):
+                if release.is_aside and not self._aside:
+                    release = replace(release, is_aside=False)
+                    with _writing():
+                        _write_manifest(release, release.folder)
                 known = (*self.outcome.added, *self.outcome.present)
                 if all(each.folder != release.folder for each in known):
                     self.outcome.present.append(release)
@@ -198,7 +206,7 @@ class _Session:
             staged = work / "new"
             make_private_folder(staged)
             files, size = fetcher.fetch(wheel, staged / SITE_NAME, report, self._poll)
-            release = Release(wheel.name, version, folder, files, size, {})
+            release = Release(wheel.name, version, folder, files, size, {}, self._aside)
             _write_manifest(release, staged)
             _move_into_place(staged, folder, work / "old")
         self.outcome.added.append(release)
@@ -220,6 +228,7 @@ def _meets(release: Release, requirement: Requirement) -> bool:
 
 def _write_manifest(release: Release, folder: Path) -> None:
     manifest = {"files": release.files, "size": release.size, "dependencies": release.dependencies}
+    manifest |= {"aside": True} if release.is_aside else {}
     write_atomically(folder / MANIFEST_NAME, json.dumps(manifest, indent=2).encode())
 
 

@@ -54,7 +54,7 @@ def command_lines(parsed: Parsed, routes: Routes) -> list[int]:
     # A function that begins a command may go on building it up to its last line.
     begun = lines_matching(parsed, routes.heads.pattern)
     bodies = holding(list(bodies_of(parsed.tree.body)), begun) if begun else ()
-    return sorted({*lines, *(body.node.end_lineno or 0 for body in bodies)})
+    return sorted({*lines, *begun, *(body.node.end_lineno or 0 for body in bodies)})
 
 
 class CommandCalls:

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import ast
+from collections import defaultdict
 
 from willraise.launch.commands import Command, Pair, Spacing, Word
 from willraise.launch.formats.transcripts import IS_RUN
 from willraise.launch.mapped import UNKNOWN, Mapped, Stretch
 from willraise.launch.python_strings import map_string
 from willraise.launch.search import read_string
-from willraise.launch.shell.scripts import Shell
+from willraise.launch.shell.collector import Shell
 from willraise.launch.shell.words import split_words
 from willraise.sources import Parsed
 
@@ -45,8 +46,13 @@ class Literals:
                 entries = zip(keys, values, strict=True)
                 self._table([(self._word(k), value) for k, value in entries if k and _is_key(k)])
             case ast.Call(ast.Name("dict"), keywords=keywords):
-                named = ((self._keyword(each), each.value) for each in keywords if each.arg)
-                self._table(list(named))
+                self._table([(self._name(k, k.arg), k.value) for k in keywords if k.arg])
+            case ast.ClassDef(body=body):
+                fields = (each for each in body if isinstance(each, ast.AnnAssign))
+                named = ((each.target, each.value) for each in fields if each.value)
+                self._table([(self._name(k, k.id), v) for k, v in named if type(k) is ast.Name])
+            case ast.Module(body=body) | ast.FunctionDef(body=body) | ast.If(body=body):
+                self._stores(body)
             case ast.Compare():
                 # What a value is compared with is not passed to anything.
                 return []
@@ -72,6 +78,18 @@ class Literals:
         else:
             self._shell.note_list("", words)
 
+    def _stores(self, block: list[ast.stmt]) -> None:
+        """A table for each dict that the statements of a block fill in."""
+        tables: dict[str, list[tuple[Word, ast.expr]]] = defaultdict(list)
+        for statement in block:
+            match statement:
+                case ast.Assign([ast.Subscript(table, key)], value) | ast.Expr(
+                    ast.Call(ast.Attribute(table, "setdefault"), [key, value])
+                ) if _is_key(key):
+                    tables[ast.dump(table)].append((self._word(key), value))
+        for items in tables.values():
+            self._table(items)
+
     def _table(self, items: list[tuple[Word, ast.expr]]) -> None:
         if len(items) > 2:
             self._shell.tables.append([Pair(key, self._number(value)) for key, value in items])
@@ -82,9 +100,9 @@ class Literals:
         origin = self._origin(node)
         return (Word(Mapped.of_file(origin.file, origin.start, origin.end), origin.span),)
 
-    def _keyword(self, node: ast.keyword) -> Word:
+    def _name(self, node: ast.AST, name: str) -> Word:
         origin = self._origin(node)
-        content = Mapped.of_file(origin.file, origin.start, origin.start + len(node.arg or ""))
+        content = Mapped.of_file(origin.file, origin.start, origin.start + len(name))
         return Word(content, content.extent().span)
 
     def _origin(self, node: ast.AST) -> Stretch:
