@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Sequence
+from functools import lru_cache
 from pathlib import Path
 
 from willraise.project.discovery import ENVIRONMENT_MARKERS, SKIPPED_FOLDERS
@@ -11,8 +13,21 @@ from willraise.sources.disk.files import Files
 MAX_PATHS = 20_000
 
 
-def files_under(root: Path, files: Files) -> list[Path] | None:
-    """None if there are too many. Environments and links to folders are left out."""
+def files_under(root: Path, files: Files, name: str | None = None) -> Sequence[Path] | None:
+    """Those of one name, or all. None if there are too many to look through.
+
+    Environments and links to folders are left out.
+    """
+    return _found(root, files, files.generation, name)
+
+
+@lru_cache(maxsize=16)
+def _found(root: Path, files: Files, generation: int, name: str | None) -> Sequence[Path] | None:
+    paths = _walk(root, files) if name is None else _found(root, files, generation, None)
+    return paths and [path for path in paths if name in (None, path.name)]
+
+
+def _walk(root: Path, files: Files) -> list[Path] | None:
     found, waiting, count = [], [root], 0
     while waiting:
         folder = waiting.pop()

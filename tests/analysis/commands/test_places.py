@@ -243,3 +243,9 @@ def test_ray_actors(acme, line, marked):
 def test_a_flag_of_another_release_does_not_hide_a_wrong_value(acme):
     text = "docker run acme/server:latest m --turbo 1 --size 65"
     assert marks(acme, text) == [("hint", "--turbo"), ("warning", "65")]
+
+
+def test_a_project_is_walked_once_for_all_its_yaml_files(acme, monkeypatch):
+    acme.check("acme: 1\n", "a.yaml")
+    monkeypatch.setattr("willraise.sources.project_files._walk", None)
+    assert acme.workspace.check(acme.document("acme: 2\n", "b.yaml")).internal_failures == 0

@@ -68,12 +68,11 @@ def with_own_options(shell: Shell, command: Command) -> Command:
 def _charts_for(keys: set[str], shell: Shell) -> list[Path]:
     """The one that the file lies in, or else the only one that has a default for all its keys."""
     found = []
-    for path in files_under(shell.root, shell.files) or ():
-        if path.name == "Chart.yaml":
-            defaults = _defaults(path.with_name("values.yaml"), shell.files)
-            if defaults and shell.path.is_relative_to(path.parent) and keys & set(defaults.fields):
-                return [path.parent]
-            found += [path.parent] if defaults and keys <= set(defaults.fields) else []
+    for path in files_under(shell.root, shell.files, "Chart.yaml") or ():
+        defaults = _defaults(path.with_name("values.yaml"), shell.files)
+        if defaults and shell.path.is_relative_to(path.parent) and keys & set(defaults.fields):
+            return [path.parent]
+        found += [path.parent] if defaults and keys <= set(defaults.fields) else []
     return found if len(found) == 1 else []
 
 
