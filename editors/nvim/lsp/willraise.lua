@@ -1,7 +1,9 @@
 -- The configuration that vim.lsp.enable("willraise") loads.
 return {
   cmd = { "willraise", "server" },
-  filetypes = { "python", "sh", "bash", "dockerfile", "yaml", "yaml.docker-compose", "markdown" },
+  filetypes = {
+    "python", "sh", "bash", "dockerfile", "yaml", "yaml.docker-compose", "helm", "markdown", "rst",
+  },
   root_markers = { { "willraise.toml", "pyproject.toml" }, ".venv", ".git" },
   capabilities = { experimental = { willraiseStatus = true } },
   handlers = {

@@ -4,6 +4,7 @@ import * as vscode from "vscode";
 /** The catalogued libraries, which build.mjs fills in. */
 declare const LIBRARIES: string[];
 
+const PAGES = ["markdown", "restructuredtext"];
 const LANGUAGES = [
   "python",
   "shellscript",
@@ -11,7 +12,8 @@ const LANGUAGES = [
   "dockercompose",
   "yaml",
   "github-actions-workflow",
-  "markdown",
+  "helm",
+  ...PAGES,
 ];
 
 export const SELECTOR = [
@@ -34,7 +36,7 @@ export function activeDocument(): vscode.TextDocument | undefined {
 
 /** Whether a document is reason enough to ask the user to install the server. */
 export function needsServer(document: vscode.TextDocument | undefined): boolean {
-  if (document === undefined || document.languageId === "markdown") {
+  if (document === undefined || PAGES.includes(document.languageId)) {
     return false;
   }
   return document.languageId === "python" || LIBRARIES.some((name) => document.getText().includes(name));
