@@ -132,6 +132,8 @@ def test_options_that_a_rule_hands_on(acme, name, text, marked):
         ("run.sh", "judge --model other --model_args share=2"),
         ("run.sh", 'python -m other rollout.engine.share="$S" rollout.engine.eager=true'),
         ("job.yaml", "rollout:\n  engine:\n    share: ${memory}\n    mode: null\n"),
+        ("job.yaml", "start: [acme, serve, m, --size, $(N), --nodes, '${n}']\n"),
+        ("job.yaml", "start: |\n  acme serve m --limits '{\"image\": $(N)}'\n"),
         ("job.yaml", "reference:\n  engine: {share: 2}\n"),
     ],
 )

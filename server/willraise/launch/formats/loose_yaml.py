@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
@@ -10,12 +11,15 @@ from willraise.launch.commands import Command, Container, Pair, Word
 from willraise.launch.formats.pages import looks_like_yaml, read_text
 from willraise.launch.formats.transcripts import IS_RUN
 from willraise.launch.formats.yaml_nodes import Node
-from willraise.launch.mapped import Mapped
+from willraise.launch.mapped import UNKNOWN, Mapped
 from willraise.launch.shell.collector import Shell
 from willraise.launch.shell.words import Unreadable
 
 MAX_PAIRS = 5_000
 MAX_DEPTH = 30
+
+_CONTAINER_VARIABLE = re.compile(r"\$\([A-Z_][A-Z\d_]*\)")
+_REFERENCE = re.compile(r"\$(?:\(\w+\)|\{[^{}]*\}|\w+)")
 
 
 class LooseYaml:
@@ -62,7 +66,7 @@ class LooseYaml:
         texts = [item.text or "" for item in node.items]
         if not any("--" in text for text in texts):
             return
-        words = node.words()
+        words = [_filled_in(word, _REFERENCE) for word in node.words()]
         if self._shell.routes.heads.search(" ".join(texts[:5])) and " " not in texts[0]:
             if not self._is_read(words[0]):
                 command = Command(tuple(words), directory=None, container=Container())
@@ -77,9 +81,9 @@ class LooseYaml:
         text = node.text or ""
         if "--" not in text and "\n" not in text.strip():
             return
-        word = node.word()
-        if self._is_read(word):
+        if self._is_read(word := node.word()):
             return
+        word = _filled_in(word, _CONTAINER_VARIABLE)
         if text.lstrip().startswith("--") and not text.startswith("---"):
             self._shell.note_list(name, (word,))
         elif looks_like_yaml(text):
@@ -89,3 +93,8 @@ class LooseYaml:
 
     def _is_read(self, word: Word) -> bool:
         return any((o.file.path, o.start) in self._shell.seen for o in word.content.origins[:1])
+
+
+def _filled_in(word: Word, reference: re.Pattern[str]) -> Word:
+    """Whatever reads the file may give its references their values."""
+    return replace(word, content=word.content.substitute(reference, UNKNOWN))
