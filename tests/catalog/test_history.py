@@ -71,6 +71,7 @@ def test_a_slip_is_told_from_another_name(name, meant):
             "own-wrapper --max-num-seqs 8 --enforce-eagre --max-model-len 8",
             [("warning", "--enforce-eagre")],
         ),
+        ("WHY='--tensor-parallel-size must be positive'  # vllm", []),
         ("own-wrapper --log-level 1 --api-key k --enforce-eagre --our-own 1", []),
     ],
 )

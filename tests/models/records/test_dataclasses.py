@@ -184,3 +184,21 @@ def test_a_descriptor_gives_the_default_and_takes_the_assignment():
         1 / (box.height - 6)  # raises: ZeroDivisionError
         Box()  # raises: TypeError
     """)
+
+
+def test_a_metaclass_may_replace_the_methods_as_they_are_set():
+    check("""
+        from dataclasses import dataclass
+        class Renaming(type):
+            def __setattr__(cls, name, value):
+                if name == "__init__":
+                    made = value
+                    value = lambda self, old: made(self, new=old)
+                super().__setattr__(name, value)
+        class Base(metaclass=Renaming):
+            pass
+        @dataclass
+        class Output(Base):
+            new: int = 0
+        1 / Output(old=1).new
+    """)

@@ -104,6 +104,8 @@ def make_dataclass(
     if flags["frozen"]:
         added["__setattr__"] = partial(_refuse_assignment, layout)
     members = methods(cls.qualname, **added)
+    if attributes.metaclass_defines(cls, "__setattr__"):
+        members = dict.fromkeys(members, Unknown(why="assigned through a metaclass"))
     members["__match_args__"] = modules.Provided(partial(_match_arguments, layout))
     members["__dataclass_params__"] = fixed(_PARAMETERS, **{k: Const(v) for k, v in flags.items()})
     if flags["eq"] and not flags["frozen"] and not flags["unsafe_hash"]:
