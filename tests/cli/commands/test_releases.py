@@ -93,6 +93,7 @@ def coverage(*arguments):
         ("a.sh", "docker run acme/server:2.0.0 --size 2", "partly", "sources add acme==2.0.0"),
         ("a.sh", "acme serve --size 2 || true", "skipped", "expects that it may fail"),
         ("a.sh", "python absent.py --size 2", "skipped", "script was not found"),
+        ("a.sh", "docker run ours python a.py --size 2", "skipped", "another machine's"),
         ("a.md", "Run acme serve --size 2 first.", "skipped", "a fenced block"),
         ("a.py", "import acme; eval(input()).Engine(1)", "skipped", "worked out"),
         ("a.go", 'exec("acme serve --size 2")', "skipped", "no command is read"),

@@ -23,6 +23,8 @@ from willraise.launch.options import group_options
 _BEST_FIRST = list(Status)
 _SAY_WHERE = "a `pass-through` setting can say where they go"
 _EXPECTED = "the file expects that it may fail, or runs it for some versions only"
+_NOT_FOUND = "the script was not found from here; give its path from this file or the root"
+_ELSEWHERE = "the script is another machine's; put the command in a shell script beside it"
 _PYTHON = re.compile(r"(?:.*/)?python[\d.]*")
 
 _Verdict = tuple[Status, str]
@@ -135,7 +137,7 @@ def _without_target(command: Command, catalog: Catalog) -> Iterator[Coverage]:
         and texts[1].endswith(".py")
         and not command.handled
     ):
-        reason = "the script was not found from here; give its path from this file or the root"
+        reason = _ELSEWHERE if command.container else _NOT_FOUND
         yield Coverage(span, Status.SKIPPED, f"python {texts[1].replace(UNKNOWN, '…')}", reason)
 
 

@@ -42,11 +42,12 @@ def in_other_file(text: Text, catalog: Catalog) -> Iterator[Coverage]:
     yield from commands
     flags, lowered = list(_OPTION.finditer(text.text)), text.text.lower()
     taken = [each.span.line for each in commands]
-    for library in catalog.libraries.values() if flags else ():
+    named = [each for each in catalog.libraries.values() if each.name in lowered]
+    for library in (named or catalog.libraries.values()) if flags else ():
         common = library.server.common if library.server else ()
         known = catalog.history(library.name).names.difference(common)
         own = [match for match in flags if match[1].replace("-", "_") in known]
-        if len({each[1] for each in own}) < (1 if library.name in lowered else _SEVERAL):
+        if len({each[1] for each in own}) < (1 if named else _SEVERAL):
             continue
         for span in (text.span(*each.span()) for each in own):
             if not any(0 <= span.line - line <= _RUN for line in taken[-_RUN:]):
