@@ -109,3 +109,8 @@ def test_keywords_in_python_are_recognised(bare_project, text):
     assert [(severity, marked.strip("'")) for severity, _, marked in found] == [
         ("warning", "cpu_ofload_gb")
     ]
+
+
+def test_a_test_s_loose_options_may_be_wrong_on_purpose(bare_project):
+    text = "WRONG = ['--max-num-seqs', '8', '--enforce-eagre', '--max-model-len', '8']\n"
+    assert [len(check(bare_project, text, name)) for name in ("a.py", "test_a.py")] == [1, 0]

@@ -117,6 +117,7 @@ def test_a_default_that_the_command_leaves_in_place(acme):
         ("run.sh", 'export MORE_FLAGS="--size 2 --dtype hlaf"', "hlaf"),
         ("job.yaml", "actor:\n  rollout:\n    engine: {share: 2}\n", "2"),
         ("job.yaml", "env:\n- name: MORE_FLAGS\n  value: --dtype hlaf\n", "hlaf"),
+        ("job.yaml", "MORE_FLAGS:\n- --size 2\n- --dtype hlaf\n", "hlaf"),
         ("a.md", "```yaml\nrollout:\n  engine:\n    mode: slow\n```\n", "slow"),
     ],
 )

@@ -3,7 +3,7 @@
 import pytest
 
 from support.command_line import write
-from support.commands import all_commands
+from support.commands import all_commands, argvs
 from willraise.base.documents import Language
 
 POD = "spec:\n  containers:\n  - image: acme/server:v1\n    args:\n"
@@ -63,6 +63,10 @@ def test_values_give_the_options_that_they_have_a_part_in(tmp_path, values, expe
         },
     )
     assert rendered(values, tmp_path / "prod.yaml") == expected
+
+
+def test_an_expression_may_be_folded_over_two_lines():
+    assert argvs(POD + '    - "--a={{ or .b\n      1 }}"\n', Language.YAML) == [["serve", "--a=?"]]
 
 
 def test_a_template_that_includes_itself_is_given_up(tmp_path):

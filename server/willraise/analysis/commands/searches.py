@@ -13,6 +13,7 @@ from willraise.analysis.commands.targets import Target, target_of
 from willraise.analysis.python.documents import PythonFiles
 from willraise.base.documents import Document, Language
 from willraise.catalog import Catalog
+from willraise.engine.syntax import identities
 from willraise.launch.commands import Command, Word
 from willraise.launch.formats.transcripts import IS_RUN
 from willraise.launch.pairs import pairs_of
@@ -77,6 +78,9 @@ class Searcher:
             new = (each for each in shell.commands[first:] if taken.isdisjoint(_places(each.words)))
             shell.commands[first:] = [each.supposed(IS_RUN, is_guess=True) for each in new]
         Literals(parsed, shell).read()
+        if identities.holds_tests(parsed):
+            # A test's loose options are often wrong on purpose.
+            shell.lists, shell.tables = [], []
         return reading_of(shell)
 
     def _recognised(self, document: Document, reading: Reading) -> Iterator[Recognised]:

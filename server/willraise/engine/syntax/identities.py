@@ -9,6 +9,7 @@ import sys
 from willraise.base.facts import fact
 from willraise.engine.syntax.module_source import ModuleSource
 from willraise.engine.syntax.nodes import statements_in
+from willraise.sources import Parsed
 
 TEST_RUNNERS = frozenset({"pytest", "unittest"})
 _SWALLOWING = ("contextlib.suppress", "contextlib.ExitStack", "contextlib.AsyncExitStack")
@@ -45,8 +46,12 @@ def dotted_names(module: ModuleSource, node: ast.expr, depth: int = _MAX_ALIASES
 @fact
 def is_test(module: ModuleSource) -> bool:
     """Whether a module imports a test runner, or has a name by which pytest collects it."""
-    stem = module.parsed.path.stem if module.parsed else ""
-    body = statements_in(module.parsed.tree.body if module.parsed else ())
+    return module.parsed is not None and holds_tests(module.parsed)
+
+
+def holds_tests(parsed: Parsed) -> bool:
+    """The same for a file."""
+    stem, body = parsed.path.stem, statements_in(parsed.tree.body)
     imports = (each for each in body if isinstance(each, ast.Import | ast.ImportFrom))
     names = (imported_as(each, alias) for each in imports for alias in each.names)
     is_collected = stem.startswith("test_") or stem.endswith("_test")

@@ -13,7 +13,7 @@ from willraise.launch.formats.transcripts import IS_RUN
 from willraise.launch.formats.yaml_nodes import Node
 from willraise.launch.mapped import UNKNOWN, Mapped
 from willraise.launch.shell.collector import Shell
-from willraise.launch.shell.words import Unreadable
+from willraise.launch.shell.words import Unreadable, split_again
 
 MAX_PAIRS = 5_000
 MAX_DEPTH = 30
@@ -72,7 +72,7 @@ class LooseYaml:
                 command = Command(tuple(words), directory=None, container=Container())
                 self._shell.run_command(command.supposed(IS_RUN))
         elif texts[0].startswith("-"):
-            self._shell.note_list(name, words)
+            self._shell.note_list(name, split_again(words))
         else:
             for item in node.items:
                 self._scalar(item, name)

@@ -185,7 +185,9 @@ class Node:
         content = Mapped(content.text, tuple(map(placed, content.origins)))
         # A template's quotes stand in another file than the value between them.
         whole = placed(origin) if placed(origin).editable or not content else content.extent()
-        return Word(content.substitute(_BLANKS, UNKNOWN), whole.span, placed(place), Spacing.ITEMS)
+        # An expression that is folded over two lines is whole only in the value.
+        content = content.substitute(_EXPRESSION, UNKNOWN).substitute(_BLANKS, UNKNOWN)
+        return Word(content, whole.span, placed(place), Spacing.ITEMS)
 
     def key_word(self) -> Word:
         """The key that it is the value of."""

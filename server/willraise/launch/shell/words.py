@@ -305,6 +305,13 @@ def split_words(text: Mapped) -> list[Word] | None:
     return words if written.end == len(flat) else None
 
 
+def split_again(words: list[Word]) -> list[Word]:
+    """A list with an item such as `--size 2` is joined and split by whatever reads it."""
+    if not any(word.text.startswith("--") and " " in word.text.partition("=")[0] for word in words):
+        return words
+    return [each for word in words for each in split_words(word.content) or [word]]
+
+
 def _decode_ansi(text: str) -> str:
     known = {"n": "\n", "t": "\t", "\\": "\\", "'": "'", '"': '"'}
     return re.sub(r"\\(.)", lambda match: known.get(match[1], UNKNOWN), text, flags=re.DOTALL)

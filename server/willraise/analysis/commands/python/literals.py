@@ -11,7 +11,7 @@ from willraise.launch.mapped import UNKNOWN, Mapped, Stretch
 from willraise.launch.python_strings import map_string
 from willraise.launch.search import read_string
 from willraise.launch.shell.collector import Shell
-from willraise.launch.shell.words import split_words
+from willraise.launch.shell.words import split_again
 from willraise.sources import Parsed
 
 
@@ -70,9 +70,7 @@ class Literals:
         words = [self._word(item) for item in items]
         if not all(map(self._is_new, words)):
             return
-        if any(_is_flag(item) and " " in _text_of(item).partition("=")[0] for item in items):
-            # Such a list is joined, and split again.
-            words = [each for word in words for each in split_words(word.content) or [word]]
+        words = split_again(words)
         if self._shell.routes.heads.search(" ".join(word.text for word in words[:6])):
             self._shell.run_command(Command(tuple(words)).supposed(IS_RUN, is_guess=True))
         else:
