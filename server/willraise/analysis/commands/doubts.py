@@ -79,8 +79,7 @@ class Doubts:
         route, source, text = self.target.leads_to, self.source, first.part.text
         if self.target.command.is_guess and first.is_name:
             return found if meant_by(text, found.mistake.names) else None
-        is_a_choice = found.is_refusal and found.mistake.accepted
-        if self.target.command.is_guess and not (is_a_choice or NUMBER.fullmatch(text)):
+        if self.target.command.is_guess and not (found.is_refusal or NUMBER.fullmatch(text)):
             return None
         if not isinstance(route, Route) or not source.instead or not source.present:
             return found

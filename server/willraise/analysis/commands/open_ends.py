@@ -29,18 +29,11 @@ def closed(
     target: Target, parsers: Sequence[ParserView], left_out: Sequence[Word]
 ) -> tuple[Target, Line]:
     """The command as if the unknown words gave only the values that are due."""
-
-    def is_wanted(option: Option) -> bool:
+    words: list[Word] = []
+    for option in group_options(target.arguments):
         # Of a mere guess only numbers are judged, which many lists have in common.
-        is_judged = not target.command.is_guess or _is_a_number(option)
-        is_known = "." not in option.name or any(UNKNOWN not in v.text for v in option.values[:1])
-        return is_judged and is_known and not any(map(option.holds, left_out))
-
-    options, words = list(group_options(target.arguments)), list[Word]()
-    # The dotted keys of one flag make one value, which is judged whole or not at all.
-    partial = {o.name.partition(".")[0] for o in options if "." in o.name and not is_wanted(o)}
-    for option in options:
-        if is_wanted(option) and option.name.partition(".")[0] not in partial:
+        is_wanted = not target.command.is_guess or _is_a_number(option)
+        if is_wanted and not any(map(option.holds, left_out)):
             words += _known_part(
                 option, parsers, is_operand=not any(w.text[:1] == "-" for w in words)
             )
@@ -63,6 +56,10 @@ def is_wrong_alone(mistake: WordMistake, outcome: CommandResult) -> bool:
         return False
     if mistake.kind is not Kind.INVALID_VALUE and suspects[0].key is None:
         return False
+    is_refused = outcome.verdict.raised.detail is not None or mistake.kind is Kind.UNKNOWN_ARGUMENT
+    if "." in suspects[0].option.name and not is_refused:
+        # It is one part of a value, whose other keys may be missing here.
+        return False
     is_alone = not deciding >= DEFAULTED and not any(each.data for each in written(deciding))
     is_named = mistake.kind is not Kind.MISSING_ARGUMENT and bool(positions_in(deciding))
     return is_alone and is_named
@@ -84,4 +81,7 @@ def _known_part(option: Option, parsers: Sequence[ParserView], *, is_operand: bo
         return [first]
     given = next((i for i, word in enumerate(values) if word.many), len(values))
     kept = values[: min(given, 1) if count in (None, "?") else given]
+    if "." in option.name and not (kept and kept[0].value):
+        # One unknown key would make all of its flag's JSON unknown.
+        return []
     return [first, *(replace(word, loose=False) for word in kept or [implied(UNKNOWN, first)])]
