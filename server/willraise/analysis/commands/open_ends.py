@@ -31,8 +31,8 @@ def closed(
     """The command as if the unknown words gave only the values that are due."""
     words: list[Word] = []
     for option in group_options(target.arguments):
-        # Of a mere guess only numbers are judged, which many lists have in common.
-        is_wanted = not target.command.is_guess or _is_a_number(option)
+        # Of a mere guess only numbers and the keys of JSON are judged, which many lists share.
+        is_wanted = not target.command.is_guess or _is_a_number(option) or "." in option.name
         if is_wanted and not any(map(option.holds, left_out)):
             words += _known_part(
                 option, parsers, is_operand=not any(w.text[:1] == "-" for w in words)

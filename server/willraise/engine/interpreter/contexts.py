@@ -10,6 +10,7 @@ from willraise.engine.objects import attributes
 from willraise.engine.syntax import identities
 from willraise.engine.syntax.nodes import body_nodes, last_name, nodes_in
 from willraise.engine.values import branching
+from willraise.engine.values.arguments import Arguments
 from willraise.engine.values.builtin_classes import class_of, host_class
 from willraise.engine.values.frames import NORMAL, Frame
 from willraise.engine.values.kinds import (
@@ -40,6 +41,7 @@ def execute_with(run: Run, node: ast.With | ast.AsyncWith, frame: Frame, index: 
         entered = expressions.perform(run, item.context_expr, frame, _enter, manager)
     else:
         run.doubts += 1
+        _call_unseen(run, manager)
     if item.optional_vars is not None:
         statements.assign(run, item.optional_vars, entered, frame)
     swallowed = _swallowed(run, node, item.context_expr, manager, frame)
@@ -66,7 +68,15 @@ def execute_with(run: Run, node: ast.With | ast.AsyncWith, frame: Frame, index: 
         if swallowed is not None and signal == NORMAL and _ends_in_jump(node):
             # Only a swallowed error leads here, and its handler may have left a result.
             forgetting.forget(run, entered)
+    elif not known:
+        _call_unseen(run, manager)
     return signal
+
+
+def _call_unseen(run: Run, manager: Value) -> None:
+    """The methods of an asynchronous manager, or of one of several, aren't followed."""
+    if type(manager) is not Unknown:
+        calls.call(run, Unknown(why="a context manager's method"), Arguments([manager]))
 
 
 def _ends_in_jump(node: ast.With | ast.AsyncWith) -> bool:
