@@ -71,7 +71,7 @@ def test_a_slip_is_told_from_another_name(name, meant):
             "own-wrapper --max-num-seqs 8 --enforce-eagre --max-model-len 8",
             [("warning", "--enforce-eagre")],
         ),
-        ("WHY='--tensor-parallel-size must be positive'  # vllm", []),
+        ("WHY='--max-num-seqs must exceed --tensor-parallel-size'  # vllm", []),
         ("own-wrapper --log-level 1 --api-key k --enforce-eagre --our-own 1", []),
     ],
 )
@@ -114,3 +114,17 @@ def test_keywords_in_python_are_recognised(bare_project, text):
 def test_a_test_s_loose_options_may_be_wrong_on_purpose(bare_project):
     text = "WRONG = ['--max-num-seqs', '8', '--enforce-eagre', '--max-model-len', '8']\n"
     assert [len(check(bare_project, text, name)) for name in ("a.py", "test_a.py")] == [1, 0]
+
+
+@pytest.mark.parametrize(
+    ("text", "count"),
+    [
+        ("FLAGS = '--max-num-seqs many --enforce-eager'", 1),
+        ("NOTE = '--max-num-seqs needs --enforce-eager to be set'", 0),
+        ("NOTE = '--max-num-seqs needs --max-model-len=8.'", 0),
+        ("assert input(), '--max-num-seqs or --enforce-eager'", 0),
+        ("ANOTHER_SERVER = ['--max-num-seqs', 'many']", 0),
+    ],
+)
+def test_a_message_about_flags_is_no_list(bare_project, text, count):
+    assert len(check(bare_project, f"{text}  # vllm\n")) == count

@@ -76,7 +76,7 @@ class Recogniser:
         for option in options if best.is_mostly_own else ():
             name = option.name.partition(".")[0]
             # A program with flags of its own may have values of its own too.
-            is_own = name in best.own and is_sole and not best.foreign
+            is_own = name in best.own and is_sole and not best.foreign and len(best.own) > 1
             # With several words after it, the flag may be the start of a sentence.
             if name in best.misspelt or (is_own and len(option.values) < 2):
                 kept += (*option.words, any_words_at(option.words[-1]))

@@ -184,3 +184,8 @@ def test_a_stage_keeps_what_its_base_installed_and_no_other_stage_does() -> None
 def test_kubernetes_variables_do_not_multiply() -> None:
     variables = "".join(f"    - {{name: V{n + 1}, value: '$(V{n})$(V{n})'}}\n" for n in range(60))
     assert argvs(POD + "    args: [a]\n    env:\n" + variables, Language.YAML) == []
+
+
+def test_a_placeholder_in_brackets_leaves_the_backslash_after_it() -> None:
+    (found,) = argvs("```bash\nacme --a [path] \\\n  --b\n```\n", Language.MARKDOWN)
+    assert (found[0], found[-1]) == ("--a", "--b")

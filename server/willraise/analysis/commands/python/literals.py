@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import re
 from collections import defaultdict
 
 from willraise.launch.commands import Command, Pair, Spacing, Word
@@ -13,6 +14,9 @@ from willraise.launch.search import read_string
 from willraise.launch.shell.collector import Shell
 from willraise.launch.shell.words import split_again
 from willraise.sources import Parsed
+
+_FLAGS = re.compile(r"""(?:\s*+--\S++(?:\s++(?!--)(?:'[^']*+'|"[^"]*+"|\S++))?[\s\0]*+)++(?<!\.)""")
+"""Flags with at most a value each. A message about a flag has more words, or ends a sentence."""
 
 
 class Literals:
@@ -53,15 +57,15 @@ class Literals:
                 self._table([(self._name(k, k.id), v) for k, v in named if type(k) is ast.Name])
             case ast.Module(body=body) | ast.FunctionDef(body=body) | ast.If(body=body):
                 self._stores(body)
-            case ast.Compare():
-                # What a value is compared with is not passed to anything.
+            case ast.Compare() | ast.Raise() | ast.Assert():
+                # What a value is compared with, or an error says, is not passed to anything.
                 return []
         return list(ast.iter_child_nodes(node))
 
     def _string(self, node: ast.expr) -> None:
         text = _text_of(node)
         if "--" in text and " " in text.strip() and self._is_new(word := self._word(node)):
-            if text.lstrip().startswith("--"):
+            if _FLAGS.fullmatch(text):
                 self._shell.note_list("", (word,))
             elif self._shell.routes.heads.search(text):
                 read_string(word.content, self._shell, is_guess=True)
