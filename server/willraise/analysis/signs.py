@@ -14,7 +14,7 @@ _LAUNCH_WORDS = re.compile(r"""python|executable|\.py\b|-m\b|torchrun|deepspeed|
 _SHOWN_COMMAND = re.compile(r"(?m)^[ \t$>]*(?:\w+=\S+ +)*(?:python|torchrun|deepspeed|accelerate)")
 _OPTION = re.compile(r"--([a-z]\w*[-_][\w-]+)|\b([a-z]+[-_][\w-]+)[\"']?[:=]")
 _QUOTED_OPTION = re.compile(r"""["'](?:--([a-z]\w*[-_][\w-]+)|([a-z]+[-_][\w-]+)["']:)""")
-_ANY_KEY = re.compile(r"""["']--([a-z]\w*[-_][\w-]+)|\b([a-z]+[-_][\w-]++)["':=]""")
+_KEY_OR_FIELD = re.compile(r"""["']--([a-z]\w*[-_][\w-]+)|\b([a-z]+[-_][\w-]++)["':]""")
 _SEVERAL = 3
 
 
@@ -31,8 +31,9 @@ def may_launch(document: Document, catalog: Catalog) -> bool:
         ):
             return True
         is_shown = "--" in text and _SHOWN_COMMAND.search(text) is not None
-        pattern = _ANY_KEY if is_named else _QUOTED_OPTION
-        return is_shown or _has_options(pattern, text, catalog, is_named)
+        pattern = _KEY_OR_FIELD if is_named else _QUOTED_OPTION
+        has_table = is_named and "dict(" in text
+        return is_shown or has_table or _has_options(pattern, text, catalog, is_named)
     if is_named or _LAUNCH_WORDS.search(text):
         return True
     images = (*(i.name for i in routes.images.known), *(i.pattern for i in routes.images.settings))
