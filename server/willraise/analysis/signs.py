@@ -34,7 +34,9 @@ def may_launch(document: Document, catalog: Catalog) -> bool:
         pattern = _KEY_OR_FIELD if is_named else _QUOTED_OPTION
         has_table = is_named and "dict(" in text
         return is_shown or has_table or _has_options(pattern, text, catalog, is_named)
-    if is_named or _LAUNCH_WORDS.search(text):
+    # A chart's values need name nothing: its templates hold the command.
+    are_values = document.language is Language.YAML and "values" in document.path.name
+    if is_named or are_values or _LAUNCH_WORDS.search(text):
         return True
     images = (*(i.name for i in routes.images.known), *(i.pattern for i in routes.images.settings))
     rules = routes.pass_through

@@ -71,6 +71,9 @@ def acme(tmp_path_factory):
         "project/serve.py": SCRIPT,
         "catalog/pass-through.toml": RULES,
         "catalog/library.toml": ABOUT,
+        "project/chart/Chart.yaml": "name: chart\n",
+        "project/chart/values.yaml": "type: half\n",
+        "project/chart/templates/pod.yaml": "command: [acme, serve, m, --dtype={{ .Values.type }}]",
         "catalog/routes.toml": starters,
     }
     return Project(tmp_path_factory.mktemp("places"), files)
@@ -150,6 +153,7 @@ def test_options_that_stay_or_are_unknown(acme, name, text):
         ("a.yaml", "worker:\n  start: |\n    cd /srv\n    acme serve m --dtype hlaf\n"),
         ("a.yaml", "data:\n  run.yaml: |\n    command: [acme, serve, m, --dtype, hlaf]\n"),
         ("run.sh", "docker run registry.test/team/server:v1.2.0 m --dtype hlaf"),
+        ("values-prod.yaml", "type: hlaf\n"),
         ("a.md", "```yaml\nimage: acme/server\nargs: [m, --dtype, hlaf]\n```\n"),
         ("a.py", "def command(m):\n    return ['acme', 'serve', m, '--dtype', 'hlaf']\n"),
         ("a.py", "import jobs\njobs.submit(' '.join(['acme serve m', '--dtype', 'hlaf']))\n"),
