@@ -14,6 +14,15 @@ class Engine:
             raise ValueError("unknown mode")
 
 
+def draft(argv):
+    parser = argparse.ArgumentParser()
+    parser.add_argument("--draft.method", dest="method", default=argparse.SUPPRESS)
+    parser.add_argument("--draft.tokens", dest="tokens", type=int, default=0)
+    args = parser.parse_args(argv)
+    if args.tokens > 0 and not hasattr(args, "method"):
+        raise ValueError("tokens were given without a method")
+
+
 def start(command):
     import subprocess
     return subprocess.Popen(command.split())
@@ -69,6 +78,10 @@ def acme(tmp_path_factory):
     files = {
         "site/acme/__init__.py": LIBRARY + ENGINE,
         "project/serve.py": SCRIPT,
+        "project/leave.py": SCRIPT.replace(
+            "acme.Engine(", "args.share < 1 or exit(0)\nacme.Engine("
+        ),
+        "project/draft.py": "import sys, acme\nacme.draft(sys.argv[1:])\n",
         "catalog/pass-through.toml": RULES,
         "catalog/library.toml": ABOUT,
         "project/chart/Chart.yaml": "name: chart\n",
@@ -256,3 +269,13 @@ def test_a_project_is_walked_once_for_all_its_yaml_files(acme, monkeypatch):
     acme.check("acme: 1\n", "a.yaml")
     monkeypatch.setattr("willraise.sources.project_files._walk", None)
     assert acme.workspace.check(acme.document("acme: 2\n", "b.yaml")).internal_failures == 0
+
+
+def test_a_script_that_calls_exit_does_not_get_to_the_library(acme):
+    assert marks(acme, "python leave.py --mode fast --share 2") == []
+    assert marks(acme, "python leave.py --mode fast --share 0") == [("error", "0")]
+
+
+def test_one_dotted_key_is_not_judged_without_the_others(acme):
+    assert marks(acme, "python draft.py --draft.tokens 3") == [("error", "3")]
+    assert marks(acme, 'python draft.py --draft.tokens 3 "$@"') == []
