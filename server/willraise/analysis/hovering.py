@@ -41,11 +41,8 @@ def hover(checkers: Checkers, document: Document, line: int, column: int) -> Hov
 
 
 def _in_python(checkers: Checkers, document: Document, line: int, column: int) -> Hover | None:
-    python, catalog, sources = (
-        checkers.thorough_python,
-        checkers.catalog,
-        checkers.evaluator.sources,
-    )
+    python, catalog = checkers.thorough_python, checkers.catalog
+    sources = checkers.evaluator.sources
     shown = help.hover(python, document, line, column)
     if not any(name in document.text for name in catalog.libraries):
         return shown

@@ -204,11 +204,8 @@ class Workspace:
 
 
 def _sources_of(root: Path, settings: Settings) -> Sources:
-    sources, release = (
-        Sources(root, settings.python, settings.extra_search_paths, settings.cache),
-        settings.release,
-    )
-    if release is None:
+    sources = Sources(root, settings.python, settings.extra_search_paths, settings.cache)
+    if (release := settings.release) is None:
         return sources
     if view := sources.with_release(release.distribution, release.version, imposed=True):
         return view

@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import product
 from pathlib import Path
 
 from willraise.catalog.images import Image, Images
@@ -14,7 +15,6 @@ from willraise.catalog.reading import read_versions
 from willraise.catalog.tables import BadFileError, Problem, TomlTable, read_catalog_file
 from willraise.project.launch_settings import PassThrough, read_pass_through
 
-_HANDED_ON = "pass-through.toml"
 _DOTTED = r"[A-Za-z_]\w*(\.[A-Za-z_]\w*)*"
 
 
@@ -55,15 +55,11 @@ class Routes:
     @classmethod
     def load(cls, folders: Iterable[Path]) -> Routes:
         routes = cls()
-        for folder in folders:
-            for path in sorted([*folder.glob("routes.toml"), *folder.glob("*/routes.toml")]):
+        readers = {"routes.toml": _read, "pass-through.toml": _read_pass_through}
+        for folder, (name, read) in product(folders, readers.items()):
+            for path in sorted([*folder.glob(name), *folder.glob(f"*/{name}")]):
                 try:
-                    routes._add(_read(path))
-                except BadFileError as error:
-                    routes.problems.append(error.problem)
-            for path in sorted([*folder.glob(_HANDED_ON), *folder.glob(f"*/{_HANDED_ON}")]):
-                try:
-                    routes.pass_through += _read_pass_through(path)
+                    routes._add(read(path))
                 except BadFileError as error:
                     routes.problems.append(error.problem)
         return routes
@@ -74,6 +70,7 @@ class Routes:
         self.parser_builders |= other.parser_builders
         self.starters |= other.starters
         self.images.known += other.images.known
+        self.pass_through += other.pass_through
 
     @cached_property
     def heads(self) -> re.Pattern[str]:
@@ -115,11 +112,11 @@ def _read(path: Path) -> Routes:
     return routes
 
 
-def _read_pass_through(path: Path) -> tuple[PassThrough, ...]:
+def _read_pass_through(path: Path) -> Routes:
     table = TomlTable.parse(path, read_catalog_file(path))
     rules = table.items("pass-through")
     table.finish()
     try:
-        return read_pass_through(rules)
+        return Routes(pass_through=list(read_pass_through(rules)))
     except ValueError as error:
         table.fail("pass-through", f"must be {error}")

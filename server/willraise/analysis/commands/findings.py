@@ -72,33 +72,29 @@ class CommandChecker:
 
     def _of_release(self, target: Target, source: TargetCode, graded: bool) -> list[Found]:
         """What is recorded of the very release comes before the source of another one."""
-        route = target.leads_to
-        is_recorded = (
-            type(route) is Route and source.version in self._catalog.history(route.library).releases
-            if source.instead
-            else False
-        )
-        found = self._from_catalog(target, source, installed=False) if is_recorded else []
+        route, found = target.leads_to, list[Found]()
+        history = self._catalog.history
+        if (
+            source.instead
+            and type(route) is Route
+            and source.version in history(route.library).releases
+        ):
+            found = self._from_catalog(target, source, installed=False)
         if source.present and not found:
             found = list(self._from_source(target, source, graded)) or self._alone(target, source)
         return found or self._from_catalog(target, source, installed=source.present)
 
     def _from_catalog(self, target: Target, source: TargetCode, *, installed: bool) -> list[Found]:
-        if not isinstance(target.leads_to, Route):
+        route = target.leads_to
+        if not isinstance(route, Route) or (route.entry_point and installed):
             return []
-        if target.leads_to.entry_point:
-            mistakes = (
-                []
-                if installed
-                else unknown_keywords(
-                    self._catalog, target.leads_to, target.arguments, source.version
-                )
-            )
+        if route.entry_point:
+            mistakes = unknown_keywords(self._catalog, route, target.arguments, source.version)
         else:
             mistakes = check_command(
                 source.evaluator.program,
                 self._catalog,
-                target.leads_to.library,
+                route.library,
                 target.name,
                 target.command,
                 target.arguments,
@@ -147,10 +143,10 @@ class CommandChecker:
         route, result = target.leads_to, self.result(target)
         if not isinstance(route, Route) or result is None or not result.lacking:
             return None
-        if _missing_module(target, self.source_of(target)):
+        source = self.source_of(target)
+        if _missing_module(target, source):
             return None
-        sources = self.source_of(target).evaluator.sources
-        version = sources.version(self._catalog.distribution_of(route.library))
+        version = source.evaluator.sources.version(self._catalog.distribution_of(route.library))
         release = f"{self._catalog.title_of(route.library)} {version or 'as installed here'}"
         extent = "not checked" if result.ending is Ending.UNPARSED else "checked only in part"
         cause = f"its route doesn't fit {release}, which has no {result.lacking}"

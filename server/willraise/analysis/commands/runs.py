@@ -100,7 +100,7 @@ def _evaluate(evaluator: Evaluator, line: Line, strict: bool) -> CommandResult:
         left_out = _left_out(run, verdict) if verdict else ()
         if verdict and (
             lacking
-            or not _stands(run, line, verdict)
+            or not _stands(run, line, verdict, left_out)
             or disturbances.may_undo(run, verdict, None, None)
         ):
             verdict = None
@@ -116,7 +116,7 @@ def _lacking(raised: Raised) -> str:
     return (raised.subject or "a name") if is_misfit and raised.detail is None else ""
 
 
-def _stands(run: Run, line: Line, verdict: Verdict) -> bool:
+def _stands(run: Run, line: Line, verdict: Verdict, left_out: tuple[str, ...]) -> bool:
     """Whether the command's own words decide a raise, whatever its unknown words are."""
     if isinstance(verdict.raised.detail, Fault):
         return True
@@ -126,7 +126,7 @@ def _stands(run: Run, line: Line, verdict: Verdict) -> bool:
         return False
     if isinstance(line.leads_to, Route):
         return True
-    return bool(positions_in(verdict.deciding) or _left_out(run, verdict))
+    return bool(positions_in(verdict.deciding) or left_out)
 
 
 def _left_out(run: Run, verdict: Verdict) -> tuple[str, ...]:

@@ -61,10 +61,8 @@ class Searcher:
         return target_of(command, document.path, self.catalog, self.sources)
 
     def _in_python(self, document: Document, shell: Shell) -> Reading:
-        parsed, calls = (
-            self.sources.parse_text(document.path, document.text),
-            CommandCalls(shell.routes),
-        )
+        parsed = self.sources.parse_text(document.path, document.text)
+        calls = CommandCalls(shell.routes)
         if lines := command_lines(parsed, shell.routes):
             self.python.observe(document, calls, lines, calls.handed_on)
         for command in calls.started:
@@ -98,8 +96,9 @@ class Searcher:
         for table in (*reading.tables, *(pairs_of(each.words[1:]) for each in loose)):
             found += recogniser.keywords([p for p in table if taken.isdisjoint(_ends(p.key))])
         for each in {each.first.span: each for each in reversed(found) if each}.values():
-            is_own = any(self._is_read_by_project(name, document) for name in each.misspelt)
-            yield replace(each, command=None, is_checked=False) if is_own and each.command else each
+            slips = each.misspelt if each.command else ()
+            is_own = any(self._is_read_by_project(name, document) for name in slips)
+            yield replace(each, command=None, is_checked=False) if is_own else each
 
     def _is_read_by_project(self, name: str, document: Document) -> bool:
         """Whether the project's code knows a name too, which is then no slip."""

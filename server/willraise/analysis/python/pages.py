@@ -37,9 +37,8 @@ class Snippet:
         """A block leaves much out, so only what a catalogued library refuses counts."""
         verdict, finding = mistake.failure.verdict, mistake.finding
         packages = {place.frame.module.package for place in (*verdict.trace, verdict.site) if place}
-        packages |= {
-            (mistake.option or "").partition(".")[0] * (finding.kind is Kind.MISSING_IMPORT)
-        }
+        if finding.kind is Kind.MISSING_IMPORT:
+            packages.add((mistake.option or "").partition(".")[0])
         is_refused = prediction_in(verdict) or not packages.isdisjoint(self.libraries)
         is_elided = finding.kind is Kind.MISSING_ARGUMENT or "llipsis" in finding.message
         return bool(is_refused) and not is_elided and finding.span.line in self.margins

@@ -31,7 +31,7 @@ from willraise.launch.shell.sourcing import (
     find_sourced,
 )
 from willraise.launch.shell.state import POSITIONAL, ShellState, Variable, join
-from willraise.launch.shell.words import Unreadable, split_words
+from willraise.launch.shell.words import LONG_FLAG, Unreadable, split_words
 from willraise.launch.shell.wrappers import inline_script, unwrap
 from willraise.launch.suppositions import has_part_in, seen_from
 from willraise.sources import Files
@@ -44,7 +44,6 @@ MAX_DEPTH = 60
 
 _TOO_LONG = f"only the commands in the first {MAX_STEPS:,} steps of the script were checked"
 _TEMPLATE = re.compile(r"\$?\{\{[^{}\n]{0,500}\}\}|\{%[^\n]{0,500}?%\}")
-_FLAG = re.compile(r"--[A-Za-z]")
 
 
 class _OutOfSteps(Exception):
@@ -166,10 +165,10 @@ class Shell:
 
     def note_list(self, name: str, words: Sequence[Word]) -> None:
         """Keeps a variable's or a key's value, if it is made of flags."""
-        if len(words) == 1 and _FLAG.match(words[0].text.lstrip(f"{UNKNOWN} \t\n")):
+        if len(words) == 1 and LONG_FLAG.match(words[0].text.lstrip(f"{UNKNOWN} \t\n")):
             words = split_words(words[0].content[: len(words[0].text.rstrip())]) or ()
         is_own = bool(words) and words[0].span.path == self.path
-        if is_own and not self.rehearsing and any(_FLAG.match(word.text) for word in words):
+        if is_own and not self.rehearsing and any(LONG_FLAG.match(word.text) for word in words):
             self.lists.append(FlagList(name, tuple(words)))
 
     def launch(self, written: Command) -> None:

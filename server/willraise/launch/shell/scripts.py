@@ -24,7 +24,7 @@ from willraise.launch.shell.sourcing import (
     forget_what_sourced_code_writes,
 )
 from willraise.launch.shell.state import POSITIONAL, ShellState, Variable, join
-from willraise.launch.shell.words import RawWord, SimpleCommand, Unreadable, WordReader
+from willraise.launch.shell.words import LONG_FLAG, RawWord, SimpleCommand, Unreadable, WordReader
 
 if TYPE_CHECKING:
     from tree_sitter import Node
@@ -35,7 +35,6 @@ MAX_PASSES = 64
 
 _ASKS_VERSION = re.compile(r"(?i)version|(?<![a-z])ver(?![a-z])|--help|pip3? (?:show|list|freeze)")
 _NAME = re.compile(r"[A-Za-z_]\w*")
-_FLAG = re.compile(r"--[A-Za-z]")
 _BETWEEN_LINES = re.compile(r"(?:\s|#.*+)*+")
 _SIMPLE = frozenset(
     {"command", "declaration_command", "unset_command", "variable_assignment"}
@@ -411,7 +410,7 @@ class Script:
         if builtins.run_builtin(words, state):
             is_there = program == "cd" and shell.has_folder(state.directory)
             return Paths.of(state, is_there or None)
-        if _FLAG.match(program):
+        if LONG_FLAG.match(program):
             self._note_cut(written)
             return Paths.of(state)
         if UNKNOWN in program and "/" not in program:

@@ -14,6 +14,7 @@ from willraise.launch.mapped import UNKNOWN, Mapped, Stretch
 from willraise.launch.quoting import Quoting
 
 MAX_NESTING = 40
+LONG_FLAG = re.compile(r"--[A-Za-z]")
 
 _BLANKS = re.compile(r"(?:[ \t]|\\\n)*")
 _ARRAY_BLANKS = re.compile(r"(?:\s|\\\n|#.*)*")

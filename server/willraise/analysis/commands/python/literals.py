@@ -6,9 +6,10 @@ import ast
 import re
 from collections import defaultdict
 
+from willraise.analysis.commands.python.words import PythonFile
 from willraise.launch.commands import Command, Pair, Spacing, Word
 from willraise.launch.formats.transcripts import IS_RUN
-from willraise.launch.mapped import UNKNOWN, Mapped, Stretch
+from willraise.launch.mapped import UNKNOWN, Mapped
 from willraise.launch.python_strings import map_string
 from willraise.launch.search import read_string
 from willraise.launch.shell.collector import Shell
@@ -24,6 +25,7 @@ class Literals:
 
     def __init__(self, parsed: Parsed, shell: Shell) -> None:
         self._parsed = parsed
+        self._origin = PythonFile(parsed).origin
         self._shell = shell
         words = (word for command in shell.commands for word in command.words)
         self._taken = {o.start for word in words for o in word.content.origins if o.editable}
@@ -106,10 +108,6 @@ class Literals:
         origin = self._origin(node)
         content = Mapped.of_file(origin.file, origin.start, origin.start + len(name))
         return Word(content, content.extent().span)
-
-    def _origin(self, node: ast.AST) -> Stretch:
-        lines = self._parsed.lines
-        return Stretch(lines, *lines.offsets(lines.node_span(node)))
 
     def _is_new(self, word: Word) -> bool:
         return self._taken.isdisjoint(each.start for each in word.content.origins if each.editable)
