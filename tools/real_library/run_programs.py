@@ -24,6 +24,7 @@ from typing import Any
 
 from harness import Cut, find_harness
 from isolation import isolate
+from pretence import Machine, machine, measured
 
 Outcome = dict[str, Any]
 _TIMEOUT_SECONDS = 180
@@ -70,6 +71,7 @@ def _run(program: dict[str, Any], recorders: Path) -> Outcome:
             (folder / name).parent.mkdir(parents=True, exist_ok=True)
             (folder / name).write_text(text)
         environment = dict(os.environ, PWD=str(folder))
+        vars(machine).update(vars(Machine(**program.get("machine", {}))))
         if program["entry"].endswith(".py"):
             return _in_fork(["python", program["entry"]], environment)
         records = Path(temporary, "records")
@@ -92,8 +94,8 @@ def _run(program: dict[str, Any], recorders: Path) -> Outcome:
             variables = dict(pair.split("=", 1) for pair in fields[int(count) + 1 :])
             outcome = _in_fork(fields[: int(count) + 1], variables | {"PATH": environment["PATH"]})
             if outcome["exception"]:
-                return outcome
-        return _PASSED
+                break
+        return outcome
 
 
 def _in_fork(argv: list[str], environment: dict[str, str]) -> Outcome:
@@ -102,7 +104,7 @@ def _in_fork(argv: list[str], environment: dict[str, str]) -> Outcome:
         if (child := os.fork()) == 0:
             try:
                 signal.alarm(_TIMEOUT_SECONDS)
-                json.dump(_observe(argv, environment), answer)
+                json.dump(_observe(argv, environment) | {"bytes": measured}, answer)
                 answer.flush()
             finally:
                 os._exit(0)

@@ -1,19 +1,21 @@
-"""Runs SGLang up to the launch of its schedulers, a pipeline's config, or a Triton kernel.
+"""Runs SGLang up to a model on the meta device, a pipeline's config, or a Triton kernel.
 
-The GPU is stood in for: the device is "cuda" with capability 9.0, and `sgl_kernel` is a mock.
+The GPU is stood in for, and the packages of kernels are mocks.
 """
 
 import argparse
 import importlib.abc
 import importlib.machinery
 import importlib.util
-import os
+import re
 import sys
-from types import ModuleType
 from typing import Any, NoReturn
 from unittest.mock import MagicMock
 
+import sglang_workers
+import torch
 from harness import Cut
+from pretence import MockPackages, machine, pretend_gpus
 
 VARIABLES = {"SGLANG_SKIP_SGL_KERNEL_VERSION_CHECK": "1"}
 PROGRAMS = ("ffmpeg", "ffprobe")
@@ -21,24 +23,22 @@ PROGRAMS = ("ffmpeg", "ffprobe")
 
 def prepare() -> None:
     """Imports SGLang once, so that each example only has to fork."""
-    import torch
-
-    if torch.version.cuda is None:
-        schema = "(Tensor dets, Tensor scores, float iou_threshold) -> Tensor"
-        torch.library.define("torchvision::nms", schema)
-        torch.library.define("torchvision::qnms", schema)
+    pretend_gpus()
     for operator in ("npu_dynamic_quant", "npu_dynamic_mx_quant"):
         torch.library.define(f"npu::{operator}", "(Tensor x) -> (Tensor, Tensor)")
-    torch.cuda.get_device_capability = lambda device=None: (9, 0)
-    sys.meta_path.append(_MockPackage("sgl_kernel"))
+    sys.meta_path.append(MockPackages("sgl_kernel", "flashinfer"))
+    importlib.import_module("sgl_kernel.scalar_type").scalar_types = _ScalarTypes()
 
     from sglang.srt import utils
     from triton.runtime.jit import KernelInterface
 
     for module in (utils, sys.modules[utils.get_device.__module__]):
-        vars(module)["get_device_capability"] = lambda device_id=0: (9, 0)
+        vars(module)["get_device_capability"] = torch.cuda.get_device_capability
         vars(module)["get_device"] = lambda device_id=None: "cuda"
+        vars(module)["is_cuda"] = lambda: True
+        vars(module)["get_nvgpu_memory_capacity"] = lambda: machine.memory >> 20
 
+    torch.version.cuda = torch.version.cuda or "13.0"
     from sglang.srt.entrypoints.http_server import Engine
 
     Engine._launch_scheduler_processes = staticmethod(_start_schedulers)
@@ -73,22 +73,13 @@ def extra_keywords(path: str) -> tuple[str, ...]:
     return tuple(getattr(module, "RENAMED_KWARGS", ())) if path == "sglang.Engine" else ()
 
 
-class _MockPackage(importlib.abc.MetaPathFinder, importlib.abc.Loader):
-    def __init__(self, name: str) -> None:
-        self.name = name
+class _ScalarTypes:
+    """The formats of quantized numbers, such as `uint4b8`, which layers take their sizes from."""
 
-    def find_spec(self, name: str, path: Any = None, target: Any = None) -> Any:
-        if name.partition(".")[0] != self.name:
-            return None
-        return importlib.machinery.ModuleSpec(name, self, is_package=True)
-
-    def exec_module(self, module: ModuleType) -> None:
-        def attribute(name: str) -> MagicMock:
-            if name.startswith("__"):
-                raise AttributeError(name)
-            return MagicMock(name=name)
-
-        vars(module)["__getattr__"] = attribute
+    def __getattr__(self, name: str) -> MagicMock:
+        kind = MagicMock(name=name, size_bits=int(re.findall(r"\d+", name)[0]))
+        setattr(self, name, kind)
+        return kind
 
 
 def _prepare_diffusion() -> None:
@@ -112,45 +103,10 @@ def _prepare_diffusion() -> None:
 
 def _start_schedulers(server_args: Any, *_arguments: Any, **_keywords: Any) -> NoReturn:
     if server_args.speculative_algorithm:
-        _load_draft_weight(server_args)
+        sglang_workers.load_draft_weight(server_args)
+    elif hasattr(server_args, "resolve_once"):
+        sglang_workers.start(server_args)
     raise Cut
-
-
-def _load_draft_weight(server_args: Any) -> None:
-    """Builds a Quark-quantized NextN draft layer on one CPU rank, and loads a made-up eh_proj."""
-    import torch
-    from sglang.srt import distributed
-    from sglang.srt.configs.load_config import LoadConfig
-    from sglang.srt.configs.model_config import ModelConfig
-    from sglang.srt.layers.dp_attention import initialize_dp_attention
-    from sglang.srt.layers.quantization.quark.utils import should_ignore_layer
-    from sglang.srt.model_loader import loader
-
-    path = server_args.speculative_draft_model_path
-    draft = ModelConfig.from_server_args(server_args, path, is_draft_model=True)
-    config = draft.hf_config
-    if not config.architectures[0].endswith("NextN") or draft.quantization != "quark":
-        return
-    sys.meta_path.append(_MockPackage("vllm"))
-    if not hasattr(server_args, "resolve_once"):
-        from sglang.srt.server_args import set_global_server_args_for_scheduler
-
-        set_global_server_args_for_scheduler(server_args)
-    distributed.init_distributed_environment(1, 0, f"file://{os.getcwd()}/rendezvous", 0, "gloo")
-    distributed.initialize_model_parallel()
-    initialize_dp_attention(server_args, draft)
-    torch.set_default_dtype(draft.dtype)
-    quantization = loader._get_quantization_config(draft, LoadConfig())
-    model = loader._initialize_model(draft, LoadConfig(), quantization)
-
-    layer, size = f"model.layers.{config.num_hidden_layers}.eh_proj", config.hidden_size
-    stored = config.quantization_config
-    is_fp4 = stored["global_quant_config"]["weight"]["dtype"] == "fp4"
-    if is_fp4 and not should_ignore_layer(layer, stored["exclude"]):
-        weight = torch.zeros(size, size, dtype=torch.uint8)  # Two FP4 values fill a byte.
-    else:
-        weight = torch.zeros(size, 2 * size)
-    model.load_weights([(f"{layer}.weight", weight)])
 
 
 def _cut(*_arguments: object) -> NoReturn:

@@ -1,4 +1,4 @@
-"""Runs vLLM up to a validated VllmConfig: no worker starts and no weight is read."""
+"""Runs vLLM up to the point where its first worker would compute. No weight is read."""
 
 import argparse
 import importlib
@@ -9,8 +9,11 @@ import sys
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NoReturn
+from unittest.mock import MagicMock
 
+import vllm_workers
 from harness import Cut
+from pretence import MockPackages, machine, pretend_gpus, pretend_operators
 
 VARIABLES = {
     "VLLM_CACHE_ROOT": str(Path(sys.prefix, "cache")),
@@ -25,9 +28,13 @@ _PRELOADED = (
     "vllm.entrypoints.cli.serve",
     "vllm.model_executor.models.llama",
 )
+_COMPILED = (
+    "vllm._C_stable_libtorch",
+    "vllm._moe_C_stable_libtorch",
+    "vllm.vllm_flash_attn._vllm_fa2_C",
+    "vllm.vllm_flash_attn._vllm_fa3_C",
+)
 _CUTS = (
-    ("vllm.v1.engine.llm_engine:LLMEngine", "__init__"),
-    ("vllm.v1.engine.async_llm:AsyncLLM", "__init__"),
     ("vllm.entrypoints.cli.serve", "launch_core_engines"),
     ("vllm.entrypoints.cli.serve", "CoreEngineProcManager"),
     ("vllm.entrypoints.cli.serve", "MultiprocExecutor"),
@@ -37,14 +44,20 @@ _CUTS = (
 def prepare() -> None:
     """Imports vLLM once, so that each example only has to fork."""
     logging.disable()
-    platform = pkgutil.resolve_name("vllm.platforms:current_platform")
-    if platform.is_unspecified():
-        type(platform).device_type = "cpu"
+    _pretend_cuda()
     for module in _PRELOADED:
         importlib.import_module(module)
     logging.disable(logging.NOTSET)
+    # Only now, so that the libraries which are loaded go on taking them for absent.
+    sys.meta_path.append(MockPackages("torchvision", "cutlass", "cuda", "quack"))
     for owner, name in _CUTS:
         setattr(pkgutil.resolve_name(owner), name, _cut)
+    for engine in ("llm_engine:LLMEngine", "async_llm:AsyncLLM"):
+        pkgutil.resolve_name(f"vllm.v1.engine.{engine}").__init__ = _start_workers
+    arguments = pkgutil.resolve_name("vllm.engine.arg_utils:EngineArgs")
+    arguments.from_cli_args = classmethod(_noting_adapters(arguments.from_cli_args.__func__))
+    # A class is inspected in this process, since a new one wouldn't pretend.
+    pkgutil.resolve_name("vllm.model_executor.models.registry")._run_in_subprocess = lambda f: f()
 
 
 def server_parser() -> argparse.ArgumentParser:
@@ -63,6 +76,31 @@ def probe(path: str, callee: Any) -> tuple[list[Any], Callable[..., object]] | N
     shutil.copy(Path(__file__).with_name("small_model.json"), model / "config.json")
     configs = [each for each in vars(sys.modules["vllm.config"]).values() if isinstance(each, type)]
     return configs, lambda **keywords: callee(str(model), **keywords).create_engine_config()
+
+
+def _pretend_cuda() -> None:
+    pretend_gpus()
+    pretend_operators("_C", "_moe_C")
+    sys.meta_path.insert(0, MockPackages(*_COMPILED))
+    cuda = pkgutil.resolve_name("vllm.platforms.cuda:NonNvmlCudaPlatform")
+    cuda.device_count = classmethod(lambda cls: machine.visible())
+    cuda.get_device_capability = classmethod(cuda.get_device_capability.__func__.__wrapped__)
+    sys.modules["vllm.platforms"]._current_platform = cuda()
+    triton = pkgutil.resolve_name("vllm.triton_utils:triton")
+    triton.Config = lambda kwargs, **options: MagicMock(kwargs=kwargs, **options)
+
+
+def _noting_adapters(from_cli_args: Any) -> Any:
+    def noting(cls: type, args: argparse.Namespace) -> Any:
+        vllm_workers.adapters[:] = [each.path for each in getattr(args, "lora_modules", None) or ()]
+        return from_cli_args(cls, args)
+
+    return noting
+
+
+def _start_workers(self: object, vllm_config: Any, *_arguments: Any, **_keywords: Any) -> NoReturn:
+    vllm_workers.start(vllm_config)
+    raise Cut
 
 
 def _cut(*_arguments: object, **_keywords: object) -> NoReturn:
