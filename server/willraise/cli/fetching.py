@@ -1,10 +1,10 @@
-"""Fetches releases for the commands that need them, and shows how that goes."""
+"""Fetches releases for the commands that need them, and shows how a download goes."""
 
 from __future__ import annotations
 
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 
 from willraise.base.errors import WillraiseError
@@ -35,26 +35,33 @@ def fetch_release(library: Library, version: str, root: Path, settings: Settings
 
 @contextmanager
 def progress_display() -> Iterator[Callable[[Progress], None]]:
+    """That of releases, in bytes."""
+    with _bars(in_bytes=True) as show:
+        yield lambda step: show(f"{step.name} {step.version}", step.received, step.expected)
+
+
+def file_progress() -> AbstractContextManager[Callable[[str, int, int | None], None]]:
+    """That of models, in files."""
+    return _bars(in_bytes=False)
+
+
+@contextmanager
+def _bars(*, in_bytes: bool) -> Iterator[Callable[[str, int, int | None], None]]:
     """A bar for each download on a terminal, and a line for each elsewhere."""
     if not sys.stderr.isatty():
-        yield _announce
+        yield lambda name, done, _: None if done else say(f"Fetching {name}")
         return
     from rich import progress
     from rich.console import Console
 
-    columns = ("{task.description}", progress.BarColumn(), progress.DownloadColumn())
+    amount = progress.DownloadColumn() if in_bytes else progress.MofNCompleteColumn()
+    columns = ("{task.description}", progress.BarColumn(), amount)
     with progress.Progress(*columns, console=Console(stderr=True), transient=True) as bars:
         tasks: dict[str, progress.TaskID] = {}
 
-        def show(step: Progress) -> None:
-            title = f"Fetching {step.name} {step.version}"
-            if title not in tasks:
-                tasks[title] = bars.add_task(title, total=None)
-            bars.update(tasks[title], completed=step.received, total=step.expected)
+        def show(name: str, done: int, total: int | None) -> None:
+            if name not in tasks:
+                tasks[name] = bars.add_task(f"Fetching {name}", total=None)
+            bars.update(tasks[name], completed=done, total=total)
 
         yield show
-
-
-def _announce(step: Progress) -> None:
-    if step.received == 0:
-        say(f"Fetching {step.name} {step.version}")

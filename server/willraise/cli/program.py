@@ -24,6 +24,7 @@ _COMMANDS = {
     "server": "run the language server on standard input and output",
     "explain": "explain a code, an error message or a traceback",
     "sources": "fetch a library's source, to check against it without installing it",
+    "models": "fetch a hub model's configuration, to check against it without its weights",
     "catalog": "work with catalog entries",
 }
 _FAILED = 2

@@ -44,6 +44,7 @@ class Result:
     """Those of `found` that the quick pass doesn't see."""
     releases: tuple[Release, ...] = ()
     missing: tuple[MissingSource, ...] = ()
+    missing_models: tuple[str, ...] = ()
     notices: tuple[str, ...] = ()
     refusal: str | None = None
     """Why the document could not be checked, so that silence doesn't pass for a clean result."""
@@ -101,6 +102,7 @@ def check(
                 workspaces.project_of(snapshot.path),
                 found=result.found + tuple((document, finding) for finding in report.findings),
                 missing=result.missing + report.missing_sources,
+                missing_models=result.missing_models + report.missing_models,
                 releases=(*result.releases, *_releases(workspace, document)),
                 notices=result.notices + report.notices,
                 skipped=(*result.skipped, *haste.skipped),

@@ -53,12 +53,19 @@ def run(arguments: argparse.Namespace) -> int:
         print(json.dumps([_as_json(each, places) for each in found], indent=2))
     for each in found if arguments.output_format != "json" else ():
         reason = f": {each.reason}" if each.reason else ""
+        reason += f" (without the files of {', '.join(each.missing_models)})" * bool(
+            each.missing_models
+        )
         print(
             printable(one_line(f"{places.label(each.span)}: {each.status} {each.subject}{reason}"))
         )
     failures = check_summary.print_problems(selection, outcomes, places)
     if not arguments.quiet and arguments.output_format != "json":
         say(f"Calls and commands: {check_summary.counts_of(found)}.")
+        if models := sorted({name for each in found for name in each.missing_models}):
+            say(
+                f"Models whose files are not here: {', '.join(models)}. Run `willraise models add`."
+            )
     return 2 if failures else int(any(each.status in _FAILING[arguments.fail_on] for each in found))
 
 
@@ -97,4 +104,5 @@ def _as_json(coverage: Coverage, places: Places) -> dict[str, object]:
         "status": coverage.status,
         "subject": coverage.subject,
         "reason": coverage.reason,
+        **({"missing_models": coverage.missing_models} if coverage.missing_models else {}),
     }

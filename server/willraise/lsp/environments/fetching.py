@@ -2,31 +2,25 @@
 
 from __future__ import annotations
 
-import asyncio
-import threading
 from collections.abc import Callable
-from concurrent.futures import Future
 from functools import partial
 from pathlib import Path
-from typing import TypeVar
 
 from lsprotocol import types
 
 from willraise.base.errors import WillraiseError
 from willraise.base.findings import MissingSource
-from willraise.lsp.progress import ClientProgress
+from willraise.lsp.environments.downloads import download
 from willraise.lsp.session import Session
 from willraise.lsp.worker import Priority
 from willraise.sources.fetch import FetchResult, add_sources
 from willraise.sources.fetch import Progress as Step
 
-T = TypeVar("T")
-
 _FETCH = "Fetch sources"
 
 
 class FetchOffers:
-    """The only part of the server that uses the network, and only when the user says so."""
+    """It uses the network only when the user says so."""
 
     def __init__(self, session: Session, on_fetched: Callable[[], None]) -> None:
         self._session = session
@@ -68,23 +62,16 @@ class FetchOffers:
         return True
 
     async def _download(self, requirement: str, project: Path) -> FetchResult | None:
-        """None as soon as the user cancels, even if the index has stopped answering."""
-        session, loop, stop = self._session, asyncio.get_running_loop(), threading.Event()
+        session = self._session
         add = await session.analyse(Priority.ACTIONS, lambda _: self._prepare(requirement, project))
-        with ClientProgress(session, f"willraise: fetching {requirement}", None) as progress:
 
+        def work(report: Callable[[str], None], cancelled: Callable[[], bool]) -> FetchResult:
             def show(step: Step) -> None:
-                message = f"{step.name} {step.version}, {step.received / 1e6:.0f} MB"
-                loop.call_soon_threadsafe(progress.report, message)
+                report(f"{step.name} {step.version}, {step.received / 1e6:.0f} MB")
 
-            work = _in_background(partial(add, progress=show, cancelled=stop.is_set))
-            try:
-                await progress.begin(on_cancel=work.cancel)
-                await asyncio.wait([work])
-                return None if work.cancelled() else work.result()
-            finally:
-                stop.set()
-                work.cancel()
+            return add(progress=show, cancelled=cancelled)
+
+        return await download(session, f"willraise: fetching {requirement}", work)
 
     def _prepare(self, requirement: str, project: Path) -> Callable[..., FetchResult]:
         workspace = self._session.workspaces.at(project)
@@ -114,18 +101,3 @@ class FetchOffers:
         )
         if await connection.ask(question, [_FETCH, "Not now"]) == _FETCH:
             await self.fetch(missing, project)
-
-
-def _in_background(work: Callable[[], T]) -> asyncio.Future[T]:
-    """Unlike a thread of the loop's own pool, this one doesn't hold up the server's exit."""
-    outcome: Future[T] = Future()
-    outcome.set_running_or_notify_cancel()
-
-    def run() -> None:
-        try:
-            outcome.set_result(work())
-        except BaseException as error:
-            outcome.set_exception(error)
-
-    threading.Thread(target=run, name="willraise-fetch", daemon=True).start()
-    return asyncio.wrap_future(outcome)

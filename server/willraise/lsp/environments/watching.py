@@ -13,6 +13,7 @@ from lsprotocol import types
 from willraise.base.findings import MissingSource
 from willraise.lsp.checks import Checks
 from willraise.lsp.environments.fetching import FetchOffers
+from willraise.lsp.environments.models import ModelOffers
 from willraise.lsp.environments.statuses import STATUS, status_of
 from willraise.lsp.results import Result
 from willraise.lsp.session import Session
@@ -37,6 +38,7 @@ class Environments:
         self._session = session
         self._checks = checks
         self._fetcher = FetchOffers(session, self.wake)
+        self._models = ModelOffers(session, self.wake)
         self._woken = asyncio.Event()
         self._statuses: list[ProjectStatus] = []
         self._sent: object = None
@@ -71,6 +73,10 @@ class Environments:
         results = self._checks.results()
         for missing, project in _lacking(results):
             self._fetcher.offer(missing, project)
+        # A model's files say little without the library's source, so that question comes first.
+        for result in (each for each in results if not each.missing):
+            if result.project:
+                self._models.offer(result.missing_models, result.project)
         if not (self._session.abilities.status and self._statuses):
             return
         status = status_of(self._statuses, results)
@@ -83,13 +89,16 @@ class Environments:
         named = {identity(uri) for uri in uris if isinstance(uri, str)}
         snapshots = self._session.buffers.snapshots
         chosen = [each for key, each in snapshots.items() if key in named or not named]
-        lacking = _lacking(filter(None, [await self._checks.result(each) for each in chosen]))
-        if not lacking:
+        results = [*filter(None, [await self._checks.result(each) for each in chosen])]
+        lacking, models = _lacking(results), [n for r in results for n in r.missing_models]
+        if not lacking and not models:
             message = "no open document uses a library that is missing."
             self._session.connection.show(message, types.MessageType.Info)
         for missing, project in lacking:
             if not await self._fetcher.fetch(missing, project):
                 return
+        if models and not lacking:
+            await self._models.fetch(models)
 
     async def _look(self, priority: Priority) -> None:
         session = self._session

@@ -15,7 +15,7 @@ from pathlib import Path
 from willraise.base.errors import WillraiseError
 from willraise.sources.disk.decoding import read_regular_file
 
-RESULTS, INDEX, SOURCES = "results-v2", "index-v2", "sources-v1"
+RESULTS, INDEX, SOURCES, MODELS = "results-v2", "index-v2", "sources-v1", "models-v1"
 
 _MAX_ENTRY_BYTES = 256 * 1024 * 1024
 _TAG = "CACHEDIR.TAG"
@@ -51,7 +51,7 @@ def claim_cache() -> None:
         _remove_outdated(root / name)
     if _TAG in names or not root.stat().st_mode & stat.S_IWUSR:
         return
-    if names <= {RESULTS, INDEX, SOURCES, *_OUTDATED}:
+    if names <= {RESULTS, INDEX, SOURCES, MODELS, *_OUTDATED}:
         for path in (root, *_below(root)):
             _make_private(path)
         write_atomically(root / _TAG, _TAG_TEXT)

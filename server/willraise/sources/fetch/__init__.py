@@ -1,4 +1,4 @@
-"""Fetches libraries' Python files into the cache.
+"""Fetches libraries' Python files, and models' small files, into the cache.
 
 This is the only code that uses the network. It knows nothing of checking.
 """

@@ -4,12 +4,8 @@ from __future__ import annotations
 
 import contextlib
 import json
-import os
-import shutil
-import tempfile
 import threading
-import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
@@ -17,7 +13,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from packaging.requirements import Requirement
 
 from willraise.base.errors import Cancelled, WillraiseError
-from willraise.sources.disk.cache import claim_cache, make_private_folder, write_atomically
+from willraise.sources.disk.cache import make_private_folder, write_atomically
 from willraise.sources.disk.files import Files
 from willraise.sources.environments.choosing import ProjectRequirements
 from willraise.sources.environments.distributions import canonical_name
@@ -31,13 +27,11 @@ from willraise.sources.environments.releases import (
 )
 from willraise.sources.environments.wanted import Wanted
 from willraise.sources.fetch.requirements import parse_requirement, required_by
+from willraise.sources.fetch.staging import move_into_place, work_folder, writing
 from willraise.sources.fetch.unpacking import measure
 
 if TYPE_CHECKING:
     from willraise.sources.fetch.fetcher import Fetcher
-
-_WORK_PREFIX = ".work-"
-_ABANDONED_AFTER_SECONDS = 6 * 3600
 
 
 class Progress(NamedTuple):
@@ -101,7 +95,7 @@ def remove_sources(requirement: str) -> list[Release]:
     if not releases:
         raise WillraiseError(f"{wanted} has not been fetched")
     for release in releases:
-        with _work_folder() as work:
+        with work_folder(store_folder()) as work:
             release.folder.rename(work / "old")
         with contextlib.suppress(OSError):
             release.folder.parent.rmdir()
@@ -155,7 +149,7 @@ class _Session:
                 obtained.append(dependency)
         versions = release.dependencies | {each.name: each.version for each in obtained[1:]}
         if versions != release.dependencies:
-            with _writing():
+            with writing(store_folder()):
                 _write_manifest(replace(release, dependencies=versions), release.folder)
 
     def _narrowed(self, requirement: Requirement) -> Requirement:
@@ -172,7 +166,7 @@ class _Session:
             ):
                 if release.is_aside and not self._aside:
                     release = replace(release, is_aside=False)
-                    with _writing():
+                    with writing(store_folder()):
                         _write_manifest(release, release.folder)
                 known = (*self.outcome.added, *self.outcome.present)
                 if all(each.folder != release.folder for each in known):
@@ -202,13 +196,13 @@ class _Session:
 
         report(0, None)
         folder = store_folder() / wheel.name / version
-        with _work_folder() as work:
+        with work_folder(store_folder()) as work:
             staged = work / "new"
             make_private_folder(staged)
             files, size = fetcher.fetch(wheel, staged / SITE_NAME, report, self._poll)
             release = Release(wheel.name, version, folder, files, size, {}, self._aside)
             _write_manifest(release, staged)
-            _move_into_place(staged, folder, work / "old")
+            move_into_place(staged, folder, work / "old", MANIFEST_NAME)
         self.outcome.added.append(release)
         return release
 
@@ -230,42 +224,3 @@ def _write_manifest(release: Release, folder: Path) -> None:
     manifest = {"files": release.files, "size": release.size, "dependencies": release.dependencies}
     manifest |= {"aside": True} if release.is_aside else {}
     write_atomically(folder / MANIFEST_NAME, json.dumps(manifest, indent=2).encode())
-
-
-def _move_into_place(staged: Path, folder: Path, discarded: Path) -> None:
-    make_private_folder(folder.parent)
-    with contextlib.suppress(FileNotFoundError):
-        folder.rename(discarded)
-    try:
-        staged.rename(folder)
-    except OSError:
-        # Another process may have put the same release there in the meantime.
-        if not (folder / MANIFEST_NAME).is_file():
-            raise
-
-
-@contextlib.contextmanager
-def _work_folder() -> Iterator[Path]:
-    """A hidden folder in the store, deleted afterwards or, after a kill, by a later run."""
-    store = store_folder()
-    with _writing():
-        claim_cache()
-        make_private_folder(store)
-        for abandoned in store.glob(_WORK_PREFIX + "*"):
-            with contextlib.suppress(OSError):
-                if time.time() - os.path.getmtime(abandoned) > _ABANDONED_AFTER_SECONDS:
-                    shutil.rmtree(abandoned)
-        work = Path(tempfile.mkdtemp(prefix=_WORK_PREFIX, dir=store))
-        try:
-            yield work
-        finally:
-            shutil.rmtree(work, ignore_errors=True)
-
-
-@contextlib.contextmanager
-def _writing() -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        cause = (error.strerror or str(error)).lower()
-        raise WillraiseError(f"can't write to {store_folder()}: {cause}") from None
