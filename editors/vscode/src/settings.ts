@@ -18,6 +18,7 @@ export function settingsFor(resource: vscode.Uri | undefined) {
     python: filled(settings.get("python")),
     extraSearchPaths: filled(settings.get("extraSearchPaths")),
     catalogPaths: filled(settings.get("catalogPaths")),
+    gpu: settings.get("gpu"),
     ignore: settings.get("ignore"),
     inferReceivers: settings.get("inferReceivers"),
     diagnosticMode: settings.get("diagnosticMode"),

@@ -169,6 +169,8 @@ class Coverage:
     """Why not all of it was checked, and what the user can do."""
     wanted: str | None = None
     """The release that it names for itself, such as "name==1.0"."""
+    missing_models: tuple[str, ...] = ()
+    """The hub models that it names, and whose files are not here."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -187,6 +189,8 @@ class Report:
     coverage: tuple[Coverage, ...] = ()
     in_baseline: int = 0
     """How many findings were left out because the baseline has them."""
+    missing_models: tuple[str, ...] = ()
+    """The hub models that it names, and whose files are not here."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 
 from willraise.base.findings import Span
+from willraise.base.machines import Wanted
 from willraise.base.text import Text
 from willraise.catalog.images import Images
 from willraise.launch.mapped import UNKNOWN, Mapped, Read, Stretch
@@ -192,6 +193,9 @@ class Command:
     """Whether the words may well be meant for another program, or another release."""
     drops_unknown: bool = False
     """Whether the flags that the program doesn't have never get to it."""
+    gpus: Wanted = field(default_factory=Wanted)
+    published: tuple[str, ...] = ()
+    """How its container's ports are reached from the host, as in `8001:8000`, or `host`."""
 
     def supposed(self, clause: str, *, is_guess: bool = False) -> Command:
         """The same words as a part of a command, if something holds."""

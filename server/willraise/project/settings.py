@@ -53,6 +53,10 @@ class Settings:
     images: tuple[ImageSetting, ...] = ()
     pass_through: tuple[PassThrough, ...] = ()
     baseline: Path | None = None
+    gpu: str | None = None
+    """The machine of the programs that state none, such as `A100-80GB:4`."""
+    server: str | None = None
+    """The launch command, or the file with it, that local requests go to."""
     release: Imposed | None = None
     """Set by a command, and never by the user's settings."""
 
@@ -181,6 +185,12 @@ def _flag(value: object, root: Path) -> bool:
     return value
 
 
+def _text(value: object, root: Path) -> str:
+    if not isinstance(value, str):
+        raise ValueError("a string")
+    return value
+
+
 def _strings(value: object, root: Path) -> tuple[str, ...]:
     if not isinstance(value, list | tuple) or not all(isinstance(v, str | Path) for v in value):
         raise ValueError("a list of strings")
@@ -250,6 +260,8 @@ _READERS: dict[str, Callable[[object, Path], Any]] = {
     "infer-receivers": _flag,
     "cache": _flag,
     "baseline": _path,
+    "gpu": lambda value, root: _text(str(value) if type(value) is int else value, root),
+    "server": _text,
     "images": lambda value, root: read_images(value),
     "pass-through": lambda value, root: read_pass_through(value),
 }

@@ -30,6 +30,11 @@ def add_selection(parser: argparse.ArgumentParser) -> None:
     add("--python", metavar="EXE_OR_VENV", help="the environment that the code will run in")
     add("--extra-search-path", action="append", metavar="DIR", help="look for modules here first")
 
+    add = parser.add_argument_group("where the code runs").add_argument
+    add(
+        "--gpu", metavar="CARD:COUNT", help="the GPUs of code that states none, such as A100-80GB:4"
+    )
+
     add = parser.add_argument_group("which files").add_argument
     add("--exclude", action="append", metavar="PATTERN", help="skip these, as .gitignore would")
     add("--force-exclude", action="store_true", help="skip named files as a folder's would be")
@@ -76,6 +81,7 @@ def overrides(arguments: argparse.Namespace) -> dict[str, object]:
     return {
         "python": python,
         "extra-search-paths": [os.path.abspath(path) for path in arguments.extra_search_path or ()],
+        "gpu": arguments.gpu,
         "exclude": arguments.exclude,
         "ignore": list(codes),
         "respect-gitignore": False if arguments.no_respect_gitignore else None,

@@ -20,15 +20,8 @@ from willraise.project.discovery import Project
 from willraise.sources import Environment
 from willraise.sources.disk.cache import RESULTS, cache_folder, load_entry, store_entry
 from willraise.sources.disk.files import stamp_of
+from willraise.sources.disk.hub_models import HUB_CACHE_VARIABLES
 
-# These decide where a model's files are looked for.
-_MODEL_CACHE_VARIABLES = (
-    "HF_HUB_CACHE",
-    "HUGGINGFACE_HUB_CACHE",
-    "HF_HOME",
-    "XDG_CACHE_HOME",
-    "HOME",
-)
 _MOST_TRAILS = 64
 _STORE_SECONDS = 1.0
 _STORING_SHARE = 0.02
@@ -42,7 +35,7 @@ class ResultCache:
     def __init__(self, project: Project, environment: Environment, *, fixes: bool) -> None:
         identity = ascii((project, environment.search_paths, fixes))
         catalogs = _fingerprint(project.settings.catalog_paths)
-        model_folders = [os.environ.get(name) for name in _MODEL_CACHE_VARIABLES]
+        model_folders = [os.environ.get(name) for name in (*HUB_CACHE_VARIABLES, "HOME")]
         self._key = f"{identity} {_own_fingerprint()} {catalogs} {model_folders}"
         self._file = cache_folder() / RESULTS / f"{zlib.crc32(identity.encode()):08x}"
         self._trails = self._load()

@@ -13,6 +13,7 @@ from willraise.base.text import Text
 from willraise.catalog.images import Images
 from willraise.launch.commands import Command, Container, EntryPoint, Word
 from willraise.launch.formats.compose_strings import by_default, interpolated, read_env_file, split
+from willraise.launch.formats.yaml_gpus import of_service
 from willraise.launch.formats.yaml_nodes import Node, YamlFile
 from willraise.launch.installs import alters_libraries
 from willraise.launch.mapped import UNKNOWN
@@ -109,8 +110,8 @@ class Compose:
         words = [
             word if word.span.path == name.path else replace(word, span=name) for word in words
         ]
-        command = Command(tuple(words), self._environment(layers), None)
-        return replace(command, container=container, entry_point=unasked)
+        command = Command(tuple(words), self._environment(layers), None, published=_ports(layers))
+        return replace(command, container=container, entry_point=unasked, gpus=of_service(layers))
 
     def _environment(self, layers: _Layers) -> dict[str, Word]:
         variables: dict[str, Word] = {}
@@ -124,6 +125,14 @@ class Compose:
         for node in _all(layers, "environment"):
             variables.update(_variables(node))
         return variables
+
+
+def _ports(layers: _Layers) -> tuple[str, ...]:
+    ports = (each for layer in layers for each in layer.listed("ports"))
+    long = "{}:{}".format
+    texts = [each.text or long(each.text_of("published"), each.text_of("target")) for each in ports]
+    mode = _last(layers, "network_mode")
+    return ("host",) if mode and mode.text == "host" else tuple(map(by_default, texts))
 
 
 def _container(layers: _Layers) -> Container:

@@ -10,6 +10,7 @@ from functools import cached_property
 
 from willraise.catalog.images import Images
 from willraise.launch.commands import Command, Container, EntryPoint, Word
+from willraise.launch.formats.yaml_gpus import of_container
 from willraise.launch.formats.yaml_nodes import Node, YamlFile
 from willraise.launch.installs import alters_libraries
 from willraise.launch.mapped import UNKNOWN, Mapped, Read, Stretch
@@ -21,6 +22,7 @@ MAX_VALUE_LENGTH = 10_000
 _VARIABLE = re.compile(r"\$\$|\$\(([A-Za-z_][\w.-]*)\)|\$\{[A-Za-z_]\w*\}")
 _BARE_VARIABLE = re.compile(r"\$[A-Za-z_]\w*")
 
+_LISTS = ("containers", "initContainers")
 _IS_STARTED = "a container is started with these words"
 
 _Variables = dict[str, Word]
@@ -34,12 +36,10 @@ class Kubernetes:
         self._file = file
 
     def commands(self, root: Node) -> Iterator[Command]:
-        for node, is_container in _containers(root):
+        for node, pod in _containers(root):
             with suppress(Unreadable):
-                command = self._command(node)
-                yield (
-                    command if is_container or not command.words else command.supposed(_IS_STARTED)
-                )
+                command = replace(self._command(node), gpus=of_container(node, pod))
+                yield command if pod or not command.words else command.supposed(_IS_STARTED)
 
     def _command(self, node: Node) -> Command:
         fields = node.fields
@@ -137,22 +137,21 @@ def _image_of(node: Node) -> str | None:
     return f"{registry}/{name}:{tag}".strip("/:") if name else None
 
 
-def _containers(root: Node) -> Iterator[tuple[Node, bool]]:
-    """Each with whether Kubernetes itself takes it for one."""
+def _containers(root: Node) -> Iterator[tuple[Node, Node | None]]:
+    """Each with its pod, if Kubernetes itself takes it for a container."""
     seen = {id(root.fields["services"].raw)} if root.under("services") else set()
-    pending = [(root, False)]
+    pending: list[tuple[Node, Node | None]] = [(root, None)]
     while pending:
-        node, is_container = pending.pop()
+        node, pod = pending.pop()
         if id(node.raw) in seen:
             continue
         seen.add(id(node.raw))
         if node.is_list:
-            pending += [(item, is_container) for item in reversed(node.items)]
-        elif is_container or node.listed("command") or (node.listed("args") and _has_image(node)):
-            yield node, is_container
-        if not is_container:
-            entries = reversed(node.entries)
-            pending += [(each, each.name in ("containers", "initContainers")) for each in entries]
+            pending += [(item, pod) for item in reversed(node.items)]
+        elif pod or node.listed("command") or (node.listed("args") and _has_image(node)):
+            yield node, pod
+        if pod is None:
+            pending += [(e, node if e.name in _LISTS else None) for e in reversed(node.entries)]
 
 
 def _has_image(node: Node) -> bool:

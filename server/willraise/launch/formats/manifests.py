@@ -12,6 +12,7 @@ from willraise.launch.formats import charts
 from willraise.launch.formats.compose import Compose
 from willraise.launch.formats.kubernetes import Kubernetes
 from willraise.launch.formats.loose_yaml import LooseYaml
+from willraise.launch.formats.yaml_gpus import of_task
 from willraise.launch.formats.yaml_nodes import Node, YamlFile
 from willraise.launch.mapped import Mapped
 from willraise.launch.shell.collector import Shell
@@ -88,4 +89,4 @@ def _job(scopes: list[Node]) -> Iterator[Command]:
     for key in ("setup", "run"):
         if scopes[-1].text_of(key) is not None:
             words = shell_words(scopes[-1].fields[key].word().content)
-            yield Command(words, environment, None, Container())
+            yield Command(words, environment, None, Container(), gpus=of_task(scopes[0]))

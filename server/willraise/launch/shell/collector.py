@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from willraise.base.findings import Span
+from willraise.base.machines import Wanted
 from willraise.catalog.routes import Routes
 from willraise.launch.commands import (
     Command,
@@ -19,6 +20,7 @@ from willraise.launch.commands import (
     Venv,
     Word,
 )
+from willraise.launch.gpus import of_job_header
 from willraise.launch.installs import Installs
 from willraise.launch.mapped import UNKNOWN, Mapped, Stretch
 from willraise.launch.placeholders import without_template_blanks
@@ -42,6 +44,7 @@ if TYPE_CHECKING:
 MAX_STEPS = 300_000
 MAX_DEPTH = 60
 
+_INHERITED = ("container", "handled", "gpus", "published")
 _TOO_LONG = f"only the commands in the first {MAX_STEPS:,} steps of the script were checked"
 _TEMPLATE = re.compile(r"\$?\{\{[^{}\n]{0,500}\}\}|\{%[^\n]{0,500}?%\}")
 
@@ -86,6 +89,8 @@ class Shell:
         self.venv: Venv | None = None
         """The one that was last activated. A reader pastes a page's next block into that shell."""
         self.container: Container | None = None
+        self.gpus = Wanted()
+        self.published: tuple[str, ...] = ()
         self.handled = False
         self.rehearsing = False
         self.jumps = Jumps()
@@ -99,7 +104,8 @@ class Shell:
         started = startup.shebang(text.text) or ["zsh" if is_zsh else "sh"]
         dialect, export_all = startup.dialect(started, text.text), startup.exports_all(started)
         container = Container() if startup.runs_in_container(text.text) else self.container
-        with suppress(_OutOfSteps, Unreadable), self.setting(dialect=dialect, container=container):
+        setting = self.setting(dialect=dialect, container=container, gpus=of_job_header(text.text))
+        with suppress(_OutOfSteps, Unreadable), setting:
             state = ShellState(export_all=export_all, venv=self.venv, script=path)
             self.run_nested(text.substitute(_TEMPLATE, UNKNOWN), state)
             while self.uncalled:
@@ -172,6 +178,8 @@ class Shell:
             self.lists.append(FlagList(name, tuple(words)))
 
     def launch(self, written: Command) -> None:
+        gpus, published = written.gpus if any(written.gpus) else self.gpus, written.published
+        written = replace(written, gpus=gpus, published=published or self.published)
         command = None if self.rehearsing else unwrap(written, self.images)
         if command is None:
             return
@@ -190,7 +198,8 @@ class Shell:
         for name, value in command.environment.items():
             state.variables[name] = Variable((value,) if value else (), True, inherited=True)
         dialect = startup.dialect(started, text.text)
-        with self.setting(container=command.container, handled=command.handled, dialect=dialect):
+        around = {name: getattr(command, name) for name in _INHERITED}
+        with self.setting(dialect=dialect, **around):
             self.run_nested(text, state)
 
     def _add(self, command: Command) -> None:

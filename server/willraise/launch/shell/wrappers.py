@@ -6,7 +6,9 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from willraise.base.machines import Wanted
 from willraise.catalog.images import Images
+from willraise.launch import gpus
 from willraise.launch.commands import Command, Container, EntryPoint, Word, any_words_at, joined
 from willraise.launch.installs import alters_libraries, pins_in
 from willraise.launch.mapped import UNKNOWN, Mapped
@@ -200,7 +202,27 @@ def _take_off(command: Command, name: str) -> Command:
         venv=venv,
         pins=pins,
         entry_point=None,
+        gpus=_gpus_under(name, options, command.gpus),
     )
+
+
+def _gpus_under(wrapper: str, options: Options, outer: Wanted) -> Wanted:
+    if wrapper in ("ssh", "ray job submit"):
+        return gpus.ELSEWHERE
+    asked = gpus.of_slurm(_texts(options)) if wrapper in ("srun", "sbatch") else Wanted()
+    return asked if wrapper == "sbatch" or asked.is_elsewhere else asked.within(outer)
+
+
+def _published(options: Options) -> tuple[str, ...]:
+    return tuple(
+        value
+        for option, value in _texts(options)
+        if option in ("-p", "--publish") or (option in ("--net", "--network") and value == "host")
+    )
+
+
+def _texts(options: Options) -> list[tuple[str, str]]:
+    return [(option, value.text) for option, value in options if value]
 
 
 def _run_container(command: Command, skipped: int, images: Images) -> Command:
@@ -229,6 +251,8 @@ def _run_container(command: Command, skipped: int, images: Images) -> Command:
         container=container,
         venv=None,
         entry_point=unasked if unasked.length else None,
+        published=_published(options) if _program(command) in _ENGINES else ("host",),
+        gpus=gpus.of_container(_texts(options)).within(command.gpus),
     )
 
 
