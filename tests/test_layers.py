@@ -26,8 +26,10 @@ LAYERS = [
     "launch.pass_through",
     *("fixes", "suppressions", "notebooks"),
     *("analysis", "analysis.absent", "analysis.reuse", "analysis.environment", "analysis.python"),
-    *("analysis.assists", "analysis.commands", "analysis.explain", "analysis.checkers"),
-    *("analysis.coverage", "analysis.document_check", "analysis.hovering", "analysis.workspace"),
+    *("analysis.assists", "analysis.commands", "analysis.requests", "analysis.explain"),
+    "analysis.checkers",
+    *("analysis.named_models", "analysis.budget_hover", "analysis.coverage"),
+    *("analysis.document_check", "analysis.hovering", "analysis.workspace"),
     ("analysis.files", "analysis.verification", "analysis.releases"),
     "api",
     "__init__",
@@ -46,6 +48,7 @@ ONLY_IN = {
     "lsprotocol": "lsp",
     "libcst": ("fixes", "sources.parsing.newer_syntax"),
     "rich": "cli",
+    "huggingface_hub": "sources.fetch",
 }
 MOST_FILES_IN_A_FOLDER = 25
 MOST_FILES_IN_THE_CYCLE = 35

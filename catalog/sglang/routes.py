@@ -27,12 +27,19 @@ PIPELINE_OPTIONS = ("model_path", "model_variant", "model_subfolder", "backend")
 
 def launch_server(argv):
     server_args = prepare_server_args(argv)
+    serving(
+        context_length=server_args.context_length,
+        allow_auto_truncate=server_args.allow_auto_truncate,
+    )
+    if on_disk(f"{server_args.model_path}/config.json") and hasattr(server_args, "model_impl"):
+        beside("classes").check_architecture(server_args)
     if hasattr(server_args, "resolve_once"):
         server_args.resolve_once()
     for other_server in ("encoder_only", "grpc_mode", "smg_grpc_mode"):
         if getattr(server_args, other_server, False):
             return
     server_args.check_server_args()
+    start_workers(server_args)
 
 
 def serve(argv):

@@ -10,6 +10,11 @@ PARSER_CLASS = (
     "vllm.utils.argparse_utils.FlexibleArgumentParser",
     "vllm.utils.FlexibleArgumentParser",
 )
+REQUEST_SETTINGS = (
+    *("served_model_name", "enable_auto_tool_choice", "tool_call_parser", "chat_template"),
+    *("tokenizer", "tokenizer_mode", "max_model_len", "revision", "middleware"),
+)
+NAME_VARIABLES = ("VLLM_SKIP_MODEL_NAME_VALIDATION", "VLLM_ALLOW_RUNTIME_LORA_UPDATING")
 
 
 def serve(argv):
@@ -98,6 +103,13 @@ def parse_part(name, argv):
 
 
 def start_server(args):
+    adapters = [each.name for each in getattr(args, "lora_modules", None) or ()]
+    serving(
+        model=getattr(args, "model_tag", None) or args.model,
+        adapters=adapters,
+        checks_names=not any(name in os.environ for name in NAME_VARIABLES),
+        **{name: getattr(args, name, None) for name in REQUEST_SETTINGS},
+    )
     if not args.tool_parser_plugin and not getattr(args, "reasoning_parser_plugin", None):
         validate = maybe(
             "vllm.entrypoints.common.cli_args.validate_api_server_args",
@@ -130,7 +142,8 @@ def start_headless(args):
 def configure(args, **options):
     context = need("vllm.usage.usage_lib.UsageContext").OPENAI_API_SERVER
     engine_args = need("vllm.engine.arg_utils.AsyncEngineArgs").from_cli_args(args)
-    engine_args.create_engine_config(usage_context=context, **options)
+    config = engine_args.create_engine_config(usage_context=context, **options)
+    start_workers(config, getattr(args, "lora_modules", None))
 
 
 def start_nothing(args):

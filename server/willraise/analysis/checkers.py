@@ -14,6 +14,7 @@ from willraise.sources import Sources
 
 if TYPE_CHECKING:
     from willraise.analysis.commands.documents import Launches
+    from willraise.analysis.requests.documents import Requests
 
 
 class Checkers:
@@ -35,6 +36,14 @@ class Checkers:
 
         return Launches(self.evaluator, self.catalog, self.python)
 
+    @cached_property
+    def requests(self) -> Requests:
+        """The checker of HTTP requests."""
+        from willraise.analysis.requests.documents import Requests
+        from willraise.analysis.requests.servers import Servers
+
+        return Requests(self.launches, self.python, Servers(self.project, self.launches.searcher))
+
     def sources_before(self, distribution: str, version: str) -> Sources:
         """A view of the release that an upgrade replaces: a fetched one, or else the installed."""
         if self._before is None:
@@ -49,3 +58,4 @@ class Checkers:
         """Drops how commands came out, after a file that they may read was edited."""
         if "launches" in vars(self):
             self.launches.forget()
+        vars(self).pop("requests", None)

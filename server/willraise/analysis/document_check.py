@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
 
-from willraise.analysis import signs
+from willraise.analysis import named_models, signs
 from willraise.analysis.checkers import Checkers
 from willraise.analysis.coverage.calls import CallLog
 from willraise.analysis.environment.missing_sources import missing_sources
@@ -41,6 +41,7 @@ class DocumentCheck:
         told = [span for f in findings for span in (f.span, *(each.span for each in f.written))]
         commands = launches.findings(document, self._manner.for_fixes) if launches else []
         findings += (f for f in commands if not any(map(f.span.overlaps, told)))
+        findings += (f for f in self.on_requests() if not any(map(f.span.overlaps, told)))
         kept = baseline.with_fingerprints(document, self._unsilenced(findings))
         new = self._new_among(kept)
         missing = self._missing()
@@ -53,7 +54,14 @@ class DocumentCheck:
             missing,
             coverage=self._coverage(missing) if self._is_covered else (),
             in_baseline=len(kept) - len(new),
+            missing_models=tuple(dict.fromkeys(each.name for each in self._missing_models)),
         )
+
+    def on_requests(self) -> list[Finding]:
+        """The findings on what the document sends to a server."""
+        if not (self._catalog.routes.endpoints and signs.may_request(self._document)):
+            return []
+        return self._checkers.requests.findings(self._document, self._manner.for_fixes)
 
     def in_snippets(self) -> Iterator[Finding]:
         """The findings in the Python blocks of a page."""
@@ -67,6 +75,15 @@ class DocumentCheck:
     @cached_property
     def _snippets(self) -> list[Snippet]:
         return snippets_of(self._document, self._catalog.libraries)
+
+    @cached_property
+    def _missing_models(self) -> list[named_models.NamedModel]:
+        named, files = (
+            named_models.named_models(self._checkers, self._document),
+            self._sources.files,
+        )
+        on_hub = named_models.on_the_hub(named, self._sources.root, files)
+        return [each for each in on_hub if not named_models.is_at_hand(each.name, files)]
 
     def _mistakes(self, document: Document, snippet: Snippet | None = None) -> list[PythonMistake]:
         manner = self._manner
@@ -134,4 +151,9 @@ class DocumentCheck:
             keys = {span for _, log, _ in self._logs for span in log.keys}
             commands = of_commands(self._launches, self._catalog, self._document)
             found += (each for each in commands if each.span not in keys)
-        return silencing.unwaived(self._document, sorted(found, key=lambda each: each.span))
+        found = sorted(map(self._with_models, found), key=lambda each: each.span)
+        return silencing.unwaived(self._document, found)
+
+    def _with_models(self, covered: Coverage) -> Coverage:
+        names = (each.name for each in self._missing_models if each.user == covered.span)
+        return replace(covered, missing_models=tuple(dict.fromkeys(names)))

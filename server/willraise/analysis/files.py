@@ -71,6 +71,16 @@ def check_source(workspace: Workspace, path: Path, text: str, *, fixes: bool) ->
     return replace(report, findings=tuple(sorted(map(_as_unicode, report.findings), key=_place)))
 
 
+def documents_in(path: Path) -> list[Document]:
+    """Those of a file on disk. Raises WillraiseError if it can't be read."""
+    text = read_source(path).text
+    if is_notebook(path):
+        from willraise.notebooks.joining import Notebook
+
+        return list(Notebook(path, ipynb.read_cells(text)).documents)
+    return [Document(path, text, language)] if (language := language_of(path, text)) else []
+
+
 def merged(reports: Sequence[Report]) -> Report:
     """One report for several documents, which says each thing once."""
     return Report(
@@ -81,6 +91,7 @@ def merged(reports: Sequence[Report]) -> Report:
         sum(report.internal_failures for report in reports),
         tuple(each for report in reports for each in report.coverage),
         sum(report.in_baseline for report in reports),
+        tuple(dict.fromkeys(name for report in reports for name in report.missing_models)),
     )
 
 

@@ -7,7 +7,8 @@ from dataclasses import replace
 
 from willraise.analysis import signs
 from willraise.analysis.assists import help
-from willraise.analysis.assists.hovers import Page
+from willraise.analysis.assists.hovers import Page, finding_hover
+from willraise.analysis.budget_hover import budget_hover
 from willraise.analysis.checkers import Checkers
 from willraise.analysis.coverage.calls import CallLog, is_on_a_callee
 from willraise.analysis.environment.missing_sources import missing_sources
@@ -24,6 +25,17 @@ _SAID = {
 
 def hover(checkers: Checkers, document: Document, line: int, column: int) -> Hover | None:
     """On the name of a program or a callee, it ends with how much is checked."""
+    budget = budget_hover(checkers, document, line, column)
+    shown = _explanation(checkers, document, line, column)
+    return _joined(budget, shown) if budget and shown else budget or shown
+
+
+def _explanation(checkers: Checkers, document: Document, line: int, column: int) -> Hover | None:
+    for finding in (
+        checkers.requests.findings(document, False) if signs.may_request(document) else ()
+    ):
+        if finding.span.contains(line, column):
+            return finding_hover(finding, checkers.catalog.entry(finding.code), checkers.catalog)
     if signs.may_launch(document, checkers.catalog):
         from willraise.analysis.coverage.commands import at_position
 
@@ -61,8 +73,10 @@ def _with_status(shown: Hover | None, covered: Iterable[Coverage]) -> Hover | No
     page = Page()
     page.help(_SAID[first.status].format(first.reason))
     status = page.hover(first.span)
-    if shown is None:
-        return status
+    return _joined(shown, status) if shown else status
+
+
+def _joined(first: Hover, second: Hover) -> Hover:
     return Hover(
-        shown.span, f"{shown.markdown}\n\n{status.markdown}", f"{shown.plain}\n\n{status.plain}"
+        first.span, f"{first.markdown}\n\n{second.markdown}", f"{first.plain}\n\n{second.plain}"
     )

@@ -47,6 +47,15 @@ def may_launch(document: Document, catalog: Catalog) -> bool:
     )
 
 
+def may_request(document: Document) -> bool:
+    """False only if the document posts nothing that a server could be asked about."""
+    return may_use_a_client(document.text) or ("curl" in document.text and "{" in document.text)
+
+
+def may_use_a_client(text: str) -> bool:
+    return ("base_url" in text and "completions" in text) or (".post(" in text and "json" in text)
+
+
 def _has_options(pattern: re.Pattern[str], text: str, catalog: Catalog, is_named: bool) -> bool:
     found = pattern.findall(text)
     flags = {flag.replace("-", "_") for flag, _ in found if flag}

@@ -18,6 +18,7 @@ from willraise.analysis.workspace import Workspace
 from willraise.base.documents import Document, Language
 from willraise.base.errors import WillraiseError
 from willraise.base.findings import Finding, Severity
+from willraise.base.machines import Machine
 from willraise.base.text import Text
 from willraise.catalog import Entry, Example, Site
 from willraise.catalog.entries import version_fits
@@ -93,6 +94,13 @@ def verify(settings: Settings, library: str, version: str, codes: Sequence[str])
     result.entries, result.examples, result.fixes = len(entries), len(programs), len(repairs)
     result.needing_gpu = [entry for entry in entries if entry.needs_gpu]
     return result
+
+
+def pretended(machine: Machine) -> dict[str, object]:
+    """What the runner is told of a machine. It has defaults for the rest."""
+    card = machine.card._asdict() if machine.card else {}
+    stated = {key: card.get(key) for key in ("name", "memory", "capability")}
+    return {key: value for key, value in (stated | {"count": machine.gpus}).items() if value}
 
 
 def run_tool(sources: Sources, script: str, *arguments: str | Path) -> None:

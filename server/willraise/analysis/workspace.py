@@ -139,10 +139,14 @@ class Workspace:
             on_command = self.may_launch(document) and checkers.launches.fixes(document, finding)
             if on_command or finding.fixes:
                 return on_command or finding.fixes
-            if _is_python(document):
+            again = DocumentCheck(checkers, document, Manner(for_fixes=True))
+            if finding.exception.startswith("HTTP "):
+                found = again.on_requests()
+            elif _is_python(document):
                 return help.fixes_for(checkers.thorough_python, document, finding)
-            again = DocumentCheck(checkers, document, Manner(for_fixes=True)).in_snippets()
-            return next((each.fixes for each in again if each.span == finding.span), ())
+            else:
+                found = list(again.in_snippets())
+            return next((each.fixes for each in found if each.span == finding.span), ())
 
     def hover(
         self, document: Document, line: int, column: int, cancelled: IsCancelled | None = None

@@ -74,6 +74,10 @@ class Library:
     server: Server | None = None
     variable_prefixes: tuple[str, ...] = ()
     """How the names of its environment variables start."""
+    other_models: tuple[str, ...] = ()
+    """The server's other options that name models or adapters."""
+    model_arguments: Mapping[str, tuple[int, str]] = field(default_factory=dict, hash=False)
+    """For a callable that takes a model or an adapter, the position and name of that argument."""
 
 
 def read_library(path: Path) -> Library:
@@ -92,11 +96,22 @@ def read_library(path: Path) -> Library:
         folder=path.parent,
         checkpoint=checkpoint,
         variable_prefixes=table.texts("variable-prefixes", _NAME, "starts of names"),
+        other_models=table.texts("other-models", _NAME, "keywords"),
+        model_arguments=_read_model_arguments(table),
         server=next((_read_server(each, checkpoint) for each in table.tables("server")), None),
         entry_points=tuple(_read_entry_point(each) for each in table.tables("entry-points")),
     )
     table.finish()
     return library
+
+
+def _read_model_arguments(table: TomlTable) -> dict[str, tuple[int, str]]:
+    given = table.mapping("model-arguments")
+    if not all(
+        isinstance(each, list) and [*map(type, each)] == [int, str] for each in given.values()
+    ):
+        table.fail("model-arguments", "must map a dotted path to a position and a keyword")
+    return {path: (position, keyword) for path, (position, keyword) in given.items()}
 
 
 def _read_server(table: TomlTable, checkpoint: str | None) -> Server:

@@ -34,6 +34,33 @@ class Route:
     """In place of `function`: one of the library's modules, which is run up to its parse."""
     entry_point: EntryPoint | None = None
     """In place of `function`: a callable that gets the flags as its keywords."""
+    workers: Workers | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Workers:
+    """A program that says what a library's workers do before they compute anything."""
+
+    library: str
+    program: Path
+    started_by: tuple[str, ...]
+    """The stops whose argument `parameter` they are started with."""
+    parameter: str
+    platform_methods: tuple[str, ...]
+    """Those of an unknown object that the program answers for a stated machine."""
+
+
+@dataclass(frozen=True, slots=True)
+class Endpoints:
+    """A program that says how a library's server answers a request."""
+
+    library: str
+    program: Path
+    port: int
+    """The default."""
+    paths: tuple[str, ...]
+    signs: tuple[tuple[str, frozenset[str]], ...]
+    """A path with keys that together show a body to be for it, wherever it is sent."""
 
 
 @dataclass
@@ -44,6 +71,9 @@ class Routes:
     """By the first words of the command. Any Python interpreter goes by `python`."""
     calls: dict[str, Route] = field(default_factory=dict)
     """Stand-ins for library functions that do their work in another process."""
+    workers: dict[str, Workers] = field(default_factory=dict)
+    endpoints: dict[str, Endpoints] = field(default_factory=dict)
+    """Both by library."""
     parser_builders: set[str] = field(default_factory=set)
     """Functions that add the same arguments to any parser, and so are evaluated once."""
     starters: set[str] = field(default_factory=set)
@@ -67,6 +97,8 @@ class Routes:
     def _add(self, other: Routes) -> None:
         self.commands.update(other.commands)
         self.calls.update(other.calls)
+        self.workers.update(other.workers)
+        self.endpoints.update(other.endpoints)
         self.parser_builders |= other.parser_builders
         self.starters |= other.starters
         self.images.known += other.images.known
@@ -83,19 +115,31 @@ class Routes:
 
 def _read(path: Path) -> Routes:
     table = TomlTable.parse(path, read_catalog_file(path))
-    library, program = table.text("library"), path.parent / table.text("program")
+    library, program = table.text("library"), _program(path, table)
     if not library.isidentifier():
         table.fail("library", "must be the name of a top-level package")
-    if program.suffix != ".py" or not program.is_file():
-        table.fail("program", "must name a Python file, relative to this one")
     routes = Routes(parser_builders=set(table.texts("parser-builders", _DOTTED, "dotted paths")))
     routes.starters = set(table.texts("starters", _DOTTED, "dotted paths"))
     documented_in = table.texts("documented-in", _DOTTED, "module names")
     model_options = table.texts("model-options", r"\w+", "destinations")
+    for each in table.tables("workers"):
+        routes.workers[library] = Workers(
+            library,
+            _program(path, each),
+            each.texts("started-by", _DOTTED, "dotted paths"),
+            each.text("parameter"),
+            each.texts("platform-methods", r"\w+", "names"),
+        )
+        each.finish()
+    for each in table.tables("endpoints"):
+        routes.endpoints[library] = _endpoints(library, _program(path, each), each)
+    workers = routes.workers.get(library)
     for each in table.tables("routes"):
         module = next(iter(each.texts("module", _DOTTED, "a module's name")), None)
         function = None if module else each.text("function")
-        route = Route(library, program, function, documented_in, model_options, module)
+        route = Route(
+            library, program, function, documented_in, model_options, module, None, workers
+        )
         commands = each.texts("commands", r"\S.*", "commands")
         calls = each.texts("calls", _DOTTED, "dotted paths")
         each.finish()
@@ -110,6 +154,22 @@ def _read(path: Path) -> Routes:
         routes.images.known += (Image(name, entry_point, library, versions) for name in names)
     table.finish()
     return routes
+
+
+def _endpoints(library: str, program: Path, table: TomlTable) -> Endpoints:
+    port, paths = table.value("port"), table.texts("paths", r"/\S*", "paths")
+    signs = [each.split() for each in table.texts("signs", r"/\S*( \w+)+", "a path and its keys")]
+    table.finish()
+    if type(port) is not int:
+        table.fail("port", "must be a number")
+    return Endpoints(library, program, port, paths, tuple((s[0], frozenset(s[1:])) for s in signs))
+
+
+def _program(path: Path, table: TomlTable) -> Path:
+    program = path.parent / table.text("program")
+    if program.suffix != ".py" or not program.is_file():
+        table.fail("program", "must name a Python file, relative to this one")
+    return program
 
 
 def _read_pass_through(path: Path) -> Routes:

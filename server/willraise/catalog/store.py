@@ -8,7 +8,9 @@ from pathlib import Path
 
 from willraise.base.errors import WillraiseError
 from willraise.base.findings import Kind
+from willraise.base.machines import Machine, Wanted
 from willraise.catalog.assumptions import Assumptions, read_assumptions
+from willraise.catalog.cards import Cards
 from willraise.catalog.entries import Entry
 from willraise.catalog.facts import Facts, facts_path, read_facts
 from willraise.catalog.history import History, history_path, read_history
@@ -64,8 +66,22 @@ class Catalog:
         routes.pass_through += self._settings.pass_through
         return routes
 
+    @cached_property
+    def cards(self) -> Cards:
+        """The kinds of GPU."""
+        cards = Cards.load(self.folders)
+        self._problems += cards.problems
+        return cards
+
+    def machine_for(self, wanted: Wanted) -> Machine:
+        """The machine of a command or a file, by what it asks for and by the settings."""
+        if not any(wanted) and self._settings.gpu is None:
+            return Machine()
+        return self.cards.machine_for(wanted, self.cards.machine(self._settings.gpu))
+
     def check_settings(self) -> None:
-        """Raises WillraiseError for a rule of the user's that leads nowhere."""
+        """Raises WillraiseError for an unknown card, or a rule of the user's that leads nowhere."""
+        self.machine_for(Wanted())
         for rule in (each for each in self._settings.pass_through if not self.route_to(each.to)):
             points = (p for each in self.libraries.values() for p in each.entry_points)
             known = [*map(" ".join, self.routes.commands), *(p.paths[0] for p in points)]
@@ -92,7 +108,7 @@ class Catalog:
     @property
     def problems(self) -> tuple[Problem, ...]:
         """The user's files that were left out, and the built-in ones among those read so far."""
-        _ = self.libraries, self.own_entries
+        _ = self.libraries, self.own_entries, self.folders[1:] and self.cards
         return (*self._problems, *self.routes.problems, *self.assumptions.problems)
 
     @property

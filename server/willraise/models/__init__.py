@@ -21,7 +21,7 @@ MODELS: dict[str, tuple[str, ...]] = {
     "_collections": ("stdlib.collections",),
     "transformers": ("libraries.checkpoints.configs",),
     "huggingface_hub": ("libraries.checkpoints.configs", "libraries.checkpoints.hub"),
-    "torch": ("libraries.checkpoints.dtypes",),
+    "torch": ("libraries.checkpoints.dtypes", "libraries.torch"),
     "safetensors": ("libraries.checkpoints.safetensors",),
     "datetime": ("stdlib.datetime",),
     "inspect": ("stdlib.inspect", "stdlib.signatures"),

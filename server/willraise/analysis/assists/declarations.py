@@ -12,7 +12,7 @@ from willraise.engine.syntax.nodes import last_name, statements_in
 from willraise.engine.values.arguments import Arguments
 from willraise.engine.values.frames import Frame
 from willraise.engine.values.hooks import CallHook
-from willraise.engine.values.kinds import Class, Instance, Module, Value, string_of
+from willraise.engine.values.kinds import Class, Instance, Module, Unknown, Value, string_of
 from willraise.engine.values.module_files import absolute_name
 from willraise.engine.values.run import Run, Stop
 from willraise.sources import ModuleFile, Sources
@@ -87,6 +87,11 @@ class _Following:
 
     def call(self, run: Run, callee: Value, arguments: Arguments) -> Value:
         return self._inner.call(run, callee, arguments)
+
+    def answer(
+        self, run: Run, method: Unknown, receiver: Value | None, arguments: Arguments
+    ) -> Value | None:
+        return self._inner.answer(run, method, receiver, arguments)
 
     def pass_over(self, run: Run, frame: Frame, arguments: Arguments) -> Value | None:
         self._entered(run, frame)

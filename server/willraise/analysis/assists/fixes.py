@@ -32,6 +32,7 @@ Search: TypeAlias = Generator[Trial, bool, tuple[Fix, ...]]
 def search(trials: Trials, mistake: PythonMistake, scene: Scene) -> Search:
     """Looks for the fixes that remove a mistake and add none. It gives the best first."""
     proposals = [
+        *remedies.from_workers(mistake, scene),
         *remedies.from_entry(mistake, scene),
         *remedies.for_import(mistake, scene, trials.python.evaluator.sources),
         *remedies.for_surplus_argument(trials, mistake, scene),

@@ -52,6 +52,13 @@ class Page:
         plain = "\n".join(f"- {item}" for item in items)
         self._add(f"**{_escaped(label)}**\n\n{markdown}", f"{label}:\n{plain}")
 
+    def table(self, rows: Sequence[tuple[str, str]]) -> None:
+        """Adds a table of figures, whose first row is its heading."""
+        lines = [f"| {_escaped(label)} | {_escaped(figure)} |" for label, figure in rows]
+        left, right = (max(len(row[side]) for row in rows) for side in (0, 1))
+        plain = (f"{label:<{left}}  {figure:>{right}}".rstrip() for label, figure in rows)
+        self._add("\n".join([lines[0], "|---|--:|", *lines[1:]]), "\n".join(plain))
+
     def help(self, text: str) -> None:
         """Adds a program's own help. Its paragraphs, lists and code spans keep their form."""
         for is_list, blocks in groupby(_blocks(text), key=lambda block: bool(block.bullet)):

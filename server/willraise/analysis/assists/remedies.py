@@ -8,10 +8,12 @@ from dataclasses import replace
 
 from willraise.analysis.absent.mistakes import prediction_in
 from willraise.analysis.assists.trials import Trials
+from willraise.analysis.environment.workers.results import offered_rules
 from willraise.analysis.python.reports import PythonMistake
 from willraise.analysis.reuse.runner import Meter
 from willraise.base.findings import Edit, Kind
 from willraise.catalog import Action, Remedy
+from willraise.catalog.remedies import remedies_for
 from willraise.fixes import elements, guesses, imports, options
 from willraise.fixes.advice import additions
 from willraise.fixes.literals import spell, with_value
@@ -53,6 +55,16 @@ def from_entry(mistake: PythonMistake, scene: Scene) -> Iterator[Proposal]:
             yield Proposal(remedy.title, _reimport(mistake, scene, remedy), rank, remedy.safe)
         else:
             yield from _on_option(scene, suspect if is_own else None, remedy, rank)
+
+
+def from_workers(mistake: PythonMistake, scene: Scene) -> Iterator[Proposal]:
+    """The values that the program for a library's workers has worked out."""
+    for remedy in remedies_for(offered_rules(mistake.failure.verdict.raised), None, None, None):
+        own = next((each for each in scene.suspects if each.name == remedy.option), None)
+        if own is not None and not own.is_name:
+            yield replacement(scene, own, remedy.value, Rank.PLAIN)
+        else:
+            yield from _on_option(scene, None, remedy, Rank.PLAIN)
 
 
 def for_import(mistake: PythonMistake, scene: Scene, sources: Sources) -> Iterator[Proposal]:

@@ -52,7 +52,7 @@ class Launches:
         self._evaluator = evaluator
         self._catalog = catalog
         self._python = python
-        self._searcher = Searcher(catalog, evaluator.sources, python)
+        self.searcher = Searcher(catalog, evaluator.sources, python)
         self._last: _Searched | None = None
 
     def forget(self) -> None:
@@ -179,8 +179,8 @@ class Launches:
     def _read(self, document: Document) -> _Searched:
         unsaved = dict(self._evaluator.sources.files.buffers)
         if self._last is None or self._last[:2] != (document, unsaved):
-            search = self._searcher.search(document)
-            targets = (self._searcher.target_of(document, each) for each in search.reading.commands)
+            search = self.searcher.search(document)
+            targets = (self.searcher.target_of(document, each) for each in search.reading.commands)
             found = list(islice(filter(None, targets), MAX_COMMANDS + 1))
             notices = list(dict.fromkeys(search.reading.skipped))
             if len(found) > MAX_COMMANDS:
@@ -189,7 +189,7 @@ class Launches:
         return self._last
 
     def _reading(self, document: Document) -> Reading:
-        return self._searcher.search(document).reading
+        return self.searcher.search(document).reading
 
     def _argument(self, target: Target, option: Option) -> Parameter | None:
         """Parses the words before any flag, so that no mistake keeps the parser from being seen."""
@@ -224,7 +224,7 @@ class Launches:
 
         reading, sources = self._read(document).search.reading, self._evaluator.sources
         reach = Reach(document, reading, self._python.project, sources)
-        target = partial(self._searcher.target_of, document)
+        target = partial(self.searcher.target_of, document)
         return Trials(document, reading, reach, self.checker, sources.files, self._reading, target)
 
 

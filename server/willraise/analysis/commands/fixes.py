@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from willraise.analysis.commands.reports import Found
 from willraise.base.findings import Kind
 from willraise.catalog import Action, Remedy
-from willraise.catalog.remedies import as_keyword
+from willraise.catalog.remedies import as_keyword, remedies_for
 from willraise.fixes import commands
 from willraise.fixes.commands import Change
 from willraise.fixes.entry_points import for_other_program
@@ -27,10 +27,12 @@ def candidate_changes(found: Found) -> list[Change]:
     value = first.part.text if first and not first.is_name else value
     # A remedy is spelt as flags when what is blamed is.
     option = found.option or "--"
-    remedies = found.entry.remedies(option, value, found.finding.exception) if found.entry else ()
+    rules = (*found.offered, *(found.entry.fixes if found.entry else ()))
+    remedies = remedies_for(rules, option, value, found.finding.exception)
     known = [change for remedy in remedies for change in _changes(mistake, remedy, option)]
     guessed = list(commands.guess_changes(mistake))
-    if found.entry and found.finding.site is None and found.finding.kind is Kind.CONFLICT:
+    is_told = found.entry and found.finding.site is None and found.finding.kind is Kind.CONFLICT
+    if is_told or found.offered:
         guessed = []
     return sorted(
         [*known, *guessed],

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from willraise.analysis.commands.targets import Target
 from willraise.base.findings import Span
+from willraise.base.machines import Machine
 from willraise.catalog.routes import Route
 from willraise.engine.values.origins import Deps, Origin, Written, written
 from willraise.launch.commands import Word
@@ -37,6 +38,8 @@ class Line:
     environment: tuple[tuple[str, str | None], ...]
     folders: tuple[Path, ...]
     reads_disk: bool
+    machine: Machine
+    sums_memory: bool = False
 
     @classmethod
     def of(cls, target: Target) -> Line:
@@ -47,6 +50,7 @@ class Line:
             tuple((name, word.text if word else None) for name, word in variables),
             target.folders,
             target.command.container is None,
+            target.machine,
         )
 
     @property

@@ -6,7 +6,8 @@ import ast
 from contextlib import suppress
 
 from willraise.analysis.commands.lines import Line, deps_at
-from willraise.analysis.environment.route_hooks import Misfit, function_of, member_at
+from willraise.analysis.environment.programs import Misfit, member_at
+from willraise.analysis.environment.route_hooks import function_of
 from willraise.base.findings import Kind
 from willraise.catalog.libraries import EntryPoint
 from willraise.catalog.routes import Route

@@ -12,12 +12,13 @@ from willraise.analysis.commands.code import TargetCode
 from willraise.analysis.commands.runs import CommandResult
 from willraise.analysis.commands.secrets import secrets_of
 from willraise.analysis.commands.targets import Target
-from willraise.analysis.environment.route_hooks import ROUTE_MODULE
+from willraise.analysis.environment.programs import without_routes
+from willraise.analysis.environment.workers.results import offered_rules
 from willraise.analysis.python import reports
 from willraise.analysis.secrets import NO_SECRETS, Secrets
 from willraise.base.findings import Finding, Kind, Related, Severity, Span
 from willraise.catalog import Catalog, Entry
-from willraise.catalog.remedies import as_flag
+from willraise.catalog.remedies import FixRule, as_flag
 from willraise.catalog.routes import Route
 from willraise.engine.checking.verdicts import Verdict
 from willraise.engine.values.origins import written
@@ -48,6 +49,7 @@ class Found:
     secrets: Secrets = NO_SECRETS
     is_refusal: bool = False
     """Whether it is the parser that refuses the word."""
+    offered: tuple[FixRule, ...] = ()
 
     def hiding(self, verdict: Verdict | None, files: Files) -> Found:
         """The same, with a finding that keeps the user's other values to itself."""
@@ -68,14 +70,8 @@ def from_source(
         mistake = _with_named_first(mistake, entry.options if entry else ())
         first = mistake.suspects[0] if mistake.suspects else None
         option = _option_name(first)
-    trace = [p for p in verdict.trace if not p.frame.module.name.endswith(ROUTE_MODULE)]
-    in_route = verdict.site and verdict.site.frame.module.name.endswith(ROUTE_MODULE)
-    shown = replace(
-        verdict,
-        message=_message(mistake) + _about_defaults(outcome, first),
-        trace=trace,
-        site=None if in_route else verdict.site,
-    )
+    message = _message(mistake) + _about_defaults(outcome, first)
+    shown = replace(without_routes(verdict), message=message)
     data = [
         origin for origin in written(verdict.deciding) if origin.data and origin.value is not None
     ]
@@ -97,6 +93,7 @@ def from_source(
         option,
         outcome.fault is not None,
         is_refusal=verdict.raised.detail is not None,
+        offered=tuple(offered_rules(verdict.raised)),
     )
 
 

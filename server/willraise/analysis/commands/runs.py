@@ -10,7 +10,9 @@ from willraise.analysis import grading
 from willraise.analysis.commands import programs
 from willraise.analysis.commands.lines import Line, positions_in
 from willraise.analysis.environment.evaluator import Evaluator
-from willraise.analysis.environment.route_hooks import ROUTE_MODULE, Misfit
+from willraise.analysis.environment.programs import ROUTE_MODULE, Misfit
+from willraise.analysis.environment.route_hooks import SERVING
+from willraise.analysis.environment.workers.results import Startup, startup_of
 from willraise.base import faults
 from willraise.catalog.routes import Route
 from willraise.engine.checking import disturbances, units, verdicts
@@ -51,6 +53,9 @@ class CommandResult:
     """What a route that doesn't fit has looked for in vain."""
     left_out: tuple[str, ...] = ()
     """The flags whose defaults decide the raise."""
+    startup: Startup | None = None
+    serving: tuple[tuple[str, object], ...] = ()
+    """The known settings of the server that it starts."""
 
     @property
     def fault(self) -> Fault | None:
@@ -75,9 +80,16 @@ def evaluate(evaluator: Evaluator, line: Line, graded: bool) -> CommandResult:
 
 def _evaluate(evaluator: Evaluator, line: Line, strict: bool) -> CommandResult:
     options = evaluator.options(evaluator.sources.root)
-    options = dataclasses.replace(options, folders=line.folders, strict=strict)
+    options = dataclasses.replace(
+        options,
+        folders=line.folders,
+        strict=strict,
+        machine=line.machine,
+        sums_memory=line.sums_memory,
+    )
     with units.running(evaluator.program, snippets.snippet_module("<command>"), options) as run:
         top, verdict, lacking, is_cut = run.frame, None, "", False
+        ended: object = None
         run.notes.set(IS_ELSEWHERE, not line.reads_disk)
         if strict:
             run.limit = STRICT_STEPS
@@ -88,11 +100,11 @@ def _evaluate(evaluator: Evaluator, line: Line, strict: bool) -> CommandResult:
                 run.frame, run.guard, run.handling = top, None, None
                 run.limit = run.steps + programs.SCRIPT_STEPS
                 verdict = verdicts.judge(run, raised, top, None)
-                lacking, is_cut = _lacking(raised), not raised.explicit
+                lacking, is_cut, ended = _lacking(raised), not raised.explicit, raised
                 run.explain(f"ended in {raised.exception}, {raised.frame.module.name}")
         except (OutOfSteps, Stop, RecursionError) as problem:
             lacking = str(problem) if isinstance(problem, Misfit) else ""
-            is_cut = not isinstance(problem, Finished)
+            is_cut, ended = not isinstance(problem, Finished), problem
             run.explain(f"gave up: {problem!r}")
         except Exception:
             is_cut = True
@@ -107,7 +119,11 @@ def _evaluate(evaluator: Evaluator, line: Line, strict: bool) -> CommandResult:
         parses = parses_of(run)
         ending = Ending.OPEN if parses.open else Ending.PARSED if is_cut else Ending.WHOLE
         ending = Ending.WHOLE if verdict else ending if parses.finished else Ending.UNPARSED
-        return CommandResult(verdict, frozenset(), tuple(parses.views), ending, lacking, left_out)
+        views, startup = tuple(parses.views), None if parses.open else startup_of(ended)
+        serving = () if parses.open else run.notes.get(SERVING)
+        return CommandResult(
+            verdict, frozenset(), views, ending, lacking, left_out, startup, serving
+        )
 
 
 def _lacking(raised: Raised) -> str:

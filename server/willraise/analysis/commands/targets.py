@@ -7,6 +7,7 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
+from willraise.base.machines import Machine
 from willraise.catalog import Catalog
 from willraise.catalog.routes import Route
 from willraise.launch.commands import Command, Word
@@ -34,6 +35,7 @@ class Target:
     """Where its relative paths are looked up."""
     starts: tuple[Path, ...]
     """Where its file may be started from."""
+    machine: Machine
 
 
 def target_of(command: Command, path: Path, catalog: Catalog, sources: Sources) -> Target | None:
@@ -48,7 +50,8 @@ def target_of(command: Command, path: Path, catalog: Catalog, sources: Sources) 
 
     def target(name: str, arguments: tuple[Word, ...], leads_to: Route | ModuleFile) -> Target:
         before = command.words[: len(command.words) - len(arguments)]
-        return Target(command, name, before, arguments, leads_to, folders, starts)
+        machine = catalog.machine_for(command.gpus)
+        return Target(command, name, before, arguments, leads_to, folders, starts, machine)
 
     for count in range(min(len(texts), _LONGEST_HEAD), 0, -1):
         if route := catalog.routes.commands.get(texts[:count]):

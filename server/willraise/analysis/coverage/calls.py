@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from dataclasses import dataclass
 
 from willraise.base.findings import Coverage, MissingSource, Span, Status
@@ -33,7 +33,7 @@ class _Seen:
     unknown: tuple[str, ...]
     is_open: bool
     given_up: set[ast.AST]
-    finished: set[ast.AST]
+    finished: Container[ast.AST]
 
 
 class CallLog:

@@ -15,8 +15,13 @@ from cachetools import LRUCache
 
 from willraise import models
 from willraise.analysis.absent.python_calls import MissingLibraries
-from willraise.analysis.environment.route_hooks import hooks_for
-from willraise.analysis.environment.stand_ins import by_method, intercepts_for, policies_of
+from willraise.analysis.environment.route_hooks import answers_for, hooks_for
+from willraise.analysis.environment.stand_ins import (
+    answers_of,
+    by_method,
+    intercepts_for,
+    policies_of,
+)
 from willraise.analysis.reuse.memory import Memory
 from willraise.base.documents import Document
 from willraise.base.facts import Facts
@@ -27,6 +32,7 @@ from willraise.engine.values.hooks import Observer
 from willraise.engine.values.kinds import Module
 from willraise.engine.values.module_files import is_unread
 from willraise.engine.values.run import Program
+from willraise.launch.gpus import of_job_header
 from willraise.sources import Parsed, Sources
 from willraise.sources.parsing.outline import fill_in, hollow_out
 
@@ -54,10 +60,10 @@ class Evaluator:
             sources, EvaluatingLookups(), intercepts_for(assumptions), policies_of(assumptions)
         )
         self.memory = Memory(self.program)
-        self.program.unchanged = by_method(assumptions.unchanged)
         self.program.as_written = by_method(assumptions.as_written)
         self.routes = catalog.routes
         self.program.intercepts.update(hooks_for(self.routes))
+        self.program.answers = answers_of(assumptions) | answers_for(self.routes)
         self.program.missing = self.missing = MissingLibraries(sources, catalog)
 
     def for_file(self, path: Path, python_text: str = "") -> Evaluator:
@@ -75,11 +81,14 @@ class Evaluator:
         """This engine, and those that `for_file` keeps. A change of a file concerns them all."""
         return [self, *(each for view in self._views.values() for each in view.with_views())]
 
-    def options(self, path: Path, observers: Sequence[Observer] = ()) -> units.Options:
-        """How the code in a file is run."""
+    def options(
+        self, path: Path, observers: Sequence[Observer] = (), text: str = ""
+    ) -> units.Options:
+        """How the code in a file is run. Its text may start with a job's header."""
         trace = _print_trace if os.environ.get("WILLRAISE_TRACE") else None
         folders = tuple(dict.fromkeys((path.parent, self.sources.root)))
-        return units.Options(folders, observers, trace=trace)
+        machine = self._catalog.machine_for(of_job_header(text))
+        return units.Options(folders, observers, trace=trace, machine=machine)
 
     def forget_project(self) -> None:
         """Drops the user's own modules, after one of them has changed."""

@@ -2,101 +2,93 @@
 
 from __future__ import annotations
 
-import ast
 from functools import partial
 
-from willraise.catalog.routes import Route, Routes
-from willraise.engine.interpreter import calls, conditions
-from willraise.engine.loading import modules
-from willraise.engine.objects import attributes
-from willraise.engine.values import module_files
+from willraise.analysis.environment.programs import function_in, helpers
+from willraise.analysis.environment.workers import machines
+from willraise.catalog.routes import Route, Routes, Workers
+from willraise.engine.interpreter import calls
 from willraise.engine.values.arguments import Arguments
-from willraise.engine.values.builtin_classes import boolean
+from willraise.engine.values.hooks import Answer
 from willraise.engine.values.kinds import (
     NONE,
     Builtin,
     Const,
     Function,
     Intercept,
-    Module,
+    Seq,
     Unknown,
     Value,
-    string_of,
 )
-from willraise.engine.values.origins import Assumption
+from willraise.engine.values.notes import Note
 from willraise.engine.values.raising import Raised
-from willraise.engine.values.run import Run, Stop
-from willraise.sources import ModuleFile
+from willraise.engine.values.run import Finished, Run
 
-ROUTE_MODULE = "<route>"
+SERVING: Note[tuple[tuple[str, object], ...]] = Note(())
 
 
 def hooks_for(routes: Routes) -> dict[str, Intercept]:
     """The hooks, by the dotted name of the library function that each is for."""
     hooks: dict[str, Intercept] = dict.fromkeys(routes.parser_builders, _build_once)
     hooks.update({name: partial(_elsewhere, route) for name, route in routes.calls.items()})
+    for workers in routes.workers.values():
+        hooks.update(dict.fromkeys(workers.started_by, partial(_start_at_stop, workers)))
     return hooks
 
 
-class Misfit(Stop):
-    """A route was written for a release with another layout. The argument is what is missing."""
+def answers_for(routes: Routes) -> dict[tuple[str, str], Answer]:
+    """What the programs for workers answer, by the library and the name of a method."""
+    return {
+        (workers.library, name): partial(_ask_platform, workers)
+        for workers in routes.workers.values()
+        for name in workers.platform_methods
+    }
 
 
 def function_of(run: Run, route: Route) -> Value:
-    """A route's function. Its program reads what the library itself would."""
-    module = module_files.module_of(
-        run, ModuleFile(f"{route.library}.{ROUTE_MODULE}", route.program)
+    """A route's function. It can end in `start_workers(configuration, ...)`."""
+    more = {"start_workers": Builtin("start_workers", partial(_start, route.workers))}
+    return function_in(
+        run, route.library, route.program, route.function or "", {**more, **helpers(_serving)}
     )
-    module.members.update(_HELPERS)
-    function = attributes.probe(run, module, route.function or "") or Unknown()
-    for statement in module.parsed.tree.body if module.parsed else ():
-        source = statement.module or "" if isinstance(statement, ast.ImportFrom) else ""
-        if isinstance(statement, ast.ImportFrom) and source.partition(".")[0] == route.library:
-            for path in (f"{source}.{alias.name}" for alias in statement.names):
-                if member_at(run, path) is None:
-                    raise Misfit(path)
-    return function
 
 
-def member_at(run: Run, path: str) -> Value | None:
-    """The module, or the name in a module, that a dotted path leads to in this release."""
-    if run.program.sources.find(path):
-        return module_files.load(run, path)
-    owner, _, name = path.rpartition(".")
-    module = module_files.load(run, owner) if owner else None
-    if type(module) is not Module or modules.attribute(run, module, name) is None:
+def _serving(run: Run, arguments: Arguments) -> Value:
+    """`serving(name=value, ...)`: the settings that requests are checked against."""
+    known = ((name, _plain(value)) for name, value in arguments.keywords.items())
+    run.notes.set(SERVING, tuple((name, value) for name, value in known if value is not ...))
+    return NONE
+
+
+def _plain(value: Value) -> object:
+    """A constant or a tuple of them, or else `...`."""
+    if type(value) is Seq:
+        items = tuple(map(_plain, value.items))
+        return ... if ... in items else items
+    return value.value if type(value) is Const else ...
+
+
+def _start(workers: Workers | None, run: Run, arguments: Arguments) -> Value:
+    if workers is None or run.strict:
+        raise Finished
+    from willraise.analysis.environment.workers.starting import start
+
+    start(run, workers, arguments)
+
+
+def _start_at_stop(workers: Workers, run: Run, function: Function, arguments: Arguments) -> Value:
+    given = calls.new_frame(run, function, arguments).slots.get(workers.parameter)
+    return _start(workers if given else None, run, Arguments([given or Unknown()]))
+
+
+def _ask_platform(
+    workers: Workers, run: Run, method: Unknown, receiver: Value | None, arguments: Arguments
+) -> Value | None:
+    if method.name is not None or receiver is not None or not machines.stated(run):
         return None
-    return modules.resolve(run, path)
+    from willraise.analysis.environment.workers.starting import ask_platform
 
-
-def _maybe(run: Run, arguments: Arguments) -> Value:
-    """`maybe(path, ...)`: the first of these that the release has, or None."""
-    found = (member_at(run, string_of(path) or "") for path in arguments.args)
-    return next(filter(None, found), NONE)
-
-
-def _need(run: Run, arguments: Arguments) -> Value:
-    """`need(path, ...)`: the same, but with none of them the route doesn't fit."""
-    if (found := _maybe(run, arguments)) is NONE:
-        raise Misfit(string_of(arguments.get(0)))
-    return found
-
-
-def _surely(run: Run, arguments: Arguments) -> Value:
-    """`surely(condition, assumption)`: an unknown condition is taken to be false."""
-    condition, text = arguments.get(0) or Unknown(), string_of(arguments.get(1))
-    outcome = conditions.truth(run, condition)
-    if outcome or text is None:
-        return Const(bool(outcome))
-    deps = run.assume(Assumption(text))
-    return boolean(outcome) if deps is None else Const(False, deps)
-
-
-_HELPERS = {
-    "surely": Builtin("surely", _surely),
-    "maybe": Builtin("maybe", _maybe),
-    "need": Builtin("need", _need),
-}
+    return ask_platform(run, workers, method, arguments)
 
 
 def _build_once(run: Run, function: Function, arguments: Arguments) -> Value | None:

@@ -2,20 +2,21 @@
 
 from __future__ import annotations
 
+from functools import partial
+
+from willraise.analysis.environment.programs import HELPERS, declines
 from willraise.catalog.assumptions import Assumptions, Methods, Placeholder, StandIn
 from willraise.engine.interpreter import calls, snippets
-from willraise.engine.loading import modules
-from willraise.engine.values import binding, containers, module_files
+from willraise.engine.values import binding, containers
 from willraise.engine.values.arguments import Arguments
+from willraise.engine.values.hooks import Answer
 from willraise.engine.values.kinds import (
-    Builtin,
     Const,
     Function,
     Intercept,
     Unknown,
     Value,
     plain,
-    string_of,
     with_deps,
 )
 from willraise.engine.values.origins import NO_DEPS, Assumption
@@ -47,19 +48,34 @@ def by_method(tables: list[Methods]) -> dict[tuple[str, str], Assumption]:
     }
 
 
+def answers_of(assumptions: Assumptions) -> dict[tuple[str, str], Answer]:
+    """Those for the methods that return their one argument."""
+    return {
+        key: partial(_unchanged, each) for key, each in by_method(assumptions.unchanged).items()
+    }
+
+
+def _unchanged(
+    assumption: Assumption, run: Run, method: Unknown, receiver: Value | None, arguments: Arguments
+) -> Value | None:
+    values = [*arguments.values(), *filter(None, [receiver])]
+    deps = run.assume(assumption) if [*map(type, values)] == [Const] else None
+    run.doubts += bool(deps)
+    return with_deps(values[0], deps) if deps else None
+
+
 def _stop(run: Run, function: Function, arguments: Arguments) -> Value:
     calls.new_frame(run, function, arguments)
-    raise Finished(function.qualname)
+    raise Finished
 
 
 def _replacing(stand_in: StandIn) -> Intercept:
     def hook(run: Run, function: Function, arguments: Arguments) -> Value | None:
         if stand_in.assuming and run.strict:
             return None
-        variables = {**_HELPERS, **calls.new_frame(run, function, arguments).slots}
+        variables = {**HELPERS, **calls.new_frame(run, function, arguments).slots}
         result = snippets.run_snippet(run, function.scope.module, stand_in.result, variables)
-        options = containers.options_of(result)
-        if any(type(option) is Const and option.value is NotImplemented for option in options):
+        if declines(result):
             return None
         if stand_in.assuming is None:
             return result
@@ -96,33 +112,3 @@ def _filling_in(placeholder: Placeholder) -> Intercept:
 def _is_unknown(value: Value) -> bool:
     options = containers.options_of(value)
     return len(options) > 1 or type(value) is Unknown
-
-
-def _unknown(run: Run, arguments: Arguments) -> Value:
-    return Unknown(why="unknown by the catalog")
-
-
-def _external(run: Run, arguments: Arguments) -> Value:
-    return module_files.external(string_of(arguments.get(0)) or "unknown", native=True)
-
-
-def _on_disk(run: Run, arguments: Arguments) -> Value:
-    exists = calls.call(run, modules.resolve(run, "posixpath.exists"), arguments)
-    return Const(type(exists) is Const and exists.value is True)
-
-
-def _partly_on_disk(run: Run, arguments: Arguments) -> Value:
-    from willraise.models.stdlib.machine import disk
-
-    place = disk.locate(run, arguments.get(0))
-    return Const(place is not None and place.kind == "dir" and disk.names_in(run, place) is None)
-
-
-_HELPERS: dict[str, Value] = {
-    "on_disk": Builtin("on_disk", _on_disk),
-    "partly_on_disk": Builtin("partly_on_disk", _partly_on_disk),
-    "unknown": Builtin("unknown", _unknown),
-    "inert": Builtin("inert", _external),
-}
-"""What a stand-in can call: whether a model's files can be read, whether it may have more than
-those, any value, and an unknown object that writes nothing."""

@@ -53,7 +53,7 @@ class PythonFiles:
         """
         evaluator, manner = self.evaluator, manner or Manner(for_fixes=True)
         options = evaluator.options(
-            document.path, (*self.observers, *filter(None, [manner.observer]))
+            document.path, (*self.observers, *filter(None, [manner.observer])), document.text
         )
         with self._units_of(document, manner, is_whole=graded and not focus) as (module, runner):
             confirmed = check_module(evaluator.program, module, options, runner, graded, focus)
@@ -69,10 +69,16 @@ class PythonFiles:
         observer: Observer,
         lines: Sequence[int],
         on_return: ReturnObserver | None = None,
+        *,
+        for_memory: bool = False,
     ) -> None:
-        """Shows observers the calls and the results on some lines, among others."""
-        options = self.evaluator.options(document.path, self.observers)
+        """Shows observers the calls and the results on some lines, among others.
+
+        `for_memory`, their units run to the end and add up what each model needs.
+        """
+        options = self.evaluator.options(document.path, self.observers, document.text)
         watching = replace(options, observers=(observer, *self.observers), on_return=on_return)
+        watching = replace(watching, sums_memory=for_memory)
         with self._units_of(document, Manner(), is_whole=False) as (module, runner):
             assert module.parsed is not None
             inside = {
@@ -86,12 +92,13 @@ class PythonFiles:
                 if not any(n > _header_end(body) and n in held for body, held in inside.items())
             ]
             if outside:
-                last = None if inside else end_of_interest(module.parsed.tree.body, max(outside))
+                is_whole = inside or for_memory
+                last = None if is_whole else end_of_interest(module.parsed.tree.body, max(outside))
                 top = runner.run(None, None, replace(watching, last_line=last))
             else:
                 top = runner.outcome(None, None, options)
             for body, held in inside.items():
-                last = end_of_interest(body_of(body.node), max(held))
+                last = None if for_memory else end_of_interest(body_of(body.node), max(held))
                 runner.run(body, top, replace(watching, last_line=last))
 
     @contextmanager

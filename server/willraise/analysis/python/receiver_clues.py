@@ -64,6 +64,8 @@ def clues_to(run: Run, frame: Frame, receiver: ast.expr) -> list[Clue]:
     function = frame.function.node
     try:
         match receiver:
+            case ast.Name(id=name) if _is_global(frame, name):
+                return list(_of_global(run, frame.module, name))
             case ast.Name(id=name) if name != "self":
                 return list(_declared(run, frame.module, _annotation_of(function, name)))
             case ast.Attribute(value=ast.Name(id="self"), attr=name) if frame.cls:
@@ -71,6 +73,27 @@ def clues_to(run: Run, frame: Frame, receiver: ast.expr) -> list[Clue]:
     except (_Hopeless, Raised, OutOfSteps):
         pass
     return []
+
+
+def _is_global(frame: Frame, name: str) -> bool:
+    function = frame.function.node if frame.function else None
+    is_outermost = frame.parent is None or not frame.parent.local
+    return is_outermost and isinstance(function, DEFINITIONS) and name not in _locals_of(function)
+
+
+def _of_global(run: Run, module: Module, name: str) -> Iterator[Clue]:
+    """One that a catalogued library makes, whose checks end before there is an object."""
+    bindings = module_files.bindings_of(run, module)
+    if bindings is None or name in bindings.reassigned:
+        raise _Hopeless
+    match bindings.statements_of(name):
+        case [ast.Assign(targets=[ast.Name()], value=ast.Call() as call), *later] if (
+            name not in bound_names(later)
+        ):
+            maker = _value_of(run, _Scope(module), call.func)
+            scope = getattr(maker.function if type(maker) is Bound else maker, "scope", None)
+            if scope is not None and run.program.policy_of(scope.module).is_deep:
+                yield from _of_value(run, _Scope(module), call, _DEPTH)
 
 
 def _of_attribute(run: Run, cls: Class, name: str) -> Iterator[Clue]:

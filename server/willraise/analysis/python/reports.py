@@ -10,6 +10,7 @@ from dataclasses import dataclass
 
 from willraise.analysis import grading
 from willraise.analysis.absent.mistakes import as_predicted, prediction_in
+from willraise.analysis.environment.programs import without_routes
 from willraise.analysis.python.checks import Confirmed
 from willraise.analysis.python.secrets import secrets_of
 from willraise.analysis.secrets import Secrets
@@ -53,7 +54,12 @@ def mistake_of(confirmed: Confirmed, catalog: Catalog, files: Files) -> PythonMi
     span = _span(parsed.lines, failure)
     blame = failure.blame
     finding = finding_of(
-        failure.verdict, span, blame.kind, blame.culprits, confirmed.assumptions, entry
+        without_routes(failure.verdict),
+        span,
+        blame.kind,
+        blame.culprits,
+        confirmed.assumptions,
+        entry,
     )
     if predicted:
         finding = as_predicted(finding, predicted)

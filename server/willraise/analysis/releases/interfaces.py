@@ -9,6 +9,7 @@ from willraise.analysis.commands import runs
 from willraise.analysis.commands.lines import Line
 from willraise.analysis.environment.evaluator import Evaluator
 from willraise.base.findings import Kind
+from willraise.base.machines import Machine
 from willraise.catalog import Library
 from willraise.catalog.facts import Flag
 from willraise.catalog.history import Interface
@@ -44,7 +45,7 @@ def interface_of(evaluator: Evaluator, library: Library) -> Interface:
 
 
 def _flags_of(evaluator: Evaluator, route: Route) -> list[Parameter]:
-    line = Line(route, (ANY_WORDS,), (), (), reads_disk=False)
+    line = Line(route, (ANY_WORDS,), (), (), reads_disk=False, machine=Machine())
     views = runs.evaluate(evaluator, line, graded=False).parsers
     return [each for view in views[-1:] for each in view.parameters if each.flags]
 

@@ -145,7 +145,7 @@ class FileUnits:
         return self._version.parts.at(body.node.lineno) if body else None
 
     def _key(self, body: Body | None, top: UnitResult | None, options: Options) -> Hashable:
-        how = (options.strict, options.steps, options.last_line, options.raise_path)
+        how = options.strict, options.steps, options.last_line, options.raise_path, options.machine
         part = self._part(body)
         if body is None or part is None or top is None:
             return how

@@ -12,7 +12,7 @@ from willraise.engine.values.arguments import Arguments
 from willraise.engine.values.hooks import Observer
 from willraise.engine.values.kinds import Value
 from willraise.engine.values.memo import Topic
-from willraise.engine.values.notes import FOLDERS
+from willraise.engine.values.notes import FOLDERS, MACHINE
 from willraise.engine.values.run import Program, Run
 
 
@@ -71,7 +71,8 @@ class CachedObserver:
         except TooRich:
             return None
         exactly = shape.with_inputs(range(len(shape.inputs)))
-        return (self._question, exactly, run.notes.get(FOLDERS), run.frame.function is None)
+        where = run.notes.get(FOLDERS), run.notes.get(MACHINE)
+        return (self._question, exactly, where, run.frame.function is None)
 
 
 def is_same_call(first: ast.AST | None, second: ast.Call) -> bool:

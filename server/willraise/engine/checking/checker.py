@@ -30,6 +30,7 @@ from willraise.engine.values.kinds import (
     Unknown,
     Value,
 )
+from willraise.engine.values.notes import STARTED
 from willraise.engine.values.origins import DEFAULTED, MANY_PLACES, Assumption
 from willraise.engine.values.raising import Raised
 from willraise.engine.values.run import (
@@ -102,8 +103,8 @@ class Checker(Watcher):
         self.loops = 0
         self.succeeded: set[ast.AST] = set()
         self.given_up: set[ast.AST] = set()
-        self.finished: set[ast.AST] = set()
-        """Those among them that were followed to the end of their checks."""
+        self.finished: dict[ast.AST, object] = {}
+        """Those among them that were followed to the end, with what is known of their workers."""
         self.call_sites: dict[ast.AST, list[list[tuple[Value, bool]]]] = {}
         """For each call that was reached, the clauses of the handlers around it."""
         self.patched = False
@@ -315,7 +316,8 @@ class Checker(Watcher):
         except (OutOfSteps, Stop) as problem:
             run.explain(f"gave up: {problem!r}")
             if isinstance(problem, Finished):
-                self.finished.add(node)
+                self.finished[node] = problem.startup
+                run.notes.set(STARTED, (*run.notes.get(STARTED), problem.startup))
         except Exception as problem:
             self._log(problem, node)
         finally:

@@ -8,6 +8,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from willraise.base.machines import Machine
 from willraise.engine.checking import muting
 from willraise.engine.checking.checker import Checker, Failure
 from willraise.engine.checking.hook import CheckingHook
@@ -38,7 +39,7 @@ from willraise.engine.values.kinds import (
     Value,
     forced,
 )
-from willraise.engine.values.notes import FOLDERS
+from willraise.engine.values.notes import FOLDERS, MACHINE, SUMS_MEMORY
 from willraise.engine.values.raising import Raised
 from willraise.engine.values.run import OPERATION_STEPS, OutOfSteps, Program, Run, Stop
 from willraise.sources.parsing.outline import body_of
@@ -64,6 +65,8 @@ class Options:
     raise_path: RaisePath | None = None
     """Where the raises are that the run is to find again."""
     on_return: ReturnObserver | None = None
+    machine: Machine = field(default_factory=Machine)
+    sums_memory: bool = False
 
 
 @dataclass
@@ -132,6 +135,8 @@ def running(program: Program, module: Module, options: Options) -> Iterator[Run]
     run.frame.local = False
     run.strict, run.trace = options.strict, options.trace
     run.notes.set(FOLDERS, options.folders)
+    run.notes.set(MACHINE, options.machine)
+    run.notes.set(SUMS_MEMORY, options.sums_memory)
     try:
         yield run
     finally:

@@ -326,7 +326,8 @@ def _lose(run: Run, box: Seq | Table | Instance) -> None:
         return
     _stop_if_large(run, box)
     for name, old in list(box.slots.items()):
-        if (name.isidentifier() or name == VOLATILE) and not _is_blank(plain(old)):
+        is_settled = _is_blank(plain(old)) or (isinstance(old, Box) and old in run.state.kept)
+        if (name.isidentifier() or name == VOLATILE) and not is_settled:
             new = Unknown(
                 plain(old).deps, why=f"{name} may be assigned by code that isn't followed"
             )

@@ -63,6 +63,8 @@ _ITERATION = ("__getitem__", "__iter__", "__next__", "__aiter__", "__anext__", "
 
 def is_within_reach(run: Run, box: Box) -> bool:
     """Whether a box is this run's or the user's. Libraries' shared objects are left alone."""
+    if box in run.state.kept:
+        return False
     if not box.published and box.owner == run.state.identity:
         return True
     if type(box) is Seq and box.kind is tuple:

@@ -31,7 +31,6 @@ from willraise.engine.values.kinds import (
     Unknown,
     Value,
     plain,
-    with_deps,
 )
 from willraise.engine.values.model_table import Effect
 from willraise.engine.values.run import Run
@@ -48,12 +47,11 @@ def call_unknown(
         answer = run.program.missing.call(run, callee, arguments)
         if answer is not None:
             return answer
+    label = callee.label or ""
+    if (answer := run.hook.answer(run, callee, receiver, arguments)) is not None:
+        return answer
     run.doubts += 1
     values = [*arguments.values(), *filter(None, [receiver])]
-    label = callee.label or ""
-    assumption = run.program.unchanged.get((run.frame.module.package, label))
-    if assumption and [*map(type, values)] == [Const] and (deps := run.assume(assumption)):
-        return with_deps(values[0], deps)
     if run.trace is not None and any(value.deps for value in values):
         run.explain(f"unknown callee {callee.name or label}: {callee.why}")
     result = Unknown(callee.deps | arguments.deps, why=callee.why or "an unknown callee")

@@ -199,6 +199,8 @@ def member(run: Run, cls: Class, name: str, after: Class | None = None) -> Value
         may_have = base.foreign or (
             base.host is not None and pythons.may_have(run, base.host, name)
         )
+        if base.hides is not None and not base.hides(name):
+            may_have = not any(later.defines(name) for later in mro[mro.index(base) :])
         if may_have and name not in _PLAIN_IF_UNKNOWN and not any(name in b.lacks for b in mro):
             return Maybe(_unknown_member(name))
     return Maybe(_unknown_member(name)) if unsure and name not in _PLAIN_IF_UNKNOWN else None

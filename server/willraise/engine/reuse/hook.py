@@ -9,7 +9,7 @@ from willraise.engine.reuse import library_calls, one_line_tests
 from willraise.engine.values.arguments import Arguments
 from willraise.engine.values.frames import Frame
 from willraise.engine.values.hooks import CallHook
-from willraise.engine.values.kinds import Value
+from willraise.engine.values.kinds import Unknown, Value
 from willraise.engine.values.run import Run
 
 
@@ -26,6 +26,12 @@ class ReusingHook(CallHook):
 
     def call(self, run: Run, callee: Value, arguments: Arguments) -> Value:
         return library_calls.call(run, callee, arguments)
+
+    def answer(
+        self, run: Run, method: Unknown, receiver: Value | None, arguments: Arguments
+    ) -> Value | None:
+        ask = run.program.answers.get((run.frame.module.package, method.label or ""))
+        return ask(run, method, receiver, arguments) if ask else None
 
     def pass_over(self, run: Run, frame: Frame, arguments: Arguments) -> Value | None:
         return None

@@ -17,6 +17,8 @@ Observer: TypeAlias = Callable[[Run, ast.Call, Value, Arguments], None]
 """Sees each call in a checked frame just before it is made."""
 ReturnObserver: TypeAlias = Callable[[Run, ast.expr, Value], None]
 """Sees each value that a checked frame returns."""
+Answer: TypeAlias = Callable[[Run, Unknown, Value | None, Arguments], Value | None]
+"""Given an unknown method and any receiver, has the result of the call. None leaves it unknown."""
 
 
 class Missing(Protocol):
@@ -41,6 +43,11 @@ class CallHook(Protocol):
 
     def call(self, run: Run, callee: Value, arguments: Arguments) -> Value:
         """Makes a call that is written in one of the user's modules."""
+
+    def answer(
+        self, run: Run, method: Unknown, receiver: Value | None, arguments: Arguments
+    ) -> Value | None:
+        """The result of calling something unknown, if it can be told all the same."""
 
     def pass_over(self, run: Run, frame: Frame, arguments: Arguments) -> Value | None:
         """The result of the call that `frame` is for, or None if it is to be followed."""

@@ -280,6 +280,8 @@ class Class(Box):
     """Whether any attribute that we don't know may exist: no source, or a partial model."""
     lacks: frozenset[str] = frozenset()
     """The attributes that a foreign class certainly doesn't have."""
+    hides: Callable[[str], bool] | None = None
+    """For a foreign class, whether it may have a member that a later base defines too."""
     abstract = False
     """Whether unrelated classes can count as its subclasses, as with an ABC or a protocol."""
     is_stand_in = False

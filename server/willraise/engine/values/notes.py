@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Generic, TypeVar, cast
 
+from willraise.base.machines import Machine
+
 V = TypeVar("V")
 
 
@@ -21,6 +23,12 @@ Topic = tuple[Note[object], Hashable]
 
 FOLDERS: Note[tuple[Path, ...]] = Note(())
 """Where the program's relative paths are looked up."""
+MACHINE: Note[Machine] = Note(Machine())
+"""What the program is said to run on."""
+SUMS_MEMORY = Note(False)
+"""Whether the memory that a model needs is wanted even if it plainly fits."""
+STARTED: Note[tuple[object, ...]] = Note(())
+"""What is known of the workers of each operation that has been followed to its end."""
 
 
 class Notes:

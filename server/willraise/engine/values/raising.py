@@ -30,6 +30,8 @@ class Raised(Exception):
     """The signature or field that is violated, which serves as the site if there is no `raise`."""
     detail: object = None
     """Whatever else the model that raised it knows of the mistake."""
+    startup: object = None
+    """If it is raised in a library's workers, what has been worked out about them."""
     lacking: Module | Class | Instance | None = None
     """The shared object that doesn't have the attribute `subject`."""
     explicit = False

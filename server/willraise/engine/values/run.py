@@ -18,7 +18,7 @@ from willraise.engine.values.origins import DEFAULTED, Assumption, Deps
 from willraise.engine.values.state import Delta, State
 
 if TYPE_CHECKING:
-    from willraise.engine.values.hooks import CallHook, Lookups, Missing, Watcher
+    from willraise.engine.values.hooks import Answer, CallHook, Lookups, Missing, Watcher
     from willraise.engine.values.raising import Raised
     from willraise.sources import ModuleFile, Sources
 
@@ -52,6 +52,11 @@ class Stop(Exception):
 
 class Finished(Stop):
     """All that was to be checked has been."""
+
+    @property
+    def startup(self) -> object:
+        """What has been worked out about the workers that start here, if anything."""
+        return self.args[0] if self.args else None
 
 
 class Comparison(NamedTuple):
@@ -97,10 +102,10 @@ class Program:
     """By top-level package, for those that the catalog says something of."""
     cancelled: Callable[[], bool] | None = None
     missing: Missing | None = None
-    unchanged: dict[tuple[str, str], Assumption] = field(default_factory=dict)
-    """For a package and a name, the assumption that an unknown method returns its argument."""
+    answers: dict[tuple[str, str], Answer] = field(default_factory=dict)
+    """For a package and a name, what the catalog knows of a method of an unknown object."""
     as_written: dict[tuple[str, str], Assumption] = field(default_factory=dict)
-    """Likewise, that it changes only what the library's methods of that name are seen to assign."""
+    """Likewise, the assumption that it changes only what the library's methods of that name do."""
     modules: dict[ModuleFile, Module] = field(default_factory=dict)
     facts: Facts = field(default_factory=Facts)
     """Those of the environment as a whole."""

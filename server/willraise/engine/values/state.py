@@ -63,6 +63,8 @@ class State:
         """Those that it keeps, or that have been written since."""
         self.refreshed: dict[Box, None] = {}
         """Those of the exposed of which something may be known again."""
+        self.kept: set[Box] = set()
+        """The objects that code which isn't followed is assumed to leave alone, and in place."""
         self.watched: set[Box] = set()
         self.touched: set[Box] = set()
         """Those of the watched objects that have been written, or had a write taken back."""

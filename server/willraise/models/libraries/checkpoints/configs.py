@@ -11,7 +11,7 @@ import re
 from typing import NamedTuple
 
 from willraise.models.declaring import harmless, member_of, undecided, unfollowed
-from willraise.models.libraries.checkpoints import dtypes, loading, ordinary
+from willraise.models.libraries.checkpoints import dtypes, loading, ordinary, sections
 from willraise.models.toolkit import (
     DEFINITIONS,
     FALSE,
@@ -98,6 +98,7 @@ def _make_base(run: Run) -> _Base:
     mixin = modules.resolve(run, _ROPE_MIXIN) if "RotaryEmbeddingConfigMixin" in text else None
     cls = model_class(f"{_SOURCE}.{_NAMES[0]}", {}, mixin if type(mixin) is Class else OBJECT)
     cls.foreign, cls.construct = node is None, _construct
+    cls.on_subclass = sections.declare if "SubConfigSpec" in text else None
     methods = {each.name for each in getattr(node, "body", ()) if isinstance(each, DEFINITIONS)}
     renamed = {old: new for old, new in _RENAMED.items() if old in methods}
     for statement in node.body if node else ():
@@ -177,7 +178,7 @@ def _finish(run: Run, arguments: Arguments) -> Value:
     for name in ("dtype", "torch_dtype"):
         if dtype := string_of(config.slots.get(name)):
             write(config, name, dtypes.named(dtype))
-    _make_parts(run, config)
+    sections.make(run, config)
     return NONE
 
 
@@ -195,22 +196,6 @@ def _convert_rope(run: Run, config: Instance, given: dict[str, Value]) -> dict[s
         return {str(name): entry.value for name, entry in rest.entries.items()}
     run.state.write(config, "rope_parameters", Unknown(why="its conversion was not followed"))
     return {name: value for name, value in given.items() if not name.startswith("rope_")}
-
-
-def _make_parts(run: Run, config: Instance) -> None:
-    """Turns the sections that a class declares into configurations, as newer releases do."""
-    declared = attributes.member(run, config.cls, "sub_configs_defaults")
-    if declared is None or (type(declared) is Table and not declared.entries):
-        return
-    if type(declared) is not Table or not all(isinstance(key, str) for key in declared.entries):
-        loading.forget_sections(run, config)
-        return
-    run.state.write(config, "sub_configs", Table(run.state, dict, declared.entries))
-    for name in map(str, declared.entries):
-        section = config.slots.get(name)
-        if type(section) is not Instance:
-            part = loading.open_config(run, section) if type(section) is Table else Unknown()
-            run.state.write(config, name, part)
 
 
 def _stored_name(run: Run, config: Instance, name: str) -> str | None:

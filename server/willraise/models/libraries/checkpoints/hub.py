@@ -16,6 +16,7 @@ from willraise.models.toolkit import (
     model_table,
     string_of,
 )
+from willraise.sources.disk.hub_models import is_model_id
 
 _MODULES = ("huggingface_hub", "huggingface_hub.file_download")
 _NO_ENTRY = model_class("huggingface_hub.errors.EntryNotFoundError", {}, host_class(Exception))
@@ -31,9 +32,9 @@ def _file(run: Run, arguments: Arguments) -> Value | None:
     place = disk.locate(run, repository, by_id=True)
     if place is None or place.kind != "dir":
         return None
-    if hub_cache.CACHED not in place.deps:
+    if not hub_cache.is_by_id(place.deps):
         # A library may ask the hub about a local folder, and expects to be turned away.
-        if not hub_cache.is_model_id(disk.text_of(repository) or "") and run.catches:
+        if not is_model_id(disk.text_of(repository) or "") and run.catches:
             raise error(run, _BAD_NAME, "Repo id must be in the form 'namespace/repo_name'")
         return Const(None, place.deps) if run.catches else None
     revision = optional(arguments, None, "revision")

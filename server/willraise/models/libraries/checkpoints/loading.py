@@ -92,7 +92,7 @@ def _place(run: Run, arguments: Arguments, name: str) -> disk.KnownPath | None:
     if place is None or place.kind != "dir":
         return None
     revision = optional(arguments, None, "revision")
-    if hub_cache.CACHED in place.deps and not is_none(revision) and string_of(revision) != "main":
+    if hub_cache.is_by_id(place.deps) and not is_none(revision) and string_of(revision) != "main":
         return None
     # The name of the folder is not to blame for what the file holds.
     assumed = frozenset(dep for dep in place.deps if dep not in folder.deps)
@@ -109,9 +109,17 @@ def _settings(run: Run, place: disk.KnownPath | None) -> Table | None:
     return value
 
 
+def _config_at(run: Run, place: disk.KnownPath | None) -> Table | None:
+    settings = _settings(run, place)
+    text = disk.content(run, place) if place and place.kind == "file" and not settings else None
+    if place is not None and text is not None:
+        refusals.check_json(run, place.path, text)
+    return settings
+
+
 def _get_config_dict(run: Run, arguments: Arguments) -> Value:
     given = arguments.with_args(arguments.args[1:])
-    settings = _settings(run, _place(run, given, "config.json")) or ordinary.settings(run)
+    settings = _config_at(run, _place(run, given, "config.json")) or ordinary.settings(run)
     if settings is None:
         return undecided(run, arguments)
     return containers.make_tuple(run, (settings, Unknown(why="the unused options")))
@@ -139,8 +147,8 @@ def _from_pretrained(run: Run, arguments: Arguments) -> Value:
 @model_table.function("transformers.AutoConfig.from_pretrained")
 def _auto_from_pretrained(run: Run, arguments: Arguments) -> Value:
     place, folder = _place(run, arguments, "config.json"), arguments.get(0, _PATH) or Unknown()
-    settings = _settings(run, place)
-    if place is not None and place.kind is None and hub_cache.CACHED not in place.deps:
+    settings = _config_at(run, place)
+    if place is not None and place.kind is None and not hub_cache.is_by_id(place.deps):
         refusals.check_loadable(run, Table(run.state, dict, {}, place.deps), folder, arguments)
     if settings is None:
         return ordinary.config(run, arguments, _LOADING_OPTIONS) or undecided(run, arguments)
@@ -153,7 +161,7 @@ def _auto_from_pretrained(run: Run, arguments: Arguments) -> Value:
     is_replaced = not {model_type, None}.isdisjoint(run.notes.get(REGISTERED))
     # AutoConfig takes such a checkpoint for one of another type.
     is_retyped = model_type == "mistral" and "layer_types" in settings.entries
-    cls = None if is_remote or is_replaced or is_retyped else _class_of_type(run, model_type)
+    cls = None if is_remote or is_replaced or is_retyped else class_of_type(run, model_type)
     tables.store(run, settings, Const("name_or_path"), folder)
     return _configured(run, cls, settings, arguments)
 
@@ -175,7 +183,7 @@ def _configured(run: Run, cls: Class | None, settings: Table, options: Arguments
     }
     if options.more_keywords or "return_unused_kwargs" in overrides:
         return undecided(run, options)
-    config = _instance(run, cls, settings) if cls is not None else None
+    config = instance_of(run, cls, settings) if cls is not None else None
     if type(config) is not Instance:
         # A class with sections may move the file's values into them.
         if cls is not None and "sub_configs" in " ".join(classes.member_names(cls)):
@@ -210,7 +218,8 @@ def _check_rope(run: Run, config: Instance) -> None:
         )
 
 
-def _instance(run: Run, cls: Class, settings: Table) -> Value | None:
+def instance_of(run: Run, cls: Class, settings: Table) -> Value | None:
+    """What a class makes of some settings, if that can be followed."""
     copy = deep_copy(run, settings)
     if type(copy) is not Table or not all(entry.certain for entry in copy.entries.values()):
         return None
@@ -231,7 +240,7 @@ def _model_type(settings: Table) -> str | None:
     return string_of(entry.value) if entry else None
 
 
-def _class_of_type(run: Run, model_type: str) -> Class | None:
+def class_of_type(run: Run, model_type: str) -> Class | None:
     """The installed configuration class of a model type, found without running the tables."""
     sources, text = run.program.sources, refusals.mapping_text(run)
     names = re.findall(rf'\(\s*"{re.escape(model_type)}",\s*"([\w-]+)",?\s*\)', text)
@@ -248,7 +257,7 @@ def _class_of_type(run: Run, model_type: str) -> Class | None:
 def _look_up(run: Run, arguments: Arguments) -> Value:
     model_type = string_of(arguments.get(1))
     known = model_type is not None and not run.notes.get(REGISTERED)
-    return (known and _class_of_type(run, model_type or "")) or undecided(run, arguments)
+    return (known and class_of_type(run, model_type or "")) or undecided(run, arguments)
 
 
 @model_table.function("transformers.GenerationConfig.from_pretrained")

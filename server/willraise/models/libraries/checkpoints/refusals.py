@@ -7,9 +7,12 @@ its message. A release that has no such statement refuses nothing.
 from __future__ import annotations
 
 import ast
+import json
 import re
 import sys
+from pathlib import Path
 
+from willraise.base.findings import Span
 from willraise.models.toolkit import (
     NO_DEPS,
     NONE,
@@ -25,6 +28,7 @@ from willraise.models.toolkit import (
     Run,
     Table,
     Value,
+    Written,
     containers,
     identities,
     module_files,
@@ -39,6 +43,7 @@ REGISTERED: Note[frozenset[str | None]] = Note(frozenset())
 """The model types that the program has registered. None stands for one that isn't known."""
 AUTO = "transformers.models.auto"
 _LOADER = f"{AUTO}.configuration_auto"
+_CONFIGS = "transformers.configuration_utils"
 _REMOTE = "transformers.dynamic_module_utils"
 _GUESSES_FROM_THE_PATH = "for pattern in"
 _TIMM_KEY = "pretrained_cfg"
@@ -74,6 +79,21 @@ def check_loadable(run: Run, settings: Table, folder: Value, options: Arguments)
     elif _GUESSES_FROM_THE_PATH not in mapping_text(run):
         variables["CONFIG_NAME"] = Const("config.json")
         _raise(run, _LOADER, "Should have a `model_type` key", variables, deps)
+
+
+def check_json(run: Run, path: Path, text: Const) -> None:
+    """Raises what loading a config.json does if it isn't JSON, as a Git LFS pointer isn't."""
+    try:
+        json.loads(text.value)
+    except json.JSONDecodeError as problem:
+        place = Written(
+            Span(path, problem.lineno, problem.colno, problem.lineno, problem.colno), data=True
+        )
+        name = Const(f"{path.parent.name}/{path.name}")
+        variables: dict[str, Value] = {"resolved_config_file": name}
+        _raise(run, _CONFIGS, "is not a valid JSON file", variables, text.deps | {place})
+    except (ValueError, RecursionError):
+        return
 
 
 def _check_trusted(run: Run, folder: Value, trust: Value, deps: Deps) -> None:

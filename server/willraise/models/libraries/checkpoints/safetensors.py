@@ -25,6 +25,7 @@ from willraise.models.toolkit import (
 
 log = logging.getLogger("willraise")
 
+MAX_HEADER = 32 << 20
 _LENGTH_BYTES = 8
 _FILE = model_class("safetensors.safe_open")
 _SLICE = model_class("safetensors.PySafeSlice")
@@ -33,7 +34,7 @@ _SLICE = model_class("safetensors.PySafeSlice")
 @model_table.function("safetensors.safe_open", "safetensors.torch.safe_open")
 def _safe_open(run: Run, arguments: Arguments) -> Value:
     place = disk.locate(run, arguments.get(0, "filename"))
-    header = _header(run, place) if place is not None and place.kind == "file" else None
+    header = header_of(run, place) if place is not None and place.kind == "file" else None
     if place is None or header is None:
         return undecided(run, arguments)
     metadata = header.pop("__metadata__", None)
@@ -55,13 +56,12 @@ def _safe_open(run: Run, arguments: Arguments) -> Value:
     return file
 
 
-def _header(run: Run, place: disk.KnownPath) -> dict[str, Any] | None:
+def header_of(run: Run, place: disk.KnownPath, limit: int = MAX_SIZE) -> dict[str, Any] | None:
+    """The description of each tensor in a file."""
     files = run.program.sources.files
     length = int.from_bytes(files.read_bytes(place.path, _LENGTH_BYTES, head=True) or b"", "little")
     data = (
-        files.read_bytes(place.path, _LENGTH_BYTES + length, head=True)
-        if length <= MAX_SIZE
-        else None
+        files.read_bytes(place.path, _LENGTH_BYTES + length, head=True) if length <= limit else None
     )
     try:
         header = json.loads((data or b"")[_LENGTH_BYTES:])

@@ -30,7 +30,7 @@ from willraise.models.toolkit import (
 log = logging.getLogger("willraise")
 
 IS_ELSEWHERE = Note(False)
-"""Whether the program runs on another disk than this one."""
+"""Whether the program runs on another disk than this one. A model's id means the same there."""
 _IS_WRITTEN = Note(False)
 CHECKPOINT = Assumption("the checkpoint on disk is the one used")
 CONFIGURATION = Assumption("the configuration file on disk is the one used")
@@ -38,6 +38,8 @@ CONFIGURATION = Assumption("the configuration file on disk is the one used")
 _MODEL_KEYS = re.compile(rb'"(model_type|architectures|_class_name|num_hidden_layers)"')
 _MODEL_FILES = ("adapter_config.json", "model.safetensors", "pytorch_model.bin")
 """What shows that a folder with no config.json is meant as a checkpoint."""
+_WEIGHTS = ("model.safetensors", "model.safetensors.index.json", "pytorch_model.bin")
+_POINTER = b"version https://git-lfs"
 _WRITING = ("save", "merge", "download", "copy", "export", "convert")
 _CONFIGURATION_FILE = re.compile(r"(?i)(config|cfg|settings).*\.json$|\.(ya?ml|toml)$")
 _MAX_DEPTH = 3
@@ -66,10 +68,11 @@ def locate(run: Run, value: Value | None, by_id: bool = False) -> KnownPath | No
     To a library, or with `by_id`, the id of a cached model is the folder that holds its copy.
     """
     text = text_of(value)
-    if value is None or not text or "\0" in text or run.strict or run.notes.get(IS_ELSEWHERE):
+    if value is None or not text or "\0" in text or run.strict:
         return None
     files = run.program.sources.files
-    folders = [Path()] if os.path.isabs(text) else run.notes.get(FOLDERS)
+    folders = (Path(),) if os.path.isabs(text) else run.notes.get(FOLDERS)
+    folders = () if run.notes.get(IS_ELSEWHERE) else folders
     paths = [Path(os.path.normpath(folder / text)) for folder in folders]
     if any(run.notes.get(_IS_WRITTEN, path) for path in paths):
         return None
@@ -82,9 +85,9 @@ def locate(run: Run, value: Value | None, by_id: bool = False) -> KnownPath | No
             return None
     by_id = by_id or not (run.frame.checked or run.frame.module.users)
     cached = hub_cache.cached_path(run, text) if by_id else None
-    if cached is None or _assumption(run, cached, files.kind(cached)) is not CHECKPOINT:
+    if cached is None or _assumption(run, cached[0], files.kind(cached[0])) is not CHECKPOINT:
         return None
-    return at(run, cached, value.deps | (run.assume(hub_cache.CACHED) or NO_DEPS))
+    return at(run, cached[0], value.deps | (run.assume(cached[1]) or NO_DEPS))
 
 
 def at(run: Run, path: Path, deps: Deps) -> KnownPath | None:
@@ -148,7 +151,10 @@ def _is_checkpoint(run: Run, folder: Path) -> bool:
             return False
         return run.checker is None or not any(word in run.checker.text for word in _WRITING)
     start = files.read_bytes(folder / "config.json", MAX_SIZE, head=True)
-    return start is not None and _MODEL_KEYS.search(start) is not None
+    if start is not None and _MODEL_KEYS.search(start):
+        return True
+    has_weights = any(files.kind(folder / name) == "file" for name in _WEIGHTS)
+    return start is not None and (has_weights or start.startswith(_POINTER))
 
 
 def _holds_pipelines(run: Run, folder: Path) -> bool:

@@ -1,45 +1,33 @@
-"""Finding a model id in the Hugging Face cache on this machine's disk."""
+"""Finding a model id among the copies on this machine's disk."""
 
 from __future__ import annotations
 
 import os
-import re
 from collections.abc import Collection
 from pathlib import Path
 
-from willraise.models.toolkit import OTHER_KEYS, Assumption, Run, string_of
+from willraise.models.toolkit import OTHER_KEYS, Assumption, Deps, Run, string_of
+from willraise.sources.disk import hub_models
 
 CACHED = Assumption("the model's copy in the Hugging Face cache is the one used")
+FETCHED = Assumption("the model is as `models add` fetched it")
 
-_MODEL_ID = re.compile(r"(\w[\w.-]{0,95}/)?\w[\w.-]{0,95}", re.ASCII)
-_COMMIT = re.compile(rb"[0-9a-f]{40}")
 _MAX_TREE_BYTES = 4 << 20
-_ROOTS = {
-    "HF_HUB_CACHE": "",
-    "HUGGINGFACE_HUB_CACHE": "",
-    "HF_HOME": "hub",
-    "XDG_CACHE_HOME": "huggingface/hub",
-}
 
 
-def is_model_id(text: str) -> bool:
-    """Whether a text has the form of a repository's name."""
-    return _MODEL_ID.fullmatch(text) is not None
+def is_by_id(deps: Deps) -> bool:
+    """Whether something was found by a model's id."""
+    return CACHED in deps or FETCHED in deps
 
 
-def cached_path(run: Run, text: str) -> Path | None:
-    """Where the cache keeps `organization/model`, or a path inside it, at the main revision."""
+def cached_path(run: Run, text: str) -> tuple[Path, Assumption] | None:
+    """Where the main revision of `organization/model` is kept, or a path inside it."""
     parts = text.replace(os.sep, "/").split("/")
-    root, files = _root(run), run.program.sources.files
-    if root is None or files.kind(root) != "dir" or ".." in parts:
-        return None
-    for count in (2, 1):
-        if len(parts) < count or not is_model_id("/".join(parts[:count])):
-            continue
-        folder = root / "--".join(["models", *parts[:count]])
-        commit = (files.read_bytes(folder / "refs" / "main", 64) or b"").strip()
-        if _COMMIT.fullmatch(commit):
-            return folder.joinpath("snapshots", commit.decode(), *parts[count:])
+    for count in (2, 1) if ".." not in parts else ():
+        model, files = "/".join(parts[:count]), run.program.sources.files
+        if len(parts) >= count and (found := hub_models.snapshot_of(model, _root(run), files)):
+            is_fetched = found.is_relative_to(hub_models.store_folder())
+            return found.joinpath(*parts[count:]), FETCHED if is_fetched else CACHED
     return None
 
 
@@ -86,10 +74,10 @@ def _repository_files(run: Run, snapshot: Path) -> Collection[str] | None:
 def _root(run: Run) -> Path | None:
     """The program's own setting counts before the one that we were started with."""
     entries = run.environ.entries
-    for name, inside in _ROOTS.items():
-        value = string_of(entries[name].value) if name in entries else os.environ.get(name)
-        if value and os.path.isabs(value):
-            return Path(value, inside)
-        if value or name in entries or OTHER_KEYS in entries:
-            return None
-    return Path(os.path.expanduser("~/.cache/huggingface/hub"))
+
+    def variable(name: str) -> str | None:
+        if name in entries:
+            return string_of(entries[name].value) or "."
+        return os.environ.get(name) or ("." if OTHER_KEYS in entries else None)
+
+    return hub_models.hub_cache(variable)

@@ -1,0 +1,23 @@
+"""What is sure of `torch.nn.Module` where its source isn't read."""
+
+from willraise.models.declaring import words
+from willraise.models.toolkit import foreign_class, module_files
+
+_MEMBERS = frozenset(
+    words(
+        """
+        T_destination _apply _buffers _call_impl _compiled_call_impl _get_name _load_from_state_dict
+        _modules _named_members _non_persistent_buffers_set _parameters _replicate_for_data_parallel
+        _save_to_state_dict _slow_forward _version _wrapped_call_impl add_module apply bfloat16
+        buffers call_super_init children compile cpu cuda double dump_patches eval extra_repr float
+        forward get_buffer get_extra_state get_parameter get_submodule half ipu load_state_dict
+        modules mtia named_buffers named_children named_modules named_parameters parameters
+        register_buffer register_module register_parameter requires_grad_ set_extra_state
+        set_submodule share_memory state_dict to to_empty train training type xpu zero_grad
+        """
+    )
+)
+
+MODULE = foreign_class(module_files.external("torch.nn.Module", native=True))
+MODULE.lacks = frozenset({"__eq__", "__ne__"})
+MODULE.hides = lambda name: name in _MEMBERS or name.startswith("__") or "hook" in name
