@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
@@ -22,6 +23,9 @@ from willraise.sources.parsing.walking import first_line, lines_naming
 
 if TYPE_CHECKING:
     from willraise.analysis.commands.targets import Target
+
+_FOLDER = re.compile(r"(?:model|checkpoint|ckpt|output|adapter|lora|weight|run|path)s?|data|out")
+"""Usual names of folders that another machine has, or that a job makes."""
 
 
 class NamedModel(NamedTuple):
@@ -49,11 +53,12 @@ def named_models(checkers: Checkers, document: Document) -> list[NamedModel]:
 
 
 def on_the_hub(models: Iterable[NamedModel], root: Path, files: Files) -> Iterator[NamedModel]:
-    """Those of the form `organization/model`, unless a folder here has that organization's name."""
+    """Those of the form `organization/model`, unless the first part is likelier a folder."""
     for model in models:
         owner, slash, _ = model.name.partition("/")
         folders = (model.span.path.parent / owner, root / owner)
-        if slash and hub_models.is_model_id(model.name) and not any(map(files.kind, folders)):
+        is_id = bool(slash) and hub_models.is_model_id(model.name)
+        if is_id and not _FOLDER.fullmatch(owner) and not any(map(files.kind, folders)):
             yield model
 
 

@@ -1,4 +1,4 @@
-"""Fetches releases for the commands that need them, and shows how a download goes."""
+"""Fetches releases for the commands that need them, and shows how any download goes."""
 
 from __future__ import annotations
 

@@ -53,9 +53,8 @@ def run(arguments: argparse.Namespace) -> int:
         print(json.dumps([_as_json(each, places) for each in found], indent=2))
     for each in found if arguments.output_format != "json" else ():
         reason = f": {each.reason}" if each.reason else ""
-        reason += f" (without the files of {', '.join(each.missing_models)})" * bool(
-            each.missing_models
-        )
+        if each.missing_models:
+            reason += f" (without the files of {', '.join(each.missing_models)})"
         print(
             printable(one_line(f"{places.label(each.span)}: {each.status} {each.subject}{reason}"))
         )

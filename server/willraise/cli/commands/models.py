@@ -5,9 +5,11 @@ from __future__ import annotations
 import argparse
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 
 from willraise.base.errors import WillraiseError
+from willraise.base.stack import run_with_deep_stack
 from willraise.cli.fetching import file_progress
 from willraise.cli.terminal import counted, printable, say
 from willraise.project.settings import find_root
@@ -34,7 +36,9 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def _add(arguments: argparse.Namespace) -> int:
-    names = arguments.names or sorted(set(_named_in(find_root(Path.cwd()))))
+    names = arguments.names or run_with_deep_stack(
+        lambda: sorted(set(_named_in(find_root(Path.cwd()))))
+    )
     if not names:
         say("The project names no model by a hub id, such as organization/model.")
     with file_progress() as show:
@@ -54,12 +58,14 @@ def _named_in(root: Path) -> Iterator[str]:
     from willraise.project.discovery import Projects
 
     projects = Projects(root)
-    workspace = open_workspace(projects.of_folder(root))
+    workspace_of = cache(open_workspace)
     for path in projects.files(root, lambda problem: None):
+        workspace = workspace_of(projects.of_folder(path.parent))
         with suppress(WillraiseError):
             documents = documents_in(path)
             named = [m for d in documents for m in named_models(workspace.checkers_for(d), d)]
-            yield from (each.name for each in on_the_hub(named, root, workspace.sources.files))
+            on_hub = on_the_hub(named, workspace.root, workspace.sources.files)
+            yield from (each.name for each in on_hub)
 
 
 def _list(arguments: argparse.Namespace) -> int:
@@ -72,9 +78,16 @@ def _list(arguments: argparse.Namespace) -> int:
 
 
 def _remove(arguments: argparse.Namespace) -> int:
+    status = 0
     for name in arguments.names:
-        print(f"Removed {_described(remove_model(name))}")
-    return 0
+        try:
+            model = remove_model(name)
+        except WillraiseError as error:
+            say(f"willraise: {error}")
+            status = 2
+        else:
+            print(f"Removed {_described(model) if model else name}")
+    return status
 
 
 def _described(model: FetchedModel) -> str:

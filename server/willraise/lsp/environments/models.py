@@ -8,7 +8,10 @@ from pathlib import Path
 from lsprotocol import types
 
 from willraise.lsp.environments.downloads import download
+from willraise.lsp.results import Result
 from willraise.lsp.session import Session
+from willraise.lsp.snapshots import NotebookSnapshot, Snapshot
+from willraise.sources import Files
 from willraise.sources.fetch.models import ModelsResult, add_models
 
 _FETCH = "Fetch model files"
@@ -23,9 +26,13 @@ class ModelOffers:
         self._on_fetched = on_fetched
         self._offered: set[Path] = set()
 
-    def offer(self, names: Sequence[str], project: Path) -> None:
+    def offer(self, result: Result) -> None:
         """A client that can't ask is told nothing, since no check has been lost."""
-        if names and project not in self._offered and self._session.abilities.questions:
+        names, project = result.missing_models, result.project
+        if not (names and project and self._session.abilities.questions):
+            return
+        # The one offer must not be spent on a name that is half typed.
+        if project not in self._offered and _is_saved(result.snapshot):
             self._offered.add(project)
             self._session.spawn(self._ask(list(dict.fromkeys(names))))
 
@@ -53,3 +60,10 @@ class ModelOffers:
         )
         if await self._session.connection.ask(question, [_FETCH, "Not now"]) == _FETCH:
             await self.fetch(names)
+
+
+def _is_saved(snapshot: Snapshot) -> bool:
+    """A notebook passes, since its file is not its text."""
+    if isinstance(snapshot, NotebookSnapshot):
+        return True
+    return (Files().read_text(snapshot.path) or "").split() == snapshot.buffers[0].content.split()

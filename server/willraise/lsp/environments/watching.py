@@ -75,8 +75,7 @@ class Environments:
             self._fetcher.offer(missing, project)
         # A model's files say little without the library's source, so that question comes first.
         for result in (each for each in results if not each.missing):
-            if result.project:
-                self._models.offer(result.missing_models, result.project)
+            self._models.offer(result)
         if not (self._session.abilities.status and self._statuses):
             return
         status = status_of(self._statuses, results)
@@ -92,7 +91,7 @@ class Environments:
         results = [*filter(None, [await self._checks.result(each) for each in chosen])]
         lacking, models = _lacking(results), [n for r in results for n in r.missing_models]
         if not lacking and not models:
-            message = "no open document uses a library that is missing."
+            message = "no open document uses a library or a model that is missing."
             self._session.connection.show(message, types.MessageType.Info)
         for missing, project in lacking:
             if not await self._fetcher.fetch(missing, project):

@@ -20,8 +20,8 @@ MAX_FILES = 1_000
 _LENGTH_BYTES = 8
 _TIMEOUT_SECONDS = 30
 _NAME = re.compile(r"(?:\w[\w.+@=-]{0,150}/){0,2}\w[\w.+@=-]{0,150}", re.ASCII)
-_WANTED = re.compile(r".*\.(?:json|jinja)|[^/]*\.safetensors")
-_VOCABULARY = re.compile(r"(?:.*/)?(?:tokenizer|vocab|tekken|trainer_state|added_tokens)\.json")
+_WANTED = re.compile(r"[^/]*\.(?:json|jinja|safetensors)|.*/[^/]*(?:config|index)\.json")
+_VOCABULARY = re.compile(r"(?:tokenizer|vocab|tekken|trainer_state|added_tokens)\.json")
 _LOG_IN = "set HF_TOKEN or run `hf auth login`"
 
 
@@ -64,7 +64,9 @@ def read(model: str, commit: str, name: str) -> bytes | None:
 
 def _start(url: str, size: int, *, is_ranged: bool = True) -> bytes:
     """It stops reading by itself, since a mirror may ignore the range."""
-    headers = build_hf_headers() | ({"Range": f"bytes=0-{size - 1}"} if is_ranged else {})
+    ranged = {"Range": f"bytes=0-{size - 1}", "Accept-Encoding": "identity"}
+    # The client drops the token when it is redirected to another host.
+    headers = build_hf_headers() | (ranged if is_ranged else {})
     data = bytearray()
     session = huggingface_hub.get_session()
     with session.stream("GET", url, headers=headers, timeout=_TIMEOUT_SECONDS) as response:
@@ -93,6 +95,7 @@ def _explained(model: str) -> Iterator[None]:
             401: f"the hub wants a valid token; {_LOG_IN}",
             403: "the hub refuses access to it",
             404: "the hub has no such model or file",
+            429: f"the hub has had too many requests; try later, or {_LOG_IN}",
         }.get(status, f"the hub answered with status {status}")
     except (httpx2.HTTPError, httpx2.InvalidURL) as error:
         cause = f"the hub can't be reached ({type(error).__name__})"
