@@ -48,11 +48,11 @@ class Wanted(NamedTuple):
     """Whether the command leaves the machine that the file and the settings speak of."""
 
     def within(self, outer: Wanted) -> Wanted:
-        """What a step or a container gets, in a job that has asked for `outer`."""
+        """What a step gets, in a job that has asked for `outer`."""
         counts = [each.gpus for each in (self, outer) if each.gpus is not None]
         return Wanted(
             min(counts, default=None),
             self.name or outer.name,
             self.vendor or outer.vendor,
-            outer.is_elsewhere,
+            outer.is_elsewhere or (self.is_elsewhere and outer.gpus is None),
         )

@@ -15,6 +15,7 @@ from willraise.project.settings import nearest
 FILE_NAME = "gpus.toml"
 
 _MEMORY = re.compile(r"([1-9][0-9]{0,3})(?:gb|gib|g)")
+_SLICE = re.compile(r"(?<![0-9])[1-7]g(?=\.[0-9]+gb)")
 _STATEMENT = re.compile(r"(?:(?P<name>[^:]*?)\s*:)??\s*(?P<count>[0-9]{1,6})|(?P<alone>[^:]+):?")
 
 
@@ -39,11 +40,13 @@ class Cards:
         return cards
 
     def find(self, name: str) -> Card | None:
-        """The card with this name. A size in the name, as in `A100-40GB`, is its memory."""
-        words = _words(name)
-        sizes = [match for match in map(_MEMORY.fullmatch, words) if match]
-        card = self.by_spelling.get(self._spelling(w for w in words if not _MEMORY.fullmatch(w)))
-        return card._replace(memory=int(sizes[0][1]) * GIB) if card and sizes else card
+        """The card with this name. A size in the name, as in `A100-40GB`, is its memory.
+
+        A slice such as `A100-40GB-MIG-3g.20gb` has the last one.
+        """
+        sizes = [int(match[1]) for match in map(_MEMORY.fullmatch, _words(name)) if match]
+        card = self.by_spelling.get(self._spelling(name))
+        return card._replace(memory=sizes[-1] * GIB) if card and sizes else card
 
     def machine(self, setting: str | None) -> Machine:
         """That of a text such as `A100-80GB:4`. Raises WillraiseError if it names none."""
@@ -58,10 +61,13 @@ class Cards:
         name, count = match["name"] or match["alone"], match["count"] and int(match["count"])
         if not match["name"] and (count or 0) > 999:
             name, count = match["count"], None  # Such as 4090.
+        if count and name and name.upper() in (NVIDIA, AMD):
+            return Machine(count, vendor=name.upper())
         card = self.find(name) if name else None
         if name and card is None:
-            spelling = self._spelling(w for w in _words(name) if not _MEMORY.fullmatch(w))
-            meant = self.by_spelling.get(nearest(spelling, self.by_spelling) or "")
+            if self.problems:
+                raise WillraiseError(f"`gpu` names an unknown card, and {self.problems[0]}")
+            meant = self.by_spelling.get(nearest(self._spelling(name), self.by_spelling) or "")
             raise WillraiseError(
                 f"`gpu` names the unknown card {name!r:.80};"
                 f" did you mean {meant and meant.name!r}? Others can be added in a {FILE_NAME}"
@@ -83,14 +89,16 @@ class Cards:
         table.finish()
         self.idle_words.update(idle_words)
         for card, names in cards:
-            self.by_spelling |= {self._spelling(_words(name)): card for name in names}
+            self.by_spelling |= dict.fromkeys(filter(None, map(self._spelling, names)), card)
 
-    def _spelling(self, words: Iterable[str]) -> str:
+    def _spelling(self, name: str) -> str:
+        words = (word for word in _words(name) if not _MEMORY.fullmatch(word))
         return "".join(word for word in words if word not in self.idle_words)
 
 
 def _words(name: str) -> list[str]:
-    return re.findall(r"[a-z0-9]+", re.sub(r"(?<=[0-9]) (?=gi?b\b)", "", name[:200].lower()))
+    plain = _SLICE.sub("", name[:200].lower())
+    return re.findall(r"[a-z0-9]+", re.sub(r"(?<=[0-9]) (?=gi?b\b)", "", plain))
 
 
 def _card(table: TomlTable) -> tuple[Card, tuple[str, ...]]:
@@ -98,6 +106,8 @@ def _card(table: TomlTable) -> tuple[Card, tuple[str, ...]]:
     memory = table.value("memory")
     capability = table.texts("capability", r"[0-9]{1,2}\.[0-9]", 'a version such as "8.0"')
     table.finish(required=["memory", "capability"])
+    if any(_MEMORY.fullmatch(word) for each in (name, *also) for word in _words(each)):
+        table.fail("name", "must not hold a size; any card's name may be given with one")
     if vendor not in (NVIDIA, AMD):
         table.fail("vendor", f"must be {NVIDIA} or {AMD}")
     if type(memory) not in (int, float) or not 0 < memory < 1e6:

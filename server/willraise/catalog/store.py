@@ -77,11 +77,20 @@ class Catalog:
         """The machine of a command or a file, by what it asks for and by the settings."""
         if not any(wanted) and self._settings.gpu is None:
             return Machine()
-        return self.cards.machine_for(wanted, self.cards.machine(self._settings.gpu))
+        return self.cards.machine_for(wanted, self._usual_machine)
+
+    @cached_property
+    def _usual_machine(self) -> Machine:
+        """An editor shows a wrong setting once, and goes on without it."""
+        try:
+            return self.cards.machine(self._settings.gpu)
+        except WillraiseError:
+            return Machine()
 
     def check_settings(self) -> None:
         """Raises WillraiseError for an unknown card, or a rule of the user's that leads nowhere."""
-        self.machine_for(Wanted())
+        if self._settings.gpu is not None:
+            self.cards.machine(self._settings.gpu)
         for rule in (each for each in self._settings.pass_through if not self.route_to(each.to)):
             points = (p for each in self.libraries.values() for p in each.entry_points)
             known = [*map(" ".join, self.routes.commands), *(p.paths[0] for p in points)]

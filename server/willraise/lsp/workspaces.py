@@ -8,6 +8,7 @@ from __future__ import annotations
 import os
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
+from itertools import product
 from pathlib import Path
 
 from willraise.analysis.workspace import Workspace
@@ -146,7 +147,8 @@ class _Setup:
                 break
             except WillraiseError as error:
                 problems.append(f"{error}; using the default environment" if python else str(error))
-        entries = (file for folder in settings.catalog_paths for file in folder.rglob("*.md"))
+        patterns = product(settings.catalog_paths, ("*.md", "*.toml"))
+        entries = (file for folder, pattern in patterns for file in folder.rglob(pattern))
         stamps = tuple((file, stamp(file)) for file in sorted(entries))
         return cls(root, settings, environment, stamps, tuple(dict.fromkeys(problems)))
 

@@ -191,6 +191,12 @@ def _text(value: object, root: Path) -> str:
     return value
 
 
+def _gpu(value: object, root: Path) -> str:
+    if type(value) not in (str, int):
+        raise ValueError('a string such as "A100-80GB:4"')
+    return str(value)
+
+
 def _strings(value: object, root: Path) -> tuple[str, ...]:
     if not isinstance(value, list | tuple) or not all(isinstance(v, str | Path) for v in value):
         raise ValueError("a list of strings")
@@ -260,7 +266,7 @@ _READERS: dict[str, Callable[[object, Path], Any]] = {
     "infer-receivers": _flag,
     "cache": _flag,
     "baseline": _path,
-    "gpu": lambda value, root: _text(str(value) if type(value) is int else value, root),
+    "gpu": _gpu,
     "server": _text,
     "images": lambda value, root: read_images(value),
     "pass-through": lambda value, root: read_pass_through(value),

@@ -188,6 +188,8 @@ def _take_off(command: Command, name: str) -> Command:
     if name == "ray job submit" and rest:
         # The job's runtime environment may set any variable.
         environment = {UNKNOWN: any_words_at(rest[0])}
+    if name in ("srun", "sbatch"):
+        environment = {k: v for k, v in environment.items() if k not in gpus.SET_BY_SLURM}
     if name == "sbatch":
         rest = tuple(value for option, value in options if option == "--wrap" and value)
     # Given several words, tmux starts them as they are.
@@ -209,8 +211,10 @@ def _take_off(command: Command, name: str) -> Command:
 def _gpus_under(wrapper: str, options: Options, outer: Wanted) -> Wanted:
     if wrapper in ("ssh", "ray job submit"):
         return gpus.ELSEWHERE
-    asked = gpus.of_slurm(_texts(options)) if wrapper in ("srun", "sbatch") else Wanted()
-    return asked if wrapper == "sbatch" or asked.is_elsewhere else asked.within(outer)
+    if wrapper in ("srun", "sbatch"):
+        asked = gpus.of_slurm(_texts(options))
+        return asked if wrapper == "sbatch" else asked.within(outer)
+    return gpus.of_container((), outer) if wrapper.split()[0] in _ENGINES else outer
 
 
 def _published(options: Options) -> tuple[str, ...]:
@@ -222,11 +226,12 @@ def _published(options: Options) -> tuple[str, ...]:
 
 
 def _texts(options: Options) -> list[tuple[str, str]]:
-    return [(option, value.text) for option, value in options if value]
+    return [(option, value.text if value else "") for option, value in options]
 
 
 def _run_container(command: Command, skipped: int, images: Images) -> Command:
-    switches = _CONTAINER_SWITCHES if _program(command) in _ENGINES else _IMAGE_FILE_SWITCHES
+    is_engine = _program(command) in _ENGINES
+    switches = _CONTAINER_SWITCHES if is_engine else _IMAGE_FILE_SWITCHES
     options, rest = _read_options(command.words[skipped:], switches)
     is_altered = False
     while len(rest) > 1 and _stands_before_image(rest, images):
@@ -239,7 +244,7 @@ def _run_container(command: Command, skipped: int, images: Images) -> Command:
         container = replace(container, tag=None)
     entry_point = container.entry_point(images, rest[0].content.extent())
     entry_point = tuple(replace(word, span=rest[0].span) for word in entry_point)
-    unasked = EntryPoint(len(entry_point), rest[0] if _program(command) in _ENGINES else None)
+    unasked = EntryPoint(len(entry_point), rest[0] if is_engine else None)
     for option, value in options:
         if option == "--entrypoint" and value:
             entry_point, unasked = (value,) if value.text else (), EntryPoint(0)
@@ -251,8 +256,8 @@ def _run_container(command: Command, skipped: int, images: Images) -> Command:
         container=container,
         venv=None,
         entry_point=unasked if unasked.length else None,
-        published=_published(options) if _program(command) in _ENGINES else ("host",),
-        gpus=gpus.of_container(_texts(options)).within(command.gpus),
+        published=_published(options) if is_engine else ("host",),
+        gpus=gpus.of_container(_texts(options), command.gpus) if is_engine else command.gpus,
     )
 
 
