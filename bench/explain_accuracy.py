@@ -13,7 +13,7 @@ import time
 from pathlib import Path
 
 from willraise.analysis.explain.explanations import explain
-from willraise.analysis.explain.sites import sites_in
+from willraise.analysis.explain.sites import Role, sites_in
 from willraise.catalog import Catalog
 from willraise.sources import Sources
 
@@ -26,7 +26,7 @@ def main() -> None:
     sources, catalog = Sources(Path.cwd(), arguments.python), Catalog.load()
     cases = [json.loads(line) for line in arguments.cases.read_text().splitlines()]
     failing = [case for case in cases if case["raises"] and case["raises"]["site"]]
-    counted = first = listed = with_entry = 0
+    counted = first = listed = with_entry = doubted = misled = 0
     started = time.process_time()
     for case in failing:
         explanation = explain(sources, catalog, case["verified"])
@@ -36,18 +36,22 @@ def main() -> None:
         right = [
             (path, site.node.lineno)
             for site in sites_in(sources, path)
-            if site.node.lineno <= int(line) <= site.node.end_lineno
-        ]
+            if site.role is Role.RAISED and site.node.lineno <= int(line) <= site.node.end_lineno
+        ][:1]
         if not right:
             continue
         named = [(site.path, site.node.lineno) for site in explanation.sites] if explanation else []
         counted += 1
         first += named[:1] == right
         listed += right[0] in named
-        if named[:1] != right:
+        if named[:1] == right:
+            doubted += bool(explanation.doubts)
+        else:
+            misled += bool(named and not explanation.doubts)
             print("missed", case["id"], "|", case["verified"][:90], "|", *named[:1])
     seconds = (time.process_time() - started) / len(failing)
     print(f"right site first {first}/{counted}, among those listed {listed}/{counted}")
+    print(f"right but called doubtful {doubted}, wrong and not called doubtful {misled}")
     print(f"an entry for {with_entry}/{len(failing)} failing cases; {seconds:.2f} s of CPU each")
 
 

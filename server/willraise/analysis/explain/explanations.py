@@ -2,26 +2,27 @@
 
 from __future__ import annotations
 
-import ast
 import re
-import textwrap
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 
+from willraise.analysis.explain import fields, guards
+from willraise.analysis.explain.entries import find_entry, fit_of_entry, unknown_names
+from willraise.analysis.explain.files import package_of
 from willraise.analysis.explain.logs import LoggedError, read_errors
-from willraise.analysis.explain.sites import RaiseSite, find_sites, package_of, sites_in
-from willraise.base.findings import Kind
-from willraise.catalog import Catalog, Entry, Evidence
+from willraise.analysis.explain.options import Options
+from willraise.analysis.explain.search import Match, find_sites
+from willraise.analysis.explain.sites import Role, Site
+from willraise.catalog import Catalog, Entry
 from willraise.catalog.facts import Facts
+from willraise.catalog.matching import fit_of_template
 from willraise.sources import Sources
 
 _ERRORS_TRIED = 5
-_GUARD_LINES = 24
+_LIBRARIES_SEARCHED = 6
 _RELATED = 4
-_KEYWORD = re.compile(r"(?:([\w.]+)\(\) got an u|U)nexpected keyword argument '(\w+)'")
-_FLAGS = re.compile(r"(?:unrecognized arguments|ambiguous option): (.*)")
-_IMPORT = re.compile(r"cannot import name '(\w+)' from '([\w.]+)'|No module named '([\w.]+)'")
-_FLAG = re.compile(r"--[\w-]+")
+_PATH = re.compile(r"(?:POST |://[^/\s]+)(/[\w/-]+)")
 
 
 @dataclass(frozen=True)
@@ -29,216 +30,165 @@ class Explanation:
     """What is known of one error."""
 
     error: LoggedError
-    sites: tuple[RaiseSite, ...] = ()
-    """The likeliest first; the others have the same message."""
+    sites: tuple[Site, ...] = ()
+    """The likeliest first; the others fit as well."""
+    doubts: tuple[str, ...] = ()
+    """Why the site or the entry may be the wrong one, in sentences."""
     guard: str | None = None
     accepted: tuple[str, ...] = ()
     options: tuple[str, ...] = ()
-    """The public keywords and flags that lead there."""
+    """The public flags, keywords and request fields that lead there."""
     entry: Entry | None = None
     related: tuple[Entry, ...] = ()
-    neighbours: tuple[RaiseSite, ...] = ()
+    neighbours: tuple[Site, ...] = ()
     """Other checks of the same values in the same function."""
 
 
 def explain(
     sources: Sources, catalog: Catalog, log: str, packages: Sequence[str] = ()
 ) -> Explanation | None:
-    """The first error in the log that has an entry, else the first that has a raise site."""
-    distinct = {error.message: error for error in read_errors(log) if not error.handled}
-    errors = list(distinct.values())[:_ERRORS_TRIED] or read_errors(log)[-1:]
-    fallback = None
+    """The first error in the log that has an entry, else the first that has a site."""
+    logged = read_errors(log)
+    distinct = {error.message: error for error in logged if not error.handled}
+    errors = list(distinct.values())[:_ERRORS_TRIED] or logged[-1:]
+    best = None
     for error in errors:
-        explanation = _explain(sources, catalog, error, _libraries(catalog, error, log, packages))
-        if explanation.entry:
-            return explanation
-        if fallback is None and (explanation.sites or explanation.accepted):
-            fallback = explanation
-    return fallback
+        found = _Inquiry(sources, catalog, error, log, packages).explanation()
+        if found.entry:
+            # The error that is raised from this one says what the library was doing.
+            if not error.is_cause:
+                return found
+            best = found
+        elif best is None and (found.sites or found.accepted):
+            best = found
+    if best and not best.entry and best.error is not errors[0] and not errors[0].is_cause:
+        first = ": ".join(filter(None, (errors[0].exception, errors[0].message[:200])))
+        doubt = f"An earlier error, which was not found, may be the cause: {first}"
+        return replace(best, doubts=(*best.doubts, doubt))
+    return best
 
 
-def _libraries(catalog: Catalog, error: LoggedError, log: str, asked: Sequence[str]) -> list[str]:
-    """Where the error may come from. Catalogued libraries that the log names rule out the rest."""
-    known = dict.fromkeys([*catalog.libraries, *(entry.library for entry in catalog.own_entries)])
-    named = [name for name in known if re.search(rf"\b{name}[./ :]", log)]
-    in_frames = filter(None, map(package_of, reversed(error.frames)))
-    return list(dict.fromkeys([*asked, *in_frames, *(named or ([] if asked else known))]))[:6]
+@dataclass(frozen=True)
+class _Inquiry:
+    """The search for one error of a log."""
+
+    sources: Sources
+    catalog: Catalog
+    error: LoggedError
+    log: str
+    asked: Sequence[str]
+
+    def explanation(self) -> Explanation:
+        sources, error = self.sources, self.error
+        matches = self._matches()
+        entry = find_entry(sources, self.catalog, error, self._libraries, matches)
+        matches = _narrowed(matches, entry) if entry else matches
+        site = matches[0].site if matches else None
+        module = sources.identify(site.path).name if site else ""
+        library = entry.library if entry else module.partition(".")[0]
+        routes = self.catalog.routes.commands.values()
+        homes = {name for route in routes for name in route.documented_in}
+        options = Options(sources, library, self._facts(library), homes, self._request_fields(site))
+        names = options.blamed("" if any(unknown_names(error)) else error.text, site, entry)
+        accepted = guards.accepted_by(sources, site) if site else ()
+        return Explanation(
+            error=error,
+            sites=tuple(match.site for match in matches),
+            doubts=tuple(self._doubts(matches, entry)),
+            guard=guards.guard_text(sources, site) if site else None,
+            accepted=accepted or (options.choices(names[0]) if len(names) == 1 else ()),
+            options=tuple(way for name in names for way in options.spelt(name, site, entry)),
+            entry=entry,
+            related=tuple(self._related(library, entry, names)),
+            neighbours=tuple(guards.neighbours(sources, site))[:_RELATED] if site else (),
+        )
+
+    def _matches(self) -> list[Match]:
+        sources, refusal = self.sources, self.error.refusal
+        if refusal is None:
+            is_unknown = any(unknown_names(self.error))
+            return find_sites(sources, [] if is_unknown else self._libraries, self.error)
+        if refusal.is_own and (matches := find_sites(sources, self._libraries, self.error)):
+            return matches
+        if refusal.model and refusal.location:
+            models = fields.models_named(sources, self._libraries, refusal.model)
+            return fields.find_fields(sources, models, refusal)
+        groups = self._request_models if refusal.location else []
+        return next(filter(None, (fields.find_fields(sources, g, refusal) for g in groups)), [])
+
+    def _doubts(self, matches: list[Match], entry: Entry | None) -> Iterator[str]:
+        if matches:
+            yield from matches[0].doubts
+        if len(matches) > 1:
+            yield f"{len(matches)} places fit equally, and the log doesn't say which it was."
+        if entry and not matches and entry.library not in (*self.asked, *self._named):
+            fit = fit_of_entry(entry, self.error)
+            others = (each for each in self.catalog.entries if each.library != entry.library)
+            if fit and any(fit_of_entry(each, self.error) >= fit for each in others):
+                title = self.catalog.title_of(entry.library)
+                yield f"Other libraries have this message too, and the log doesn't name {title}."
+
+    @cached_property
+    def _known(self) -> list[str]:
+        own = (entry.library for entry in self.catalog.own_entries)
+        return list(dict.fromkeys([*self.catalog.libraries, *own]))
+
+    @cached_property
+    def _named(self) -> list[str]:
+        return [name for name in self._known if re.search(rf"\b{name}[./ :]", self.log)]
+
+    @cached_property
+    def _libraries(self) -> list[str]:
+        """Where the error may come from. Catalogued ones that the log names rule out the rest."""
+        in_frames = list(filter(None, map(package_of, reversed(self.error.frames))))
+        catalogued = self._named or ([] if self.asked else self._known)
+        names = list(dict.fromkeys([*self.asked, *in_frames[:1], *catalogued, *in_frames]))
+        # Of two libraries with the same message, the installed one is the likelier.
+        return sorted(names[:_LIBRARIES_SEARCHED], key=lambda n: self.sources.find(n) is None)
+
+    @cached_property
+    def _request_models(self) -> list[list[fields.Model]]:
+        """Those of the endpoints that the log names, of the usual ones, and of all."""
+        models = fields.request_models(self.sources, self._libraries)
+        usual = [p for each in self.catalog.routes.endpoints.values() for p in each.paths]
+        groups = (dict.fromkeys(_PATH.findall(self.log)), usual, models)
+        return [[model for path in paths for model in models.get(path, ())] for paths in groups]
+
+    def _request_fields(self, site: Site | None) -> set[str]:
+        if not self.error.is_answer:
+            return set()
+        if site and site.role is Role.DECLARED:
+            return set(guards.declared_by(site))
+        models = next(filter(None, self._request_models), []) if site else []
+        return {name for model in models for name in fields.fields_of(self.sources, model)}
+
+    def _facts(self, name: str) -> Facts:
+        library = self.catalog.libraries.get(name)
+        if library is None or not library.releases:
+            return Facts()
+        distribution, releases = library.distribution, library.releases
+        version = self.sources.version(distribution) or self.sources.pinned(distribution)
+        return self.catalog.facts(library, version if version in releases else releases[-1])
+
+    def _related(self, library: str, entry: Entry | None, names: list[str]) -> Iterator[Entry]:
+        if entry:
+            return filter(None, map(self.catalog.entry, entry.related))
+        others = [e for e in self.catalog.entries_of(library) if set(e.options) & set(names)]
+        return iter(others[:_RELATED])
 
 
-def _explain(
-    sources: Sources, catalog: Catalog, error: LoggedError, libraries: list[str]
-) -> Explanation:
-    # Of two libraries with the same message, the installed one is the likelier.
-    libraries.sort(key=lambda name: sources.find(name) is None)
-    unknown = list(_unknown_names(error.message))
-    sites = find_sites(sources, [] if unknown else libraries, error)
-    evidence = list(_evidence(sources, error, libraries, sites, unknown))
-    entry = next(filter(None, map(catalog.match, evidence)), None)
-    if entry:
-        sites.sort(key=lambda site: _rank_in(entry, site))
-    site = sites[0] if sites else None
-    library = entry.library if entry else evidence[0].library if evidence else ""
-    facts = _facts(sources, catalog, library)
-    names = _names_in(site.condition) if site and site.condition else []
-    mentioned = set(_FLAG.findall(error.message)) if not unknown else set()
-    destinations = [flag.dest for flag in facts.flags if not mentioned.isdisjoint(flag.names)]
-    names = list(dict.fromkeys([*names, *destinations]))
-    if entry and entry.options:
-        names = [n for n in entry.options if n in names or n in error.message] or [*entry.options]
-    accepted = _accepted_by(sources, site) if site else ()
-    return Explanation(
-        error=error,
-        sites=tuple(sites),
-        guard=_guard_text(sources, site) if site else None,
-        accepted=accepted or (_choices(facts, names[0]) if len(names) == 1 else ()),
-        options=tuple(_public_options(facts, names, site, entry)),
-        entry=entry,
-        related=tuple(_related(catalog, library, entry, names)),
-        neighbours=tuple(_neighbours(sources, site, names))[:_RELATED] if site else (),
-    )
-
-
-def _unknown_names(message: str) -> Iterator[tuple[Kind, str, tuple[str, ...]]]:
-    if keyword := _KEYWORD.search(message):
-        yield Kind.UNKNOWN_ARGUMENT, keyword[2], (keyword[1],) if keyword[1] else ()
-    elif flags := _FLAGS.search(message):
-        words = flags[1].partition(" could match")[0].split()
-        yield from ((Kind.UNKNOWN_ARGUMENT, word, ()) for word in words if word.startswith("--"))
-    elif missing := _IMPORT.search(message):
-        yield Kind.MISSING_IMPORT, missing[3] or f"{missing[2]}.{missing[1]}", ()
-
-
-def _evidence(
-    sources: Sources,
-    error: LoggedError,
-    libraries: list[str],
-    sites: list[RaiseSite],
-    unknown: list[tuple[Kind, str, tuple[str, ...]]],
-) -> Iterator[Evidence]:
-    for site in sites:
-        module = sources.identify(site.path).name
-        yield Evidence(module.partition(".")[0], None, error.message, module, site.function)
-    for library in libraries:
-        for kind, option, callees in unknown:
-            yield Evidence(library, kind, error.message, callees=callees, option=option)
-    for library in libraries if not sites else ():
-        yield Evidence(library, None, error.message)
-
-
-def _rank_in(entry: Entry, site: RaiseSite) -> int:
-    functions = [each.function for each in entry.sites]
-    return functions.index(site.function) if site.function in functions else len(functions)
-
-
-def _facts(sources: Sources, catalog: Catalog, name: str) -> Facts:
-    library = catalog.libraries.get(name)
-    if library is None or not library.releases:
-        return Facts()
-    version = sources.version(library.distribution) or sources.pinned(library.distribution)
-    return catalog.facts(library, version if version in library.releases else library.releases[-1])
-
-
-def _names_in(condition: ast.expr) -> list[str]:
-    names = (
-        node.attr if isinstance(node, ast.Attribute) else node.id
-        for node in ast.walk(condition)
-        if isinstance(node, ast.Name | ast.Attribute)
-    )
-    return [name for name in dict.fromkeys(names) if name not in ("self", "cls")]
-
-
-def _public_options(
-    facts: Facts, names: list[str], site: RaiseSite | None, entry: Entry | None
-) -> Iterator[str]:
-    scope = site.scopes[-1] if site and site.scopes else None
-    arguments = ast.walk(scope.args) if isinstance(scope, ast.FunctionDef) else ()
-    parameters = {node.arg for node in arguments if isinstance(node, ast.arg)}
-    owner = site.function.partition(".")[0] if site else ""
-    for name in names:
-        takers = [path for path, call in facts.calls.items() if name in call.keywords]
-        own = [path for path in takers if path.endswith(f".{owner}")]
-        # Entry points that share all their keywords are ways into the same checks.
-        named = [facts.calls[path] for path in takers if entry and path in entry.symbols]
-        own = own or [
-            path
-            for path in takers
-            if any(call.keywords.keys() <= facts.calls[path].keywords.keys() for call in named)
-        ]
-        yield from (f"{path.rpartition('.')[2]}({name}=...)" for path in own or takers)
-        yield from (flag.names[0] for flag in facts.flags if flag.dest == name and flag.names)
-        if site and not takers and name in parameters:
-            yield f"{site.function.removesuffix('.__init__')}({name}=...)"
-
-
-def _choices(facts: Facts, name: str) -> tuple[str, ...]:
-    flags = (flag.choices for flag in facts.flags if flag.dest == name)
-    keywords = (
-        call.keywords[name].choices for call in facts.calls.values() if name in call.keywords
-    )
-    return tuple(map(repr, next(filter(None, (*flags, *keywords)), ())))
-
-
-def _guard_text(sources: Sources, site: RaiseSite) -> str:
-    parsed = sources.parse(site.path)
-    first, last = site.guard.lineno, site.node.end_lineno or site.node.lineno
-    numbers = range(max(first, last - _GUARD_LINES), last + 1)
-    return textwrap.dedent("\n".join(parsed.lines.line(n) for n in numbers)) if parsed else ""
-
-
-def _accepted_by(sources: Sources, site: RaiseSite) -> tuple[str, ...]:
-    """The collection in a test of membership that the value failed."""
-    body = site.guard.body if isinstance(site.guard, ast.If) else []
-    is_in_body = any(site.node in ast.walk(statement) for statement in body)
-    failed = ast.NotIn if is_in_body else ast.In
-    parsed = sources.parse(site.path)
-    for node in ast.walk(site.condition) if site.condition and parsed else ():
-        if isinstance(node, ast.Compare) and isinstance(node.ops[0], failed):
-            scopes: list[ast.AST] = [*reversed(site.scopes), *([parsed.tree] if parsed else [])]
-            return tuple(map(repr, _members(node.comparators[0], scopes, 0)))
-    return ()
-
-
-def _members(node: ast.expr, scopes: list[ast.AST], depth: int) -> list[object]:
-    match node:
-        case ast.Tuple(items) | ast.List(items) | ast.Set(items) | ast.Dict(items):
-            values = [item.value for item in items if isinstance(item, ast.Constant)]
-            return [*values] if len(values) == len(items) else []
-        case ast.Subscript(ast.Name("Literal"), inner):
-            return _members(inner, scopes, depth)
-        case ast.Call(ast.Name("get_args" | "frozenset" | "set" | "tuple" | "list"), [inner]):
-            return _members(inner, scopes, depth)
-        case ast.Name(name) | ast.Attribute(ast.Name("self" | "cls"), name) if depth < 3:
-            found = next((nodes for scope in scopes if (nodes := _assigned(name, scope))), [])
-            return _members(found[0], scopes, depth + 1) if len(found) == 1 else []
-    return []
-
-
-def _assigned(name: str, scope: ast.AST) -> list[ast.expr]:
-    is_function = isinstance(scope, ast.FunctionDef | ast.AsyncFunctionDef)
-    values = []
-    for node in ast.walk(scope) if is_function else ast.iter_child_nodes(scope):
-        match node:
-            case (
-                ast.Assign([ast.Name(bound)], value)
-                | ast.AnnAssign(ast.Name(bound), _, ast.expr() as value)
-                | ast.AugAssign(ast.Name(bound), _, value)
-            ) if bound == name:
-                values.append(value)
-    return values
-
-
-def _related(
-    catalog: Catalog, library: str, entry: Entry | None, names: list[str]
-) -> Iterator[Entry]:
-    if entry:
-        return filter(None, map(catalog.entry, entry.related))
-    others = [each for each in catalog.entries_of(library) if set(each.options) & set(names)]
-    return iter(others[:_RELATED])
-
-
-def _neighbours(sources: Sources, site: RaiseSite, names: list[str]) -> Iterator[RaiseSite]:
-    for other in sites_in(sources, site.path):
-        if other.node is site.node or other.function != site.function or not other.condition:
-            continue
-        if other.template.strip("{}") and set(_names_in(other.condition)) & set(names):
-            yield other
+def _narrowed(matches: list[Match], entry: Entry) -> list[Match]:
+    """The entry's own sites first. A doubtful site that is not the entry's is some other check."""
+    functions = [site.function for site in entry.sites]
+    listed = [match for match in matches if match.site.function in functions]
+    listed.sort(key=lambda match: functions.index(match.site.function))
+    return listed + [
+        match
+        for match in matches
+        if match not in listed
+        and (
+            not match.doubts
+            or match.site.role is Role.DECLARED
+            or any(fit_of_template(text, match.site.template) for text in entry.messages)
+        )
+    ]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import json
 import re
 import sys
 from collections.abc import Iterator
@@ -11,7 +12,7 @@ from difflib import get_close_matches
 from pathlib import Path
 
 from willraise.analysis.explain.explanations import Explanation, explain
-from willraise.analysis.explain.sites import RaiseSite
+from willraise.analysis.explain.sites import Site
 from willraise.base import fences
 from willraise.base.errors import WillraiseError
 from willraise.base.findings import Kind
@@ -49,6 +50,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="NAME",
         help="the package that raised, when there is no traceback and it is not in the catalog",
     )
+    parser.add_argument(
+        "--output-format",
+        choices=("full", "json"),
+        default="full",
+        help="how to print the explanation of a message or log",
+    )
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -62,6 +69,8 @@ def run(arguments: argparse.Namespace) -> int:
     style = Style(sys.stdout)
     subject = " ".join(arguments.subject).strip()
     if subject in list(Kind) or _CODE.fullmatch(subject):
+        if arguments.output_format == "json":
+            raise WillraiseError("a code's page is text: JSON is for a message or a log")
         print(*_page(catalog, subject, style), sep="\n")
         return 0
     if subject == "-":
@@ -77,12 +86,35 @@ def run(arguments: argparse.Namespace) -> int:
         if sources.find(name) is None and name not in catalog.libraries:
             raise WillraiseError(f"{name} is not in {sources.environment.prefix}")
     explanation = explain(sources, catalog, subject, arguments.library)
+    if arguments.output_format == "json":
+        print(json.dumps(_as_json(explanation) if explanation else None, indent=2))
+    elif explanation:
+        print(*_lines(explanation, catalog, style), sep="\n")
     if explanation is None:
-        say(f"No entry and no raise in {sources.environment.prefix} has this message.")
+        say(f"No entry and no source in {sources.environment.prefix} has this message.")
         say("Paste the whole traceback, name the package with --library, or try `sources add`.")
         return 1
-    print(*_lines(explanation, catalog, style), sep="\n")
     return 0
+
+
+def _as_json(explanation: Explanation) -> dict[str, object]:
+    entry = explanation.entry
+    return {
+        "exception": explanation.error.exception,
+        "message": explanation.error.message,
+        "doubtful": bool(explanation.doubts),
+        "doubts": explanation.doubts,
+        "sites": [
+            {"path": str(s.path), "line": s.node.lineno, "function": s.function, "role": s.role}
+            for s in explanation.sites
+        ],
+        "guard": explanation.guard,
+        "accepted": explanation.accepted,
+        "options": explanation.options,
+        "code": entry.code if entry else None,
+        "url": entry.url if entry else None,
+        "related": [each.code for each in explanation.related],
+    }
 
 
 def _page(catalog: Catalog, code: str, style: Style) -> Iterator[str]:
@@ -99,16 +131,20 @@ def _lines(explanation: Explanation, catalog: Catalog, style: Style) -> Iterator
     error = explanation.error
     name = style(f"{error.exception}: ", "bold red") if error.exception else ""
     yield name + one_line(error.message)[:400]
-    if explanation.sites:
-        first, *others = explanation.sites
-        yield from ("", f"{style('Raised at', 'bold')} {_place(first)}", "")
-        yield from (f"    {printable(line)}" for line in (explanation.guard or "").split("\n"))
-        if others:
-            yield from ("", style("The same message is also raised at", "bold"))
-            yield from (f"  {_place(site)}" for site in others[:_OTHER_SITES])
-    for label, items in (("Accepted:", explanation.accepted), ("Set by:", explanation.options)):
+    if explanation.doubts:
+        yield from ("", style("This match is doubtful", "bold"))
+        yield from (f"  {one_line(doubt)}" for doubt in explanation.doubts)
+    for label, items in (("Set by:", explanation.options), ("Accepted:", explanation.accepted)):
         if items:
             yield from ("", f"{style(label, 'bold')} {printable(', '.join(items))}")
+    if explanation.sites:
+        first, *others = explanation.sites
+        label = f"perhaps {first.role} at" if explanation.doubts else f"{first.role} at"
+        yield from ("", f"{style(label.capitalize(), 'bold')} {_place(first)}", "")
+        yield from (f"    {printable(line)}" for line in (explanation.guard or "").split("\n"))
+        if others:
+            yield from ("", style("Or at", "bold"))
+            yield from (f"  {_place(site)}" for site in others[:_OTHER_SITES])
     if explanation.neighbours:
         yield from ("", style("Other checks of the same values", "bold"))
         for site in explanation.neighbours:
@@ -151,6 +187,6 @@ def _markdown(text: str, style: Style) -> Iterator[str]:
                 yield style(line.lstrip("# "), "bold") if line.startswith("#") else line
 
 
-def _place(site: RaiseSite) -> str:
+def _place(site: Site) -> str:
     function = f", in {site.function}" if site.function else ""
     return printable(f"{site.path}:{site.node.lineno}{function}")
