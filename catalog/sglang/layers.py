@@ -20,11 +20,13 @@ def build(worker, settings, config, cls):
     )
     quantization = None
     if config.quantization is not None:
+        settle(cls, packed_modules_mapping={}, remap_prefix=None, hf_to_sglang_mapper=None)
+        cls.packed_modules_mapping = as_written(cls.packed_modules_mapping)
         loading = need("sglang.srt.configs.load_config.LoadConfig")()
         quantization = need("sglang.srt.model_loader.loader._get_quantization_config")(
             config, loading
         )
-    return cls(config=config.hf_config, quant_config=quantization)
+    return cls(config=config.hf_config, quant_config=keep(quantization))
 
 
 class Settings:

@@ -11,6 +11,7 @@ import torch
 MODELS = "vllm.model_executor.models"
 LAYERS = "vllm.model_executor.layers"
 LEAVES = ("LinearBase", "VocabParallelEmbedding", "Attention", "MLAAttention", "CustomOp")
+KERNEL_CHOOSERS = ("choose_mp_linear_kernel", "choose_scaled_mm_linear_kernel")
 GENERATING = ("ForCausalLM", "ForConditionalGeneration", "LMHeadModel")
 
 
@@ -61,6 +62,9 @@ def class_of(config):
 def initialize_model(vllm_config, prefix, model_class):
     cls = model_class or class_of(vllm_config.model_config.hf_config)
     if vllm_config.quant_config is not None:
+        settle(cls, hf_to_vllm_mapper=None, packed_modules_mapping=None)
+        cls.packed_modules_mapping = as_written(cls.packed_modules_mapping)
+        cls.hf_to_vllm_mapper = as_written(cls.hf_to_vllm_mapper)
         need("vllm.model_executor.model_loader.utils.configure_quant_config")(
             vllm_config.quant_config, cls
         )
@@ -109,6 +113,7 @@ def stand_ins(worker, config):
         return NotImplemented
 
     def experts(moe_config):
+        keep(moe_config)
         matrices = moe_config.num_local_experts * (3 if moe_config.is_act_and_mul else 2)
         width = moe_config.intermediate_size // moe_config.tp_size
         mixtures["last"] = matrices * moe_config.hidden_dim * width * weight
@@ -162,7 +167,7 @@ def stand_ins(worker, config):
         "get_vit_attn_backend": lambda: inert("backend"),
         "CustomOp.dispatch_forward": lambda: inert("forward"),
         "_get_tied_embedding_params": lambda: {},
-        "AutoWeightsLoader._load_module": lambda base_prefix: [] if base_prefix else NotImplemented,
+        **dict.fromkeys(KERNEL_CHOOSERS, lambda: inert("kernel")),
         "LinearBase.__init__": linear,
         "VocabParallelEmbedding.__init__": embedding,
         "RoutedExperts.__init__": experts,

@@ -40,19 +40,21 @@ def start(worker, config, adapters=None):
         find_gpus(worker, config.parallel_config, gpu.count)
     if gpu.capability:
         platform().check_if_supports_dtype(settings.dtype)
-    worker.remember(max_lora_rank=getattr(config.lora_config, "max_lora_rank", None))
-    model = None
+    rank = getattr(config.lora_config, "max_lora_rank", None)
+    kind = settings.hf_config.model_type if settings.hf_text_config is settings.hf_config else None
+    worker.remember(max_lora_rank=rank, model_type=kind)
     is_own = settings.model_impl in ("auto", "vllm") and settings.hf_config.model_type != "ordinary"
     if surely(is_own and not settings.hf_config_path) and on_disk(f"{settings.model}/config.json"):
-        model = load_model(worker, config)
+        load_model(worker, config)
     for adapter in adapters if adapters and config.lora_config else ():
-        check_adapter(worker, adapter.path, config.lora_config, model)
+        beside("adapters").check(worker, adapter.path, rank, kind)
 
 
 def find_gpus(worker, parallel, count):
     """Only without Ray are all of a node's ranks on the machine that the command runs on."""
-    is_local = parallel.distributed_executor_backend in ("mp", "uni")
-    if not surely(is_local and parallel.data_parallel_backend == "mp"):
+    backend = parallel.distributed_executor_backend
+    is_spread = backend not in ("mp", "uni") or parallel.data_parallel_backend != "mp"
+    if surely(is_spread, "it doesn't run in a Ray cluster") or not surely(type(backend) is str):
         return
     copies = parallel.data_parallel_size_local if parallel.nnodes_within_dp == 1 else 1
     ranks = parallel.local_world_size * copies
@@ -78,7 +80,6 @@ def load_model(worker, config):
         load_names(model, settings.model)
     if machine().memory and not surely(settings.multimodal_config and is_encoder_only(settings)):
         check_memory(worker, config, model)
-    return model
 
 
 def is_encoder_only(settings):
@@ -108,8 +109,22 @@ def check_architecture(settings):
 def load_names(model, folder):
     """Gives the model one name for each part that the checkpoint has at its top."""
     names = tensor_names(folder, "model", 0, 1)
-    if names and not on_disk(f"{folder}/params.json"):
-        model.load_weights([(name, inert("tensor")) for name in names])
+    if not names or on_disk(f"{folder}/params.json"):
+        return
+    loader = need(f"{MODELS}.utils.AutoWeightsLoader")
+    mapper = need(f"{MODELS}.utils.WeightsMapper")
+    load, rename, skip = loader._load_module, mapper.apply, loader._filter_skipped
+    mapper.apply = lambda self, weights: list(rename(self, weights))
+    loader._filter_skipped = lambda self, weights: list(skip(self, weights))
+    for owner, name in (
+        (loader, "REMOVE_UNUSED_ROTARY_EMBEDS_MAPPER"),
+        (model, "hf_to_vllm_mapper"),
+    ):
+        if surely(getattr(owner, name, None)):
+            setattr(owner, name, as_written(getattr(owner, name)))
+    loader._load_module = lambda self, prefix, *rest: [] if prefix else load(self, prefix, *rest)
+    loader._groupby_prefix = lambda self, pairs: [(name.split(".")[0], []) for name, _ in pairs]
+    model.load_weights([(name, inert("tensor")) for name in names])
 
 
 def check_memory(worker, config, model):
@@ -147,11 +162,6 @@ def offloaded(config):
     return unknown()
 
 
-def check_adapter(worker, folder, lora_config, model):
-    if not on_disk(f"{folder}/adapter_config.json"):
-        return
-    helper = need("vllm.lora.peft_helper.PEFTHelper").from_local_dir(folder, None)
-    ranks = (8, 16, 32, 64, 128, 256, 320, 512)
-    worker.offer(max_lora_rank=[rank for rank in ranks if rank >= helper.r][:1])
-    helper.validate_legal(lora_config)
-    worker.offer()
+def request_adapter(request, max_lora_rank=None, model_type=None):
+    if max_lora_rank and assuming("the request goes to the engine that was started before it"):
+        beside("adapters").check(None, request.lora_path, max_lora_rank, model_type)

@@ -6,6 +6,7 @@ A program is `{"entry": "main.py" or "run.sh", "files": {path: text}}`. Its outc
 `{"exception": name or null, "message": ..., "frames": [[file, function], ...]}`. The library is
 imported once, and each program runs in a fork, in a folder of its own. A shell script runs with
 recorders in place of Python and the library's command; each recorded command then runs for real.
+Its `curl` commands go to the server that it starts. `machine` has the fields of `pretence.Machine`.
 """
 
 import gc
@@ -22,6 +23,7 @@ import warnings
 from pathlib import Path
 from typing import Any
 
+import posting
 from harness import Cut, find_harness
 from isolation import isolate
 from pretence import Machine, machine, measured
@@ -46,7 +48,9 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as temporary:
         os.environ["HOME"] = temporary
         idle = _programs(Path(temporary, "idle"), getattr(harness, "PROGRAMS", ()), "#!/bin/sh\n")
-        recorders = _programs(Path(temporary, "bin"), ("python", "python3", library), _RECORDER)
+        recorders = _programs(
+            Path(temporary, "bin"), ("curl", "python", "python3", library), _RECORDER
+        )
         os.environ["PATH"] = f"{idle}:{os.environ.get('PATH', os.defpath)}"
         if harness:
             harness.prepare()
@@ -89,13 +93,19 @@ def _run(program: dict[str, Any], recorders: Path) -> Outcome:
         )
         if shell.returncode or not any(records.iterdir()):
             return _PASSED | {"exception": "NothingLaunched", "message": shell.stderr}
-        for record in sorted(records.iterdir()):
-            count, *fields = record.read_text().split("\0")[:-1]
-            variables = dict(pair.split("=", 1) for pair in fields[int(count) + 1 :])
-            outcome = _in_fork(fields[: int(count) + 1], variables | {"PATH": environment["PATH"]})
+        commands = [_recorded(record) for record in sorted(records.iterdir())]
+        posting.commands[:] = [argv[1:] for argv, _ in commands if argv[0] == "curl"]
+        for argv, variables in (each for each in commands if each[0][0] != "curl"):
+            outcome = _in_fork(argv, variables | {"PATH": environment["PATH"]})
             if outcome["exception"]:
                 break
         return outcome
+
+
+def _recorded(record: Path) -> tuple[list[str], dict[str, str]]:
+    count, *fields = record.read_text().split("\0")[:-1]
+    variables = dict(pair.split("=", 1) for pair in fields[int(count) + 1 :])
+    return fields[: int(count) + 1], variables
 
 
 def _in_fork(argv: list[str], environment: dict[str, str]) -> Outcome:
@@ -132,7 +142,9 @@ def _observe(argv: list[str], environment: dict[str, str]) -> Outcome:
             output.seek(0)
             return _describe(error, output.read().rpartition(": error: ")[2] or str(error))
         except BaseException as error:
-            return _describe(error, str(error))
+            # A bare `assert` has no other words than its own.
+            last = traceback.extract_tb(error.__traceback__)[-1]
+            return _describe(error, str(error) or last.line or "")
     return _PASSED
 
 

@@ -9,9 +9,12 @@ import importlib.machinery
 import importlib.util
 import re
 import sys
+from collections.abc import AsyncIterator
+from types import SimpleNamespace
 from typing import Any, NoReturn
 from unittest.mock import MagicMock
 
+import posting
 import sglang_workers
 import torch
 from harness import Cut
@@ -102,11 +105,35 @@ def _prepare_diffusion() -> None:
 
 
 def _start_schedulers(server_args: Any, *_arguments: Any, **_keywords: Any) -> NoReturn:
+    if posting.commands:
+        posting.send(_front_end())
     if server_args.speculative_algorithm:
         sglang_workers.load_draft_weight(server_args)
     elif hasattr(server_args, "resolve_once"):
         sglang_workers.start(server_args)
     raise Cut
+
+
+def _front_end() -> Any:
+    """The real application, which stops once a request's sampling parameters are accepted."""
+    from sglang.srt.entrypoints import http_server
+    from sglang.srt.sampling.sampling_params import SamplingParams
+
+    async def generate_request(request: Any, _raw: object) -> AsyncIterator[dict[str, Any]]:
+        SamplingParams(**request.sampling_params or {}).verify(sys.maxsize)
+        yield {}
+
+    async def handle_request(request: Any, _raw: object) -> Any:
+        try:
+            SamplingParams(**request.to_sampling_params([], {})).verify(sys.maxsize)
+        except ValueError as error:
+            return http_server._create_error_response(error)
+        return {}
+
+    manager = SimpleNamespace(generate_request=generate_request)
+    http_server._global_state = SimpleNamespace(tokenizer_manager=manager)
+    http_server.app.state.openai_serving_chat = SimpleNamespace(handle_request=handle_request)
+    return http_server.app
 
 
 def _cut(*_arguments: object) -> NoReturn:

@@ -1,16 +1,19 @@
 """Runs vLLM up to the point where its first worker would compute. No weight is read."""
 
 import argparse
+import asyncio
 import importlib
 import logging
 import pkgutil
 import shutil
 import sys
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any, NoReturn
 from unittest.mock import MagicMock
 
+import posting
 import vllm_workers
 from harness import Cut
 from pretence import MockPackages, machine, pretend_gpus, pretend_operators
@@ -49,13 +52,15 @@ def prepare() -> None:
         importlib.import_module(module)
     logging.disable(logging.NOTSET)
     # Only now, so that the libraries which are loaded go on taking them for absent.
-    sys.meta_path.append(MockPackages("torchvision", "cutlass", "cuda", "quack"))
+    sys.meta_path.append(MockPackages("torchvision", "cutlass", "cuda", "quack", "humming"))
     for owner, name in _CUTS:
         setattr(pkgutil.resolve_name(owner), name, _cut)
     for engine in ("llm_engine:LLMEngine", "async_llm:AsyncLLM"):
         pkgutil.resolve_name(f"vllm.v1.engine.{engine}").__init__ = _start_workers
     arguments = pkgutil.resolve_name("vllm.engine.arg_utils:EngineArgs")
     arguments.from_cli_args = classmethod(_noting_adapters(arguments.from_cli_args.__func__))
+    serve = pkgutil.resolve_name("vllm.entrypoints.cli.serve:ServeSubcommand")
+    serve.cmd = staticmethod(partial(_serve, serve.cmd))
     # A class is inspected in this process, since a new one wouldn't pretend.
     pkgutil.resolve_name("vllm.model_executor.models.registry")._run_in_subprocess = lambda f: f()
 
@@ -88,6 +93,16 @@ def _pretend_cuda() -> None:
     sys.modules["vllm.platforms"]._current_platform = cuda()
     triton = pkgutil.resolve_name("vllm.triton_utils:triton")
     triton.Config = lambda kwargs, **options: MagicMock(kwargs=kwargs, **options)
+
+
+def _serve(serve: Callable[[argparse.Namespace], None], args: argparse.Namespace) -> None:
+    """Requests go to the front end alone, which stops once it has made a prompt's tokens."""
+    if not posting.commands:
+        return serve(args)
+    entry: Any = importlib.import_module("vllm.entrypoints.launchers.render.entry")
+    entry.serve_http = lambda application, **_: posting.send(application, "/render")
+    args.model = args.model_tag or args.model
+    return asyncio.run(entry.run_launch_fastapi(args))
 
 
 def _noting_adapters(from_cli_args: Any) -> Any:

@@ -11,6 +11,7 @@ import subprocess
 import tempfile
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -61,7 +62,9 @@ def verify(settings: Settings, library: str, version: str, codes: Sequence[str])
     """Runs the examples of the entries that cover a release, and the results of their fixes."""
     result = Verification()
     with tempfile.TemporaryDirectory() as temporary:
-        workspace = Workspace(Path(temporary).resolve(), settings)
+        root = Path(temporary).resolve()
+        on = cache(lambda gpu: Workspace(root, replace(settings, gpu=gpu)))
+        workspace = on(None)
         entries = [
             entry
             for entry in workspace.catalog.entries_of(library)
@@ -76,14 +79,15 @@ def verify(settings: Settings, library: str, version: str, codes: Sequence[str])
         repairs: list[_Program] = []
         for number, program in enumerate(programs):
             if program.example.exception is not None:
-                document = _lay_out(workspace, number, program)
-                findings = workspace.check(document, thorough=False).findings
+                checker = on(program.entry.gpu)
+                document = _lay_out(checker, root / f"example{number}", program)
+                findings = checker.check(document, thorough=False).findings
                 repairs += _repairs(program, document, findings)
                 found = [finding.code for finding in findings]
                 if found and program.entry.code not in found:
                     problem = f"a check reports the example as {', '.join(found)}"
                     result.drift.append((program.entry, program.example.line, problem))
-        outcomes = _run(workspace.sources, library, [*programs, *repairs])
+        outcomes = _run(workspace, library, [*programs, *repairs])
         for entry in entries:
             own = [program.example for program in programs if program.entry is entry]
             problems = (*_missing_examples(own), *_missing_sites(workspace.sources, entry))
@@ -115,8 +119,7 @@ def run_tool(sources: Sources, script: str, *arguments: str | Path) -> None:
         raise WillraiseError(f"{script} failed in {prefix}: {last_lines[-1]}")
 
 
-def _lay_out(workspace: Workspace, number: int, program: _Program) -> Document:
-    folder = workspace.root / f"example{number}"
+def _lay_out(workspace: Workspace, folder: Path, program: _Program) -> Document:
     default_model = {"model/config.json": (_TOOLS / "small_model.json").read_text()}
     for name, text in (default_model | program.files).items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
@@ -139,11 +142,16 @@ def _repairs(
             yield _Program(program.entry, example, fix.title)
 
 
-def _run(sources: Sources, library: str, programs: Iterable[_Program]) -> list[dict[str, Any]]:
+def _run(workspace: Workspace, library: str, programs: Iterable[_Program]) -> list[dict[str, Any]]:
+    def told(program: _Program) -> dict[str, object]:
+        gpu = program.entry.gpu
+        machine = pretended(workspace.catalog.cards.machine(gpu)) if gpu else {}
+        return {"entry": program.name, "files": program.files, "machine": machine}
+
     with tempfile.TemporaryDirectory() as temporary:
         given, answered = Path(temporary, "programs.json"), Path(temporary, "outcomes.json")
-        given.write_text(json.dumps([{"entry": p.name, "files": p.files} for p in programs]))
-        run_tool(sources, "run_programs.py", library, given, answered)
+        given.write_text(json.dumps(list(map(told, programs))))
+        run_tool(workspace.sources, "run_programs.py", library, given, answered)
         return list(json.loads(answered.read_text()))
 
 

@@ -63,6 +63,10 @@ class Entry:
     files: Mapping[str, str]
     beyond_source: bool
     needs_gpu: bool
+    gpu: str | None
+    """The machine that the examples are on."""
+    names_releases: bool
+    """Whether a finding says which releases have the checkpoint's architecture."""
     references: tuple[str, ...]
     related: tuple[str, ...]
     fixes: tuple[FixRule, ...]

@@ -1,4 +1,4 @@
-"""The flags, choices and keywords of every release of a library, from its releases.json."""
+"""What every release of a library accepts, from its releases.json."""
 
 from __future__ import annotations
 
@@ -29,6 +29,8 @@ class Interface:
     """Those that only its other commands have."""
     keywords: Mapping[str, frozenset[str]] = field(default_factory=dict)
     """By entry point. One that takes any keyword is left out."""
+    architectures: frozenset[str] = frozenset()
+    """Those of the models that it serves."""
 
 
 @dataclass(frozen=True)
@@ -42,12 +44,14 @@ class History:
     choices: Mapping[Flag, Mapping[str, _Releases]] = field(default_factory=dict)
     other_flags: Mapping[str, _Releases] = field(default_factory=dict)
     keywords: Mapping[str, Mapping[str, _Releases]] = field(default_factory=dict)
+    architectures: Mapping[str, _Releases] = field(default_factory=dict)
 
     @classmethod
     def of(cls, interfaces: Mapping[str, Interface]) -> History:
         """From what each release accepts, in the releases' order."""
         flags: Any = defaultdict(frozenset)
         others: Any = defaultdict(frozenset)
+        models: Any = defaultdict(frozenset)
         choices: Any = defaultdict(lambda: defaultdict(frozenset))
         keywords: Any = defaultdict(lambda: defaultdict(frozenset))
         for version, each in interfaces.items():
@@ -60,7 +64,9 @@ class History:
                 others[name] |= {version}
             for path, name in ((p, n) for p, names in each.keywords.items() for n in names):
                 keywords[path][name] |= {version}
-        return cls(tuple(interfaces), dict(flags), dict(choices), dict(others), dict(keywords))
+            for name in each.architectures:
+                models[name] |= {version}
+        return cls(tuple(interfaces), *map(dict, (flags, choices, others, keywords, models)))
 
     def interface(self, version: str) -> Interface | None:
         """None for a release that isn't recorded."""
@@ -76,7 +82,8 @@ class History:
         )
         keywords = {path: present(table) for path, table in self.keywords.items()}
         closed = {path: names for path, names in keywords.items() if names}
-        return Interface(frozenset(flags), present(self.other_flags), closed)
+        others, models = present(self.other_flags), present(self.architectures)
+        return Interface(frozenset(flags), others, closed, models)
 
     @cached_property
     def server_flags(self) -> Mapping[str, _Releases]:
@@ -160,6 +167,7 @@ def _decoded(data: Mapping[str, Any]) -> History:
         {flag: by_name(row["choices"]) for flag, row in flags.items() if "choices" in row},
         by_name(data["other-flags"]),
         {path: by_name(table) for path, table in data["keywords"].items()},
+        by_name(data.get("architectures", {})),
     )
 
 
@@ -188,5 +196,5 @@ def encoded(history: History) -> str:
     return (
         f'{{\n"format": {FORMAT},\n"releases": {json.dumps(history.releases)},\n'
         f'"flags": [\n{flags}\n],\n"other-flags": {lines(history.other_flags)},\n'
-        f'"keywords": {{\n{keywords}\n}}\n}}\n'
+        f'"keywords": {{\n{keywords}\n}},\n"architectures": {lines(history.architectures)}\n}}\n'
     )

@@ -74,6 +74,8 @@ class Library:
     server: Server | None = None
     variable_prefixes: tuple[str, ...] = ()
     """How the names of its environment variables start."""
+    architectures: str | None = None
+    """The table whose keys name its models, or `package.*.NAME` if each module lists its own."""
     other_models: tuple[str, ...] = ()
     """The server's other options that name models or adapters."""
     model_arguments: Mapping[str, tuple[int, str]] = field(default_factory=dict, hash=False)
@@ -96,6 +98,7 @@ def read_library(path: Path) -> Library:
         folder=path.parent,
         checkpoint=checkpoint,
         variable_prefixes=table.texts("variable-prefixes", _NAME, "starts of names"),
+        architectures=next(iter(table.texts("architectures", r"[\w.*]+", "a dotted path")), None),
         other_models=table.texts("other-models", _NAME, "keywords"),
         model_arguments=_read_model_arguments(table),
         server=next((_read_server(each, checkpoint) for each in table.tables("server")), None),

@@ -57,6 +57,8 @@ def read_entry(path: Path) -> Entry:
         files=table.mapping("files"),
         beyond_source=table.flag("beyond-source"),
         needs_gpu=table.flag("needs-gpu"),
+        gpu=next(iter(table.texts("gpu")), None),
+        names_releases=table.flag("names-releases"),
         references=table.texts("references", r"https://[\w.-]+\.\w+/\S+", "https addresses"),
         related=table.texts("related", _CODE, "codes"),
         fixes=tuple(read_fix(fix) for fix in table.tables("fixes")),

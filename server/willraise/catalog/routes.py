@@ -48,6 +48,8 @@ class Workers:
     parameter: str
     platform_methods: tuple[str, ...]
     """Those of an unknown object that the program answers for a stated machine."""
+    later: tuple[tuple[str, str], ...]
+    """Library functions, each with the program's that checks its call against started workers."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -129,6 +131,7 @@ def _read(path: Path) -> Routes:
             each.texts("started-by", _DOTTED, "dotted paths"),
             each.text("parameter"),
             each.texts("platform-methods", r"\w+", "names"),
+            tuple((name, str(function)) for name, function in each.mapping("later").items()),
         )
         each.finish()
     for each in table.tables("endpoints"):

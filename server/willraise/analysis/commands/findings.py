@@ -19,6 +19,7 @@ from willraise.analysis.commands.reports import Found
 from willraise.analysis.commands.runs import CommandResult, Ending
 from willraise.analysis.commands.targets import Target
 from willraise.analysis.environment.evaluator import Evaluator
+from willraise.analysis.python.architectures import with_releases
 from willraise.base.findings import Kind, Severity
 from willraise.catalog import Catalog
 from willraise.catalog.routes import Route
@@ -188,7 +189,9 @@ class CommandChecker:
         assumed |= {Assumption(f"the {runner} runs {instead}")} if instead else set()
         outcome = replace(outcome, assumptions=frozenset(assumed))
         mistake = mistake_of(target, outcome, files)
-        found = reports.from_source(self._catalog, target, mistake, outcome).hiding(verdict, files)
+        found = reports.from_source(self._catalog, target, mistake, outcome)
+        told = with_releases(found.finding, verdict, found.entry, self._catalog, files)
+        found = replace(found, finding=told).hiding(verdict, files)
         predicted = prediction_in(verdict)
         in_doubt = bool(instead or supposed or (predicted and predicted.version_in_doubt))
         return replace(found, in_doubt=in_doubt or (is_route and source.may_differ))

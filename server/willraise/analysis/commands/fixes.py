@@ -27,12 +27,12 @@ def candidate_changes(found: Found) -> list[Change]:
     value = first.part.text if first and not first.is_name else value
     # A remedy is spelt as flags when what is blamed is.
     option = found.option or "--"
-    rules = (*found.offered, *(found.entry.fixes if found.entry else ()))
+    rules = (*(found.offered or ()), *(found.entry.fixes if found.entry else ()))
     remedies = remedies_for(rules, option, value, found.finding.exception)
     known = [change for remedy in remedies for change in _changes(mistake, remedy, option)]
     guessed = list(commands.guess_changes(mistake))
     is_told = found.entry and found.finding.site is None and found.finding.kind is Kind.CONFLICT
-    if is_told or found.offered:
+    if is_told or found.offered is not None:
         guessed = []
     return sorted(
         [*known, *guessed],

@@ -13,7 +13,7 @@ from willraise.analysis.commands.runs import CommandResult
 from willraise.analysis.commands.secrets import secrets_of
 from willraise.analysis.commands.targets import Target
 from willraise.analysis.environment.programs import without_routes
-from willraise.analysis.environment.workers.results import offered_rules
+from willraise.analysis.environment.workers.results import offered_rules, startup_of
 from willraise.analysis.python import reports
 from willraise.analysis.secrets import NO_SECRETS, Secrets
 from willraise.base.findings import Finding, Kind, Related, Severity, Span
@@ -49,7 +49,8 @@ class Found:
     secrets: Secrets = NO_SECRETS
     is_refusal: bool = False
     """Whether it is the parser that refuses the word."""
-    offered: tuple[FixRule, ...] = ()
+    offered: tuple[FixRule, ...] | None = None
+    """The ways out of a failure in the workers, where no guess would keep what is meant."""
 
     def hiding(self, verdict: Verdict | None, files: Files) -> Found:
         """The same, with a finding that keeps the user's other values to itself."""
@@ -93,7 +94,7 @@ def from_source(
         option,
         outcome.fault is not None,
         is_refusal=verdict.raised.detail is not None,
-        offered=tuple(offered_rules(verdict.raised)),
+        offered=tuple(offered_rules(verdict.raised)) if startup_of(verdict.raised) else None,
     )
 
 

@@ -20,7 +20,7 @@ from willraise.engine.values.kinds import (
     Unknown,
     Value,
 )
-from willraise.engine.values.notes import Note
+from willraise.engine.values.notes import STARTED, Note
 from willraise.engine.values.raising import Raised
 from willraise.engine.values.run import Finished, Run
 
@@ -33,6 +33,7 @@ def hooks_for(routes: Routes) -> dict[str, Intercept]:
     hooks.update({name: partial(_elsewhere, route) for name, route in routes.calls.items()})
     for workers in routes.workers.values():
         hooks.update(dict.fromkeys(workers.started_by, partial(_start_at_stop, workers)))
+        hooks.update({name: partial(_later, workers, each) for name, each in workers.later})
     return hooks
 
 
@@ -79,6 +80,13 @@ def _start(workers: Workers | None, run: Run, arguments: Arguments) -> Value:
 def _start_at_stop(workers: Workers, run: Run, function: Function, arguments: Arguments) -> Value:
     given = calls.new_frame(run, function, arguments).slots.get(workers.parameter)
     return _start(workers if given else None, run, Arguments([given or Unknown()]))
+
+
+def _later(workers: Workers, name: str, run: Run, function: Function, arguments: Arguments) -> None:
+    if not run.strict and len(started := run.notes.get(STARTED)) == 1:
+        from willraise.analysis.environment.workers.starting import follow_up
+
+        follow_up(run, workers, name, started[0], arguments)
 
 
 def _ask_platform(

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from functools import partial
 
-from willraise.analysis.environment.programs import HELPERS, declines
+from willraise.analysis.environment.programs import HELPERS, declines, helpers
+from willraise.analysis.environment.workers import machines
 from willraise.catalog.assumptions import Assumptions, Methods, Placeholder, StandIn
 from willraise.engine.interpreter import calls, snippets
 from willraise.engine.values import binding, containers
@@ -21,6 +22,8 @@ from willraise.engine.values.kinds import (
 )
 from willraise.engine.values.origins import NO_DEPS, Assumption
 from willraise.engine.values.run import Finished, LibraryPolicy, Run
+
+_HELPERS = HELPERS | helpers(machines.machine)
 
 
 def intercepts_for(assumptions: Assumptions) -> dict[str, Intercept]:
@@ -73,7 +76,7 @@ def _replacing(stand_in: StandIn) -> Intercept:
     def hook(run: Run, function: Function, arguments: Arguments) -> Value | None:
         if stand_in.assuming and run.strict:
             return None
-        variables = {**HELPERS, **calls.new_frame(run, function, arguments).slots}
+        variables = {**_HELPERS, **calls.new_frame(run, function, arguments).slots}
         result = snippets.run_snippet(run, function.scope.module, stand_in.result, variables)
         if declines(result):
             return None

@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from willraise.analysis import grading
 from willraise.analysis.absent.mistakes import as_predicted, prediction_in
 from willraise.analysis.environment.programs import without_routes
+from willraise.analysis.python.architectures import with_releases
 from willraise.analysis.python.checks import Confirmed
 from willraise.analysis.python.secrets import secrets_of
 from willraise.analysis.secrets import Secrets
@@ -61,6 +62,7 @@ def mistake_of(confirmed: Confirmed, catalog: Catalog, files: Files) -> PythonMi
         confirmed.assumptions,
         entry,
     )
+    finding = with_releases(finding, failure.verdict, entry, catalog, files)
     if predicted:
         finding = as_predicted(finding, predicted)
     secrets = secrets_of(failure, span, files)
@@ -81,6 +83,8 @@ def finding_of(
     if quoted:
         message += f" ({'; '.join(quoted)})"
     elsewhere = [c for c in culprits if not _inside(c.span, span) and not _inside(span, c.span)]
+    # A value that is read off a whole file has no place in it.
+    elsewhere = [c for c in elsewhere if not c.data or c.span.end_column > 1]
     literals = (c for c in culprits if not isinstance(c.node, ast.Call))
     finding = Finding(
         span=span,
@@ -116,7 +120,7 @@ def entry_for(
         evidence = Evidence(
             library,
             kind,
-            verdict.message,
+            verdict.message or _unworded(verdict),
             site.frame.module.name if site else None,
             site.function if site else None,
             (*names, *callees),

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from willraise.analysis.commands import runs
 from willraise.analysis.commands.lines import Line
 from willraise.analysis.environment.evaluator import Evaluator
+from willraise.analysis.environment.programs import member_at
 from willraise.base.findings import Kind
 from willraise.base.machines import Machine
 from willraise.catalog import Library
@@ -20,10 +21,11 @@ from willraise.engine.interpreter import calls, snippets
 from willraise.engine.loading import modules
 from willraise.engine.syntax.nodes import parameters_of
 from willraise.engine.values.arguments import Arguments
-from willraise.engine.values.kinds import Class, Unknown
+from willraise.engine.values.kinds import Class, Table, Unknown, string_of
 from willraise.engine.values.raising import Raised
 from willraise.engine.values.run import OutOfSteps, Run, Stop
 from willraise.models.parsers.interface import ANY_WORDS, Parameter
+from willraise.sources import Sources
 from willraise.sources.parsing.outline import body_of
 
 _NO_KEYWORD = "no_such_keyword"
@@ -41,7 +43,32 @@ def interface_of(evaluator: Evaluator, library: Library) -> Interface:
     }
     names -= {name for flag in flags for name in flag.names}
     found = {point.paths[0]: _keywords(evaluator, point) for point in library.entry_points}
-    return Interface(flags, frozenset(names), {path: each for path, each in found.items() if each})
+    keywords = {path: each for path, each in found.items() if each}
+    return Interface(flags, frozenset(names), keywords, architectures_of(evaluator, library))
+
+
+def architectures_of(evaluator: Evaluator, library: Library) -> frozenset[str]:
+    """Those of the models that the release has a class for."""
+    package, is_scattered, name = (library.architectures or "").partition(".*.")
+    if is_scattered:
+        return frozenset(_listed(evaluator.sources, package, name))
+    module = snippets.snippet_module("<architectures>")
+    with units.running(evaluator.program, module, units.Options()) as run:
+        table = member_at(run, package) if package else None
+        keys = (each.key for each in table.entries.values()) if type(table) is Table else ()
+        return frozenset(filter(None, map(string_of, keys)))
+
+
+def _listed(sources: Sources, package: str, name: str) -> Iterator[str]:
+    """The names in what each module of a package assigns to `name`."""
+    home = sources.find(package)
+    for module in sources.mentions(home, name) if home else ():
+        is_inside = module.name.startswith(f"{package}.")
+        parsed = sources.parse(module.path) if is_inside and module.path else None
+        for statement in parsed.tree.body if parsed else ():
+            match statement:
+                case ast.Assign([ast.Name(target)], value) if target == name:
+                    yield from (each.id for each in ast.walk(value) if type(each) is ast.Name)
 
 
 def _flags_of(evaluator: Evaluator, route: Route) -> list[Parameter]:

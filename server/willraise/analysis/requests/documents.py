@@ -91,11 +91,12 @@ class Requests:
         if target is None or endpoints is None or path not in endpoints.paths:
             return None
         source, result = checker.source_of(target), checker.result(target)
-        if result is None or source.instead:
+        if result is None or (source.instead and source.version):
             return None
         span = target.head[-1].span
         clause = f"it goes to the `{target.name}` in {span.path.name} line {span.line}"
         clause = clause if span.path.name != SETTING else "it goes to the `server` of the settings"
+        clause += f", which runs {source.instead}" if source.instead else ""
         line, settings = Line.of(target), dict(result.serving)
         return Check(source.evaluator, endpoints, path, clause, line, settings, span)
 

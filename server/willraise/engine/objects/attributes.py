@@ -526,7 +526,8 @@ def _of_super(run: Run, proxy: Super, name: str) -> Value | None:
     if found is None and any(base.foreign for base in cls.mro):
         found = Maybe(_unknown_member(name))
     if found is None:
-        return None
+        own = {"__thisclass__": proxy.start, "__self__": receiver, "__self_class__": Unknown()}
+        return own.get(name)
     if type(found) is Maybe:
         return Maybe(Bound(found.value, receiver))
     if type(found) in (Property, Function) and type(receiver) is Unknown and receiver.cls is None:

@@ -12,7 +12,6 @@ from willraise.engine.values.builtin_classes import (
     boolean,
     class_of,
     foreign_class,
-    has_unknown_bases,
     host_class,
 )
 from willraise.engine.values.kinds import (
@@ -110,6 +109,7 @@ def _inherits(run: Run, cls: Class, parent: Value) -> bool | None:
         hook = attributes.member(run, parent.metaclass, "__subclasscheck__")
         if type(getattr(hook, "function", hook)) is Function:
             return None
-    if parent.abstract or has_unknown_bases(cls) or parent.is_stand_in:
-        return None
-    return False
+    may_lead_there = any(base.is_stand_in and base.hides is None for base in cls.mro)
+    # What stands on such a base is of use only with its state, so nothing is registered with it.
+    takes_others = parent.abstract and not any(base.hides for base in parent.mro)
+    return None if takes_others or may_lead_there or parent.is_stand_in else False

@@ -281,7 +281,9 @@ class Class(Box):
     lacks: frozenset[str] = frozenset()
     """The attributes that a foreign class certainly doesn't have."""
     hides: Callable[[str], bool] | None = None
-    """For a foreign class, whether it may have a member that a later base defines too."""
+    """For a foreign class, whether it may have a member that a later base defines too.
+
+    One that can say so has no base of its own."""
     abstract = False
     """Whether unrelated classes can count as its subclasses, as with an ABC or a protocol."""
     is_stand_in = False

@@ -9,6 +9,7 @@ from willraise.engine.values.kinds import Const, Instance, Value, string_of
 from willraise.engine.values.notes import MACHINE
 from willraise.engine.values.origins import NO_DEPS, Assumption, Deps
 from willraise.engine.values.run import Run
+from willraise.launch.gpus import count_of_devices
 
 _VISIBLE = {"CUDA_VISIBLE_DEVICES": None, "HIP_VISIBLE_DEVICES": AMD, "ROCR_VISIBLE_DEVICES": AMD}
 _MACHINE = model_class("willraise.Machine", complete=True)
@@ -20,11 +21,11 @@ def stated(run: Run) -> Machine:
         return Machine()
     machine, entries = run.notes.get(MACHINE), run.environ.entries
     for name in (name for name in _VISIBLE if name in entries and entries[name].certain):
-        devices = [each.strip() for each in (string_of(entries[name].value) or "").split(",")]
-        if any(device.startswith("MIG-") for device in devices) or devices[0] == "-1":
+        devices = string_of(entries[name].value) or ""
+        if "MIG-" in devices or devices.startswith("-1"):
             return Machine()
-        if all(devices):
-            count = min(len(devices), machine.gpus or len(devices))
+        if visible := count_of_devices([devices]):
+            count = min(visible, machine.gpus or visible)
             machine = machine._replace(gpus=count, vendor=machine.vendor or _VISIBLE[name])
     return machine
 

@@ -14,11 +14,13 @@ from willraise.engine.values.kinds import (
     NONE,
     OPEN,
     Builtin,
+    Class,
     Const,
     Instance,
     Many,
     Maybe,
     Seq,
+    Table,
     Unknown,
     Value,
     is_none,
@@ -32,7 +34,7 @@ ITEMS = "_modules"
 
 _LIST = model_class("torch.nn.ModuleList", {}, MODULE)
 _SETTERS = ("register_parameter", "register_buffer", "add_module", "register_module")
-_READERS = ("modules", "named_modules", "parameters", "buffers", "state_dict", "_get_name")
+_READERS = ("modules", "named_modules", "parameters", "buffers", "state_dict")
 
 Method = Callable[[Run, Instance, Arguments], Value]
 
@@ -66,6 +68,31 @@ def leave_open(run: Run, arguments: Arguments) -> Value:
         run.state.write(part, OPEN, Const(True))
         run.state.kept.add(part)
     return NONE
+
+
+def settle(run: Run, arguments: Arguments) -> Value:
+    """`settle(cls, name=value, ...)`: gives it those that none of its bases with source has."""
+    cls = arguments.get(0)
+    for name, value in arguments.keywords.items() if type(cls) is Class else ():
+        assert type(cls) is Class
+        if not any(base.defines(name) or (base.foreign and base is not MODULE) for base in cls.mro):
+            run.state.write(cls, name, value)
+    return NONE
+
+
+def as_written(run: Run, arguments: Arguments) -> Value:
+    """`as_written(shared)`: a copy of a list or a dict as it began, or of an object with such."""
+    if type(shared := arguments.args[0]) is not Instance:
+        return _as_it_began(run, shared)
+    copy = Instance(run.state, shared.cls)
+    copy.slots.update({name: _as_it_began(run, slot) for name, slot in shared.slots.items()})
+    return copy
+
+
+def _as_it_began(run: Run, value: Value) -> Value:
+    if (type(value) is Seq or type(value) is Table) and value.registry:
+        return type(value)(run.state, value.kind, value.registry[2])
+    return value
 
 
 def keep(run: Run, arguments: Arguments) -> Value:
@@ -146,6 +173,7 @@ def _of_items(name: str) -> Builtin:
 
 _METHODS: dict[str, Method] = {
     "__init__": _initialise,
+    "_get_name": lambda run, module, arguments: Const(module.cls.name),
     "children": _children,
     "named_children": _named_children,
     **dict.fromkeys(("named_parameters", "named_buffers"), _named_tensors),

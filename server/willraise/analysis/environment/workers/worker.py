@@ -102,7 +102,7 @@ class Worker:
         return NONE
 
     def remember(self, run: Run, arguments: Arguments) -> Value:
-        """`remember(name=value, ...)`: what `started(name)` gives later in the same unit."""
+        """`remember(name=value, ...)`: what the `later` functions get, in the same unit."""
         known = ((k, v.value) for k, v in arguments.keywords.items() if type(v) is Const)
         self.result = self.result._replace(settings=tuple(known))
         return NONE
