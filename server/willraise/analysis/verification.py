@@ -188,6 +188,8 @@ def _exists(sources: Sources, site: Site) -> bool:
 def _disagreement(program: _Program, outcome: dict[str, Any]) -> str | None:
     entry, expected, raised = program.entry, program.example.exception, outcome["exception"]
     seen = f"{raised}: {' '.join(outcome['message'].split())[:200]}" if raised else "nothing"
+    if raised is None and entry.needs_gpu and not (entry.symbols or entry.commands):
+        return None  # Only a real GPU runs out of memory.
     if raised != expected:
         if program.fix:
             return f"after the fix `{program.fix}`, the example raises {seen}"

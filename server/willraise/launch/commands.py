@@ -196,6 +196,8 @@ class Command:
     gpus: Wanted = field(default_factory=Wanted)
     published: tuple[str, ...] = ()
     """How its container's ports are reached from the host, as in `8001:8000`, or `host`."""
+    mounts: tuple[tuple[str, str], ...] = ()
+    """Its container's folders, each with the host's from where the file starts, or with ""."""
 
     def supposed(self, clause: str, *, is_guess: bool = False) -> Command:
         """The same words as a part of a command, if something holds."""

@@ -24,6 +24,7 @@ from willraise.models.parsers.interface import (
     Parameter,
     ParserView,
 )
+from willraise.models.stdlib.machine.disk import Mounts
 from willraise.sources import ModuleFile
 
 _COMMAND_LINE = Path("<command line>")
@@ -37,7 +38,7 @@ class Line:
     texts: tuple[str, ...]
     environment: tuple[tuple[str, str | None], ...]
     folders: tuple[Path, ...]
-    reads_disk: bool
+    mounts: Mounts | None
     machine: Machine
     sums_memory: bool = False
 
@@ -49,7 +50,7 @@ class Line:
             tuple(map(_text_of, target.arguments)),
             tuple((name, word.text if word else None) for name, word in variables),
             target.folders,
-            target.command.container is None,
+            target.mounts,
             target.machine,
         )
 

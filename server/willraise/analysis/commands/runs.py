@@ -26,7 +26,7 @@ from willraise.models.parsers.interface import (
     ParserView,
     parses_of,
 )
-from willraise.models.stdlib.machine.disk import IS_ELSEWHERE
+from willraise.models.stdlib.machine.disk import MOUNTS
 
 STRICT_STEPS = 10_000
 """The budget for showing that a raise needs no assumption. Past it, the finding is a warning."""
@@ -90,7 +90,7 @@ def _evaluate(evaluator: Evaluator, line: Line, strict: bool) -> CommandResult:
     with units.running(evaluator.program, snippets.snippet_module("<command>"), options) as run:
         top, verdict, lacking, is_cut = run.frame, None, "", False
         ended: object = None
-        run.notes.set(IS_ELSEWHERE, not line.reads_disk)
+        run.notes.set(MOUNTS, line.mounts)
         if strict:
             run.limit = STRICT_STEPS
         try:

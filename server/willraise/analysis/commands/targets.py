@@ -12,6 +12,7 @@ from willraise.catalog import Catalog
 from willraise.catalog.routes import Route
 from willraise.launch.commands import Command, Word
 from willraise.launch.mapped import UNKNOWN
+from willraise.models.stdlib.machine.disk import Mounts
 from willraise.sources import ModuleFile, Sources
 
 _LONGEST_HEAD = 8
@@ -36,6 +37,7 @@ class Target:
     starts: tuple[Path, ...]
     """Where its file may be started from."""
     machine: Machine
+    mounts: Mounts | None
 
 
 def target_of(command: Command, path: Path, catalog: Catalog, sources: Sources) -> Target | None:
@@ -46,12 +48,13 @@ def target_of(command: Command, path: Path, catalog: Catalog, sources: Sources) 
     starts = () if command.container else (path.parent, sources.root)
     joined = (Path(os.path.normpath(start / (command.directory or ""))) for start in starts)
     folders = () if command.directory is None else tuple(dict.fromkeys(joined))
+    mounts = _mounts(command, (path.parent, sources.root)) if command.container else None
     texts = (head, *(word.text for word in rest))
 
     def target(name: str, arguments: tuple[Word, ...], leads_to: Route | ModuleFile) -> Target:
         before = command.words[: len(command.words) - len(arguments)]
         machine = catalog.machine_for(command.gpus)
-        return Target(command, name, before, arguments, leads_to, folders, starts, machine)
+        return Target(command, name, before, arguments, leads_to, folders, starts, machine, mounts)
 
     for count in range(min(len(texts), _LONGEST_HEAD), 0, -1):
         if route := catalog.routes.commands.get(texts[:count]):
@@ -63,6 +66,13 @@ def target_of(command: Command, path: Path, catalog: Catalog, sources: Sources) 
     count = 2 if texts[1] == "-m" and len(rest) > 1 else 1
     script = _script(texts[count], count == 2, folders, sources)
     return target(" ".join(texts[: count + 1]), rest[count:], script) if script else None
+
+
+def _mounts(command: Command, starts: tuple[Path, ...]) -> Mounts:
+    return tuple(
+        (target, tuple(dict.fromkeys(start / host for start in starts if host)))
+        for target, host in sorted(command.mounts, reverse=True)
+    )
 
 
 def _program(words: tuple[Word, ...]) -> tuple[str, tuple[Word, ...]]:

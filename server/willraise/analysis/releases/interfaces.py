@@ -72,7 +72,7 @@ def _listed(sources: Sources, package: str, name: str) -> Iterator[str]:
 
 
 def _flags_of(evaluator: Evaluator, route: Route) -> list[Parameter]:
-    line = Line(route, (ANY_WORDS,), (), (), reads_disk=False, machine=Machine())
+    line = Line(route, (ANY_WORDS,), (), (), mounts=(), machine=Machine())
     views = runs.evaluate(evaluator, line, graded=False).parsers
     return [each for view in views[-1:] for each in view.parameters if each.flags]
 

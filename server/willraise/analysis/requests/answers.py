@@ -23,7 +23,7 @@ from willraise.engine.values.kinds import NONE, Const, Instance, Value, string_o
 from willraise.engine.values.origins import DEFAULTED, Written
 from willraise.engine.values.raising import Raised, error
 from willraise.engine.values.run import OutOfSteps, Run, Stop
-from willraise.models.stdlib.machine.disk import IS_ELSEWHERE
+from willraise.models.stdlib.machine.disk import MOUNTS
 
 REQUEST_STEPS = 60_000
 
@@ -69,7 +69,7 @@ class Check:
         return None
 
     def _send(self, run: Run, request: Request) -> None:
-        run.notes.set(IS_ELSEWHERE, not (self.line and self.line.reads_disk))
+        run.notes.set(MOUNTS, self.line.mounts if self.line else ())
         server, endpoints = Instance(run.state, _SERVER), self.endpoints
         server.slots.update({name: host.from_host(run, v) for name, v in self.settings.items()})
         answer = programs.function_in(run, endpoints.library, endpoints.program, "answer", _HELPERS)

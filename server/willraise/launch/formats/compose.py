@@ -11,6 +11,7 @@ from pathlib import Path
 
 from willraise.base.text import Text
 from willraise.catalog.images import Images
+from willraise.launch import mounts
 from willraise.launch.commands import Command, Container, EntryPoint, Word
 from willraise.launch.formats.compose_strings import by_default, interpolated, read_env_file, split
 from willraise.launch.formats.yaml_gpus import of_service
@@ -111,6 +112,7 @@ class Compose:
             word if word.span.path == name.path else replace(word, span=name) for word in words
         ]
         command = Command(tuple(words), self._environment(layers), None, published=_ports(layers))
+        command = replace(command, mounts=tuple(_mounts(layers)))
         return replace(command, container=container, entry_point=unasked, gpus=of_service(layers))
 
     def _environment(self, layers: _Layers) -> dict[str, Word]:
@@ -133,6 +135,13 @@ def _ports(layers: _Layers) -> tuple[str, ...]:
     texts = [each.text or long(each.text_of("published"), each.text_of("target")) for each in ports]
     mode = _last(layers, "network_mode")
     return ("host",) if mode and mode.text == "host" else tuple(map(by_default, texts))
+
+
+def _mounts(layers: _Layers) -> Iterator[mounts.Mount]:
+    for each in (each for layer in layers for each in layer.listed("volumes")):
+        text = each.text or f"{each.text_of('source')}:{each.text_of('target')}"
+        # A variable's default is there to be overridden.
+        yield mounts.of_text(text.replace("$", UNKNOWN), _path_of(each).parent.as_posix())
 
 
 def _container(layers: _Layers) -> Container:

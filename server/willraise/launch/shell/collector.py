@@ -44,7 +44,7 @@ if TYPE_CHECKING:
 MAX_STEPS = 300_000
 MAX_DEPTH = 60
 
-_INHERITED = ("container", "handled", "gpus", "published")
+_INHERITED = ("container", "handled", "gpus", "published", "mounts")
 _TOO_LONG = f"only the commands in the first {MAX_STEPS:,} steps of the script were checked"
 _TEMPLATE = re.compile(r"\$?\{\{[^{}\n]{0,500}\}\}|\{%[^\n]{0,500}?%\}")
 
@@ -91,6 +91,7 @@ class Shell:
         self.container: Container | None = None
         self.gpus = Wanted()
         self.published: tuple[str, ...] = ()
+        self.mounts: tuple[tuple[str, str], ...] = ()
         self.handled = False
         self.rehearsing = False
         self.jumps = Jumps()
@@ -180,6 +181,7 @@ class Shell:
     def launch(self, written: Command) -> None:
         gpus, published = written.gpus if any(written.gpus) else self.gpus, written.published
         written = replace(written, gpus=gpus, published=published or self.published)
+        written = replace(written, mounts=written.mounts or self.mounts)
         command = None if self.rehearsing else unwrap(written, self.images)
         if command is None:
             return

@@ -10,6 +10,7 @@ from enum import Enum, auto
 from willraise.launch.commands import Spacing, Word
 from willraise.launch.mapped import UNKNOWN, Mapped, Read, Stretch
 from willraise.launch.quoting import Quoting
+from willraise.launch.shell import arithmetic
 from willraise.launch.shell.state import POSITIONAL, ShellState, Variable
 from willraise.launch.shell.words import Literal, Parameter, Part, RawWord, Substitution
 
@@ -116,6 +117,8 @@ class Expander:
         script = part.script.text
         if part.arithmetic:
             forget_arithmetic_targets(script, state)
+            if (number := arithmetic.value_of(script, state)) is not None:
+                return [_Piece(Mapped.derived(str(number), part.origin), quoted=True)]
         elif script.startswith("#") and "\n" not in script:
             return [_Piece(Mapped(), part.quoted)]
         elif (printed := self._run(part.script, state.copy())) is not None:

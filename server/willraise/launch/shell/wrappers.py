@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 
 from willraise.base.machines import Wanted
 from willraise.catalog.images import Images
-from willraise.launch import gpus
+from willraise.launch import gpus, mounts
 from willraise.launch.commands import Command, Container, EntryPoint, Word, any_words_at, joined
 from willraise.launch.installs import alters_libraries, pins_in
 from willraise.launch.mapped import UNKNOWN, Mapped
@@ -256,6 +256,7 @@ def _run_container(command: Command, skipped: int, images: Images) -> Command:
         container=container,
         venv=None,
         entry_point=unasked if unasked.length else None,
+        mounts=mounts.of_options(options, command.directory) if is_engine else (),
         published=_published(options) if is_engine else ("host",),
         gpus=gpus.of_container(_texts(options), command.gpus) if is_engine else command.gpus,
     )

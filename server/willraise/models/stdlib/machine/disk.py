@@ -7,8 +7,9 @@ from __future__ import annotations
 
 import logging
 import os
+import posixpath
 import re
-from pathlib import Path, PurePath
+from pathlib import Path, PurePath, PurePosixPath
 from typing import NamedTuple
 
 from willraise.base.findings import Span
@@ -29,8 +30,11 @@ from willraise.models.toolkit import (
 
 log = logging.getLogger("willraise")
 
-IS_ELSEWHERE = Note(False)
-"""Whether the program runs on another disk than this one. A model's id means the same there."""
+Mounts = tuple[tuple[str, tuple[Path, ...]], ...]
+"""Folders of another disk, the deepest first, each with where it may be on this one."""
+
+MOUNTS: Note[Mounts | None] = Note(None)
+"""Those of the program's disk, unless that is this one. A model's id means the same there."""
 _IS_WRITTEN = Note(False)
 CHECKPOINT = Assumption("the checkpoint on disk is the one used")
 CONFIGURATION = Assumption("the configuration file on disk is the one used")
@@ -72,8 +76,9 @@ def locate(run: Run, value: Value | None, by_id: bool = False) -> KnownPath | No
         return None
     files = run.program.sources.files
     folders = (Path(),) if os.path.isabs(text) else run.notes.get(FOLDERS)
-    folders = () if run.notes.get(IS_ELSEWHERE) else folders
-    paths = [Path(os.path.normpath(folder / text)) for folder in folders]
+    mounts = run.notes.get(MOUNTS)
+    places = (folder / text for folder in folders) if mounts is None else _mounted(text, mounts)
+    paths = [Path(os.path.normpath(place)) for place in places]
     if any(run.notes.get(_IS_WRITTEN, path) for path in paths):
         return None
     for path in sorted(paths, key=lambda path: files.kind(path) is None):
@@ -88,6 +93,14 @@ def locate(run: Run, value: Value | None, by_id: bool = False) -> KnownPath | No
     if cached is None or _assumption(run, cached[0], files.kind(cached[0])) is not CHECKPOINT:
         return None
     return at(run, cached[0], value.deps | (run.assume(cached[1]) or NO_DEPS))
+
+
+def _mounted(text: str, mounts: Mounts) -> list[Path]:
+    inside = PurePosixPath(posixpath.normpath(text))
+    for target, folders in mounts:
+        if inside.is_absolute() and inside.is_relative_to(target):
+            return [folder / inside.relative_to(target) for folder in folders]
+    return []
 
 
 def at(run: Run, path: Path, deps: Deps) -> KnownPath | None:
