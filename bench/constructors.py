@@ -18,6 +18,8 @@ from pathlib import Path
 from label import Json, labelled
 
 ARCHITECTURES = Path(__file__).with_name("cases") / "architectures.jsonl"
+GPU = "H100-9999GB"
+"""The card decides on kernels. Its memory is never what fails."""
 COMMANDS = {
     "vllm": "vllm serve ./model --tensor-parallel-size {}\n",
     "sglang": "python -m sglang.launch_server --model-path ./model --tp-size {}\n",
@@ -44,7 +46,11 @@ def case_of(library: str, model: Json, method: str, size: int) -> Json:
         "id": f"{model['id']}+{method}+{size}",
         "library": library,
         "entry": "run.sh",
-        "files": {"run.sh": command, "model/config.json": json.dumps(config, indent=1)},
+        "files": {
+            "run.sh": command,
+            "model/config.json": json.dumps(config, indent=1),
+            "willraise.toml": f'gpu = "{GPU}"\n',
+        },
     }
 
 

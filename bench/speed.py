@@ -16,14 +16,17 @@ import re
 import shutil
 import tempfile
 from collections.abc import Callable
+from itertools import product
 from pathlib import Path
 
 import editor
+from constructors import ARCHITECTURES, COMMANDS
 from costs import WILLRAISE, Cost, cost, say
 
 MODEL = Path(__file__).parents[1] / "tools" / "real_library" / "small_model.json"
 SCRIPT = 'from vllm import LLM\n\nLLM(model="./model", gpu_memory_utilization=90)\n'
 COMMAND = ("serve", "./model", "--dtype", "bf16")
+MODELS = ("llama-3-8b", "qwen3-30b-a3b", "qwen2.5-vl-7b")
 TRAINING_CASE = "transformers-evaluation-strategy"
 IMPORT = "import os\nfrom vllm import SamplingParams\n"
 FUNCTION = """
@@ -54,6 +57,21 @@ def cold(arguments: argparse.Namespace, folder: Path) -> None:
     real = cost((python, "-m", "vllm.entrypoints.cli.main", *COMMAND), folder, 2)
     command = cost((*WILLRAISE, "--python", arguments.vllm, "run.sh"), folder, 3)
     say("command", command, "running it", real)
+
+
+def machine(arguments: argparse.Namespace, folder: Path) -> None:
+    """A working command with the model's files and a stated machine, and with neither."""
+    lines = ARCHITECTURES.read_text().splitlines()
+    configs = {each["id"]: each["config"] for each in map(json.loads, lines)}
+    for library, name in product(COMMANDS, MODELS):
+        project = Path(tempfile.mkdtemp(dir=folder))
+        (project / "run.sh").write_text(COMMANDS[library].format(4).replace("./", "org/"))
+        check = (*WILLRAISE, "--python", getattr(arguments, library), "run.sh")
+        without = cost(check, project, 3)
+        (project / "org" / "model").mkdir(parents=True)
+        (project / "org" / "model" / "config.json").write_text(json.dumps(configs[name]))
+        known = cost((*check, "--gpu", "H200:4"), project, 3)
+        say(f"{library} {name}", known, "with neither", without)
 
 
 def training(arguments: argparse.Namespace, folder: Path) -> None:
@@ -115,6 +133,7 @@ def typing(arguments: argparse.Namespace, _: Path) -> None:
 
 MEASURES: dict[str, Callable[[argparse.Namespace, Path], None]] = {
     "cold": cold,
+    "machine": machine,
     "training": training,
     "repositories": repositories,
     "scaling": scaling,

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import sys
 from pathlib import Path
+from typing import Any
 
 from willraise.analysis.workspace import Workspace
 from willraise.base.documents import Document, language_of
@@ -123,9 +124,7 @@ FILES = {
 
 
 class Project:
-    def __init__(
-        self, folder: Path, files: dict[str, str] | None = None, exclude: tuple[str, ...] = ()
-    ) -> None:
+    def __init__(self, folder: Path, files: dict[str, str] | None = None, **chosen: Any) -> None:
         self.root = folder / "project"
         self.root.mkdir()
         for name, text in {**FILES, **(files or {})}.items():
@@ -136,7 +135,7 @@ class Project:
             extra_search_paths=(folder / "site",),
             catalog_paths=(folder / "catalog",),
             cache=False,
-            exclude=exclude,
+            **chosen,
         )
         self.workspace = Workspace(self.root, settings)
 

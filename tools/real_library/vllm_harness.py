@@ -38,7 +38,6 @@ _COMPILED = (
     "vllm.vllm_flash_attn._vllm_fa3_C",
 )
 _CUTS = (
-    ("vllm.entrypoints.cli.serve", "launch_core_engines"),
     ("vllm.entrypoints.cli.serve", "CoreEngineProcManager"),
     ("vllm.entrypoints.cli.serve", "MultiprocExecutor"),
 )
@@ -57,6 +56,9 @@ def prepare() -> None:
         setattr(pkgutil.resolve_name(owner), name, _cut)
     for engine in ("llm_engine:LLMEngine", "async_llm:AsyncLLM"):
         pkgutil.resolve_name(f"vllm.v1.engine.{engine}").__init__ = _start_workers
+    pkgutil.resolve_name("vllm.entrypoints.cli.serve").launch_core_engines = partial(
+        _start_workers, None
+    )
     arguments = pkgutil.resolve_name("vllm.engine.arg_utils:EngineArgs")
     arguments.from_cli_args = classmethod(_noting_adapters(arguments.from_cli_args.__func__))
     serve = pkgutil.resolve_name("vllm.entrypoints.cli.serve:ServeSubcommand")

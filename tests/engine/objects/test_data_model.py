@@ -177,6 +177,12 @@ WORKING = {
                 super().__init__()
         Text().note
     """,
+    "super() has attributes of its own": """
+        class Job:
+            def owner(self):
+                return super().__thisclass__, super().__self__
+        Job().owner()
+    """,
     "a private name is mangled": """
         class Job:
             def __init__(self):

@@ -8,8 +8,11 @@ from willraise.engine.values import containers
 from willraise.engine.values.arguments import Arguments
 from willraise.engine.values.kinds import NONE, Const, Instance, Seq, Union, Value, deps_of, is_none
 from willraise.engine.values.notes import Note
-from willraise.engine.values.origins import NO_DEPS, Deps
+from willraise.engine.values.origins import Deps
 from willraise.engine.values.run import Run
+
+Needs = Counter[int | str | None]
+"""The bytes of the "weights", and those for a token under each window."""
 
 _WEIGHTS, _CACHE = "<weights>", "<cache>"
 _PAUSES = Note(0)
@@ -36,15 +39,12 @@ def is_counting(run: Run) -> bool:
     return not run.notes.get(_PAUSES)
 
 
-def needs(parts: list[Value]) -> tuple[Counter[int | str | None], Deps]:
-    """The bytes of the "weights" and those for a token under each window, and what they rest on."""
-    total, deps = Counter[int | str | None](), NO_DEPS
-    for part, times in Counter(parts).items():
-        seen: dict[int, Value] = {}
-        total.update({key: size * times for key, size in _needs(part, seen).items()})
-        noted = (each.slots.get(_WEIGHTS) for each in seen.values() if type(each) is Instance)
-        deps |= deps_of(filter(None, noted))
-    return total, deps
+def needs(model: Value) -> tuple[Needs, Deps]:
+    """Those of a model or a part of one, and what they rest on."""
+    seen: dict[int, Value] = {}
+    total = _needs(model, seen)
+    noted = (each.slots.get(_WEIGHTS) for each in seen.values() if type(each) is Instance)
+    return total, deps_of(filter(None, noted))
 
 
 def _note(run: Run, slot: str, arguments: Arguments) -> Value:
@@ -63,9 +63,9 @@ def _least(value: Value) -> int | None:
     return max(int(min(numbers)), 0) if 0 < len(numbers) == len(options) else None
 
 
-def _needs(value: object, seen: dict[int, Value]) -> Counter[int | str | None]:
+def _needs(value: object, seen: dict[int, Value]) -> Needs:
     """Only what is there on every path counts, and a shared part counts once."""
-    total = Counter[int | str | None]()
+    total = Needs()
     if type(value) is Union:
         first, *others = (_needs(each, seen) for each in value.options)
         return Counter({key: min([first[key], *(each[key] for each in others)]) for key in first})

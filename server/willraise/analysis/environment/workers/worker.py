@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field, replace
+from functools import reduce
+from operator import or_
 from typing import Any
 
 from willraise.analysis.environment import programs
@@ -114,29 +116,17 @@ class Worker:
         """
         model, *settings = arguments.args
         known = [each.value if type(each) is Const else None for each in settings]
-        rough = self._budget(
-            run, [model, *(each for stack in self._stacks for each in stack.guess())], *known
-        )
-        if rough is None or (rough[0].fits and not run.notes.get(SUMS_MEMORY)):
+        guessed = sum((stack.guess() for stack in self._stacks), memory.needs(model)[0])
+        rough = _budget(run, guessed, *known)
+        if rough is None or (rough.fits and not run.notes.get(SUMS_MEMORY)):
             return NONE
         for stack in self._stacks:
             stack.build(run, stack.waiting)
-        if (exact := self._budget(run, [model], *known)) is None:
+        needs, deps = memory.needs(model)
+        if (budget := _budget(run, needs, *known)) is None:
             return NONE
-        budget, deps = exact
         self.result = self.result._replace(budget=budget)
         return _sum(run, budget, deps | machines.assumed(run), settings)
-
-    def _budget(
-        self, run: Run, parts: list[Value], share: Any, length: Any, offloaded: Any
-    ) -> tuple[Budget, Deps] | None:
-        card, (needs, deps) = machines.stated(run).card, memory.needs(parts)
-        weights = needs.pop("weights", 0)
-        if card is None or not weights or offloaded is None:
-            return None
-        windows = tuple((key, size) for key, size in needs.items() if not isinstance(key, str))
-        held = max(weights - int(offloaded), 0)
-        return Budget(held, windows, length or 0, card.memory, share or 1, card.name), deps
 
 
 @dataclass
@@ -165,10 +155,21 @@ class _Stack:
         run.state.write(listed, CONTENT, tuple(items))
         self.waiting = [each for each in self.waiting if each not in indices]
 
-    def guess(self) -> list[Value]:
-        """The largest layer so far for each waiting one. It only says whether to build them."""
-        largest = max(self.built, key=lambda each: memory.needs([each])[0].total(), default=NONE)
-        return [largest] * len(self.waiting)
+    def guess(self) -> memory.Needs:
+        """The most so far, for each waiting layer. It only says whether to build them."""
+        most = reduce(or_, (memory.needs(each)[0] for each in self.built), memory.Needs())
+        return memory.Needs({key: size * len(self.waiting) for key, size in most.items()})
+
+
+def _budget(
+    run: Run, needs: memory.Needs, share: Any, length: Any, offloaded: Any
+) -> Budget | None:
+    card = machines.stated(run).card
+    if card is None or not needs["weights"] or offloaded is None:
+        return None
+    windows = tuple((key, size) for key, size in needs.items() if not isinstance(key, str))
+    held = max(needs["weights"] - int(offloaded), 0)
+    return Budget(held, windows, length or 0, card.memory, share or 1, card.name)
 
 
 def _unbuilt(count: int) -> list[Value]:
