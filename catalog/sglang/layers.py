@@ -136,8 +136,13 @@ def number_sizes(settings, config):
     """The fewest bytes of a plain weight, and of one that may be quantized."""
     plain = 4 if surely(config.dtype is torch.float32) else 2
     bits, _ = stored_bits(settings.model_path)
+    stored = getattr(config.hf_config, "quantization_config", None) or {}
     if surely(config.quantization is None and not getattr(settings, "torchao_config", None)):
         bits = 8 * plain
-    elif not surely(settings.json_model_override_args == "{}" and not settings.quantization):
-        bits = min(bits or 8, 8) if surely(settings.quantization == "fp8") else 0
+    elif not surely(settings.json_model_override_args == "{}"):
+        bits = 0
+    elif surely(config.quantization == "fp8"):
+        bits = min(bits or 8, 8)
+    elif not surely(str(config.quantization).startswith(stored.get("quant_method", "?"))):
+        bits = 0
     return plain, bits / 8

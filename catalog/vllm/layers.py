@@ -74,6 +74,8 @@ def initialize_model(vllm_config, prefix, model_class):
 def with_hf_config(self, hf_config, architectures):
     config, settings, hf_config = copy(self), copy(self.model_config), copy(hf_config)
     hf_config.architectures = architectures or hf_config.architectures or unknown()
+    if hasattr(settings.hf_config, "tie_word_embeddings"):
+        hf_config.get_text_config().tie_word_embeddings = settings.hf_config.tie_word_embeddings
     config.model_config, settings.hf_config = settings, hf_config
     settings.model_arch_config = settings.get_model_arch_config()
     return keep(config)

@@ -8,6 +8,7 @@ import textwrap
 
 import pytest
 
+from support.launches import Project
 from support.snippets import no_internal_failure
 from willraise.analysis.workspace import Workspace
 from willraise.base.documents import Document
@@ -366,3 +367,21 @@ def test_the_installed_check_of_rope_scaling_is_run(check):
 
     assert found(rope_type="yarn") == ["KeyError"]
     assert found(rope_type="yarn", factor=2) == found(rope_type="default") == []
+
+
+def test_a_class_that_a_library_leaves_unfollowed_may_be_the_configurations(tmp_path):
+    library = (
+        "from transformers import AutoConfig, TinyConfig\n"
+        "def load(model, parts):\n"
+        "    config = AutoConfig.from_pretrained(model)\n"
+        "    if not isinstance(config, TinyConfig):\n"
+        "        raise ValueError(f'unsupported: {model}')\n"
+        "    if config.n_head % parts:\n"
+        "        raise ValueError('uneven')\n"
+    )
+    files = {f"site/{name}": textwrap.dedent(text) for name, text in LIBRARIES.items()}
+    files["site/acme/loading.py"], files["project/model/config.json"] = library, TINY
+    files["catalog/assumptions.toml"] = 'package = "acme"\nunfollowed = ["transformers"]\n'
+    own, text = Project(tmp_path, files), "from acme.loading import load\nload('model', {})\n"
+    assert own.check(text.format(4), "a.py") == ()
+    assert own.check(text.format(5), "a.py")[0].message.startswith("uneven")

@@ -95,6 +95,11 @@ def _inherits(run: Run, cls: Class, parent: Value) -> bool | None:
     if type(parent) is Unknown and parent.name is not None:
         if foreign_class(parent) in cls.mro:
             return True
+        # A model may have read from source what the importer leaves unfollowed.
+        package, name = parent.name.partition(".")[0], parent.name.rpartition(".")[2]
+        read = [b.name for b in cls.mro if b.node and b.module.partition(".")[0] == package]
+        if read and not parent.distinct:
+            return name in read or None
         # A compiled class is no ancestor of a class whose ancestors are all known.
         # An exception's name may be another for a builtin one, as `socket.error` is.
         concrete = parent.distinct or (parent.native and host_class(BaseException) not in cls.mro)
