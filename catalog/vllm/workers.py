@@ -2,6 +2,7 @@
 
 # ruff: noqa: F821
 
+import json
 from types import SimpleNamespace
 
 MODELS = "vllm.model_executor.models"
@@ -69,6 +70,7 @@ def find_gpus(worker, parallel, count):
 def load_model(worker, config):
     settings, size = config.model_config, config.parallel_config.tensor_parallel_size
     check_architecture(settings)
+    check_rope(worker, settings)
     layers = beside("layers")
     heads = getattr(settings.hf_text_config, "num_attention_heads", 0)
     worker.offer(tensor_parallel_size=[n for n in range(size - 1, 0, -1) if heads % n == 0][:4])
@@ -80,6 +82,20 @@ def load_model(worker, config):
         load_names(model, settings.model)
     if machine().memory and not surely(settings.multimodal_config and is_encoder_only(settings)):
         check_memory(worker, config, model)
+
+
+def check_rope(worker, settings):
+    """An override replaces all of the model's RoPE settings, and torch then fails on the base."""
+    overrides, config = settings.hf_overrides, settings.hf_config
+    given = overrides.get("rope_scaling") if surely(isinstance(overrides, dict)) else None
+    if not surely(given and "rope_theta" not in given and "rope_theta" not in overrides):
+        return
+    if surely(config is settings.hf_text_config and not hasattr(config, "rope_theta")):
+        with open(f"{settings.model}/config.json") as file:
+            stored = json.load(file)
+        base = (stored.get("rope_parameters") or stored).get("rope_theta")
+        worker.offer(**{"hf_overrides.rope_scaling.rope_theta": [base]})
+        raise TypeError(f"The override {given} has no rope_theta, so the base of RoPE is None")
 
 
 def is_encoder_only(settings):

@@ -71,6 +71,13 @@ def test_the_message_shows_the_sum_and_the_fix_is_a_length_that_fits(tmp_path):
     assert own.check(f"{SERVE} --length 8192 --size 2") == ()
 
 
+def test_a_failure_in_the_workers_does_not_hold_back_the_fix_of_an_earlier_one(tmp_path):
+    own, call = project(tmp_path, gpu="T4"), ENGINE.format(", rnak=8")
+    assert own.fixed(f"{SERVE} --rnak 8") == f"{SERVE} --rank 8"
+    assert own.fixed(call, "a.py") == call.replace("rnak", "rank")
+    assert "16 GiB" in own.check(call.replace("rnak", "rank"), "a.py")[0].message
+
+
 def test_memory_needs_a_card(tmp_path):
     assert project(tmp_path, gpu="4").check(f"{SERVE} --length 999999") == ()
 

@@ -9,6 +9,7 @@ from willraise.analysis.absent.mistakes import prediction_in
 from willraise.analysis.assists import remedies
 from willraise.analysis.assists.trials import Trial, Trials
 from willraise.analysis.environment.other_releases import may_run_another
+from willraise.analysis.environment.workers.results import startup_of
 from willraise.analysis.python.reports import PythonMistake
 from willraise.analysis.reuse.runner import Meter
 from willraise.base.findings import Edit, Fix, Kind, Severity
@@ -36,13 +37,18 @@ def search(trials: Trials, mistake: PythonMistake, scene: Scene) -> Search:
         *remedies.from_entry(mistake, scene),
         *remedies.for_import(mistake, scene, trials.python.evaluator.sources),
         *remedies.for_surplus_argument(trials, mistake, scene),
-        *other_shapes(scene),
-        *derive(scene),
-        *other_attributes(scene),
-        *unlisted_names(scene),
-        *advised(scene),
-        *nearby_removals(scene),
     ]
+    # In the workers, no guess would keep what is meant.
+    if not startup_of(mistake.failure.verdict.raised):
+        guessers = (
+            other_shapes,
+            derive,
+            other_attributes,
+            unlisted_names,
+            advised,
+            nearby_removals,
+        )
+        proposals += (each for guess in guessers for each in guess(scene))
     may_drop = _has_no_successor(trials, mistake, proposals)
     meter, best = Meter(), None
     tried: set[tuple[Edit, ...]] = set()

@@ -15,11 +15,12 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
+from willraise.analysis.environment.workers.results import startup_of
 from willraise.analysis.python.documents import PythonFiles
 from willraise.analysis.python.reports import PythonMistake
 from willraise.analysis.reuse.runner import Manner, Meter
 from willraise.base.documents import Document
-from willraise.base.findings import Edit, Severity
+from willraise.base.findings import Edit, Kind, Severity
 from willraise.base.text import Text
 from willraise.engine.values.origins import NO_DEPS, written
 from willraise.fixes.importers import Importers
@@ -148,6 +149,8 @@ class Trials:
             hints_count = owner.mistake.finding.severity is Severity.HINT if owner else has_hint
             if mistake.finding.severity is Severity.HINT and not hints_count:
                 continue
+            if owner and _was_hidden(mistake, owner.mistake):
+                continue
             allowed[key(mistake, line)] -= 1
             if allowed[key(mistake, line)] < 0:
                 causes = {owners.get(each) for each in shift.lines_before(_lines_read(mistake))}
@@ -251,3 +254,10 @@ def _unsaved(python: PythonFiles, texts: dict[Path, str]) -> Iterator[None]:
     finally:
         evaluator.editing = editing
         show(before)
+
+
+def _was_hidden(mistake: PythonMistake, mended: PythonMistake) -> bool:
+    """Whether it is a mistake of its own in the workers, which the call didn't get to before."""
+    is_late, was_late = (bool(startup_of(e.failure.verdict.raised)) for e in (mistake, mended))
+    is_other = mended.finding.kind is Kind.UNKNOWN_ARGUMENT or mistake.option != mended.option
+    return is_late and not was_late and is_other

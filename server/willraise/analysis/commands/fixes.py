@@ -96,6 +96,8 @@ def _set(mistake: WordMistake, suspect: SuspectOption | None, remedy: Remedy) ->
     if suspect is None:
         if remedy.value is False or remedy.option == "--":
             return None
+        if "." in remedy.option and _suspect(mistake, remedy.option.partition(".")[0], ""):
+            return None  # A dotted flag would replace the JSON that is given, not add to it.
         words = [remedy.option] if remedy.value is True else [remedy.option, text]
         return commands.addition(mistake, words)
     if not suspect.option.values or (suspect.is_name and suspect.key is not None):

@@ -229,6 +229,10 @@ def _is_mended(
             continue
         if each.finding.severity is Severity.HINT and found.finding.severity is not Severity.HINT:
             continue
+        is_later = each.offered is not None and found.offered is None
+        is_renamed = found.mistake.kind is Kind.UNKNOWN_ARGUMENT
+        if is_later and (is_renamed or each.option != found.option):
+            continue
         # A line that is joined to the command may have mistakes of its own.
         if is_joining and each.mistake.suspects and _gist(each) != _gist(found):
             continue
