@@ -55,10 +55,14 @@ class Group:
 def stand_ins(worker, settings, config, cls):
     """For the other ranks, for the GPU, and to note what each part takes of its memory."""
     size, stages, experts = settings.tp_size, settings.pp_size, settings.ep_size
-    copies = settings.dp_size if settings.enable_dp_attention else 1
+    if hasattr(settings, "enable_dp_attention"):
+        copies = settings.dp_size if settings.enable_dp_attention else 1
+    else:
+        copies = settings.attn_dp_size
     widths = {
         "tp_size": size,
         "attn_dp_size": copies,
+        "attn_dp_enabled": copies > 1,
         "attn_tp_size": size // copies // getattr(settings, "attn_cp_size", 1),
         "moe_ep_size": experts,
         "moe_tp_size": size // experts // getattr(settings, "moe_dp_size", 1),
@@ -113,7 +117,7 @@ def stand_ins(worker, settings, config, cls):
         "get_attention_dp_size": lambda: copies,
         "get_moe_ep_group": lambda: Group(experts),
         "get_moe_tp_group": lambda: Group(widths["moe_tp_size"]),
-        "is_dp_attention_enabled": lambda: settings.enable_dp_attention,
+        "is_dp_attention_enabled": lambda: copies > 1,
         "get_moe_runner_backend": lambda: need(f"{MOE}.MoeRunnerBackend")(
             settings.moe_runner_backend
         ),

@@ -29,7 +29,7 @@ def launch_server(argv):
     server_args = prepare_server_args(argv)
     serving(
         context_length=server_args.context_length,
-        allow_auto_truncate=server_args.allow_auto_truncate,
+        allow_auto_truncate=getattr(server_args, "allow_auto_truncate", True),
     )
     if on_disk(f"{server_args.model_path}/config.json") and hasattr(server_args, "model_impl"):
         beside("classes").check_architecture(server_args)

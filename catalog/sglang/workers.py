@@ -38,7 +38,7 @@ def start(worker, server_args):
 
 def find_gpus(worker, settings, count):
     """Each rank on a node takes the GPU of its number."""
-    copies = 1 if settings.enable_dp_attention else settings.dp_size
+    copies = 1 if getattr(settings, "enable_dp_attention", False) else settings.dp_size
     ranks = settings.tp_size * settings.pp_size // settings.nnodes * copies
     last = settings.base_gpu_id + ranks - 1
     worker.offer(
