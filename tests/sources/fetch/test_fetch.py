@@ -210,13 +210,13 @@ def test_with_no_argument_what_the_project_and_its_scripts_ask_for_is_fetched(
         "willraise: requirements.txt asks for vllm from a URL or a folder, which is not fetched"
     )
     for version in ("0.7", "0.8.4", "0.8.5", "0.9"):
-        for name in ("vllm", "transformers", "other"):
+        for name in ("vllm", "transformers", "compressed_tensors", "other"):
             index.publish(name, version)
     script = '# /// script\n# dependencies = ["vllm==0.7"]\n# ///\n'
     wanted = "vllm<0.9\ntransformers==0.8.4\nother==0.7\n"
     lay_out(tmp_path, {"requirements.txt": wanted, "tools/old.py": script})
     assert willraise("sources", "add").status == 0
-    assert fetched() == ["transformers 0.8.4", "vllm 0.8.5", "vllm 0.7"]
+    assert fetched() == ["compressed-tensors 0.9", "transformers 0.8.4", "vllm 0.8.5", "vllm 0.7"]
     assert (
         "asks for vllm<0.9, so vllm 0.9 is only" in willraise("sources", "add", "vllm==0.9").stderr
     )
