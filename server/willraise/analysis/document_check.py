@@ -78,10 +78,8 @@ class DocumentCheck:
 
     @cached_property
     def _missing_models(self) -> list[named_models.NamedModel]:
-        named, files = (
-            named_models.named_models(self._checkers, self._document),
-            self._sources.files,
-        )
+        files = self._sources.files
+        named = named_models.named_models(self._checkers, self._document)
         on_hub = named_models.on_the_hub(named, self._sources.root, files)
         return [each for each in on_hub if not named_models.is_at_hand(each.name, files)]
 

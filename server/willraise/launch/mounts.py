@@ -10,6 +10,7 @@ from willraise.launch.mapped import UNKNOWN
 
 Mount = tuple[str, str]
 
+_OPTIONS = ("-v", "--volume", "--mount")
 _HERE = ("$PWD", "${PWD}", "$(pwd)", "`pwd`")
 
 
@@ -18,17 +19,18 @@ def of_options(
 ) -> tuple[Mount, ...]:
     """Those of `docker run`, which is started in a directory."""
     found = []
-    for option, value in ((option, value) for option, value in options if value and value.content):
+    for option, value in options:
+        if option not in _OPTIONS or not (value and value.content):
+            continue
         first = value.content.extent(0, 1)
         is_here = first.file.text[first.start : first.end] in _HERE
         text = value.text.replace(UNKNOWN, ".", 1) if is_here else value.text
-        if option in ("-v", "--volume"):
-            found.append(of_text(text, directory))
-        elif option == "--mount":
+        if option == "--mount":
             fields = {key: each for key, _, each in (f.partition("=") for f in text.split(","))}
             source = fields.get("source") or fields.get("src") or ""
             target = fields.get("target") or fields.get("destination") or fields.get("dst")
-            found.append(of_text(f"{source}:{target}", directory))
+            text = f"{source}:{target}"
+        found.append(of_text(text, directory))
     return tuple(found)
 
 
