@@ -105,6 +105,16 @@ def test_a_bodys_keys_can_show_its_endpoint(tmp_path):
     )
     marked = project(tmp_path, SERVER).marked(text, "ask.py")
     assert marked == [("warning", "unknown-argument", "'max_tokens'")]
+    (tmp_path / "project" / "serve.sh").unlink()
+    assert project(tmp_path).marked(text, "ask.py") == []
+
+
+def test_a_sound_body_needs_no_search_for_its_server(tmp_path):
+    own = project(tmp_path, SERVER)
+    body = "{'text': 'a', 'sampling': {}}"
+    text = f"import requests\n\ndef ask(url):\n    requests.post(url, json={body})\n"
+    assert own.check(text, "ask.py") == ()
+    assert own.root / "serve.sh" not in dict(own.workspace.sources.files.stamps())
 
 
 def test_a_tests_requests_may_be_wrong_on_purpose(tmp_path):

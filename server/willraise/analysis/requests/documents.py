@@ -107,9 +107,12 @@ class Requests:
             for path, keys in endpoints.signs:
                 fits = keys <= request.body.keys and (request.url or "").endswith((UNKNOWN, path))
                 is_open = fits and request.address[0] is None and not request.is_remote
-                if is_open and evaluator.sources.has_source(name) and self.servers.any_of(name):
+                if is_open and evaluator.sources.has_source(name):
                     clause = f"it goes to {catalog.title_of(name)}'s {path}, as its keys suggest"
-                    return [Check(evaluator, endpoints, path, clause)]
+                    check = Check(evaluator, endpoints, path, clause)
+                    # A search for the server makes the result rest on every file of the project.
+                    if check.refusal(request) is None or self.servers.any_of(name):
+                        return [check]
         return []
 
     def _worded(
