@@ -93,8 +93,8 @@ class Client:
         before, now = -1.0, self._cpu()
         while now - before > _IDLE_SHARE * _QUIET_SECONDS:
             time.sleep(_QUIET_SECONDS)
-            # The server can't go on while its output is unread.
-            self.ask_at("textDocument/hover", 0, 0)
+            # The server can't go on while its output is unread. This costs it next to nothing.
+            self._exchange("$/nothing")
             before, now = now, self._cpu()
         return now
 
@@ -107,12 +107,15 @@ class Client:
         return not self._must_find or all(word in messages for word in planted)
 
     def _ask(self, method: str, **params: object) -> None:
+        if "error" in (answer := self._exchange(method, **params)):
+            raise SystemExit(f"{method} failed: {answer['error']}")
+
+    def _exchange(self, method: str, **params: object) -> Message:
         identifier = next(self._identifiers)
         self._send({"id": identifier, "method": method, "params": params})
         while "method" in (answer := self._read()) or answer["id"] != identifier:
             pass
-        if "error" in answer:
-            raise SystemExit(f"{method} failed: {answer['error']}")
+        return answer
 
     def _send(self, message: Message) -> None:
         body = json.dumps({"jsonrpc": "2.0", **message}).encode()

@@ -22,18 +22,22 @@ from willraise.engine.values.run import Run
 
 def budget_hover(checkers: Checkers, document: Document, line: int, column: int) -> Hover | None:
     """None unless the model's files and the card are known."""
-    named = named_models(checkers, document)
-    spans = [(span, each.user) for each in named for span in (each.span, each.user)]
     is_launch = signs.may_launch(document, checkers.catalog)
-    for target in checkers.launches.targets(document) if is_launch else ():
+    targets = checkers.launches.targets(document) if is_launch else []
+    is_python = document.language is Language.PYTHON
+    has_card = (
+        is_python and checkers.evaluator.options(document.path, (), document.text).machine.card
+    )
+    named = named_models(checkers, document) if targets or has_card else []
+    spans = [(span, each.user) for each in named for span in (each.span, each.user)]
+    for target in targets:
         head = target.head[-1].span
         own = [*(word.span for word in target.head), *(a for a, user in spans if user == head)]
         for span in (each for each in own if each.contains(line, column)):
             return _table(_started_by(checkers, target), span)
-    for span, user in spans if document.language is Language.PYTHON else ():
+    for span, user in spans if has_card else ():
         if span.contains(line, column):
-            has_card = checkers.evaluator.options(document.path, (), document.text).machine.card
-            return _table(_started_from(checkers, document, user), span) if has_card else None
+            return _table(_started_from(checkers, document, user), span)
     return None
 
 

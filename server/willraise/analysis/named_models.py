@@ -22,7 +22,7 @@ from willraise.fixes.source import Source
 from willraise.launch.options import group_options
 from willraise.sources import Files, Parsed
 from willraise.sources.disk import hub_models
-from willraise.sources.parsing.walking import first_line, lines_naming
+from willraise.sources.parsing.walking import lines_naming, nodes_on
 
 if TYPE_CHECKING:
     from willraise.analysis.commands.targets import Target
@@ -102,23 +102,20 @@ def _of_calls(parsed: Parsed, catalog: Catalog) -> Iterator[NamedModel]:
     ]
     lines = lines_naming(parsed, [*{path.rpartition(".")[2] for _, path, _ in takers}])
     body, source = parsed.tree.body, Source(parsed)
-    near = (s for s in body if any(first_line(s) <= n <= (s.end_lineno or 0) for n in lines))
-    for call in (node for each in near for node in ast.walk(each) if isinstance(node, ast.Call)):
-        fitting = (
-            each for library, path, each in takers if _is_a_call_of(source, call, library, path)
-        )
-        position, keyword = next(fitting, (len(call.args), ""))
-        named = [each.value for each in call.keywords if each.arg == keyword]
-        for node in named or call.args[position : position + 1]:
-            if (name := _string(node, body)) is not None:
+    for call in (node for node in nodes_on(body, lines) if isinstance(node, ast.Call)):
+        for library, path, (position, keyword) in takers:
+            named = [each.value for each in call.keywords if each.arg == keyword]
+            given = named or call.args[position : position + 1]
+            is_alike = given and last_name(call.func) == path.rpartition(".")[2]
+            name = _string(given[0], body) if is_alike else None
+            if name is not None and _is_a_call_of(source, call, library, path):
                 span_of = parsed.lines.node_span
-                yield NamedModel(name, span_of(node), span_of(call.func))
+                yield NamedModel(name, span_of(given[0]), span_of(call.func))
+                break
 
 
 def _is_a_call_of(source: Source, call: ast.Call, library: Library, path: str) -> bool:
     """A server's classes go by their names. Others must be seen to be imported."""
-    if last_name(call.func) != path.rpartition(".")[2]:
-        return False
     return library.server is not None or fnmatchcase(path_of(source, call.func) or "", path)
 
 

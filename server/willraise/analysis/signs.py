@@ -11,7 +11,9 @@ _STARTS_COMMANDS = (
     *("import subprocess", "from subprocess", "subprocess.", "_subprocess_", "system(", "popen("),
 )
 _LAUNCH_WORDS = re.compile(r"""python|executable|\.py\b|-m\b|torchrun|deepspeed|accelerate""")
-_SHOWN_COMMAND = re.compile(r"(?m)^[ \t$>]*(?:\w+=\S+ +)*(?:python|torchrun|deepspeed|accelerate)")
+_SHOWN_COMMAND = re.compile(
+    r"(?m)^[ \t$>]*(?:\w+=\S+ +)*(?:python[\d.]*|torchrun|deepspeed|accelerate)[ \t]+[^=\s]"
+)
 _OPTION = re.compile(r"--([a-z]\w*[-_][\w-]+)|\b([a-z]+[-_][\w-]+)[\"']?[:=]")
 _QUOTED_OPTION = re.compile(r"""["'](?:--([a-z]\w*[-_][\w-]+)|([a-z]+[-_][\w-]+)["']:)""")
 _KEY_OR_FIELD = re.compile(r"""["']--([a-z]\w*[-_][\w-]+)|\b([a-z]+[-_][\w-]++)["':]""")
@@ -24,15 +26,16 @@ def may_launch(document: Document, catalog: Catalog) -> bool:
     text, routes = document.text, catalog.routes
     if document.language is Language.JSON:
         return False
-    lowered = text.lower()
+    lowered, is_python = text.lower(), document.language is Language.PYTHON
     servers = (name for name, each in catalog.libraries.items() if each.server)
     # Most files that name another library import it, and start none of its commands.
-    is_named = any(name in lowered for name in servers) or routes.heads.search(text) is not None
-    if document.language is Language.PYTHON:
+    ends = [head.end() for head in routes.heads.finditer(text)]
+    # In Python, a command's name alone between backticks is prose.
+    has_head = any(text[end : end + 1] != "`" or not is_python for end in ends)
+    is_named = has_head or any(name in lowered for name in servers)
+    if is_python:
         starts = any(words in text for words in _STARTS_COMMANDS)
-        if (starts and (is_named or _LAUNCH_WORDS.search(text))) or (
-            is_named and routes.heads.search(text)
-        ):
+        if has_head or (starts and (is_named or _LAUNCH_WORDS.search(text))):
             return True
         is_shown = "--" in text and _SHOWN_COMMAND.search(text) is not None
         pattern = _KEY_OR_FIELD if is_named else _QUOTED_OPTION

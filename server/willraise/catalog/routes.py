@@ -112,7 +112,7 @@ class Routes:
         between = r"""["']?(?:,\s*|[ \t]+|\s+-[ \t]+)["']?"""
         tails = (words[2:] if words[:2] == ("python", "-m") else words for words in self.commands)
         spelt = sorted((between.join(map(re.escape, words)) for words in tails), reverse=True)
-        return re.compile(rf"(?<![\w.-])(?:{'|'.join(spelt) or '(?!)'})(?![\w-]|\.\w)")
+        return re.compile(rf"(?<![\w.-])(?:{'|'.join(spelt) or '(?!)'})(?![\w.-])")
 
 
 def _read(path: Path) -> Routes:

@@ -77,14 +77,14 @@ def reference(
 
 
 def _imports(source: Source) -> Iterator[_Imported]:
-    for node in source.parents:
+    for node in source.imports:
         if isinstance(node, ast.Import):
             for alias in node.names:
                 top = alias.name.partition(".")[0]
                 yield _Imported(
                     alias.asname or top, alias.name if alias.asname else top, alias, node
                 )
-        elif isinstance(node, ast.ImportFrom):
+        else:
             module = "." * node.level + (node.module or "")
             for alias in (each for each in node.names if each.name != "*"):
                 yield _Imported(alias.asname or alias.name, f"{module}.{alias.name}", alias, node)

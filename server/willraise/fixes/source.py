@@ -31,6 +31,11 @@ class Source:
         return Parents(self.tree)
 
     @cached_property
+    def imports(self) -> list[ast.Import | ast.ImportFrom]:
+        """Its import statements, at any depth."""
+        return [node for node in self.parents if isinstance(node, ast.Import | ast.ImportFrom)]
+
+    @cached_property
     def newline(self) -> str:
         """The file's line end."""
         found = re.search(r"\r\n|\r|\n", self.text)

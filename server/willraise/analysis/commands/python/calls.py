@@ -30,7 +30,7 @@ from willraise.launch.shell.state import change_directory
 from willraise.launch.shell.words import split_words
 from willraise.launch.shell.wrappers import shell_words
 from willraise.sources import Parsed
-from willraise.sources.parsing.walking import lines_matching
+from willraise.sources.parsing.walking import lines_matching, nodes_on
 
 _WITH_ARGV = frozenset(
     f"subprocess.{name}" for name in ("run", "Popen", "call", "check_call", "check_output")
@@ -52,9 +52,16 @@ def command_lines(parsed: Parsed, routes: Routes) -> list[int]:
     names.update(re.findall(rf"(?:{'|'.join(names)})[\s\\]+as[\s\\]+(\w+)", parsed.text))
     lines = lines_matching(parsed, rf"\b(?:{'|'.join(sorted(names))})[\s\\)]*\(")
     # A function that begins a command may go on building it up to its last line.
-    begun = lines_matching(parsed, routes.heads.pattern)
+    begun = _outside_docstrings(parsed, lines_matching(parsed, routes.heads.pattern))
     bodies = holding(list(bodies_of(parsed.tree.body)), begun) if begun else ()
     return sorted({*lines, *begun, *(body.node.end_lineno or 0 for body in bodies)})
+
+
+def _outside_docstrings(parsed: Parsed, lines: list[int]) -> list[int]:
+    statements = (each for each in nodes_on(parsed.tree.body, lines) if type(each) is ast.Expr)
+    texts = [each for each in statements if isinstance(each.value, ast.Constant)]
+    inside = {n for each in texts for n in range(each.lineno, (each.end_lineno or 0) + 1)}
+    return [line for line in lines if line not in inside]
 
 
 class CommandCalls:
