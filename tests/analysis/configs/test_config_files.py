@@ -88,6 +88,14 @@ def test_every_unknown_key_is_marked(project):
     assert [each.span.line for each in found] == [1, 4]
 
 
+def test_a_mistake_in_another_key_does_not_stand_in_the_way_of_a_fix(project):
+    before = "lerning_rate: 1\nlook_every: often\n"
+    first = check(project, "a.yaml", before)[0]
+    fixed = Text(project.root / "a.yaml", before).apply(first.automatic_fix(unsafe=True).edits)
+    assert fixed == "learning_rate: 1\nlook_every: often\n"
+    assert [each.span.line for each in check(project, "a.yaml", fixed)] == [2]
+
+
 def test_a_file_that_nothing_reads_is_left_alone(project):
     assert check(project, "unread.yaml", WRONG) == ()
 

@@ -215,6 +215,15 @@ def _gist(found: Found) -> tuple[object, ...]:
     return found.mistake.kind, suspects[0].option.name, suspects[0].part.text
 
 
+def _is_another_key(suspect: SuspectOption, found: Found, change: Change) -> bool:
+    """Whether a change leaves this key of a file alone. A new name starts where the old did."""
+    own = (each.option.words[0].span for each in found.mistake.suspects)
+    key = suspect.option.words[0].span
+    is_removal = all(isinstance(step, Remove) for step in change.steps)
+    is_there = any((e.path, e.line, e.column) == (key.path, key.line, key.column) for e in own)
+    return suspect.through is not None and (is_removal or not is_there)
+
+
 def _is_mended(
     found: Found, change: Change, before: Sequence[Found], after: Sequence[Found]
 ) -> bool:
@@ -240,8 +249,9 @@ def _is_mended(
             continue
         if not is_joining and found.mistake.command.stray_blanks and _is_on_a_blank(each):
             continue
-        blamed = {_texts(suspect) for suspect in each.mistake.suspects}
-        if not blamed or not kept.issuperset(blamed) or (may_cause and not each.hides_others):
+        blamed = each.mistake.suspects
+        are_kept = all(_texts(s) in kept or _is_another_key(s, found, change) for s in blamed)
+        if not blamed or not are_kept or (may_cause and not each.hides_others):
             return False
         if each.option == found.option or each.mistake.message == found.mistake.message:
             return False
