@@ -362,6 +362,16 @@ def test_a_function_that_only_says_that_it_was_removed_is_reported():
     check("import old\nold.settings()  # raises: RuntimeError", {"old.py": library})
 
 
+def test_one_that_never_returns_is_reported_only_where_its_result_is_needed():
+    library = """
+        from typing import NoReturn
+        def settings() -> NoReturn:
+            raise RuntimeError("settings() was removed; use context()")
+    """
+    check("import old\nold.settings().port  # raises: RuntimeError", {"old.py": library})
+    check("import old\nold.settings()", {"old.py": library})
+
+
 def test_a_dict_subclass_with_its_own_hash_can_be_a_key():
     check("""
         class Key(dict):

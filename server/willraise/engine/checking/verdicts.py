@@ -26,6 +26,7 @@ from willraise.engine.values.origins import (
 )
 from willraise.engine.values.raising import Raised
 from willraise.engine.values.run import SIDE_CALL_STEPS, Comparison, OutOfSteps, Run
+from willraise.sources.parsing.walking import Parents
 
 _OF_OTHER_VERSIONS = (TypeError, AttributeError, NameError, ImportError)
 _NEVER = ("NoReturn", "Never")
@@ -239,16 +240,22 @@ def _is_tombstone(raised: Raised, top: Frame) -> bool:
     ):
         return False
     body = [each for each in body_nodes(frame.function.node) if not isinstance(each, ast.Expr)]
-    if (
-        body != [raised.node]
-        or _is_stub(raised)
-        or last_name(getattr(frame.function.node, "returns", None) or body[0]) in _NEVER
-    ):
+    if body != [raised.node] or _is_stub(raised):
+        return False
+    never_returns = last_name(getattr(frame.function.node, "returns", None) or body[0]) in _NEVER
+    if never_returns and not _is_result_needed(frame.call_node, top):
         return False
     # A helper for raising words its message from what it is given. This one looks at none of it.
     inputs = {arg.arg for arg in parameters_of(frame.function.node)}
     is_deaf = not any(getattr(node, "id", None) in inputs for node in ast.walk(raised.node))
     return is_deaf and (bool(inputs) or top.function is None)
+
+
+def _is_result_needed(call: ast.AST | None, top: Frame) -> bool:
+    """Whoever reads or stores what a call gives didn't make it in order to raise."""
+    parsed = top.module.parsed
+    around = Parents(parsed.tree).get(call) if parsed and call else None
+    return isinstance(around, ast.Attribute | ast.Subscript | ast.Assign)
 
 
 def _is_stub(raised: Raised) -> bool:
