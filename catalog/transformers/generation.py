@@ -65,7 +65,11 @@ def check_keywords(model, model_kwargs):
         if surely(name not in INPUTS and value is not None and is_unused(model, name))
     ]
     if unused:
-        raise ValueError(f"The following `model_kwargs` are not used by the model: {unused}")
+        suggesting((*vars(need(CONFIG)()), *INPUTS), refuse, unused)
+
+
+def refuse(unused):
+    raise ValueError(f"The following `model_kwargs` are not used by the model: {unused}")
 
 
 def is_unused(model, name):

@@ -123,10 +123,15 @@ def loaded(cls, config, path, options):
         for name, value in options.items()
         if surely(name not in EVERYDAY and not hasattr(config, name) and is_passed_on(name))
     }
-    binds(cls.__init__, model, config, **left)
+    construct(cls.__init__, model, config, left)
     if surely(options.get("generation_config") is None and issubclass(cls, need(GENERATING))):
         model.generation_config = beside("generation").settings_at(path, options)
     return model
+
+
+def construct(constructor, model, config, left):
+    if left:
+        suggesting((*EVERYDAY, *words_in(*LOADERS)), binds, constructor, model, config, **left)
 
 
 def is_passed_on(name):
@@ -140,12 +145,7 @@ def ordinary(auto, options):
     base = need("transformers.modeling_utils.PreTrainedModel")
     for name in options:
         if surely(name not in EVERYDAY and is_passed_on(name) and is_no_setting(name, auto)):
-            binds(
-                Model.__init__,
-                None,
-                None,
-                **{k: v for k, v in options.items() if k == name},
-            )
+            construct(Model.__init__, None, None, {k: v for k, v in options.items() if k == name})
     if not surely(auto.__name__ in WRITERS):
         return unbuilt(some_subclass(base), lacks_anywhere)
     mixin = need(GENERATING)

@@ -36,6 +36,10 @@ def load(path, limit=8):
     return Net(path)
 
 
+def tune(**options):
+    return globals()[input()](options)
+
+
 def slow(size):
     turns = []
     # questions
@@ -60,6 +64,10 @@ readers = ["kit.Net.look"]
 functions = ["kit.load"]
 call = "nets.load"
 
+[[stand-in]]
+functions = ["kit.tune"]
+call = "nets.tune"
+
 [[empty]]
 tables = ["kit.HOOKS"]
 assuming = "there is no hook"
@@ -71,20 +79,28 @@ def load(path, limit=8):
     return blank(need("kit.Net"), lacks, limit=limit)
 
 
+def tune(**options):
+    if surely("temperature" not in options):
+        suggesting(("top_k", "temperature"), binds, lambda: None, **options)
+
+
 def lacks(net, name):
     return not assigns("kit", name)
 """
 
 
 @pytest.fixture(scope="module")
-def found(tmp_path_factory):
+def project(tmp_path_factory):
     files = {
         "site/kit/__init__.py": LIBRARY,
         "catalog/kit/assumptions.toml": ASSUMPTIONS,
         "catalog/kit/nets.py": PROGRAM,
     }
-    project = Project(tmp_path_factory.mktemp("kit"), files)
+    return Project(tmp_path_factory.mktemp("kit"), files)
 
+
+@pytest.fixture
+def found(project):
     def findings(source):
         text = "import kit\n" + textwrap.dedent(source)
         return [(each.severity, each.exception) for each in project.check(text, "main.py")]
@@ -99,6 +115,11 @@ def test_a_program_gets_the_arguments_and_makes_the_object(found):
 
 def test_the_real_signature_still_holds(found):
     assert found('kit.load("a", limt=2)') == [("error", "TypeError")]
+
+
+def test_a_program_can_say_which_keywords_may_be_meant(project):
+    text = "import kit\nkit.tune(temprature=1)\n"
+    assert project.fixed(text, "main.py") == text.replace("temprature", "temperature")
 
 
 def test_such_an_object_lacks_only_what_nothing_assigns(found):

@@ -5,7 +5,8 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterable
 
-from willraise.analysis.environment.programs import helpers
+from willraise.analysis.environment.programs import ROUTE_MODULE, files_naming, helpers
+from willraise.base.facts import fact
 from willraise.engine.effects import outside_writes
 from willraise.engine.interpreter import calls
 from willraise.engine.objects import classes
@@ -24,13 +25,16 @@ from willraise.engine.values.kinds import (
     Function,
     Instance,
     Module,
+    Seq,
     Unknown,
     Value,
     is_none,
     plain,
     string_of,
 )
+from willraise.engine.values.raising import Raised
 from willraise.engine.values.run import Run
+from willraise.sources import Parsed
 
 
 def blank(run: Run, arguments: Arguments) -> Value:
@@ -61,7 +65,8 @@ def some_subclass(run: Run, arguments: Arguments) -> Value:
     bases = [base for base in arguments.args if type(base) is Class]
     if not bases or len(bases) < len(arguments.args):
         return Unknown(why="a subclass of a class that can't be read")
-    named = next((base for base in bases if base.scope and "<" not in base.module), bases[0])
+    real = (base for base in bases if base.scope and not base.module.endswith(ROUTE_MODULE))
+    named = next(real, bases[0])
     cls = classes.create(run, named.name, named.module, [*bases])
     cls.is_stand_in = True
     return cls
@@ -82,31 +87,42 @@ def binds(run: Run, arguments: Arguments) -> Value:
     return NONE
 
 
+def suggesting(run: Run, arguments: Arguments) -> Value:
+    """`suggesting(names, function, ...)`: calls it. A keyword that it refuses may mean one."""
+    names, function, *rest = arguments.args
+    try:
+        return calls.call(run, function, arguments.with_args(rest))
+    except Raised as raised:
+        items = names.items if type(names) is Seq else ()
+        raised.candidates += tuple(filter(None, map(string_of, items)))
+        raise
+
+
 def words_in(run: Run, arguments: Arguments) -> Value:
     """`words_in(path, ...)`: the parameters, strings and assigned attributes of these functions."""
     words: set[str] = set()
-    for path in map(string_of, arguments.args):
-        for node in _definitions(run, path or ""):
-            words.update(parameter.arg for parameter in parameters_of(node))
-            parts = [part for statement in body_nodes(node) for part in ast.walk(statement)]
-            stores = (part for part in parts if isinstance(getattr(part, "ctx", None), ast.Store))
-            words.update(part.attr for part in stores if isinstance(part, ast.Attribute))
-            texts = (part.value for part in parts if isinstance(part, ast.Constant))
-            words.update(text for text in texts if isinstance(text, str) and text.isidentifier())
+    for home, _, qualname in ((string_of(each) or "").partition(":") for each in arguments.args):
+        module = module_files.load(run, home)
+        if type(module) is Module and module_files.bindings_of(run, module) and module.parsed:
+            words |= _words_of(module.parsed, qualname)
     return containers.make_tuple(run, map(Const, sorted(words))) if words else Unknown()
 
 
-def _definitions(run: Run, path: str) -> list[ast.FunctionDef]:
-    """Those at `module:name.name`, read off the tree."""
-    home, _, qualname = path.partition(":")
-    module = module_files.load(run, home)
-    is_read = type(module) is Module and module_files.bindings_of(run, module)
-    parsed = module.parsed if is_read and type(module) is Module else None
-    found: list[ast.AST] = [parsed.tree] if parsed else []
+@fact
+def _words_of(parsed: Parsed, qualname: str) -> set[str]:
+    found: list[ast.AST] = [parsed.tree]
     for name in qualname.split("."):
         statements = (each for node in found for each in getattr(node, "body", ()))
         found = [each for each in statements if getattr(each, "name", None) == name]
-    return [each for each in found if isinstance(each, ast.FunctionDef)]
+    functions = [each for each in found if isinstance(each, ast.FunctionDef)]
+    parts = [part for each in functions for node in body_nodes(each) for part in ast.walk(node)]
+    stores = (part for part in parts if isinstance(getattr(part, "ctx", None), ast.Store))
+    texts = (part.value for part in parts if isinstance(part, ast.Constant))
+    return {
+        *(parameter.arg for each in functions for parameter in parameters_of(each)),
+        *(part.attr for part in stores if isinstance(part, ast.Attribute)),
+        *(text for text in texts if isinstance(text, str) and text.isidentifier()),
+    }
 
 
 def assigns(run: Run, arguments: Arguments) -> Value:
@@ -126,10 +142,8 @@ def assigns(run: Run, arguments: Arguments) -> Value:
 def _modules_of(run: Run, where: Value | None, word: str) -> Iterable[Module] | None:
     if type(where) is Class:
         return dict.fromkeys(base.scope.module for base in where.mro if base.scope is not None)
-    sources, package = run.program.sources, string_of(where)
-    home = sources.find(package) if package else None
-    found = sources.mentions(home, word) if home else ()
-    files = (file for file in found if f"{file.name}.".startswith(f"{package}."))
+    package = string_of(where)
+    files = files_naming(run, package or "", word) or ()
     modules = (module_files.module_of(run, file) for file in files)
     return (each for each in modules if module_files.bindings_of(run, each)) if package else None
 
@@ -151,4 +165,6 @@ def json_in(run: Run, arguments: Arguments) -> Value:
     return Unknown(why="the model's files can't be read")
 
 
-HELPERS = helpers(blank, unfinished, some_subclass, is_reached, binds, words_in, assigns, json_in)
+HELPERS = helpers(
+    blank, unfinished, some_subclass, is_reached, binds, suggesting, words_in, assigns, json_in
+)

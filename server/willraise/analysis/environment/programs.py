@@ -72,6 +72,15 @@ def member_at(run: Run, path: str) -> Value | None:
     return modules.resolve(run, path)
 
 
+def files_naming(run: Run, package: str, word: str) -> list[ModuleFile] | None:
+    """The modules of a package or subpackage whose text has a word. None if it has no source."""
+    sources = run.program.sources
+    if (home := sources.find(package)) is None:
+        return None
+    found = sources.mentions(home, word)
+    return [each for each in found if f"{each.name}.".startswith(f"{package}.")]
+
+
 def without_routes(verdict: Verdict) -> Verdict:
     """The same with no place in a program, which would tell the user nothing."""
     trace = [each for each in verdict.trace if not each.frame.module.name.endswith(ROUTE_MODULE)]
@@ -122,14 +131,13 @@ def _assuming(run: Run, arguments: Arguments) -> Value:
 
 def _modules_naming(run: Run, arguments: Arguments) -> Value:
     """`modules_naming(package, word)`: their names, or None if the package has no source."""
-    sources, (package, word) = run.program.sources, map(string_of, arguments.args)
-    home = sources.find(package or "")
+    package, word = map(string_of, arguments.args)
     # Of a name such as `gpt-oss`, only a part can be looked up.
     word = max(re.findall(r"[A-Za-z_]\w*", word or ""), key=len, default="")
-    if home is None or not word:
+    files = files_naming(run, package or "", word) if word else None
+    if files is None:
         return NONE
-    inside = (each for each in sources.mentions(home, word) if each.name.startswith(f"{package}."))
-    return containers.make_list(run, (Const(each.name) for each in inside))
+    return containers.make_list(run, (Const(each.name) for each in files if each.name != package))
 
 
 def _unknown(run: Run, arguments: Arguments) -> Value:

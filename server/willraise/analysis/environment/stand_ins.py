@@ -109,6 +109,7 @@ def _replacing(stand_in: StandIn) -> Intercept:
 def _evaluate(
     run: Run, code: ast.Module | Substitute, function: Function, arguments: Arguments
 ) -> Value:
+    # A call that the real function refuses is refused in its name.
     parameters = calls.new_frame(run, function, arguments).slots
     if isinstance(code, ast.Module):
         return snippets.run_snippet(run, function.scope.module, code, {**_HELPERS, **parameters})

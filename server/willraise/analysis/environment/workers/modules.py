@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable
 
+from willraise.analysis.environment.objects import unfinished
 from willraise.engine.effects import forgetting
 from willraise.engine.interpreter import calls
 from willraise.engine.objects import iteration, subscripts
@@ -65,9 +66,8 @@ def answer(run: Run, method: Unknown, receiver: Value | None, arguments: Argumen
 def leave_open(run: Run, arguments: Arguments) -> Value:
     """`leave_open(part)`: it may have any attribute, as its constructor isn't followed."""
     if type(part := arguments.get(0)) is Instance:
-        run.state.write(part, OPEN, Const(True))
         run.state.kept.add(part)
-    return NONE
+    return unfinished(run, arguments)
 
 
 def settle(run: Run, arguments: Arguments) -> Value:
