@@ -22,6 +22,21 @@ class Family(Enum):
     DEEPSPEED = auto()
 
 
+_OF_TORCH = ("nproc_per_node", "nnodes", "node_rank", "master_addr", "master_port")
+_USUAL = {
+    Family.TORCHRUN: (*_OF_TORCH, "standalone"),
+    Family.TORCH_LAUNCH: (*_OF_TORCH, "use_env"),
+    Family.ACCELERATE: (
+        "config_file",
+        "num_processes",
+        "num_machines",
+        "multi_gpu",
+        "mixed_precision",
+    ),
+    Family.DEEPSPEED: ("num_gpus", "num_nodes", "hostfile", "include", "master_port"),
+}
+
+
 @dataclass(frozen=True, slots=True)
 class Launcher:
     family: Family
@@ -35,6 +50,11 @@ class Launcher:
     """What it puts before the script's arguments."""
     rank_switch: str = ""
     """The flag that stops that."""
+
+    @property
+    def usual_options(self) -> tuple[str, ...]:
+        """Those of its own that are most often written after the script, where it doesn't look."""
+        return _USUAL[self.family]
 
     @property
     def is_open(self) -> bool:

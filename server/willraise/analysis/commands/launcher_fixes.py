@@ -11,24 +11,9 @@ from willraise.base.findings import Edit, Kind
 from willraise.catalog.remedies import as_keyword
 from willraise.fixes.commands.changes import Change
 from willraise.launch.edits import expansions
-from willraise.launch.launchers import Family, Launcher
+from willraise.launch.launchers import Launcher
 from willraise.launch.options import Option
 from willraise.launch.steps import Insert, Remove, Rewrite, Step
-
-_OF_TORCH = ("nproc_per_node", "nnodes", "node_rank", "master_addr", "master_port")
-_OWN = {
-    Family.TORCHRUN: (*_OF_TORCH, "standalone"),
-    Family.TORCH_LAUNCH: (*_OF_TORCH, "use_env"),
-    Family.ACCELERATE: (
-        "config_file",
-        "num_processes",
-        "num_machines",
-        "multi_gpu",
-        "mixed_precision",
-    ),
-    Family.DEEPSPEED: ("num_gpus", "num_nodes", "hostfile", "include", "master_port"),
-}
-"""The options that are most often written after the script, where the launcher doesn't look."""
 
 
 def between_programs(found: Found) -> list[Change] | None:
@@ -46,7 +31,7 @@ def between_programs(found: Found) -> list[Change] | None:
         return [Change("End the launcher's own options with --", [end], safe=True)]
     option = suspects[0].option
     is_written = not suspects[0].through and all(each.value for each in option.words)
-    if not command.is_launcher and option.keyword in _OWN[launcher.family] and is_written:
+    if not command.is_launcher and option.keyword in launcher.usual_options and is_written:
         texts = tuple(each.text for each in option.words)
         steps: list[Step] = [Remove(option.words), Insert(launcher.words[launcher.head - 1], texts)]
         is_plain = not any(map(expansions, option.words))

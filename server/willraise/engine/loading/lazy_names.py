@@ -127,6 +127,12 @@ def _is_listed(run: Run, package: Module, name: str) -> bool:
     return False
 
 
+def _names_the_file(node: ast.expr) -> bool:
+    """As `globals()["__file__"]` does."""
+    words = (getattr(each, "id", getattr(each, "value", None)) for each in ast.walk(node))
+    return "__file__" in words
+
+
 def _has_a_written_table(package: Module) -> bool:
     """Whether the proxy gets a table that the package's file fills with literals alone."""
     makers = _proxy_calls(package)
@@ -135,7 +141,7 @@ def _has_a_written_table(package: Module) -> bool:
     tables = {each.id for each in makers[0].args if isinstance(each, ast.Name)}
     tables -= {"__name__", "__file__"}
     parts = (each for each in makers[0].args if not isinstance(each, ast.Name))
-    if len(tables) != 1 or not all("__file__" in ast.unparse(each) for each in parts):
+    if len(tables) != 1 or not all(map(_names_the_file, parts)):
         return False
     is_bound = False
     for statement in statements_in(package.namespace.body):
