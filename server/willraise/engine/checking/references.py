@@ -9,8 +9,9 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple, TypeGuard
 
-from willraise.base.facts import Fact
+from willraise.base.facts import Fact, fact
 from willraise.engine.syntax import identities, mutations, picking, summaries
+from willraise.engine.syntax.module_source import ModuleSource
 from willraise.engine.syntax.nodes import (
     DEFINITIONS,
     FunctionNode,
@@ -159,12 +160,20 @@ def _definitions(
         about = (path[0], module.parsed and module.parsed.tree)
         yield from module.derived.keep(_MEMBERS, lambda: list(_members(module, path[0])), about)
         return
-    body = [s for s in body_nodes(function) if isinstance(s, ast.stmt)] if function else []
-    local = [each for each in body if name in bound_names([each])]
+    local = _binders_in(module, function).get(name, []) if function else []
     if local or not function or all(arg.arg != name for arg in parameters_of(function)):
         yield from _bound(
             run, Code(module, chain, function if local else None), local, name, path, found, is_near
         )
+
+
+@fact
+def _binders_in(module: ModuleSource, function: FunctionNode) -> dict[str, list[ast.stmt]]:
+    binders: dict[str, list[ast.stmt]] = {}
+    for statement in (each for each in body_nodes(function) if isinstance(each, ast.stmt)):
+        for name in set(bound_names([statement])):
+            binders.setdefault(name, []).append(statement)
+    return binders
 
 
 def _members(module: Module, name: str) -> Iterator[Code]:
