@@ -5,8 +5,9 @@ import textwrap
 import pytest
 
 from support.installed import check_with, silent_with
+from support.launches import Project
 from support.layouts import SITE, lay_out
-from support.snippets import silent
+from support.snippets import check, silent
 
 
 @pytest.mark.parametrize(
@@ -207,3 +208,80 @@ def test_unfollowed_code_leaves_the_rest_of_an_object_known(tmp_path):
     members = "    def append(self, value):\n        self.items.append(1)"
     library = STORE.format(members=members, use="print(self.store)")
     check_with(tmp_path, library, "import kit\nkit.run()[0]  # raises: IndexError\n")
+
+
+LENT_CLASS = """
+    def use(registry):
+        class Writer:
+            saved = None
+            seen = []
+            {}
+        registry.add({})
+        {}
+"""
+
+
+@pytest.mark.parametrize("lent", ["Writer", "Writer()"])
+@pytest.mark.parametrize(
+    ("method", "use"),
+    [
+        ("def save(self): type(self).saved = 1", "Writer.saved + 1"),
+        ("def save(self): self.__class__.saved = 1", "Writer.saved + 1"),
+        ("@classmethod\n            def save(cls): cls.saved = 1", "Writer.saved + 1"),
+        ("def save(self): self.seen.append(1)", "Writer.seen[0]"),
+    ],
+)
+def test_whoever_gets_a_class_may_run_the_methods_that_change_it(lent, method, use):
+    silent(LENT_CLASS.format(method, lent, use))
+
+
+def test_a_lent_class_keeps_what_its_methods_set_only_on_an_instance():
+    use = "Writer.saved + 1  # raises: TypeError"
+    check(LENT_CLASS.format("def save(self): self.saved = 1", "Writer", use), then="use(set())")
+
+
+SHAPES = """
+    class Line:
+        AXES = ["x"]
+
+        @classmethod
+        def axis(cls, index):
+            return cls.AXES[index]
+
+        def second(self):
+            return self.axis(1){}
+"""
+
+
+def test_a_class_method_may_read_the_data_of_a_subclass():
+    silent(SHAPES.format('\n    class Plane(Line):\n        AXES = ["x", "y"]'))
+    check(SHAPES.format("  # warns: IndexError"), then="Line().second()")
+
+
+METRICS = """
+    import os
+
+    def collect(folder):
+        if folder is None:
+            folder = os.environ.get("KIT_FOLDER")
+        if not folder:
+            raise ValueError("no folder")
+"""
+
+
+@pytest.mark.parametrize(
+    ("setting", "count"),
+    [
+        ('os.environ["KIT_FOLDER"] = "a"', 0),
+        ('os.environ.setdefault("KIT_FOLDER", "a")', 0),
+        ('os.environ.update({"KIT_FOLDER": "a"})', 0),
+        ('print(os.environ.get("KIT_FOLDER"))', 1),
+    ],
+)
+def test_a_variable_that_the_project_sets_is_not_taken_to_be_unset(tmp_path, setting, count):
+    files = {
+        "site/kit/__init__.py": textwrap.dedent(METRICS),
+        "project/prepare.py": f"import os\n\ndef run():\n    {setting}\n",
+    }
+    text = "import kit, prepare\n\ndef serve():\n    kit.collect(None)\n"
+    assert len(Project(tmp_path, files).check(text, "main.py")) == count

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 from willraise.engine.effects.ghosts import Effects
 from willraise.engine.effects.places import (
@@ -12,8 +12,10 @@ from willraise.engine.effects.places import (
     objects_in,
 )
 from willraise.engine.effects.tracing import WORK_IN_A_STEP, Trace
+from willraise.engine.syntax import mutations
 from willraise.engine.syntax.mutations import matches
 from willraise.engine.syntax.operations import ANY_NAME
+from willraise.engine.syntax.picking import Part
 from willraise.engine.values import containers
 from willraise.engine.values.frames import Frame
 from willraise.engine.values.joins import is_crowded, is_vague, reached_by
@@ -36,6 +38,7 @@ from willraise.engine.values.kinds import (
     Iterator,
     Many,
     Maybe,
+    Module,
     Seq,
     Table,
     Union,
@@ -287,14 +290,14 @@ def _forget_one(run: Run, value: Value) -> list[Value]:
     if type(value) is Class:
         if run.state.owns(value) and not run.frame.checked:
             run.state.write(value, OPEN, TRUE)
-        return _methods_of(run, value)
+        return _let_methods_run(run, value)
     if type(value) is Frame and run.state.owns(value):
         return _forget_frame(run, value)
     if not isinstance(value, Seq | Table | Instance) or not is_within_reach(run, value):
         return []
     children, state = containers.children_of(value), run.state
     if isinstance(value, Instance):
-        children += _methods_of(run, value.cls)
+        children += _let_methods_run(run, value.cls)
     elif value.kind in (tuple, frozenset):
         return children
     was_exposed = value in state.exposed
@@ -377,11 +380,32 @@ def _forget_items(run: Run, box: Seq | Table, held: list[Box]) -> None:
         run.state.write(box, CONTENT, unknown_content(box, aliases))
 
 
-def _methods_of(run: Run, cls: Class) -> list[Value]:
-    """Whoever has an object can call its methods, which may change the variables around them."""
-    members = (m for base in filter(run.state.owns, cls.mro) for m in base.slots.values())
-    functions = (getattr(each, "function", getattr(each, "getter", each)) for each in members)
-    return [function for function in functions if type(function) is Function]
+def _let_methods_run(run: Run, cls: Class) -> list[Value]:
+    """Whoever has an object can call its methods. Returns them, and the data that they change."""
+    reached: list[Value] = []
+    bases = list(filter(run.state.owns, cls.mro))
+    for base in bases:
+        for name, member in list(base.slots.items()):
+            function = getattr(member, "function", getattr(member, "getter", member))
+            if type(function) is Function:
+                reached.append(function)
+            elif type(member) in _DATA and name.isidentifier():
+                if _in_a_method(bases, mutations.storing_on_class, name):
+                    forget_slot(run, base, name)
+                if type(member) is not Const and _in_a_method(bases, mutations.changing, name):
+                    reached.append(member)
+    return reached
+
+
+def _in_a_method(
+    bases: list[Class], search: Callable[[Module, str], list[Part]], name: str
+) -> bool:
+    return any(
+        base.node.lineno < part.node.lineno <= (base.node.end_lineno or 0)
+        for base in bases
+        if base.scope is not None and base.node is not None
+        for part in search(base.scope.module, name)
+    )
 
 
 def _is_code(value: Value) -> bool:

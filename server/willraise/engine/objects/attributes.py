@@ -500,6 +500,12 @@ def _of_unknown(run: Run, target: Unknown, name: str) -> Value | None:
         if type(found) in (Function, Builtin, StaticMethod, ClassMethod):
             assert found is not None
             if target.exact or reflection.is_final(run, cls, name):
+                if (
+                    type(found) is ClassMethod
+                    and not target.exact
+                    and reflection.has_heirs(run, cls)
+                ):
+                    return Bound(found.function, Unknown(why="the class may be a subclass"))
                 return bind(run, found, target, cls, name)
         elif type(found) is Property and target.exact and not found.cached:
             return bind(run, found, target, cls, name)

@@ -33,6 +33,7 @@ from willraise.engine.values.kinds import (
 )
 from willraise.engine.values.origins import Assumption
 from willraise.engine.values.run import Run
+from willraise.sources.text_index import BASE
 
 _OF_GENERATORS = ("send", "throw", "close", "asend", "athrow", "aclose", "__anext__", "__aiter__")
 _IS_ALONE: Fact[bool] = Fact()
@@ -118,6 +119,12 @@ def is_final(run: Run, cls: Class, name: str) -> bool:
     if not cls.facts.keep(_IS_ALONE, is_alone, name) or outside_writes.is_stored_here(run, name):
         return False
     return run.assume(Assumption(f"no subclass overrides {cls.name}.{name}")) is not None
+
+
+def has_heirs(run: Run, cls: Class) -> bool:
+    """Whether a class's own package derives another from it."""
+    sources, word = run.program.sources, BASE + cls.name
+    return cls.scope is not None and bool(sources.definitions(cls.scope.module.file, word, most=1))
 
 
 def _bindings_in(module: Module, name: str) -> int:
