@@ -226,3 +226,9 @@ def test_the_truth_of_an_array_is_checked_in_every_kind_of_condition():
 
 def test_a_function_of_an_unknown_array_may_give_another_kind_of_array():
     silent("import numpy as np\ndef outer(masked):\n    return np.outer(masked, masked).mask\n")
+
+
+def test_an_unknown_operand_may_take_over_an_operation_in_place():
+    start = "import numpy as np\ndef scale(by):\n    a = np.ones(2)\n    a *= {}\n    a.toarray()"
+    silent(start.format("by"))
+    check(start.format("float(by)") + "  # raises: AttributeError", then="scale(1)")

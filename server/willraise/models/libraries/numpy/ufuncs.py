@@ -19,7 +19,18 @@ from willraise.models.libraries.numpy.facts import (
     shown,
 )
 from willraise.models.libraries.numpy.objects import GENERIC, NDARRAY
-from willraise.models.toolkit import NONE, Const, Instance, Run, Seq, Value, model_class
+from willraise.models.toolkit import (
+    NONE,
+    Const,
+    Instance,
+    Run,
+    Seq,
+    Unknown,
+    Value,
+    class_of,
+    containers,
+    model_class,
+)
 
 UFUNC = model_class("numpy.ufunc")
 UFUNC.settable = ()
@@ -162,7 +173,11 @@ def _operator(name: str, ufunc: Ufunc, arithmetic: bool) -> None:
                 raise
             objects.overwrite(run, receiver, None)
             run.doubts += 1
-            return receiver
+            # An object of another package, such as a sparse matrix, can take the operation over.
+            is_known = all(
+                cls and not cls.scope for cls in map(class_of, containers.options_of(other))
+            )
+            return receiver if is_known else Unknown(receiver.deps)
 
 
 def _computed(ufunc: Ufunc, operands: list[Array], result: Array) -> Array:
