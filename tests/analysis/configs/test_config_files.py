@@ -88,12 +88,24 @@ def test_every_unknown_key_is_marked(project):
     assert [each.span.line for each in found] == [1, 4]
 
 
-def test_a_mistake_in_another_key_does_not_stand_in_the_way_of_a_fix(project):
-    before = "lerning_rate: 1\nlook_every: often\n"
-    first = check(project, "a.yaml", before)[0]
-    fixed = Text(project.root / "a.yaml", before).apply(first.automatic_fix(unsafe=True).edits)
-    assert fixed == "learning_rate: 1\nlook_every: often\n"
-    assert [each.span.line for each in check(project, "a.yaml", fixed)] == [2]
+ONCE = """\
+import sys
+
+from transformers.hf_argparser import HfArgumentParser
+from transformers.plans import Plan, train_once
+
+(plan,) = HfArgumentParser([Plan]).parse_yaml_file(sys.argv[1])
+train_once(plan)
+"""
+
+
+def test_a_later_mistake_in_another_key_does_not_stand_in_the_way_of_a_fix(tmp_path):
+    before = "lerning_rate: 1\nlook_every: epoch\n"
+    own = training(tmp_path, {"run.sh": "python once.py a.yaml", "once.py": ONCE, "a.yaml": before})
+    (finding,) = check(own, "a.yaml", before)
+    after = Text(own.root / "a.yaml", before).apply(finding.automatic_fix(unsafe=True).edits)
+    assert after == before.replace("lerning", "learning")
+    assert [each.span.line for each in check(own, "a.yaml", after)] == [2]
 
 
 def test_a_file_that_nothing_reads_is_left_alone(project):

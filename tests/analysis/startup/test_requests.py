@@ -105,8 +105,8 @@ def test_a_bodys_keys_can_show_its_endpoint(tmp_path):
     )
     marked = project(tmp_path, SERVER).marked(text, "ask.py")
     assert marked == [("warning", "unknown-argument", "'max_tokens'")]
-    (tmp_path / "project" / "serve.sh").unlink()
-    assert project(tmp_path).marked(text, "ask.py") == []
+    (tmp_path / "bare").mkdir()
+    assert project(tmp_path / "bare").marked(text, "ask.py") == []
 
 
 def test_a_sound_body_needs_no_search_for_its_server(tmp_path):

@@ -369,7 +369,7 @@ def test_one_that_never_returns_is_reported_only_where_its_result_is_needed():
             raise RuntimeError("settings() was removed; use context()")
     """
     check("import old\nold.settings().port  # raises: RuntimeError", {"old.py": library})
-    check("import old\nold.settings()", {"old.py": library})
+    silent("import old\nold.settings()", {"old.py": library})
 
 
 def test_a_dict_subclass_with_its_own_hash_can_be_a_key():
