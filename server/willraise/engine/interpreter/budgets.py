@@ -32,6 +32,11 @@ BLIND_CALL_STEPS = 20
 OWN_FORK_STEPS = 10
 """What an unknown condition costs in these calls, as each makes a certain raise less likely."""
 
+REMOTE_STEP_PRICE = 5
+"""For an ordinary library that the project's code calls on behalf of the checked code.
+
+Code that builds a model makes thousands of such calls, which seldom test the caller's values.
+"""
 BLIND_LIBRARY_STEPS = 150
 """For a call of a library that no written value reaches. It is enough to bind the arguments."""
 _IMPORTS_CATALOGUED: Fact[bool] = Fact()
@@ -77,15 +82,21 @@ def operation(run: Run, steps: int, own_steps: int) -> Iterator[None]:
 
 
 @contextmanager
-def library_call(run: Run) -> Iterator[None]:
+def library_call(run: Run, price: int = 1) -> Iterator[None]:
     """Pays for a library's code out of `library_steps`, of which there are some left."""
     steps, limit, fork_steps, left = run.steps, run.limit, run.fork_steps, run.library_steps
     run.limit, run.fork_steps, run.library_steps = steps + left, 0, 0
     try:
         yield
     finally:
-        run.library_steps = left - (run.steps - steps)
+        run.library_steps = max(left - price * (run.steps - steps), 0)
         run.steps, run.limit, run.fork_steps = steps, limit, fork_steps
+
+
+def price_of(run: Run, library: Module) -> int:
+    """What a step in a library counts as, for the code that calls it."""
+    is_ordinary = run.program.policy_of(library).in_full == ()
+    return REMOTE_STEP_PRICE if is_ordinary and not run.frame.checked else 1
 
 
 def is_blind(run: Run, callee: Value, arguments: Arguments) -> bool:

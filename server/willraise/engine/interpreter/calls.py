@@ -109,7 +109,7 @@ def invoke_method(run: Run, target: Value, name: str, /, *args: Value, **keyword
 def call_function(run: Run, function: Function, arguments: Arguments) -> Value:
     """Calls a function that has source, or forgets what it can write if that is too costly."""
     if run.library_steps > 0 and not function.scope.module.users:
-        with budgets.library_call(run):
+        with budgets.library_call(run, budgets.price_of(run, function.scope.module)):
             return call_function(run, function, arguments)
     if function.intercept is not None:
         result = function.intercept(run, function, arguments)
