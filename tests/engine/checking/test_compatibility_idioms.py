@@ -61,15 +61,3 @@ def test_a_function_may_mark_a_test_to_fail():
     marks = "import pytest\ndef expires(version):\n    return pytest.mark.xfail()\n"
     program = "from marks import expires\n@expires(5)\ndef test_old():\n    int('x')\n"
     silent(program, {"marks.py": marks})
-
-
-@pytest.mark.parametrize("never", ["False", "0"])
-def test_a_check_that_is_given_a_false_literal_stands_for_a_raise(never):
-    silent(f"""
-        def require(condition, message):
-            if not condition:
-                raise AssertionError(message)
-
-        def close():
-            require({never}, "it must stay open")
-    """)

@@ -215,7 +215,7 @@ def is_written_to_raise(failure: Failure, parents: Parents) -> bool:
         return False
     if not verdict.raised.explicit or type(function) is not Function or not _only_checks(function):
         return False
-    is_refusal = any(type(each) is ast.Constant and each.value == 0 for each in node.args[:1])
+    is_refusal = any(getattr(each, "value", None) is False for each in node.args[:1])
     is_for_tests = any(map(identities.is_test, (failure.frame.module, function.scope.module)))
     if (
         (is_for_tests and verdict.exception == "AssertionError")
