@@ -48,6 +48,7 @@ EXPRESSIONS = """
     np.broadcast_to({B},{S}) np.atleast_2d({B}) np.moveaxis({A},{K},{K}) np.nonzero({A})
     np.isclose({B},{B}) np.zeros_like({B}) np.array({B},ndmin=2) np.count_nonzero({B})
     bool({A}) len({A}) int({A}) {A}.tolist() list({A}) {A}.real {A}.imag ({N})in({A})
+    np.linspace({N},{N},{K},dtype={T}) np.linspace({K},{N},4,False,dtype={T},device=None)
     np.can_cast({T},{T}) np.result_type({A},{N}).name np.promote_types({T},{T}).name
     np.issubdtype({T},np.integer) np.dtype({T})=={T} np.finfo({T}).eps np.iinfo({T}).max
     put({A},np.s_[{I}],{B}) put({A},np.s_[{I},{I}],{B}) grow({A},{B}) np.uint8({N})
@@ -232,3 +233,14 @@ def test_an_unknown_operand_may_take_over_an_operation_in_place():
     start = "import numpy as np\ndef scale(by):\n    a = np.ones(2)\n    a *= {}\n    a.toarray()"
     silent(start.format("by"))
     check(start.format("float(by)") + "  # raises: AttributeError", then="scale(1)")
+
+
+def test_evenly_spaced_numbers_of_a_stated_type_have_a_known_shape():
+    check(
+        """
+        import numpy as np
+        total = np.zeros(3)
+        total += np.cos(np.linspace(0, 1, 3, dtype=np.float32, device=None))
+        total.reshape(2, 2)  # raises: ValueError
+        """
+    )

@@ -228,8 +228,18 @@ def _arange(
 
 @shortcut("numpy._core.function_base.linspace")
 def _linspace(
-    run: Run, start: Value, stop: Value, num: Value | None = None, endpoint: Value | None = None
+    run: Run,
+    start: Value,
+    stop: Value,
+    num: Value | None = None,
+    endpoint: Value | None = None,
+    *,
+    dtype: Value | None = None,
+    device: Value = NONE,
 ) -> Result:
+    kind = reading.dtype_of(dtype, casting.FLOAT)
+    if kind is None or kind.kind != "f" or not is_none(device):
+        raise Unsure
     ends = [reading.array_of(run, value) for value in (start, stop)]
     count = num.value if type(num) is Const else None if num else 50
     plain = all(end.shape == () and end.dtype in (casting.INT, casting.FLOAT) for end in ends)
@@ -238,10 +248,11 @@ def _linspace(
     closed = reading.flag_of(run, endpoint, True)
     numbers = [float(end.elements[0]) for end in ends if end.elements]
     if len(numbers) < 2 or not is_small((count,)):
-        return Array((count,), casting.FLOAT)
+        return Array((count,), kind)
     step = (numbers[1] - numbers[0]) / (count - closed)
     elements = [index * step + numbers[0] for index in range(count - closed)]
-    return Array((count,), casting.FLOAT, (*elements, *numbers[1 : 1 + closed]))
+    elements += numbers[1 : 1 + closed]
+    return casting.converted(Array((count,), casting.FLOAT, tuple(elements)), kind)
 
 
 @shortcut("numpy.lib._twodim_base_impl.eye")
