@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from functools import lru_cache
 
 from willraise.base.documents import Document, Language
 from willraise.catalog import Catalog
@@ -21,6 +22,7 @@ _SEVERAL = 3
 _LONGEST_CONFIGURATION = 200_000
 
 
+@lru_cache(maxsize=1)  # Several parts of one check ask.
 def may_launch(document: Document, catalog: Catalog) -> bool:
     """False only if the document holds nothing that a search could find."""
     text, routes = document.text, catalog.routes
